@@ -1,4 +1,4 @@
-//! `--card`: one twin, from a copy that holds only what it needs.
+//! `--card`: verifying one twin from a partial copy of the release, with only the files that it needs.
 
 use sealgrade_verifier::sealing::chain::ChainError;
 use sealgrade_verifier::verify::card::{self, VerifiedCard};
@@ -79,7 +79,7 @@ fn a_probe_is_no_later_than_its_release() {
     forger.as_of = as_of.plus_seconds(86_400);
     forger.probe_again("bolt");
     let release = forger.seal();
-    // The forger's chain never goes back, so the last line is dated, and the tree signed, by hand.
+    // The forger's chain never lets time go backwards, so backdate the last line and sign the tree here.
     let mut lines: Vec<_> = release.text(LOG).lines().map(str::to_owned).collect();
     let last = lines.pop().unwrap().replace(&forger.as_of.to_string(), &as_of.to_string());
     lines.push(last);

@@ -1,4 +1,4 @@
-//! No byte of a checked file can change, and no such file can go, without a refusal.
+//! Changing any byte of a checked file, or removing such a file, makes the verifier refuse the release.
 
 use rayon::prelude::*;
 use sealgrade_verifier::sealing::Digest;

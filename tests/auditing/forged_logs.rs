@@ -1,4 +1,4 @@
-//! Signed lies about policies, times, and what the log comes to.
+//! Validly signed releases that lie about policies, times, and what is derived from the log.
 
 use sealgrade_verifier::claim::Proof;
 use sealgrade_verifier::release::layout;

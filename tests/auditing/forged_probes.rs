@@ -1,4 +1,4 @@
-//! Signed lies about a probe.
+//! Validly signed releases that lie about a probe.
 
 use sealgrade_verifier::procedure::MAX_REQUESTS;
 use sealgrade_verifier::replay::Unfaithful;
@@ -236,7 +236,7 @@ fn the_evidence_must_hold_the_bodies_that_a_card_rests_on_and_need_hold_no_other
     refused!(verify::verify(&release, with_evidence), Problem::BodyWithheld(_), file, job);
     refused!(card::verify(&release, &"bolt".parse().unwrap(), with_evidence), Problem::BodyWithheld(_), file, job);
 
-    // Neither a revision nor an interrupted probe takes the card off that body.
+    // The card still depends on that body after a new revision, and after an interrupted probe.
     let (mut revised, mut interrupted) = (forger.clone(), forger.clone());
     revised.revise("bolt");
     let start = interrupted.probe_again("bolt");

@@ -13,7 +13,7 @@ use crate::market::{MARKET, options, verify};
 use crate::memory::Memory;
 use crate::support::{ORIGIN, Reply, Run, Server, Workspace, http_listing};
 
-/// One listing, whose site has nothing, under the market's key.
+/// A release with one scanned listing, whose site is nearly empty. It is signed with the market's key.
 pub static SCANNED: LazyLock<Memory> = LazyLock::new(|| {
     let (vendor, workspace) = (Server::start(), Workspace::uninitialised());
     vendor.route("POST /send", Reply::json(401, json!({"error": "no key"}))).route("GET /", Reply::html(200, "Hi"));

@@ -1,5 +1,5 @@
-//! An operator who lies. It holds the key, so whatever it does to the log, it chains and tiles it anew, derives the
-//! cards that would follow, and signs.
+//! A dishonest operator. It has the signing key, so after any change to the log it rebuilds the hash chain and the
+//! tiles, derives the cards from the changed log, and signs the result.
 
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -30,7 +30,7 @@ use crate::support::ORIGIN;
 
 #[derive(Clone)]
 pub struct Forger {
-    /// Without the last record, which seals the release.
+    /// The log without its last record, which seals the release.
     pub log: Vec<Record>,
     pub as_of: Time,
     pub key: SigningKey,
@@ -49,7 +49,7 @@ pub struct Draft {
     pub manifest: Value,
     pub index: Value,
     pub scans: Value,
-    /// Null where there is none.
+    /// Null if the release has no board.
     pub board: Value,
 }
 
@@ -59,13 +59,13 @@ impl Forger {
         Self::of(&MARKET.second)
     }
 
-    /// Starts from a release under the market's key.
+    /// Starts from a release that was signed with the market's key.
     pub fn of(release: &Memory) -> Self {
         let mut log: Vec<Record> = release.text(LOG).lines().map(|line| serde_json::from_str(line).unwrap()).collect();
         Self { as_of: log.pop().unwrap().at, log, key: MARKET.secret.clone() }
     }
 
-    /// The last record of a kind.
+    /// The `seq` of the last record of this kind.
     pub fn last(&self, kind: &str) -> usize {
         self.log.iter().rposition(|record| record.kind == kind).unwrap()
     }
@@ -80,12 +80,12 @@ impl Forger {
         last("probe")..last("probe_end") + 1
     }
 
-    /// The job's own request in that probe.
+    /// The `seq` of the job's own exchange in a listing's last probe.
     pub fn job(&self, slug: &str) -> usize {
         self.probe(slug).find(|seq| self.log[*seq].body["place"] == "job/http").unwrap()
     }
 
-    /// Returns its `seq`.
+    /// Appends a record, and returns its `seq`.
     pub fn push(&mut self, kind: &str, body: Value) -> usize {
         self.log.push(Record { at: self.as_of, kind: kind.into(), body });
         self.log.len() - 1
@@ -115,7 +115,7 @@ impl Forger {
         self.push("hand_over", json!(hand_over))
     }
 
-    /// Fills the log with releases, so that the next one has this many records.
+    /// Pads the log with `release` records, so that the next release has `size` records.
     pub fn grow_to(&mut self, size: usize) {
         while self.log.len() + 1 < size {
             self.push("release", json!({"release": Digest::of(b"")}));
@@ -166,7 +166,7 @@ impl Forger {
         self.sign(files, lines.into_iter().map(|(line, _)| line))
     }
 
-    /// Puts any lines under a checkpoint, in place of the release's log.
+    /// Replaces the release's log with `lines`, whatever they contain, and signs a checkpoint over them.
     pub fn sign(&self, mut files: Memory, lines: impl Iterator<Item = Vec<u8>>) -> Memory {
         files.0.retain(|path, _| !path.starts_with("log/") && !path.starts_with("tile/"));
         let (mut tree, mut tiles) = (Tree::default(), Vec::new());
@@ -185,7 +185,7 @@ impl Forger {
         (head, lines)
     }
 
-    /// What the log comes to, passing over whatever cannot be read.
+    /// Derives a release's files from the log, skipping any record that cannot be parsed.
     fn derive(&self, lines: &[(Vec<u8>, Digest)]) -> Draft {
         let mark = |seq: usize| Mark { address: lines[seq].1, at: self.log[seq].at, seq: seq as u64 };
         let mut entries = BTreeMap::<Slug, Entry>::new();
@@ -254,13 +254,13 @@ impl Forger {
     }
 }
 
-/// What the honest release says of its pages.
+/// The `site` member of the honest release's last record, which describes its pages.
 fn honest_site() -> Value {
     let last = MARKET.second.0[&layout::segment(0)].trim_ascii_end().rsplit(|byte| *byte == b'\n').next().unwrap();
     serde_json::from_slice::<Value>(last).unwrap()["body"]["site"].take()
 }
 
-/// Canonical JSON, unless the value has none.
+/// The value as JSON with sorted keys. That is its canonical form, if it has one.
 pub fn bytes(value: &Value) -> Vec<u8> {
     let mut value = value.clone();
     value.sort_all_objects();

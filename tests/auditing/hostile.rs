@@ -16,11 +16,11 @@ use crate::memory::{Memory, gzip};
 use crate::support::ORIGIN;
 use crate::{LOG, refusal};
 
-/// A release with files that are made as they are asked for. It counts the bytes and the names that it gives out.
+/// A release whose files are generated on demand. It counts the bytes and the file names that it gives out.
 #[derive(Default)]
 struct Generated {
     release: Memory,
-    /// Every file whose path starts so is these bytes, so many times over.
+    /// A path prefix, some bytes and a count. Every file with that prefix is the bytes, repeated that many times.
     repeated: Option<(&'static str, Vec<u8>, u64)>,
     empty_files: u64,
     given: AtomicU64,

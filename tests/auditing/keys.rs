@@ -1,4 +1,4 @@
-//! Hand-overs: one pinned key is enough, and no other key gets in.
+//! Key hand-overs: an auditor needs to pin only one key, and no key outside the hand-overs is accepted.
 
 use std::fs;
 

@@ -1,4 +1,4 @@
-//! Evidence that the verifier is right: it passes honest releases, and names the lie in every other.
+//! Evidence that the verifier is right: it accepts honest releases, and says what is wrong with each forged one.
 
 #[path = "../support/mod.rs"]
 mod support;

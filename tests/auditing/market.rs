@@ -1,7 +1,7 @@
 //! Two honest releases of one log, made once by the real programs.
 //!
-//! `acme` has OAuth. `bolt` wants a key, and loses its documentation before the second release. `gone` is delisted,
-//! `ink` has no interface, and `quiet` is pending, since its sign-up page never answers.
+//! `acme` has OAuth. `bolt` needs an API key, and loses its documentation before the second release. `gone` is
+//! delisted, `ink` has no interface, and `quiet` is pending, since its sign-up page never answers.
 
 use std::fs;
 use std::path::Path;

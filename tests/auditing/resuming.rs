@@ -1,4 +1,4 @@
-//! `--state`: a later run reads only what is new, and still catches another history.
+//! `--state`: a later run reads only the new records, and still detects a forked log.
 
 use std::fs;
 
@@ -29,7 +29,7 @@ impl Auditor {
         run(release, &[&["--json", "--state", &self.file()], flags].concat())
     }
 
-    /// How many records it takes to verify the release.
+    /// How many records the verifier reads to verify the release.
     #[track_caller]
     fn reads(&self, release: &Memory, flags: &[&str]) -> u64 {
         self.run(release, flags).succeeds().json()["new_records"].as_u64().unwrap()

@@ -1,4 +1,4 @@
-//! The operator's side of the four acts: proofs, the inbox, and what is sealed from it.
+//! How an operator handles the four kinds of vendor reply: domain proofs, the inbox, and what is sealed from it.
 
 use std::fs::{self, File};
 
@@ -34,7 +34,7 @@ impl Scene {
         scene
     }
 
-    /// Signs the act into `act.json`, and adds that.
+    /// Writes the signed act to `act.json`, and adds that file to the inbox.
     pub fn send(&self, act: &[&str]) -> Run {
         let flags = ["--key-file", "vendor.key", "--origin", ORIGIN, "--out", "act.json"];
         self.workspace.run_outside(&[act, &flags].concat()).succeeds();
@@ -106,7 +106,7 @@ fn a_claim_outlasts_an_outage_and_lapses_when_two_looks_a_day_apart_miss_its_pro
     }
     assert_eq!(scene.replies()["claimed"]["domain"], DOMAIN);
 
-    // A bot wall that passes, however long ago it first showed, is forgotten.
+    // A miss caused by a bot wall is forgotten once the proof is seen again, however old the miss is.
     scene.vendor.route(PROOF, Reply::html(200, "Checking your browser"));
     scene.workspace.probe().says("lapses if");
     scene.workspace.age_missed_proofs(48);

@@ -163,7 +163,7 @@ fn full_segments_and_tiles_are_fetched_once_whether_packed_or_not() {
     asked.retain(|path| path.starts_with("log/") || path.starts_with("tile/") && !path.contains(".p/"));
     assert_eq!(asked, ["log/00000001.jsonl"]);
 
-    // Damage that leaves no trace in the file's time.
+    // Damage the file without giving it a newer modification time.
     let segment = fs::File::options().write(true).open(workspace.path("copy/log/00000000.jsonl")).unwrap();
     segment.set_len(9).and_then(|()| segment.set_modified(std::time::UNIX_EPOCH)).unwrap();
     mirror(&workspace, &server, &[]).succeeds();

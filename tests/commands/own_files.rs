@@ -1,4 +1,4 @@
-//! What is the operator's stays: their files in a release's folder, its modes, and the privacy of the store.
+//! Commands preserve the operator's own files in a release's folder and the folder's modes, and keep the store private.
 
 use std::fs;
 
@@ -46,7 +46,7 @@ fn publish_deletes_all_that_it_wrote_and_nothing_else() {
         for name in OWN {
             assert_eq!(fs::read_to_string(workspace.path("site").join(name)).unwrap(), name);
         }
-        // The log has grown between the two, and the verifier has seen to the tiles.
+        // The log grew between the two releases, so their tiles differ. The verifier has already checked the tiles.
         after.retain(|name| !OWN.contains(&name.as_str()) && !name.starts_with("tile/"));
         clean.retain(|name| !name.starts_with("tile/"));
         assert_eq!(after, clean);

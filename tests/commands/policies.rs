@@ -7,7 +7,7 @@ use crate::{KEYED, keyed_vendor, probed};
 
 const SHIPPED: &str = include_str!("../../policies/letter.toml");
 
-/// A policy under which an account is to be had only through sales.
+/// A policy under which getting an account always means talking to sales.
 pub fn strict() -> String {
     SHIPPED.replace("\"workaround\"\nacts = [\"sign_up\"]", "\"gated\"\nacts = [\"sign_up\", \"sales\"]")
 }

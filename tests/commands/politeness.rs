@@ -1,4 +1,4 @@
-//! What a vendor sees of the prober: its pace, its name, and that no URL from a vendor gets round the address guard.
+//! What a vendor sees of the prober: its request rate and its name. No URL from a vendor bypasses the address guard.
 
 use std::time::{Duration, Instant};
 
@@ -17,7 +17,7 @@ fn listings_on_one_host_or_one_address_share_its_pace() {
     for hosts in [["a.localhost"; 3], ["a.localhost", "b.localhost", "127.0.0.1"]] {
         let workspace = Workspace::new();
         workspace.set("requests_per_second", RATE);
-        // Each has a port of its own, which earns no extra turns.
+        // Each vendor has its own port, which must not give it a separate rate limit.
         let vendors = hosts.map(|_| keyed_vendor());
         for (number, (host, vendor)) in hosts.iter().zip(&vendors).enumerate() {
             let slug = format!("acme-{number}");
@@ -59,7 +59,7 @@ fn retry_after_puts_off_the_next_probe_by_up_to_a_day() {
         let due: Time = run.stdout.split(' ').find_map(|word| word.trim_end_matches('.').parse().ok()).unwrap();
         let probes = workspace.publish("release").records_of("probe");
         let started: Time = probes[0]["body"]["started_at"].as_str().unwrap().parse().unwrap();
-        // The wait may run from the probe's end.
+        // The wait may be counted from the probe's end rather than its start, so allow some slack.
         let waits = due.seconds_since(started);
         assert!((wait..wait + 120).contains(&waits), "{status}, {retry_after:?}: due in {waits} s");
         assert_eq!(vendor.requests_to("POST /v1/send").len(), 1, "{status}, {retry_after:?}");
@@ -92,7 +92,7 @@ fn proxy_variables_are_ignored() {
     let (vendor, proxy, workspace) = (keyed_vendor(), Server::start(), Workspace::new());
     let secure = Server::start();
     workspace.admit("acme", &listing("acme", &vendor));
-    // Nothing speaks TLS there, but a client that used the proxy would have asked it for a tunnel.
+    // That server does not speak TLS, but a client that used the proxy would still ask the proxy for a tunnel.
     workspace.set("ca_file", concat!(env!("CARGO_MANIFEST_DIR"), "/src/transport/tests/certificates/issuer.pem"));
     workspace.admit("secure", &listing("secure", &secure).replace("http://", "https://"));
     let mut probe = workspace.sealgrade(&["probe"]);
@@ -105,8 +105,8 @@ fn proxy_variables_are_ignored() {
     assert_eq!(workspace.publish_verified().card("acme"), KEYED);
 }
 
-/// Each URL is the test's own server with a user name, which the guard refuses before any look-up. Were the guard
-/// left out, the request would reach that server and no other.
+/// Each URL is the test's own server with a user name, which the guard refuses before any look-up. If the guard were
+/// missing, the request would reach that server and no other.
 #[test]
 fn every_url_that_a_vendor_supplies_passes_the_guard() {
     type Supply = fn(&Server, &str) -> Reply;
@@ -190,7 +190,8 @@ fn with_user(vendor: &Server, path: &str) -> String {
     vendor.url(&format!("user@127.0.0.1{path}"))
 }
 
-/// A client sends a URL's user name as `Authorization`, or drops it. Either way, the path would show.
+/// An HTTP client either sends a URL's user name as `Authorization` or drops it. Either way, the server would see the
+/// refused URL's path.
 #[track_caller]
 fn assert_saw_no_user(vendor: &Server) {
     for request in vendor.requests() {

@@ -9,7 +9,7 @@ fn admitted(workspace: &Workspace) -> String {
     fs::read_to_string(workspace.path("submitted/acme.toml")).unwrap()
 }
 
-/// Returns the item's number.
+/// Proposes the listing, and returns the id of its inbox item.
 fn propose(scene: &Scene, listing: &str) -> String {
     scene.send(&["reassess", "acme", "--propose", &scene.workspace.write("proposed.toml", listing)]).succeeds();
     scene.workspace.run(&["inbox", "--json"]).json().as_array().unwrap().last().unwrap()["id"].to_string()

@@ -52,12 +52,12 @@ fn a_backup_that_is_put_back_signs_nothing_until_it_has_caught_up() {
     workspace.run(&["backup", "--out", "backup"]).succeeds();
     workspace.probe();
     workspace.publish("site");
-    // As git may check it out.
+    // Give the file CRLF line ends, as a git checkout may.
     let signed = fs::read_to_string(workspace.home().join("signed.checkpoint")).unwrap();
     workspace.write("workspace/signed.checkpoint", signed.replace('\n', "\r\n"));
 
     put_back(&workspace, "backup");
-    // It is shorter than what was signed, and after two probes longer.
+    // The backup's log is shorter than the signed one at first, and longer after two probes. Both would be forks.
     for _ in 0..3 {
         for command in [&["publish", "--out", "new", "--offline"][..], &["key", "--rotate"], &["run", "--out", "new"]] {
             workspace.run(command).exits(2).says("would fork the log").says("sealgrade restore");
@@ -65,7 +65,7 @@ fn a_backup_that_is_put_back_signs_nothing_until_it_has_caught_up() {
         workspace.run(&["doctor"]).exits(1).says("FAILED  checkpoint");
         workspace.probe().says("would fork the log");
     }
-    // A workspace that has never had the file finds the checkpoint where it last published.
+    // Without `signed.checkpoint`, the workspace finds the checkpoint in the folder that it last published to.
     fs::remove_file(workspace.home().join("signed.checkpoint")).unwrap();
     workspace.run(&["publish", "--out", "new"]).exits(2).says("would fork the log");
     assert!(!workspace.path("new").exists());

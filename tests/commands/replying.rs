@@ -1,4 +1,5 @@
-//! The acts from the command line and over HTTP: each answer is typed, the limits hold, and the form needs no script.
+//! Vendors' replies, from the command line and over HTTP: each answer is typed, the limits are enforced, and the form
+//! needs no script.
 
 use std::fs;
 
@@ -95,7 +96,7 @@ fn each_outcome_has_its_status_and_no_act_changes_the_card() {
         ("reassessments", signed(&["reassess", "acme"]), 429),
     ];
     for (route, body, status) in cases {
-        // The label that `curl --data` gives.
+        // `FORM` is the content type that `curl --data` sends.
         let got = server.send(&format!("POST /intake/{route}"), &[FORM], body.as_bytes());
         let media_type = if status < 400 { "application/json" } else { PROBLEM };
         assert_eq!((got.status, got.header("content-type")), (status, media_type), "{route}: {}", got.json());

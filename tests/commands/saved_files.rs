@@ -1,4 +1,5 @@
-//! Files as people, editors and git really save them give the clean file's result, or a message that names the cause.
+//! A file as people, editors and git really save it gives the same result as the clean file, or else an error that
+//! names the cause.
 
 use std::fs;
 use std::path::Path;
@@ -101,7 +102,7 @@ fn a_resaved_release_is_refused_with_that_cause_by_all_that_read_one() {
     let (workspace, site, host) = (Workspace::new(), scanned::poor_site(), Server::start());
     workspace.admit("acme", &scanned::listing("acme", &site, &["manifest"]));
     workspace.probe();
-    // An auditor's older key makes the checkpoint's signature rest on `release.json`.
+    // Verify with the key from before a rotation, so that checking the checkpoint's signature needs `release.json`.
     let key = workspace.key();
     workspace.run(&["key", "--rotate"]).succeeds();
     let (folder, url) = (workspace.publish("site").folder, host.url("/"));
@@ -130,7 +131,7 @@ fn a_resaved_release_is_refused_with_that_cause_by_all_that_read_one() {
     for (path, how_many) in of_a_card.map(|path| (path, readers.len())).into_iter().chain([("index.json", 3)]) {
         let clean = fs::read(folder.join(path)).unwrap();
         for (resave, cause) in resaves.into_iter().filter(|(resave, _)| resave(&clean) != clean) {
-            // A hash that ends a tile in a line feed makes the two causes one.
+            // If a tile's last hash ends in a line feed, a CRLF conversion and an added newline can look the same.
             let cause = if path == tile && clean.ends_with(b"\n") && cause == "CRLF" { "git" } else { cause };
             fs::write(folder.join(path), resave(&clean)).unwrap();
             for (program, args) in &readers[..how_many] {

@@ -1,4 +1,4 @@
-//! `serve` gives out a release and nothing else, follows each new one, and earns an A+ itself.
+//! `serve` serves a release's files and nothing else, switches to each new release, and earns an A+ itself.
 
 use std::io::Read;
 use std::{fs, thread};

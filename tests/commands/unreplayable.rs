@@ -7,7 +7,7 @@ use crate::running::{eventually, has_logged, start};
 use crate::support::{Reply, Server, Workspace, scanned};
 use crate::{KEYED, keyed_vendor, listing};
 
-/// Its two sitemaps get one place in the scan, so the second request cannot be told from an altered first.
+/// A site whose two sitemaps get the same `place` in a scan, so replay takes the second request for an altered first.
 fn colliding_site() -> Server {
     let site = scanned::poor_site();
     site.route("GET /robots.txt", Reply::text(200, "Sitemap: a:b\nSitemap: /a:b\n"));

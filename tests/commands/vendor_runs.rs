@@ -19,7 +19,8 @@ const ARGUMENT: &str = "pr1vate-argument";
 const ANSWER: &str = "pr1vate-answer";
 const BUNDLE: &str = "run.bundle";
 
-/// `vendor-run` on this listing with the usual key, and with the usual arguments unless `arguments.json` is there.
+/// A `vendor-run` command for this listing, with the test's API key. It writes a default `arguments.json` if none
+/// exists.
 fn vendor_run(workspace: &Workspace, listing: &str, origin: &str, flags: &[&str]) -> Command {
     if !workspace.path("arguments.json").exists() {
         workspace.write("arguments.json", json!({"to": ARGUMENT}).to_string());

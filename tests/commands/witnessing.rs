@@ -41,7 +41,7 @@ impl Witness {
     }
 }
 
-/// The checkpoint's text, if it extends what has been seen.
+/// The checkpoint's text, if it extends the last checkpoint that the witness has seen.
 fn accept(request: &str, log: &VerifierKey, seen: &mut (u64, Vec<u8>)) -> Result<String, Reply> {
     let [head, text, signatures] = request.splitn(3, "\n\n").collect::<Vec<_>>()[..] else { panic!("{request}") };
     let [origin, size, root] = text.lines().collect::<Vec<_>>()[..] else { panic!("{text}") };
@@ -136,7 +136,7 @@ fn a_witness_that_failed_is_shown_and_asked_again_with_no_new_release() {
     let (good, flaky) =
         (Witness::start("good.example", 1, &workspace.key()), Witness::start("flaky.example", 2, &workspace.key()));
     let outage = Reply::text(503, "back soon");
-    // A proxy in front of the witness, which fails so many more times.
+    // A proxy in front of the witness. `failures` is how many more requests it will fail.
     let (proxy, failures, behind) =
         (Server::start(), Arc::new(AtomicU32::new(1)), flaky.server.url("/w/add-checkpoint"));
     let left = failures.clone();

@@ -15,7 +15,8 @@ use crate::support::{Reply, Run, Server, Workspace, files_holding, program};
 
 const WORKFLOW: &str = include_str!("../../examples/github-pages.yml");
 
-/// The operator's own checkout is `workspace/`. Beside it lie the repository, the site and the cache.
+/// A workspace hosted on GitHub. The operator's own checkout is `workspace/`, and the repository, the site and the
+/// cache are in folders beside it.
 struct Hosted {
     operator: Workspace,
     host: Server,
@@ -25,9 +26,9 @@ struct Hosted {
 #[derive(Clone, Copy, Default)]
 struct Day {
     is_first_run: bool,
-    /// The deployment reports success, and the old site stays.
+    /// The deployment reports success, but the old site is still served.
     is_not_served: bool,
-    /// What happens in the repository while the run probes.
+    /// Shell commands that change the repository while the run is probing.
     meanwhile: Option<&'static str>,
 }
 
@@ -66,7 +67,7 @@ impl Hosted {
         Run::of(&mut self.bash(&self.operator.home(), script)).succeeds()
     }
 
-    /// Returns the step that failed.
+    /// Runs the workflow, and returns the step that failed, if any.
     fn run(&self, day: Day) -> Option<Run> {
         let workflow: Value = serde_saphyr::from_str(WORKFLOW).unwrap();
         let runner = tempfile::tempdir().unwrap();
@@ -147,7 +148,7 @@ fn it_keeps_one_log_with_no_disk_of_its_own() {
     });
     assert!(host.requests()[asked..].iter().all(|request| request.path == "/grades/checkpoint"));
     hosted.by_hand("git pull && cmp signed.checkpoint ../live/checkpoint");
-    // Whoever opens a pull request can read a cache.
+    // Anyone who opens a pull request can read a cache, so the store must not be readable there.
     assert!(!files_holding(operator.path(""), "runs_of_a_listing").contains(&operator.path("cache")));
 }
 
@@ -183,7 +184,7 @@ fn a_stale_site_never_starts_a_second_history() {
     hosted.host.route("GET /grades/*", Reply::empty(404));
     hosted.run(Day { is_first_run: true, ..Day::default() }).unwrap().says("would fork the log");
 
-    // The way out that docs/recovery.md gives.
+    // Recover as docs/recovery.md describes.
     serve(&hosted.host, hosted.operator.path("live"));
     hosted.by_hand("git pull && git rm signed.checkpoint && git commit -m 'Give up a lost release' && git push");
     hosted.succeeds(Day::default());

@@ -1,5 +1,5 @@
-//! What was stored in format 1 opens, verifies and goes on, in every later version (docs/compatibility.md). The files in
-//! `1/` and `1-vendors.tar.zst` are never changed. Their signing keys are public, and sign nothing else.
+//! Every later version can open, verify and extend data that was stored in format 1 (docs/compatibility.md). The files
+//! in `1/` and `1-vendors.tar.zst` are never changed. Their signing keys are public, and sign nothing else.
 
 #[path = "../support/mod.rs"]
 mod support;
@@ -16,7 +16,7 @@ use std::path::{Path, PathBuf};
 
 use crate::support::{Release, Run, Workspace, files_under, read_json};
 
-/// Where the frozen listing's vendor is. It is below the ports that systems hand out.
+/// The port of the frozen listing's vendor. It is below the range of ephemeral ports.
 const PORT: u16 = 18461;
 
 fn frozen(name: &str) -> PathBuf {
@@ -34,13 +34,13 @@ fn copy(from: &Path, to: &Path) {
 fn thawed() -> Workspace {
     let workspace = Workspace::uninitialised();
     ["workspace", "release", "evidence"].iter().for_each(|name| copy(&frozen(name), &workspace.path(name)));
-    // Git keeps no modes, and this is the one that the folder was made with.
+    // Git does not store folder modes, so restore the mode that the folder was created with.
     #[cfg(unix)]
     fs::set_permissions(workspace.home().join("records"), std::os::unix::fs::PermissionsExt::from_mode(0o700)).unwrap();
     workspace
 }
 
-/// With the key from before the hand-over.
+/// Verifies a release with the key from before the hand-over.
 fn verify(workspace: &Workspace, release: &str, flags: &[&str]) -> Run {
     let key = fs::read_to_string(frozen("first.key")).unwrap();
     Run::of(workspace.command("sealgrade-verify").args([release, "--key", key.trim()]).args(flags))

@@ -43,7 +43,7 @@ pub fn vendor() -> Server {
     vendor
 }
 
-/// It knows no name.
+/// Starts a DNS server that answers NXDOMAIN to every query, and returns its address.
 fn dns_server() -> String {
     let socket = UdpSocket::bind("127.0.0.1:0").unwrap();
     let address = socket.local_addr().unwrap().to_string();
@@ -57,7 +57,7 @@ fn dns_server() -> String {
     address
 }
 
-/// Each reply, the last of them a claim that stands.
+/// Sends each kind of vendor reply. The first claim lapses, and the second stays valid.
 fn reply(workspace: &Workspace, vendor: &Server) {
     let signed = |args: &[&str]| {
         let flags = ["--key-file", "acme.key", "--origin", ORIGIN];
@@ -124,12 +124,12 @@ fn make() {
     steps.iter().for_each(|step| drop(workspace.run(step).succeeds()));
     let release = workspace.publish_verified();
 
-    // Of the servers above, only the vendor has a port that it can be given again.
+    // Restore the earlier settings: of the servers above, only the vendor can be restarted on the same port.
     workspace.write("workspace/sealgrade.toml", settings);
     ["published", "lock", "signup.lock", ".gitignore"].iter().for_each(|name| {
         fs::remove_file(workspace.home().join("records").join(name)).unwrap_or(());
     });
-    // The pages are no part of the format.
+    // The pages are not part of the format.
     for file in files_under(&release) {
         let name = file.strip_prefix(&release).unwrap().to_str().unwrap();
         let is_derived = ["checkpoint", "release.json", "index.json", "board.json"].contains(&name)

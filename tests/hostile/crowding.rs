@@ -26,7 +26,8 @@ fn served() -> (Workspace, Serving) {
     (workspace, server)
 }
 
-/// So many clients each send what the system takes of the bytes at once, and then neither read nor leave.
+/// Opens `clients` connections. Each sends as many of its bytes as the system accepts at once, and then stays open
+/// without reading.
 fn crowd(server: &Serving, clients: usize, bytes: impl Fn(usize) -> String) -> Vec<TcpStream> {
     let address = server.url.trim_start_matches("http://").trim_end_matches('/');
     let connect = |number| {
@@ -38,7 +39,7 @@ fn crowd(server: &Serving, clients: usize, bytes: impl Fn(usize) -> String) -> V
     (0..clients).map(connect).collect()
 }
 
-/// JSON of nearly the largest size, which is costly to hold as a tree.
+/// JSON just under the size limit, which takes much memory once parsed into a tree.
 fn padded(start: &str, end: &str) -> String {
     format!("{start}[{}0]{end}", r#"{"":0},"#.repeat((BODY - 200) / 7))
 }
@@ -92,7 +93,7 @@ fn idle_connections_give_way_when_the_server_is_full() {
     let (_workspace, server) = served();
     let mut idle = crowd(&server, 600, |_| String::new());
     assert_eq!(server.get("/healthz").status, 200);
-    // The newest is still served, so the oldest was not closed for being idle as long as any may be.
+    // The newest connection is still served, so the oldest was closed to make room, not by the idle timeout.
     let mut newest = idle.pop().unwrap();
     assert_eq!(idle[0].read(&mut [0]).unwrap(), 0);
     newest.write_all(b"GET /healthz HTTP/1.0\r\n\r\n").unwrap();

@@ -1,4 +1,5 @@
-//! Damaged input to the parsers that only the `sealgrade` program has. It is taken, or refused in printable words.
+//! Damaged input to the parsers that only the `sealgrade` program has. It is either accepted, or refused with a
+//! printable message.
 
 use std::collections::BTreeSet;
 use std::fs;

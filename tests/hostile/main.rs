@@ -1,4 +1,4 @@
-//! No server can stall, crash or mislead the prober, and no failure of our own passes for a server's silence.
+//! No server can stall, crash or mislead the prober, and no local failure is recorded as a server's silence.
 
 #[path = "../support/mod.rs"]
 mod support;
@@ -24,7 +24,7 @@ use support::{Reply, Request};
 const MIB: usize = 1 << 20;
 const JSON_HEAD: &str = "HTTP/1.1 200 OK\r\nContent-Type: application/json\r\n\r\n";
 
-/// Sends `start`, and then `again` with a pause between, until the client leaves.
+/// Sends `start`, and then repeats `again` with a pause between, until the client disconnects.
 fn endless(start: &str, again: &str, pause: Duration) -> Reply {
     let (start, again) = (start.to_owned(), again.to_owned());
     Reply::raw(move |stream| {
@@ -36,7 +36,7 @@ fn endless(start: &str, again: &str, pause: Duration) -> Reply {
     })
 }
 
-/// An MCP server with a handshake, whose every page of tools is `page` of the request's id.
+/// The reply of an MCP server with a handshake. It makes each page of tools by calling `page` with the request's id.
 fn mcp_reply(request: &Request, name: &str, page: impl Fn(&Value) -> Value) -> Reply {
     let message = request.json();
     let result = match message["method"].as_str() {

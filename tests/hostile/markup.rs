@@ -1,11 +1,11 @@
-//! A vendor's text stays text, in a terminal and on a page.
+//! A vendor's text is never interpreted as terminal escapes or as markup.
 
 use serde_json::json;
 
 use crate::mcp_reply;
 use crate::support::{Reply, Server, Workspace, files_under, http_listing, mcp_listing};
 
-/// What a header can carry, and then what only a body can.
+/// Hostile text that a header can carry. `IN_BODIES` adds the characters that only a body can.
 const IN_HEADERS: &str = "\u{9b}2J\u{202e}<script>alert(1)</script>]]>";
 const IN_BODIES: &str = "\x1b[2J\x1b]0;title\x07\r\u{9b}2J\u{202e}\"'><script>alert(1)</script>]]>";
 

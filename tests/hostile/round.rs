@@ -10,7 +10,7 @@ use crate::support::{Release, Reply, Server, Workspace};
 use crate::{KEYED, keyed_vendor, listing};
 
 const MAX_MEMORY_KIB: u64 = 300_000_000 / 1024;
-/// The last in the order of slugs, so that it starts behind all the others.
+/// This slug sorts last, so that its probe starts after all the others.
 pub const WELL_BEHAVED: &str = "well-behaved";
 
 pub struct Round {
@@ -38,7 +38,7 @@ impl Round {
         self.vendors.push(vendor);
     }
 
-    /// A vendor that is well-behaved but for one route.
+    /// Adds a vendor that is well-behaved except on one route.
     pub fn add_with(&mut self, slug: &str, route: &str, reply: Reply) {
         let vendor = keyed_vendor();
         vendor.route(route, reply);
@@ -82,7 +82,7 @@ impl Sealed {
         &self.probes.iter().find(|(probed, _)| probed == slug).expect(slug).1
     }
 
-    /// The first exchange whose URL ends so.
+    /// The listing's first exchange whose URL ends with `path`.
     pub fn exchange(&self, slug: &str, path: &str) -> &Value {
         let asks = |exchange: &&Value| exchange["request"]["url"].as_str().unwrap().ends_with(path);
         self.exchanges(slug).iter().find(asks).expect(path)
@@ -110,7 +110,7 @@ pub fn outcome(exchange: &Value) -> String {
     }
 }
 
-/// The most that the process has had resident so far. Only Linux tells.
+/// The process's peak resident memory so far. Only Linux reports it.
 fn peak_kib(process: u32) -> Option<u64> {
     let status = fs::read_to_string(format!("/proc/{process}/status")).ok()?;
     status.lines().find_map(|line| line.strip_prefix("VmHWM:")?.trim_end_matches("kB").trim().parse().ok())

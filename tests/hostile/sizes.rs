@@ -44,7 +44,7 @@ fn a_crowd_of_bombs_takes_turns_and_no_wait_is_a_timeout() {
     let bomb = encoded("zstd", zstd(&b"<html>  ".repeat(MIB)));
     let (mut round, slugs) = (Round::new(), (0..12).map(|number| format!("bomb-{number}")));
     slugs.clone().for_each(|slug| round.add_with(&slug, "GET /.well-known/*", bomb.clone()));
-    // Its start is read before it has to wait for room, and must not come twice.
+    // The start of this body is read before the prober has to wait for memory, and must not be included twice.
     let text: String = (0..60_000).map(|number| format!("{number}\n")).collect();
     let frames = [zstd(&text.as_bytes()[..1000]), zstd(&text.as_bytes()[1000..])].concat();
     round.add_with("large", "GET /auth.md", encoded("zstd", frames));
@@ -77,7 +77,7 @@ fn the_largest_documents_are_read_one_at_a_time() {
         assert!(response["reading"]["openapi"].is_null());
     }
     assert!(sealed.reading("late", "/auth.md")["openapi"].is_object());
-    // This holds each stored body against its digest.
+    // `doctor` checks each stored body against its digest.
     sealed.workspace.run(&["doctor"]).succeeds();
 }
 
@@ -99,7 +99,7 @@ fn gzip(bytes: &[u8]) -> Vec<u8> {
     encoder.finish().unwrap()
 }
 
-/// With the largest window that the prober allows.
+/// Compresses with the largest window that the prober allows.
 fn zstd(bytes: &[u8]) -> Vec<u8> {
     let mut encoder = zstd::Encoder::new(Vec::new(), 1).unwrap();
     encoder.window_log(24).unwrap();

@@ -55,7 +55,7 @@ fn every_kind_of_page() -> (Workspace, Release) {
     vendor.route(&format!("POST {long_path}"), refusal()).route("POST /down", Reply::empty(503));
     let lacks_the_job = json!({"openapi": "3.1.0", "info": {"title": MARKUP, "version": "1"}, "paths": {}});
     vendor.route("GET /spec.json", Reply::json(200, lacks_the_job));
-    // Metadata for another resource earns a note.
+    // Metadata that names another resource puts a note on the card.
     let metadata = json!({"resource": vendor.url("/other"), "authorization_servers": []});
     vendor.route("GET /.well-known/oauth-protected-resource*", Reply::json(200, metadata));
 

@@ -31,7 +31,7 @@ fn email_is_authenticated_by_the_records_that_a_real_server_gives() {
         (with(vec![txt("default._domainkey.", "v=DKIM1; p=")]), "partial"),
         (with(vec![txt("other._domainkey.", &key)]), "partial"),
         (with(vec![txt("s1._domainkey.", &key), txt("", "v=spf1 mx")]), "partial"),
-        // With no upstream, it refuses what it is to forward.
+        // dnsmasq has no upstream, so it refuses a query that it is told to forward.
         (vec!["--server=/_dmarc.acme.localhost/#".to_owned(), spf.clone()], "unmeasured"),
     ];
     for (records, wanted) in cases {

@@ -112,7 +112,7 @@ fn prune_makes_room_on_a_disk_that_has_none() {
     workspace.run(&["doctor"]).succeeds();
 }
 
-/// Runs the test of this name again, on a disk of 8 MB. False in that second run.
+/// Runs the named test again, on a disk of 8 MB, and returns true. Inside that second run, returns false.
 #[cfg(target_os = "linux")]
 fn has_run_on_a_small_disk(test: &str) -> bool {
     if env::var_os(ON_SMALL_DISK).is_some() {
@@ -126,7 +126,7 @@ fn has_run_on_a_small_disk(test: &str) -> bool {
     true
 }
 
-/// Returns the file that fills it.
+/// Fills the disk with one file, and returns its path.
 #[cfg(target_os = "linux")]
 fn fill_the_disk(workspace: &Workspace) -> std::path::PathBuf {
     let ballast = workspace.path("ballast");

@@ -53,7 +53,8 @@ impl Setup {
         Self { provider, _mcp: mcp, workspace }
     }
 
-    /// One more probe asks the provider for its metadata and exactly these, earns an A, and keeps no token.
+    /// Probes again. Asserts that the provider gets exactly `requests`, that the card is an A, and that no token is
+    /// kept.
     #[track_caller]
     fn assert_probe(&self, requests: &[&str]) {
         let earlier = self.provider.journal("requests").len();

@@ -1,5 +1,5 @@
 //! Checks a release with other people's code: Go's `sumdb` for the checkpoint and the tree, and Python's `rfc8785` for
-//! canonical JSON. Each must also refuse altered copies, and by the check that the alteration is meant for.
+//! canonical JSON. Each must also refuse altered copies, and fail on the check that the alteration targets.
 
 use std::fs;
 use std::path::{Path, PathBuf};

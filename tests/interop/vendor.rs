@@ -1,8 +1,8 @@
 //! Runs one of the programs in `servers/`, in a scratch folder and with an empty environment.
 //!
-//! Each program listens on 127.0.0.1 (at `PORT`, else a free port) and prints its origin when it is ready. It notes
-//! what a test may ask about in `JOURNAL.log` files before it answers. It exits when its standard input closes, so
-//! it never outlives a test, and it exits at once if it tries to call out, which fails the test.
+//! Each program listens on 127.0.0.1 (at `PORT`, else a free port) and prints its origin when it is ready. Before it
+//! answers a request, it logs what a test may ask about to `JOURNAL.log` files. It exits when its standard input
+//! closes, so it never outlives a test. It also exits at once if it tries to connect out, which fails the test.
 
 use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
@@ -52,7 +52,7 @@ impl Vendor {
         self.scratch.path().join(name)
     }
 
-    /// The journal's lines, from before any restart too.
+    /// The lines of the named journal, including those from before any restart.
     pub fn journal(&self, name: &str) -> Vec<String> {
         let text = fs::read_to_string(self.file(&format!("{name}.log"))).unwrap_or_default();
         text.lines().map(str::to_owned).collect()
@@ -90,7 +90,7 @@ impl Vendor {
 
     fn stop(&mut self) {
         let ended = self.process.try_wait().ok().flatten();
-        // `wait` closes its input. A kill would orphan the program that it may have launched.
+        // `wait` closes the script's input, so it exits. Killing it would orphan any program that it launched.
         let _ = self.process.wait();
         // The test harness shows this only when the test fails.
         eprintln!("--- {:?}\n{}", self.command, self.journal("stderr").join("\n"));
@@ -120,7 +120,8 @@ fn installed(name: &str) -> PathBuf {
     path
 }
 
-/// Node's own file: what PATH finds may be a version manager's shim, which needs the environment that we clear.
+/// The path of the real Node binary. The one on PATH may be a version manager's shim, which needs the environment that
+/// we clear.
 fn node() -> PathBuf {
     let found = Command::new("node").args(["--print", "process.execPath"]).output().expect("node is on PATH");
     String::from_utf8_lossy(&found.stdout).trim().into()

@@ -1,4 +1,5 @@
-//! A vendor follows docs/vendors.md from a claim to a verified card, which then goes stale in both ways.
+//! A vendor follows docs/vendors.md from a claim to a verified card, which then goes stale in both ways: by age, and by
+//! a change to the listing.
 
 use std::process::Command;
 
@@ -27,7 +28,7 @@ fn a_vendor_claims_attests_and_runs_and_the_verified_card_goes_stale() {
     workspace.write("arguments.json", json!({"to": RECIPIENT}).to_string());
     let card = workspace.publish("site").card("acme");
 
-    // Publishes on that day, verifies, and gives what the card shows of the replies.
+    // Publishes on that day, verifies, and returns the card's `replies`.
     let expect = |day: u32, [label, job_status]: [&str; 2]| -> Value {
         on(&workspace, day, &["publish", "--out", "site"]);
         workspace.verify("site", &[]).succeeds();
@@ -68,7 +69,7 @@ fn a_vendor_claims_attests_and_runs_and_the_verified_card_goes_stale() {
     let replies = expect(31, PROBED);
     assert!(replies["vendor_run"].is_null() && replies["attested"].is_object(), "{replies}");
 
-    // This time by file, as for a static site.
+    // This time, submit the run as a file, as a vendor would to an operator with a static site.
     run(31, &["--sign", "acme.key"]);
     on(&workspace, 31, &["inbox", "add", "run.bundle"]);
     expect(31, VERIFIED);
@@ -82,7 +83,7 @@ fn a_vendor_claims_attests_and_runs_and_the_verified_card_goes_stale() {
     assert_eq!(files_holding(workspace.path(""), RECIPIENT).len(), 1, "only the vendor's own arguments hold it");
 }
 
-/// Runs a command so many days from now.
+/// Runs a command with the clock set `day` days ahead.
 #[track_caller]
 fn on(workspace: &Workspace, day: u32, args: &[&str]) {
     let (plain, mut command) = (workspace.sealgrade(args), Command::new("faketime"));

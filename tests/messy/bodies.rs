@@ -21,7 +21,7 @@ pub fn encoded(status: u16, coding: &str, body: &str) -> Reply {
     Reply::bytes(status, "application/json", bytes).header("Content-Encoding", label)
 }
 
-/// Both the refusal and `llms.txt` come in this form, so the card is right only if both were read.
+/// A case that serves both the refusal and `llms.txt` through `form`, so its card is right only if both were read.
 fn served_as(name: &str, form: impl Fn(u16, &str) -> Reply) -> Case {
     let case = Case::http(name, KEYED);
     let document = format!("{}\n# Café", case.server.url("/v1/send"));

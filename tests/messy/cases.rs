@@ -50,7 +50,7 @@ impl Case {
         self
     }
 
-    /// The reason for which it is pending must hold these words.
+    /// The listing must be pending, with a reason that contains this text.
     pub fn because(self, reason: &'static str) -> Self {
         Self { reason, ..self }
     }
@@ -93,7 +93,7 @@ pub fn needs_key() -> Reply {
     Reply::json(401, json!({"error": "no key"}))
 }
 
-/// A whole x402 offer of the second version.
+/// A complete x402 offer, in version 2 of the protocol.
 pub fn x402(network: &str) -> Value {
     let way = json!({"scheme": "exact", "network": network, "amount": "1", "asset": "0xa", "payTo": "0xb", "maxTimeoutSeconds": 60});
     json!({"x402Version": 2, "resource": {"url": "https://acme.example/send"}, "accepts": [way]})

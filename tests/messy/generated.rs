@@ -1,7 +1,8 @@
 //! Whatever a vendor does, its live probe or scan replays to the same card. `publish` writes what the live prober
 //! stored, and `sealgrade-verify` derives it again from the log and the evidence, and compares the bytes.
 //!
-//! A vendor is a sound one with some answers replaced, since wholly random answers would all end at the first request.
+//! Each generated vendor is a correct one with some answers replaced. With wholly random answers, every probe would end
+//! at its first request.
 
 use std::collections::BTreeSet;
 use std::ops::Range;
@@ -18,7 +19,7 @@ use crate::support::generating::batch;
 use crate::support::{Release, Reply, Server, Workspace, http_listing, scanned};
 
 const STATUSES: [u16; 16] = [200, 200, 200, 200, 201, 202, 204, 302, 307, 400, 401, 402, 403, 404, 429, 503];
-/// `ORIGIN` stands for the vendor's own, so that nothing leads away from it.
+/// `ORIGIN` is replaced by the vendor's own origin, so that no header points to another server.
 const HEADERS: [(&str, &str); 14] = [
     ("Content-Type", "application/json"),
     ("Content-Type", "text/html; charset=latin1"),
@@ -80,7 +81,7 @@ enum Answer {
     HangsUp,
 }
 
-/// What an interface does, where no answer replaces it.
+/// How an interface behaves on the routes that no generated answer replaces.
 #[derive(Clone, Copy, Debug)]
 enum Habit {
     Open,
@@ -92,7 +93,7 @@ enum Habit {
 #[derive(Debug)]
 struct Vendor {
     http: Habit,
-    /// With its revision, and whether it answers in events.
+    /// The MCP interface's behaviour, its protocol revision, and whether it answers with an event stream.
     mcp: Option<(Habit, &'static str, bool)>,
     answers: Vec<(&'static str, Answer)>,
 }
@@ -128,7 +129,7 @@ impl Habit {
 }
 
 impl Vendor {
-    /// Returns its listing too.
+    /// Starts the vendor's server, and returns it with the vendor's listing.
     fn serve(&self, slug: &str) -> (Server, String) {
         let server = Server::start();
         let (job, mcp) = (server.url("/v1/send"), server.url("/mcp"));
@@ -158,7 +159,7 @@ fn replace(server: &Server, answers: &[(&str, Answer)]) {
     for (route, answer) in answers {
         let reply = match answer {
             Answer::Says { status, headers, body, is_halved } => {
-                // Halved before the origin goes in, since half of a port is another server's.
+                // Halve the body before substituting the origin: a truncated port would point to another server.
                 let body = own(&body[..body.floor_char_boundary(body.len() >> u8::from(*is_halved))]);
                 let reply = Reply::bytes(*status, "text/plain", if *status == 204 { "" } else { &body });
                 headers.iter().fold(reply, |reply, (name, value)| reply.header(name, &own(value)))

@@ -15,7 +15,7 @@ pub const STREAM_HEAD: &str = "HTTP/1.1 200 OK\r\nContent-Type: text/event-strea
 const STATELESS: &str = "2026-07-28";
 const USUAL: &str = "2025-06-18";
 
-/// What a tidy server of this revision replies. `None` for a notification.
+/// The reply of a conforming server of this revision. `None` for a notification.
 pub fn reply_to(message: &Value, revision: &str) -> Option<Value> {
     let id = message.get("id")?;
     let result = match (message["method"].as_str()?, revision == STATELESS) {
@@ -51,7 +51,7 @@ fn serving(name: &str, card: &'static str, script: impl Fn(&Request) -> Reply + 
     case
 }
 
-/// A tidy server, but for one method.
+/// A case whose server conforms, except that `odd` answers one method.
 fn odd_at(name: &str, card: &'static str, method: &'static str, odd: fn(&Request) -> Reply) -> Case {
     serving(name, card, move |sent| if sent.json()["method"] == method { odd(sent) } else { tidy(sent, USUAL) })
 }

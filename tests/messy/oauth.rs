@@ -6,7 +6,8 @@ use crate::support::{Reply, Server};
 const RESOURCE: &str = "GET /.well-known/oauth-protected-resource";
 const SERVER: &str = "GET /.well-known/oauth-authorization-server";
 
-/// A whole OAuth chain, with resource metadata at `place`. `ORIGIN` in a patch stands for the server's own.
+/// Serves a complete OAuth chain, with resource metadata at `place`. `ORIGIN` in a patch is replaced by the server's
+/// origin.
 pub fn serve(server: &Server, place: &str, resource: Value, metadata_at: &str, metadata: Value) {
     let reply =
         |body: Value| Reply::bytes(200, "application/json", body.to_string().replace("ORIGIN", &server.url("")));
@@ -22,7 +23,7 @@ pub fn serve(server: &Server, place: &str, resource: Value, metadata_at: &str, m
     server.route("GET /authorize", Reply::html(200, "Allow?"));
 }
 
-/// A chain that only a challenge's pointer to `/meta` leads to.
+/// Serves an OAuth chain that can be found only by following a challenge's pointer to `/meta`.
 pub fn behind_a_pointer(server: &Server) {
     serve(server, "GET /meta", json!({}), SERVER, json!({}));
 }

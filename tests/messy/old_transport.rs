@@ -10,12 +10,12 @@ use crate::support::{Reply, files_holding};
 
 #[derive(Clone, Copy)]
 struct Habits {
-    /// The endpoint event's data, with `ID` for the session's.
+    /// The endpoint event's data. `ID` is replaced by the session's id.
     endpoint: &'static str,
-    /// The status of a POST to the stream's URL. At 200 it opens a stream too.
+    /// The status of a POST to the stream's URL. If it is 200, the POST opens a stream too.
     posted: u16,
     replies_first: bool,
-    /// What it writes before each reply, and after a notification.
+    /// Extra text that the server writes to the stream before each reply, and after a notification.
     noise: &'static str,
 }
 

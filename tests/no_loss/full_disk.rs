@@ -1,4 +1,4 @@
-//! Writes that fail, by a limit on the size of files, which needs no privilege.
+//! Makes writes fail by limiting the size of files, which needs no privilege.
 
 use crate::trial::{ADMIT, Ended, PROBE, PUBLISH, Trial};
 
@@ -8,7 +8,8 @@ fn a_command_that_cannot_write_says_so_and_loses_nothing() {
     for kib in [0, 8, 12, 20, 40, 56, 96, 160, 400] {
         let mut trial = Trial::new(format!("files of {kib} KiB"));
         trial.vendors.add_large_document();
-        // The store's index file takes 32 KiB. A reader keeps it in place, so that a smaller limit is met in a commit.
+        // The store's index file takes 32 KiB. An open reader keeps that file in place, so that a smaller limit is hit
+        // during a commit rather than on opening the store.
         let _reader = (12..32).contains(&kib).then(|| reader(&trial));
         for (args, refused) in [ADMIT, PROBE, PUBLISH].into_iter().zip(&mut refused) {
             let ended = limited(&mut trial, kib, args);
@@ -32,7 +33,8 @@ fn a_command_that_cannot_write_says_so_and_loses_nothing() {
 fn a_store_that_takes_no_record_registers_no_client() {
     let mut trial = Trial::new("no room for a commit".into());
     trial.succeed(ADMIT);
-    // A reader keeps the write-ahead log from being emptied, so the store opens and its next commit passes the limit.
+    // An open reader keeps the write-ahead log from being emptied, so the store opens but its next commit exceeds the
+    // limit.
     let reader = reader(&trial);
     for _ in 0..3 {
         trial.succeed(PUBLISH);

@@ -1,5 +1,6 @@
-//! `kill -9` at seeded moments. A moment is a fraction of a measured run, counted from when the command takes the
-//! workspace, or a number of requests that the vendors have had. A kill that comes too late is not counted.
+//! `kill -9` at moments chosen from a seed. A moment is either a fraction of a measured run, counted from when the
+//! command locks the workspace, or a number of requests that the vendors have received. A kill that comes after the
+//! command has ended is not counted.
 
 use std::fs;
 use std::thread::{scope, sleep};
@@ -35,7 +36,7 @@ fn nothing_is_lost_to_two_hundred_kills() {
 
 #[derive(Debug, Default)]
 struct Tally {
-    /// In admit, probe and publish.
+    /// How many kills hit a running `admit`, `probe` and `publish`.
     landed: [usize; 3],
     undone: usize,
     interrupted: usize,
@@ -50,7 +51,7 @@ impl Tally {
 
 struct Killer {
     worker: usize,
-    /// How long admit, probe and publish hold the workspace.
+    /// How long `admit`, `probe` and `publish` each hold the workspace's lock.
     spans: [Duration; 3],
     /// How many requests a round sends.
     requests: usize,
@@ -85,7 +86,7 @@ impl Killer {
         let mut trial = Trial::new(format!("seed {seed}"));
         let killed = self.kill_in_time(&mut trial, 0, ADMIT, fraction(seed, "admit"));
         self.tally.undone += usize::from(trial.succeed(ADMIT).stdout.contains("admitted ") && killed);
-        // Some first releases are killed too.
+        // Skip this `publish` in some trials, so that the one killed below is sometimes the first.
         if fraction(seed, "standing") < 0.75 {
             trial.succeed(PUBLISH);
         }
@@ -118,7 +119,7 @@ impl Killer {
         until(&mut started, || since.elapsed() >= wait);
         let lasted = since.elapsed();
         let landed = self.kill(trial, phase, started);
-        // The machine's load changes, and the moments must go on reaching the end of the work and no further.
+        // The machine's load changes, so adjust the span: kills must keep reaching the command's end, but not pass it.
         self.spans[phase] = if landed { self.spans[phase].mul_f64(1.05) } else { lasted.max(self.spans[phase] / 4) };
         landed
     }
@@ -132,7 +133,7 @@ impl Killer {
     }
 }
 
-/// Returns once the command has taken the workspace.
+/// Starts a command, and returns once it has locked the workspace.
 fn start_holding(trial: &mut Trial, args: &[&str]) -> Started {
     let mut started = trial.start(&[], args);
     let (lock, holder) = (trial.workspace.home().join("records/lock"), format!("process {},", started.child.id()));
@@ -140,14 +141,14 @@ fn start_holding(trial: &mut Trial, args: &[&str]) -> Started {
     started
 }
 
-/// Waits for the moment, or for the command's end.
+/// Waits until `has_come` is true or the command ends.
 fn until(started: &mut Started, has_come: impl Fn() -> bool) {
     while !has_come() && started.child.try_wait().unwrap().is_none() {
         sleep(GLANCE);
     }
 }
 
-/// From 0 up to 1, and the same on every run.
+/// A pseudo-random number from 0 up to 1, the same on every run.
 fn fraction(seed: usize, purpose: &str) -> f64 {
     let digest = Digest::of(format!("{purpose} {seed}").as_bytes());
     f64::from(u16::from_be_bytes([digest.as_bytes()[0], digest.as_bytes()[1]])) / 65_536.0

@@ -6,7 +6,7 @@ type Args = &'static [&'static str];
 
 #[test]
 fn two_commands_at_once_lose_and_repeat_nothing() {
-    // What has been done, the two commands, and how many times each listing is probed in the end.
+    // The set-up commands, the two concurrent commands, and how many times each listing is probed in the end.
     let cases: [(&[Args], [Args; 2], usize); 7] = [
         (&[ADMIT], [PROBE, PROBE], 1),
         (&[ADMIT], [PROBE_ALL, PROBE_ALL], 2),

@@ -7,7 +7,7 @@ use serde_json::json;
 use crate::support::{Reply, Run, Workspace, action, http_listing};
 use crate::tables::{site, text};
 
-/// The last step, the summary and the outputs.
+/// Runs the action, and returns its last step, the job summary and the outputs.
 fn run(workspace: Workspace, given: &[(&str, &str)]) -> (Run, String, String) {
     let run = action::run(&workspace, &[given, &[("loopback", "true")]].concat(), &[]);
     let [summary, output] =

@@ -10,7 +10,7 @@ use crate::tables::{Results, assert_cases, assert_results, having, html, json, r
 
 const LLMS_TXT: &str = "GET /llms.txt";
 const WHOLE: &str = "# Acme\n> Email for programs.\n- [Docs](https://acme.example/docs)";
-/// What passes on a site that has nothing to show.
+/// The checks that pass on an empty site.
 const BY_DEFAULT: [&str; 3] = ["anti_bot.cloudflare_interstitial", "anti_bot.user_agent_sniffing", "crawl.robots_txt"];
 
 fn everywhere(reply: Reply) -> Results {

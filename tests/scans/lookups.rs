@@ -20,7 +20,7 @@ const ALL: [&str; 7] = [DIRECTORIES, CRAWL, NEWS, WIKIPEDIA, GITHUB, NPM, PYPI];
 const OWN: &str = "https://docs.acme.localhost/start";
 const LOOKALIKE: &str = "https://acme.localhost.evil.example/";
 
-/// What the services hold, the result, and some words of the verdict.
+/// A function that sets up the services, the expected result, and text that the verdict must contain.
 type Case = (fn(&StandIns) -> &StandIns, &'static str, &'static str);
 
 struct World {
@@ -67,7 +67,7 @@ fn assert_cases(id: &str, cases: &[Case]) {
     }
 }
 
-/// So many entries of other people's, and then this one.
+/// A list of `others` entries that belong to other people, followed by `last`.
 fn after(others: usize, last: Value) -> Vec<Value> {
     let other = json!({
         "qualifiedName": "bob/acme", "name": "io.github.bob/acme", "namespace": "bob", "full_name": "bob/macmeter",

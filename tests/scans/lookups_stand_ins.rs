@@ -1,4 +1,4 @@
-//! Stand-ins for the outside services, each on a host of its own. They page, and say that they have nothing, as the
+//! Stand-ins for the outside services, each on a host of its own. They paginate, and report empty results, as the
 //! sources in docs/lookups.md describe. At first none of them knows the site.
 
 use serde_json::{Value, json};
@@ -56,7 +56,7 @@ impl StandIns {
         })
     }
 
-    /// The URLs on each page of the newest index.
+    /// Sets the URLs on each page of the newest index.
     pub fn common_crawl(&self, pages: Vec<Vec<String>>) -> &Self {
         let indexes = json!([{"id": "CC-MAIN-2026-47"}, {"id": "CC-MAIN-2026-43"}, {"id": "CC-MAIN-2008-2009"}]);
         self.0.route_with("GET common-crawl.localhost/CC-MAIN-2026-47-index", move |request| {

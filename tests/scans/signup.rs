@@ -15,7 +15,7 @@ fn proved(workspace: &Workspace) -> Server {
     site
 }
 
-/// A call costs a thousandth of `price`.
+/// Configures the judge, so that each call costs a thousandth of `price`.
 fn set_judge(workspace: &Workspace, api: &str, judge: &Server, price: u32) {
     let table =
         format!("api = '{api}'\nurl = '{}'\nmodel = 'm1'\ninput_price = 0\noutput_price = {price}", judge.url(""));
@@ -33,7 +33,7 @@ fn with_no_proof_nothing_is_submitted_and_the_scan_says_how_to_give_one() {
     let (workspace, site, judge) = (Workspace::new(), perfect(), signup_site::judge());
     set_judge(&workspace, "openai", &judge, 1);
     let own = token(&workspace, &site.url("/"));
-    // Another log of the same name, and a scanner with no log.
+    // Tokens from another log of the same name, and from a scanner with no log, do not count as proof.
     for other in [Workspace::new(), Workspace::uninitialised()] {
         site.route(PROOF, Reply::text(200, &token(&other, &site.url("/"))));
         assert_eq!(points(&judged(&workspace, &site, &[])), "? ? ? ? ? ? ?");
@@ -42,7 +42,7 @@ fn with_no_proof_nothing_is_submitted_and_the_scan_says_how_to_give_one() {
     run.says(&own).says("TXT record").says("/.well-known/sealgrade-signup").says("<meta");
     assert_eq!((site.requests_to("POST /*").len(), judge.requests().len()), (0, 0));
 
-    // None of those counted against the quota, and only a scan that names it signs up.
+    // None of those scans counted against the quota. A scan signs up only if it names the `signup` scorecard.
     site.route(PROOF, Reply::text(200, &own));
     crate::scan_in(&workspace, &site.url("/"), &[]);
     assert_eq!(site.requests_to("POST /users").len(), 0);

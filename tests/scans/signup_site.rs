@@ -17,7 +17,7 @@ pub fn form(action: &str, fields: &str) -> Reply {
         .header("Set-Cookie", &format!("sid={VISITOR}; Path=/; HttpOnly"))
 }
 
-/// It shows no proof yet.
+/// A site that passes every check, but does not serve a proof of ownership yet.
 pub fn perfect() -> Server {
     let site = Server::start();
     let for_members = |markup: String| {
@@ -49,7 +49,7 @@ pub fn perfect() -> Server {
     site
 }
 
-/// It says yes in either API's shape, quotes the whole text, and counts 1,000 tokens each way.
+/// A judge that answers yes in either API's format, quotes the whole text, and reports 1,000 tokens in and 1,000 out.
 pub fn judge() -> Server {
     let judge = Server::start();
     let ruling = |text: &Value| json!({"answer": "yes", "quotation": text}).to_string();

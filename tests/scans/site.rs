@@ -20,7 +20,7 @@ fn page(markup: &str) -> Reply {
     Reply::bytes(200, "text/html", markup)
 }
 
-/// A site that lacks nothing outside its home page's body.
+/// A site with this body on its home page, and everything else that the checks look for.
 fn site_with(body: &str) -> Server {
     let sitemap = r#"<urlset xmlns="http://www.sitemaps.org/schemas/sitemap/0.9"><url><loc>/</loc></url></urlset>"#;
     let site = Server::start();

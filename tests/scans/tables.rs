@@ -58,7 +58,7 @@ pub fn assert_cases(cases: &[Case]) {
     }
 }
 
-/// The ids of the checks that ended so.
+/// The ids of the checks with this result.
 pub fn having<'a>(found: &'a Results, result: &str) -> Vec<&'a str> {
     found.iter().filter(|(_, one)| *one == result).map(|(id, _)| id.as_str()).collect()
 }

@@ -55,7 +55,8 @@ fn every_link_resolves_and_nothing_loads_from_another_host() {
     assert_links_hold(&release);
 }
 
-/// Publishes under a base URL. The sitemap must name each page but a list's later ones, and `llms.txt` only files that are there.
+/// Publishes under a base URL. The sitemap must name every page except the later pages of a list, and `llms.txt` must
+/// name only files that exist.
 pub fn assert_sitemap_is_whole(workspace: &Workspace) -> Release {
     workspace.set("base_url", BASE.trim_end_matches('/'));
     let release = workspace.publish_offline("site");

@@ -4,7 +4,7 @@ use crate::page::Page;
 use crate::support::{Release, Reply, Workspace};
 use crate::{files, listing, page_for, read, stop_waiting_for_silence, vendor};
 
-/// Any element or attribute that these made would have `planted` in its name.
+/// Injection attempts. Any element or attribute that they created would have `planted` in its name.
 pub const TEXTS: [&str; 6] = [
     "</title></script><planted onplanted=1>",
     "\" planted=\"1\" ' planted='1",
@@ -13,7 +13,7 @@ pub const TEXTS: [&str; 6] = [
     "+planted; -1",
     "javascript:planted()",
 ];
-/// A listing cannot hold these, but a reason or an answer can.
+/// Invisible characters. A listing cannot contain these, but a delisting's reason or a vendor's answer can.
 pub const UNSEEN: &str = "\u{1b}[2J\u{7}\u{7f}\u{85}\u{202e}\u{2066}\u{fdd0}\u{fffe}\u{ffff}";
 
 #[track_caller]
@@ -63,7 +63,7 @@ fn a_vendors_text_stays_text_in_every_file() {
     admit("gone", TEXTS[1], "/v1/send");
     admit("odd", "Odd \u{fffe}\u{ffff}", "/v1/send");
     workspace.probe();
-    // A changed letter puts each of them into the feed.
+    // Change the letter, so that each of the texts also appears in the feed.
     vendor.route("POST /v1/send", Reply::text(401, &format!("{all}{UNSEEN}")));
     workspace.probe();
     workspace.run(&["delist", "gone", "--reason", &format!("{all}{UNSEEN}")]).succeeds();
@@ -88,7 +88,7 @@ fn a_vendors_text_stays_text_in_every_file() {
     assert_eq!(rows.len(), release.index()["cards"].as_array().unwrap().len());
     rows.iter().flatten().for_each(|cell| assert!(!cell.starts_with(['=', '+', '-', '@']), "{cell} is a formula"));
     TEXTS.iter().for_each(|text| assert!(rows.iter().any(|row| row[1].trim_start_matches('\'') == *text), "{text}"));
-    // These three break markup, and do nothing to a terminal.
+    // These three characters break markup but are harmless in a terminal, so `explain` may print them.
     let explained =
         workspace.run(&["explain", "gone"]).exits(1).stdout.replace(['\u{fdd0}', '\u{fffe}', '\u{ffff}'], "");
     assert_shown_plainly("explain", &explained);

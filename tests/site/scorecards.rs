@@ -60,7 +60,7 @@ fn a_pin_moves_no_rank_and_a_badge_says_only_what_is_earned() {
     workspace.admit("later", &listing("later", &site, &["manifest"]));
     workspace.run(&["delist", "good", "--reason", "gone"]).succeeds();
     let release = workspace.publish("site");
-    // The pin comes first by itself, and then the table.
+    // The pinned listing is linked first, on its own, and then come the table's rows.
     assert_eq!(scans_linked(&release, "board.html"), ["twin", "cardless", "twin", "poor"]);
     assert!(shown(&release, "board.html").contains("rank 1, score 67, pinned until"));
     let badges = files(&release, &["svg"]).into_iter().filter(|(path, _)| path.starts_with("scans/"));

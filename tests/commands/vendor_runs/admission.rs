@@ -1,4 +1,4 @@
-//! Which bundles an operator seals, and the reason that it gives for each other.
+//! Which bundles an operator seals, and the reason given for each one that is refused.
 
 use sealgrade_verifier::exchange;
 use sealgrade_verifier::vendor_run::{Attestation, Bundle};
@@ -41,7 +41,7 @@ fn each_bad_bundle_is_refused_with_its_reason() {
         bundle.attestation = Some(Attestation::Github { token: token(algorithm, &claims) });
         bundle.file().unwrap()
     };
-    // The chain is made anew, as a forger would.
+    // Rebuild the hash chain after the change, as a forger would.
     let rewritten = |bundle: &str, change: fn(&mut exchange::Exchange)| {
         let Bundle { start, mut exchanges, attestation, .. } = Bundle::parse(bundle).unwrap();
         change(&mut exchanges[0]);

@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 
 use crate::support::{Reply, Server};
 
-/// As a claim names it.
+/// The repository, in the form that a vendor's claim uses.
 pub const REPOSITORY: &str = "acme/api:11:22";
 const JOB_SECRET: &str = "the-jobs-own-secret";
 
@@ -40,7 +40,7 @@ impl Issuer {
         self.server.url("")
     }
 
-    /// What a runner gives a job that may ask for tokens.
+    /// The environment variables that a runner gives a job that may ask for tokens.
     pub fn environment(&self) -> [(&'static str, String); 2] {
         [
             ("ACTIONS_ID_TOKEN_REQUEST_URL", self.server.url("/token?api-version=2.0")),
@@ -49,7 +49,7 @@ impl Issuer {
     }
 }
 
-/// Those of a good token from [`REPOSITORY`].
+/// The JWT claims of a valid token from [`REPOSITORY`].
 pub fn claims(issuer: &str, audience: &str) -> Value {
     let now = SystemTime::now().duration_since(UNIX_EPOCH).unwrap().as_secs();
     json!({
@@ -58,7 +58,7 @@ pub fn claims(issuer: &str, audience: &str) -> Value {
     })
 }
 
-/// It is signed with RS256 whatever it says, but for `none`.
+/// A JWT whose header names `algorithm`. It is always signed with RS256, unless `algorithm` is `none`.
 pub fn token(algorithm: &str, claims: &Value) -> String {
     let header = json!({"alg": algorithm, "kid": "one", "typ": "JWT"});
     let signed = [&header, claims].map(|part| URL_SAFE_NO_PAD.encode(part.to_string())).join(".");

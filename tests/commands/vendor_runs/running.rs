@@ -1,4 +1,4 @@
-//! What a run sends, and that nothing of the account holder's or the server's comes out of it.
+//! What a vendor run sends, and that its output leaks none of the account holder's data or the server's.
 
 use std::fs;
 use std::io::Write;
@@ -13,7 +13,8 @@ use crate::support::{ORIGIN, Reply, Request, Run, Server, Workspace, http_listin
 const ACCOUNT: &str = "pr1vate-account";
 const FORM: &str = "content_type = \"application/x-www-form-urlencoded\"\n";
 
-/// Runs it, and asserts its exit code, that only a success leaves a bundle, and that no secret is in that or printed.
+/// Runs `vendor-run` and asserts its exit code, that it writes a bundle only on success, and that no secret is in the
+/// bundle or the output.
 #[track_caller]
 fn run(workspace: &Workspace, listing: &str, flags: &[&str], code: i32) -> Run {
     let run = Run::of(&mut vendor_run(workspace, listing, ORIGIN, flags)).exits(code);
@@ -26,7 +27,7 @@ fn run(workspace: &Workspace, listing: &str, flags: &[&str], code: i32) -> Run {
     run
 }
 
-/// All that a request held, as one word.
+/// The request's path, query, headers and body, joined into a single word.
 fn echo(request: &Request) -> String {
     let all = format!("{ANSWER}{}{}{:?}{}", request.path, request.query, request.headers, request.json());
     all.replace(|c: char| !c.is_ascii_alphanumeric() && c != '-', "_")
@@ -114,7 +115,7 @@ fn the_key_follows_a_redirect_only_within_its_origin() {
     }
 }
 
-/// An MCP server's reply, which does the job only for the key and the arguments.
+/// An MCP server's reply. The job succeeds only with the right key and arguments.
 fn mcp_reply(request: &Request, revision: &str) -> Value {
     let (message, echo) = (request.json(), echo(request));
     let is_the_job = echo.contains(KEY) && message["params"]["arguments"]["to"] == ARGUMENT;

@@ -1,4 +1,5 @@
-//! One workspace's way from admission to release. It notes all that its commands acknowledge, and holds the log to it.
+//! Takes one workspace from admission to release. Records everything that its commands acknowledge, and checks that the
+//! log contains it.
 
 #![allow(dead_code, reason = "tests/interop uses only a part of this module")]
 
@@ -27,11 +28,11 @@ const CONSENT: &str = "A m consent m ? m m";
 pub struct Trial {
     pub workspace: Workspace,
     pub vendors: Vendors,
-    /// Says which case failed.
+    /// Identifies the case in failure messages.
     name: String,
     key: VerifierKey,
     started: usize,
-    /// The contacts of the commands that did not end well.
+    /// The `contact` setting of each command that did not succeed.
     stopped: Vec<String>,
     /// The standard output of every command so far.
     said: String,
@@ -69,7 +70,7 @@ impl Trial {
         let settings = self.workspace.home().join("sealgrade.toml");
         let mut table: toml::Table = fs::read_to_string(&settings).unwrap().parse().unwrap();
         table.insert("contact".into(), contact.clone().into());
-        // In one step, since another command may be reading it.
+        // Replace the file atomically, since another command may be reading it.
         fs::rename(self.workspace.write("settings", table.to_string()), settings).unwrap();
 
         let mut command = wrapped(wrapper, self.workspace.sealgrade(args));
@@ -102,7 +103,7 @@ impl Trial {
         ended
     }
 
-    /// The folder holds one whole release that verifies, or nothing if none has been put there yet.
+    /// Asserts that the folder holds one complete release that verifies, or nothing if none has been published yet.
     #[track_caller]
     pub fn assert_whole_release(&mut self) {
         let folder = self.workspace.path("release");

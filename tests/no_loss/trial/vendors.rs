@@ -1,5 +1,5 @@
 //! A small catalog: a vendor that wants a key, one with its own authorization server, and two that share one.
-//! Every request is answered, so any silence in the log is the prober's own.
+//! Every request is answered, so any unanswered request in the log is the prober's fault.
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -65,12 +65,13 @@ impl Vendors {
     }
 
     /// A registration may be repeated only if its command was stopped before it asked that server anything more.
-    /// Commands are told apart by their user agent, and `stopped` holds a part of that of each that did not end well.
+    /// Commands are identified by user agent. `stopped` has a substring of the user agent of each command that did not
+    /// succeed.
     pub fn assert_registered_once(&self, stopped: &[String]) {
         for (server, is_shared) in [(&self.lone, false), (&self.shared, true)] {
             let requests = server.requests();
             let agent = |request: &Request| request.header("user-agent").unwrap().to_owned();
-            // The other listing reads the metadata in its own time.
+            // On the shared server, ignore requests for metadata: the other listing may send them at any time.
             let goes_on = |later: &&Request| !(is_shared && later.path.starts_with("/.well-known/"));
             let is_cut_short = |at: usize| {
                 let sender = agent(&requests[at]);
