@@ -37,7 +37,7 @@ pub struct Admit {
 }
 
 enum Outcome {
-    /// With the verb for it.
+    /// Holds the verb to print, such as "admitted" or "revised".
     Sealed(&'static str),
     Unchanged,
     PassedOver(String),
@@ -114,7 +114,8 @@ impl Admit {
         Ok(())
     }
 
-    /// A folder of listings is admitted again and again, often unattended. That must not undo what was decided since.
+    /// Decides whether to seal a listing. The same folder is admitted repeatedly, often unattended, and that must not
+    /// undo a later delisting or an accepted proposal.
     fn weigh(&self, store: &Store, before: Option<&Entry>, admission: &Admission) -> Result<Outcome> {
         let Some(before) = before else { return Ok(Outcome::Sealed("admitted")) };
         Ok(match &before.delisted {
@@ -153,7 +154,7 @@ impl fmt::Display for Tally {
     }
 }
 
-/// What a new revision does and does not take away, in brackets.
+/// Notes in brackets on the effects of a new revision: that a pause continues, and which vendor replies are dropped.
 pub(super) fn side_effects(before: Option<&Entry>, now: Time) -> String {
     let paused = before.and_then(|entry| entry.paused.as_ref()).map(|_| "it stays paused".to_owned());
     let lost = before.map(|entry| entry.lost_with_revision(now)).filter(|lost| !lost.is_empty());

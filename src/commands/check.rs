@@ -91,7 +91,7 @@ impl Check {
         Ok(missed.is_none().into())
     }
 
-    /// `None` after printing its errors.
+    /// Reads the listing, or builds one from the URL. If it does not lint, prints the errors and returns `None`.
     fn listing(&self, network: Network) -> Result<Option<Declared>> {
         let target = self.target.trim();
         let Linted { declared, mut diagnostics } = if target.contains("://") {
@@ -109,7 +109,8 @@ impl Check {
             );
             listings::lint_file(path, network)?
         };
-        // A made listing cannot help its warnings, and its URL stands in it three times over.
+        // The user cannot fix the warnings of a listing built from a URL, so drop them. The URL appears in that listing
+        // three times, so drop repeated errors too.
         if target.contains("://") {
             diagnostics.retain(|diagnostic| diagnostic.is_error());
             diagnostics.dedup_by_key(|diagnostic| diagnostic.id());

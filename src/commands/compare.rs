@@ -83,13 +83,13 @@ impl Compare {
     }
 }
 
-/// Such as "workaround (sign_up)".
+/// Formats an outcome with its acts, such as "workaround (sign_up)".
 pub(super) fn outcome(outcome: Outcome, acts: &[String]) -> String {
     let outcome = outcome.to_string().replace('_', " ");
     if acts.is_empty() { outcome } else { format!("{outcome} ({})", printable(&acts.join(", "))) }
 }
 
-/// Any one of the keys that name its origin will do. With none, no signature is checked.
+/// Verifies a release with any one of the keys named for its origin. If there is none, no signature is checked.
 fn verify_with(files: &Folder, keys: &[VerifierKey]) -> Result<Verified, VerifyError> {
     let origin = compare::claimed_checkpoint(files).map(|checkpoint| checkpoint.origin);
     let mut keys = keys.iter().filter(|key| Some(key.name()) == origin.as_deref());

@@ -99,7 +99,7 @@ fn grade(folder: &Path, release: &Path, evidence: &Path) -> Result<VerifierKey> 
     Ok(writer.ledger.store().key()?)
 }
 
-/// The cards as the verifier derived them.
+/// Prints the cards that the verifier derived, best letter first.
 fn print_cards(verified: &Verified) {
     let mut twins: Vec<_> = verified.twins().collect();
     twins.sort_by_key(|twin| twin.letter);
@@ -127,7 +127,7 @@ fn copy_tree(from: &Path, to: &Path) -> Result<()> {
     Ok(())
 }
 
-/// How to run one of the two programs, the way that this one was run.
+/// The command that runs the program `name`: through cargo if this process was, or else from the same folder.
 fn program(name: &str) -> String {
     if std::env::var_os("CARGO_PKG_NAME").is_some() {
         return format!("cargo run -q --release --bin {name} --");

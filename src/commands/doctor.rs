@@ -25,7 +25,7 @@ pub struct Doctor {
 #[derive(Default, Serialize)]
 struct Findings {
     ok: bool,
-    /// A check that rests on one that failed is left out.
+    /// A check is left out if it depends on one that failed.
     checks: Vec<Check>,
     /// How many bodies behind current cards the store lacks.
     bodies_lacking: usize,

@@ -64,7 +64,7 @@ impl Draft {
             say(text.trim_end());
             return Ok(Answer::Yes);
         };
-        // The prompt may have waited a long time.
+        // Check again: the file may have been created while the prompt waited for an answer.
         is_free()?;
         files::replace(out, text.as_bytes(), false)?;
         let (out, flag) = (out.display().to_string(), if network == Network::Loopback { " --loopback" } else { "" });
@@ -73,7 +73,7 @@ impl Draft {
     }
 }
 
-/// The URL goes into the listing, so it must pass a listing's rules before it is asked for.
+/// Parses the URL. It goes into the listing, so it must pass the listing's lints before it is fetched.
 fn checked(url: &str, network: Network) -> Result<Url> {
     ensure!(url.contains("://"), "write a whole URL, with its https://");
     let linted = listing::lint("the URL", Declared::for_url(url, None, None).to_toml().as_bytes(), network);

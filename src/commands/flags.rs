@@ -27,7 +27,7 @@ impl NetworkFlag {
     }
 }
 
-/// A slug as a person types it.
+/// Parses a slug that a person typed, ignoring case and surrounding spaces.
 pub(super) fn slug(text: &str) -> Result<Slug> {
     Ok(text.trim().to_ascii_lowercase().parse()?)
 }

@@ -1,5 +1,5 @@
-//! The help of both programs reads as one product: the commands are grouped by who uses them, each has an example
-//! that parses, and a flag means the same wherever it stands. The tests hold these rules.
+//! Both programs' help follows the same rules: commands are grouped by who uses them, each has an example that parses,
+//! and a flag means the same thing in every command. The tests enforce these rules.
 
 use clap::{Command, CommandFactory};
 use sealgrade_verifier::shell::manual;
@@ -17,7 +17,8 @@ const GROUPS: [(&str, &str); 7] = [
     ("Vendors", "report"),
 ];
 
-/// These take `-C` and `--accept-clock`, as a script may pass them to every command, but have no use for them.
+/// Commands that use no workspace. They still accept `-C` and `--accept-clock`, because a script may pass those flags
+/// to every command.
 const NO_WORKSPACE: [&str; 14] = [
     "demo",
     "check",
@@ -46,7 +47,8 @@ pub(super) fn definition() -> Command {
     manual::with_manual(program).help_template(template)
 }
 
-/// The commands under their headings, since clap has one heading for them all; and then the options' heading.
+/// Lists the commands under their headings, and ends with the heading for the options. Written here because clap
+/// supports only one heading for all commands.
 fn lists(program: &Command) -> String {
     let (header, literal) = (program.get_styles().get_header(), program.get_styles().get_literal());
     let width = program.get_subcommands().map(|command| command.get_name().len()).max().unwrap_or(0);
@@ -73,7 +75,7 @@ mod tests {
         [definition(), sealgrade_verifier::shell::definition()]
     }
 
-    /// Every command of both programs, with the words that name it.
+    /// Every command of both programs, with its full name, such as `sealgrade policy pin`.
     fn commands() -> Vec<(String, Command)> {
         let (mut waiting, mut all) = (Vec::from(programs().map(|program| (String::new(), program))), Vec::new());
         while let Some((above, command)) = waiting.pop() {
@@ -88,7 +90,7 @@ mod tests {
         argument.get_help().map(ToString::to_string).unwrap_or_default()
     }
 
-    /// The words of each program that the help's examples call.
+    /// The example command lines in a command's help, each split into its arguments.
     fn examples(command: &Command) -> Vec<Vec<String>> {
         let text = command.get_after_help().map(ToString::to_string).unwrap_or_default().replace("\\\n", "");
         let lines = text.lines().skip_while(|line| !["Example:", "Examples:"].contains(line)).skip(1);
@@ -128,7 +130,7 @@ mod tests {
 
     #[test]
     fn flags_of_one_name_have_one_value_name_and_open_with_the_same_clause() {
-        // What these act on differs by command, so only the words that say how are the same.
+        // The meaning of these flags depends on the command, so only the opening words of their help must match.
         let general: &[(&str, &str, &[&str])] = &[
             ("all", "Include ", &[""]),
             ("json", "Print ", &[""]),

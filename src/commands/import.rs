@@ -73,7 +73,7 @@ impl Import {
     }
 }
 
-/// What was done, or `None` where a different file is in the way.
+/// Writes the file, and returns the verb to report. `None` if a different file is there and `force` is not set.
 fn write(path: &Path, text: &str, force: bool) -> Result<Option<&'static str>> {
     let verb = if path.symlink_metadata().is_err() {
         "written"

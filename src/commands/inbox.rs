@@ -115,7 +115,7 @@ fn list(items: &[(i64, Item)], json: bool) -> Result<()> {
 }
 
 fn add(workspace: &Workspace, paths: &[PathBuf], accept_clock: bool) -> Result<Answer> {
-    // A mistyped name is found before anything is sealed.
+    // Read all the files first, so that a mistyped name fails before anything is sealed.
     let contents = paths.iter().map(|path| files::read(path, MAX_SUBMISSION)).collect::<Result<Vec<_>, _>>()?;
     let mut answer = Answer::Yes;
     for (path, bytes) in paths.iter().zip(contents) {

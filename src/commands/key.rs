@@ -57,7 +57,7 @@ impl Key {
     }
 }
 
-/// A line for the zone of the origin's host.
+/// The zone file line that publishes the key as a TXT record under the origin's host.
 fn txt_record(key: &VerifierKey) -> String {
     let origin = key.name().split_once("://").map_or(key.name(), |(_, rest)| rest);
     let host = origin.split(['/', ':']).next().unwrap_or(origin);

@@ -81,7 +81,7 @@ struct Home {
     accept_clock: bool,
 }
 
-// In the order of the help, which puts headings among them.
+// The help lists the commands in this order, and inserts the headings of `help::GROUPS` between them.
 #[derive(Subcommand)]
 enum Command {
     Demo(demo::Demo),
@@ -123,7 +123,7 @@ enum Command {
     Submit(acts::Submit),
 }
 
-/// What a command that ran has to say.
+/// The result of a command that ran to its end: `Yes` exits 0 and `No` exits 1.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Answer {
     Yes,
@@ -192,7 +192,8 @@ impl Home {
         self.take(&workspace, purpose).map(|writer| (workspace, writer))
     }
 
-    /// For a command that seals and does not sign. On a log that can no longer be signed, its work would be lost.
+    /// Opens the log for writing, for a command that seals records but signs no checkpoint. Warns if the log can no
+    /// longer be signed, because the command's work would then be lost.
     fn take(&self, workspace: &Workspace, purpose: &str) -> Result<Writer> {
         let writer = workspace.write(purpose, self.accept_clock)?;
         workspace

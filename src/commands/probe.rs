@@ -116,7 +116,7 @@ fn scan_line(probed @ Probed { entry, .. }: &Probed, rubrics: &Rubrics) -> Strin
     format!("scan {}  {remark}", entry.revision.listing.slug)
 }
 
-/// A failure on our own side is told once, at the end.
+/// Describes an interruption. A failure on the prober's own side is left out here, and reported once at the end.
 fn interrupted(Probed { flaw, .. }: &Probed) -> String {
     flaw.as_ref().map_or_else(|| "interrupted".to_owned(), |flaw| format!("interrupted: {flaw}"))
 }

@@ -1,5 +1,5 @@
-//! What a reviewer reads of a vendor's proposed listing. Its author wants a better letter, and the easy way to one is to
-//! point at another company's API.
+//! Shows a reviewer the listing that a vendor has proposed. It needs care, because the vendor wants a better letter,
+//! and the easy way to get one is to point the listing at another company's API.
 
 use anyhow::Result;
 use sealgrade_verifier::catalog::Entry;
@@ -14,7 +14,7 @@ use crate::store::Store;
 use crate::terminal::{self, BOLD, say};
 use crate::workspace::settings::Probing;
 
-/// Prints the changes, the requests and the lints. Returns the objections: the reasons not to accept it unforced.
+/// Prints the changes, the requests and the lints. Returns the objections, which only `--force` overrides.
 pub(super) fn review(
     store: &Store,
     probing: &Probing,
@@ -39,7 +39,7 @@ pub(super) fn review(
                 objections.push(format!("its sender has not proved control of {domain}"));
             }
         }
-        // A URL that stays in its place was reviewed when it was admitted.
+        // Only new or changed URLs are checked. The others were reviewed when they were admitted.
         for (field, url) in review.new_urls() {
             let host = url.host_str().unwrap_or_default().trim_matches(['[', ']']).trim_end_matches('.');
             if !is_proved(store, &signed.key, host)? {
@@ -51,7 +51,7 @@ pub(super) fn review(
     Ok(objections)
 }
 
-/// Whether the name is within a domain whose standing claim is the sender's.
+/// Whether the sender holds the current claim on `name` or on one of its parent domains.
 fn is_proved(store: &Store, sender: &VerifierKey, name: &str) -> Result<bool> {
     for domain in std::iter::successors(Some(name), |name| Some(name.split_once('.')?.1)) {
         if store.company(domain)?.claim().is_some_and(|claim| claim.key.has_same_holder(sender)) {

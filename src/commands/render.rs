@@ -74,7 +74,7 @@ impl Render {
     }
 }
 
-/// How many files the site has, and what is wrong, by name.
+/// Compares the release's files with a fresh rendering. Returns the number of files rendered, and the faults.
 fn compare(verified: &Verified, release: &Path) -> Result<(usize, BTreeSet<String>)> {
     let found = Mutex::new((BTreeSet::new(), BTreeSet::new()));
     render(verified, &|path, expected| {
@@ -87,7 +87,7 @@ fn compare(verified: &Verified, release: &Path) -> Result<(usize, BTreeSet<Strin
                     None => format!("{path}: from byte {same}, it is not what the log gives"),
                 })
             }
-            // Upload tools leave hidden files out, and no reader is shown them.
+            // A missing hidden file is not a fault: upload tools often skip them, and visitors never see them.
             Err(error) if error.source.kind() == std::io::ErrorKind::NotFound => {
                 (!path.starts_with('.')).then(|| format!("{path}: the file is missing"))
             }
@@ -105,13 +105,14 @@ fn compare(verified: &Verified, release: &Path) -> Result<(usize, BTreeSet<Strin
     }
     let (checked, scanned) = (paths.len(), verified.entries().filter(|(_, entry)| entry.scans.standing.is_some()));
     let board = verified.heading().rubrics.get(Scorecard::Manifest).map(|_| layout::BOARD.to_owned());
-    // The verifier has compared these.
+    // The verifier has already checked the scan twins and the board's JSON, so they do not count as strays.
     paths.extend(scanned.map(|(slug, _)| layout::scan(slug)).chain(board));
     find_strays(release, "", &paths, &mut faults)?;
     Ok((checked, faults))
 }
 
-/// The verifier has seen to the log, the tiles, the policies and the twins, and to there being no links.
+/// Reports files that the log does not produce. It skips the log, the tiles, the policies and the twins, which the
+/// verifier has checked. The verifier has also made sure that there are no symbolic links.
 fn find_strays(release: &Path, folder: &str, known: &BTreeSet<String>, faults: &mut BTreeSet<String>) -> Result<()> {
     let verified = ["log", "tile", "policies", layout::CHECKPOINT, layout::MANIFEST, layout::INDEX, ".git"];
     for entry in std::fs::read_dir(release.join(folder)).map_err(files::failed("read", release))? {

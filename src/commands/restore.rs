@@ -103,9 +103,10 @@ impl Restore {
             mirror(&site, &copy, None, Some(key), store)?;
             (copy, key)
         } else {
-            // The verifier says what is wrong with one that cannot be read.
+            // An unreadable checkpoint is ignored here, because the verifier reports it below.
             let signed = files::checkpoint_in(Path::new(&source)).map(|(signed, _)| signed);
-            // From a folder, one of the same size is still read, since that mends a store whose folds are wrong.
+            // Only a release shorter than the store's log is skipped. One of the same size is still read, because
+            // restoring it repairs a store whose folds (the state derived from the log) are wrong.
             let size = store.as_ref().map(Store::log_size).transpose()?.unwrap_or(0);
             let is_shorter = |signed: &&SignedCheckpoint| signed.unverified().size < size;
             if let Some(signed) = signed.as_ref().filter(is_shorter)

@@ -22,7 +22,7 @@ pub struct Review {
     scorecards: Vec<Scorecard>,
 }
 
-/// Each value, as JSON, by its path.
+/// A listing's values as JSON, keyed by their paths, such as `interfaces[0].url`.
 type Fields = BTreeMap<String, String>;
 
 impl Review {
@@ -30,7 +30,7 @@ impl Review {
         let inputs = Inputs {
             client_id_url: probing.client_id_url.as_ref().map(ToString::to_string),
             network: probing.network,
-            // Only later rounds draw on it.
+            // The first round does not use the nonce, so any value will do.
             nonce: Digest::from_bytes([0; 32]),
             scan: None,
             user_agent: probing.user_agent(),

@@ -16,7 +16,8 @@ use crate::staging::Staging;
 use crate::terminal::say;
 use crate::workspace::Workspace;
 
-/// Work that outlasts a stop by this long is left. That is safe, as the store and the folder outlive any kill.
+/// How long to wait for work in progress after a stop signal. Abandoning it is safe, because the store and the release
+/// folder survive a kill at any point.
 const STOP_TIME: Duration = Duration::from_secs(4);
 
 /// Probe what is due and publish what changed, until stopped
@@ -39,7 +40,8 @@ impl Run {
     pub(super) fn run(self, home: &Home) -> Result<Answer> {
         let workspace = home.open()?;
         self.check(&workspace)?;
-        // Either may be named from inside the release's folder, which each publish replaces.
+        // Resolve both paths now. They may be relative to a working directory inside the release's folder, which each
+        // publish replaces.
         let (folder, out) = (std::fs::canonicalize(&home.folder)?, std::fs::canonicalize(&self.out));
         let out = out.or_else(|_| std::path::absolute(&self.out))?;
         let (metrics, stop) = (Metrics::default(), CancellationToken::new());
@@ -54,7 +56,7 @@ impl Run {
         ended.map(|()| Answer::Yes)
     }
 
-    /// What no retry would mend is refused while the operator is still looking.
+    /// Fails at start-up, while the operator is still watching, on problems that a retry would not fix.
     fn check(&self, workspace: &Workspace) -> Result<()> {
         let store = workspace.reader()?.frozen()?;
         workspace.signing_key(&store)?;
@@ -72,7 +74,7 @@ async fn until_stopped(schedule: Schedule, server: Option<Server>) -> Result<()>
     url.iter().for_each(say);
     info!(version = env!("CARGO_PKG_VERSION"), out = %schedule.out.display(), url, "started");
     let serving = server.map(|server| tokio::spawn(server.run(stop.clone().cancelled_owned())));
-    // A thread outside this runtime, since each round has a runtime of its own.
+    // The schedule runs on a thread outside this runtime, because each round starts a runtime of its own.
     let (ended, mut has_ended) = tokio::sync::oneshot::channel();
     std::thread::Builder::new().spawn(move || {
         schedule.run();

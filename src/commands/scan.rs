@@ -107,7 +107,7 @@ impl Scan {
         Ok(self.min.is_none_or(|min| reaches(&twin, min)).into())
     }
 
-    /// `None` after printing its errors.
+    /// Builds a listing for the site. If it does not lint, prints the error and returns `None`.
     fn listing(&self) -> Option<Declared> {
         let (typed, network) = (self.site.trim(), self.network.network());
         let scheme = if network == Network::Loopback { "http" } else { "https" };
@@ -124,7 +124,8 @@ impl Scan {
         declared
     }
 
-    /// A workspace lends its settings and its policies, and nothing is sealed in it.
+    /// Builds the scan's settings. If there is a workspace, its settings and policies are used, but nothing is sealed
+    /// in it.
     fn equip(&self, home: &Home, listing: &Declared) -> Result<(Probing, Planner)> {
         let (network, workspace) = (self.network.network(), Workspace::open_if_whole(&home.folder)?);
         let own = workspace.as_ref().map(|workspace| &workspace.settings.probing).filter(|own| own.network == network);
@@ -140,7 +141,7 @@ impl Scan {
     }
 }
 
-/// Scans in a workspace that lasts only until its one release is written.
+/// Scans in a temporary workspace, which is deleted once its one release has been written to `out`.
 fn sealed(listing: Declared, probing: &Probing, planner: &Planner, out: &Path) -> Result<(Entry, Written)> {
     let is_free = std::fs::read_dir(out).map_or(!out.exists(), |mut entries| entries.next().is_none());
     ensure!(is_free, "{} is already there, and is no empty folder: name another with --out", out.display());
@@ -158,7 +159,7 @@ fn sealed(listing: Declared, probing: &Probing, planner: &Planner, out: &Path) -
     Ok((entry, Written { digest, key: ledger.store().key()?.to_string() }))
 }
 
-/// What may make a score another site's than the user meant.
+/// Warnings that the score may describe a different site from the one that the user meant.
 fn remarks(twin: &ScanTwin) -> impl Iterator<Item = String> {
     let asked = Url::parse(&twin.scan.site).ok();
     let home =

@@ -37,7 +37,7 @@ impl Serve {
     }
 }
 
-/// Adds what a workspace's settings ask of its server.
+/// Adds the `base_url` and the intake routes from the workspace's settings to `others`.
 pub(super) fn additions(workspace: Workspace, home: &Home, others: Additions) -> Additions {
     let base_url = workspace.settings.base_url.clone();
     Additions { base_url, intake: Intake::of(workspace, home.accept_clock), ..others }

@@ -79,7 +79,7 @@ pub struct VendorRun {
 }
 
 impl VendorRun {
-    /// The job may cost money, so whatever can be checked is checked before it is done.
+    /// The job may cost money, so every possible check is made before the job is run.
     pub(super) fn run(self) -> Result<Answer> {
         let (network, origin) = (self.network.network(), self.origin.trim().to_owned());
         note::check_name(&origin).context("--origin")?;

@@ -1,4 +1,4 @@
-//! Sample vendors for `sealgrade demo`, one for each letter, on one loopback port and told apart by their host names.
+//! Sample vendors for `sealgrade demo`, one for each letter. They share a loopback port, and differ by host name.
 
 mod listings;
 mod vendors;
@@ -8,7 +8,7 @@ use std::net::Ipv4Addr;
 use anyhow::{Context, Result};
 use tokio::runtime::Runtime;
 
-/// The vendors answer for as long as this lives.
+/// The sample vendors' server, which stops when this is dropped.
 pub struct Vendors {
     port: u16,
     _runtime: Runtime,

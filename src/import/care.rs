@@ -1,10 +1,10 @@
-//! What an operator should look at before admitting a converted listing. These are guesses from names, so they warn and
-//! change nothing.
+//! Warnings for an operator to review before admitting a converted listing. They are guesses based on names, so they
+//! never change the listing.
 
 use sealgrade_verifier::http::Method;
 use sealgrade_verifier::listing::{Declared, DeclaredInterface, Kind, Role};
 
-/// Words by which vendors name what anyone can create with no account.
+/// Words that vendors use for resources that anyone can create without an account.
 const KEYLESS: [&str; 11] = [
     "unauth",
     "anonymous",
@@ -45,7 +45,7 @@ pub fn of(listing: &Declared) -> Vec<String> {
 }
 
 fn may_create_without_a_key(listing: &Declared, interface: &DeclaredInterface, id: &str, url: &str) -> bool {
-    // What a person can claim afterwards was made without them.
+    // A `claim` page suggests that the job creates something with no account, which a person claims afterwards.
     let is_claimed = listing.pages.iter().flatten().any(|page| {
         page.role == Role::Claim && page.interfaces.as_ref().is_none_or(|ids| ids.iter().any(|own| own == id))
     });

@@ -29,9 +29,9 @@ pub struct Converted {
     pub listing: Declared,
     /// What could not be carried over.
     pub lost: Vec<String>,
-    /// What to look at before admission.
+    /// What the operator should review before admitting the listing.
     pub care: Vec<String>,
-    /// The first declaration of its file, which has the vendor's own slug.
+    /// Whether this is the first declaration of its file, which gets the vendor's own slug.
     pub(super) is_first: bool,
 }
 
@@ -296,7 +296,7 @@ impl<'f> Converter<'f> {
     }
 }
 
-/// Where two interfaces share a kind, all take Sourcey's ids.
+/// If any two interfaces are of the same kind, gives every interface its id from Sourcey's file.
 fn name_interfaces(made: &mut [Made]) {
     let kinds: BTreeSet<_> = made.iter().map(|(_, interface)| interface.kind).collect();
     if kinds.len() < made.len() {
@@ -308,14 +308,14 @@ fn name_interfaces(made: &mut [Made]) {
     }
 }
 
-/// The listing as lint reads it, and its warnings; or else its errors, each with its field.
+/// Lints the listing. Returns it as the linter parsed it, with its warnings, or else its errors, each with its field.
 fn check(listing: &Declared) -> Result<(Declared, Vec<String>), String> {
     let text = listing.to_toml();
     let linted = listing::lint("", text.as_bytes(), Network::Public);
     let mut found = Vec::new();
     for one in linted.diagnostics.iter().filter(|one| one.is_error() || linted.declared.is_some()) {
         let line = text.lines().nth(one.line().saturating_sub(1)).unwrap_or_default();
-        // A line with an error may hold a credential.
+        // A line with an error may hold a credential, so show only the field's name.
         let shown = if one.is_error() { line.split(' ').next().unwrap_or_default() } else { line };
         found.push(format!("{} ({}, at `{shown}`)", one.message(), one.id()));
     }
@@ -329,13 +329,13 @@ fn page_role(name: &Text) -> Option<Role> {
     PAGE_ROLES.into_iter().find(|(theirs, _)| name.is(theirs)).map(|(_, role)| role)
 }
 
-/// As written, since a URL parser would escape its placeholders.
+/// The URL's path, exactly as written. A URL parser would percent-encode its placeholders.
 fn path_of(url: &str) -> Option<&str> {
     let (_, rest) = url.split(['?', '#']).next()?.split_once("://")?;
     Some(rest.find('/').map_or("/", |slash| &rest[slash..]))
 }
 
-/// The names of the members that hold something.
+/// The names of the members whose value is neither null nor an empty array.
 fn stated(rest: &Rest) -> impl Iterator<Item = &str> {
     let holds = |value: &Value| !value.is_null() && value.as_array().is_none_or(|items| !items.is_empty());
     rest.iter().filter(move |(_, value)| holds(value)).map(|(name, _)| name.as_str())

@@ -1,5 +1,5 @@
-//! Sourcey's format: a vendor's declarations, each a graph joined by ids. Each `rest` holds the members that no field
-//! takes, so that they can be reported.
+//! Sourcey's file format: a vendor's declarations, each a graph joined by ids. Each `rest` field collects the members
+//! that match no other field, so that they can be reported.
 
 use std::collections::BTreeMap;
 
@@ -8,7 +8,7 @@ use serde::{Deserialize, Deserializer};
 
 pub type Rest = BTreeMap<String, serde_json::Value>;
 
-/// Enough of a file to tell its format.
+/// Just enough of a file to identify its format.
 #[derive(Deserialize)]
 pub struct Heading {
     pub schema_version: Option<String>,

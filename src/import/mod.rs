@@ -1,5 +1,5 @@
-//! Turns Sourcey's published files into listings. Whatever has no place in a listing is reported, and a declaration that
-//! would not lint is refused: to leave out its job or a page would change its letter.
+//! Turns Sourcey's published files into listings. Anything that a listing cannot express is reported. A declaration
+//! that would not lint is refused whole, because dropping its job or a page would change its letter.
 
 mod care;
 mod convert;
@@ -48,7 +48,7 @@ pub struct Imported {
     pub result: Result<Converted, Refusal>,
 }
 
-/// A folder stands for the YAML files under it. No two of the listings share a slug.
+/// Converts the files at these paths, and the YAML files under any folder among them. Each listing gets a unique slug.
 pub fn sourcey(paths: &[PathBuf]) -> Vec<Imported> {
     let (mut found, mut seen) = (Vec::new(), BTreeSet::new());
     paths.iter().for_each(|path| find(path, true, &mut seen, &mut found));
@@ -58,7 +58,7 @@ pub fn sourcey(paths: &[PathBuf]) -> Vec<Imported> {
         all.extend(results.into_iter().map(|result| Imported { from: from.clone(), result }));
     }
     let mut converted: Vec<_> = all.iter_mut().filter_map(|one| one.result.as_mut().ok()).collect();
-    // A vendor's own slug comes before another vendor's product of that name.
+    // If a vendor and another vendor's product want the same slug, the vendor gets it.
     converted.sort_by_key(|one| !one.is_first);
     let mut taken = BTreeSet::new();
     converted.into_iter().for_each(|one| claim_slug(one, &mut taken));
@@ -87,7 +87,7 @@ fn claim_slug(converted: &mut Converted, taken: &mut BTreeSet<Slug>) {
 fn find(path: &Path, is_named: bool, seen: &mut BTreeSet<PathBuf>, found: &mut Vec<(PathBuf, Result<File, Refusal>)>) {
     let ending = path.extension().unwrap_or_default().to_ascii_lowercase();
     let is_wanted = is_named || path.is_dir() || ending == "yaml" || ending == "yml";
-    // This also ends a loop of links.
+    // Skipping paths that were already seen also stops a loop of symbolic links.
     if !is_wanted || !seen.insert(fs::canonicalize(path).unwrap_or_else(|_| path.to_owned())) {
         return;
     }
@@ -110,7 +110,7 @@ fn read(path: &Path) -> Result<File, Refusal> {
         return Err(Refusal::TooLarge);
     }
     let text = decode_file(&bytes)?;
-    // A snippet could show a credential.
+    // Errors leave out the source snippet, which could show a credential.
     let syntax = |error: serde_saphyr::Error| {
         let line = error.location().and_then(|at| text.lines().nth((at.line() as usize).checked_sub(1)?));
         let cause = line.and_then(hidden_cause).map(|cause| format!("; {cause}"));

@@ -1,4 +1,5 @@
-//! Connections are bounded in number. One that stalls, sending or reading, is closed: soon if the server is full.
+//! Accepts a limited number of connections. One that stalls while sending or reading is closed, and sooner if the
+//! server is full.
 
 use std::io::{self, ErrorKind, IoSlice};
 use std::pin::{Pin, pin};
@@ -19,22 +20,24 @@ use tokio::time::{Sleep, sleep, timeout};
 
 use super::room::{Client, Room};
 
-/// With the size of their buffers, this bounds the memory that connections take.
+/// Together with `MAX_BUFFER`, this bounds the memory that connections use.
 const MAX_CONNECTIONS: u64 = 512;
-/// A connection may hold its socket, a folder and a file, and the rest of the process needs some too.
+/// File descriptors budgeted per connection: its socket, a folder, a file, and one for the rest of the process.
 const FILES_EACH: u64 = 4;
 /// Room for the longest path and the most headers that a request may have.
 const MAX_BUFFER: usize = 48 << 10;
-/// Reads that stay under its first size never make the buffer grow ahead of need.
+/// Just under the initial size of hyper's read buffer. A read that filled the buffer would make hyper grow it before
+/// the space is needed.
 const MAX_READ: usize = (8 << 10) - 1;
-/// How long a client may keep a full server waiting: for its first request, and after each part of an answer.
+/// When the server is full, how long a client may take to send its first request before it can be evicted.
+/// `READER_GRACE` is the same limit after each part of a response.
 const IDLE_GRACE: Duration = Duration::from_millis(100);
 const READER_GRACE: Duration = Duration::from_secs(1);
-/// For a request's head, and so for an idle connection too.
+/// The time limit for reading a request's head. It also closes idle connections.
 const HEAD_TIME: Duration = Duration::from_secs(10);
 const STALL_TIME: Duration = Duration::from_secs(30);
 const STOP_TIME: Duration = Duration::from_secs(3);
-/// Accepting fails when descriptors run out, which only time mends.
+/// The wait after a failed accept. That happens when file descriptors run out, and only waiting helps.
 const PAUSE: Duration = Duration::from_millis(50);
 
 pub(super) async fn accept(listener: TcpListener, router: Router, stop: impl Future<Output = ()>) {
@@ -42,7 +45,8 @@ pub(super) async fn accept(listener: TcpListener, router: Router, stop: impl Fut
     let places = Room::new((files / FILES_EACH).clamp(1, MAX_CONNECTIONS) as u32);
     let (open, mut stop, mut http) = (GracefulShutdown::new(), pin!(stop), http1::Builder::new());
     http.timer(TokioTimer::new()).header_read_timeout(HEAD_TIME).max_buf_size(MAX_BUFFER).half_close(true);
-    // A queue of the answer's own pieces, since a copy would outlast the room that an answer is given.
+    // Make hyper queue the response's own buffers and not copy them. A copy would stay in memory after the response's
+    // reservation was released.
     http.writev(true);
     loop {
         let next = async {
@@ -69,7 +73,7 @@ pub(super) async fn accept(listener: TcpListener, router: Router, stop: impl Fut
         });
         let connection = open.watch(http.serve_connection(stream, service));
         tokio::spawn(async move {
-            // A connection that fails concerns only its client.
+            // A connection's error affects only its own client, so it is ignored.
             closed.run_until_cancelled(connection).await;
             drop(place);
         });
@@ -78,7 +82,7 @@ pub(super) async fn accept(listener: TcpListener, router: Router, stop: impl Fut
     timeout(STOP_TIME, open.shutdown()).await.unwrap_or(());
 }
 
-/// Fails a write that the client has taken nothing of for too long.
+/// A stream whose writes fail once the client has read nothing for `STALL_TIME`.
 struct Impatient<S> {
     stream: S,
     client: Arc<Client>,

@@ -1,4 +1,5 @@
-//! Files over HTTP. A cache must ask each time, since any file may change with a release; an unchanged one gets a 304.
+//! Serves files over HTTP. Caches must revalidate on every request, because any file may change with a release. An
+//! unchanged file gets a 304.
 
 use std::io::{self, Cursor, Read};
 use std::sync::Arc;
@@ -28,7 +29,7 @@ const PREFLIGHT: [(&str, &str); 3] = [
     ("access-control-max-age", "86400"),
 ];
 
-/// A document that the server made itself.
+/// A JSON document that the server generates, as opposed to a file of the release.
 #[derive(Clone)]
 pub(super) struct Fixed {
     bytes: Bytes,
@@ -71,8 +72,8 @@ async fn file(source: Arc<Source>, uri: &Uri, request: &HeaderMap) -> Result<Res
     Ok(tagged(request, tag, ([(CONTENT_TYPE, content_type)], [(CONTENT_LENGTH, length)], body)))
 }
 
-/// A client that reads slowly holds two pieces, and no queue. One would not do: the compressor lets go of a piece only
-/// when it has the next.
+/// Streams a file with at most two chunks in memory, however slowly the client reads. One chunk would deadlock, because
+/// the compressor releases a chunk only when it has the next.
 fn streamed(file: impl Read + Send + 'static) -> Body {
     Body::from_stream(stream::try_unfold((file, Arc::new(Semaphore::new(2))), async |(mut file, turn)| {
         let (held, mut bytes) = (turn.clone().acquire_owned().await, Vec::with_capacity(PIECE));
@@ -82,7 +83,8 @@ fn streamed(file: impl Read + Send + 'static) -> Body {
     }))
 }
 
-/// The tag is weak, because the same one goes with the compressed bytes.
+/// Adds the ETag, and answers 304 if the client already has it. The ETag is weak, because the compressed and the
+/// uncompressed response share it.
 fn tagged(request: &HeaderMap, tag: Digest, content: impl IntoResponse) -> Response {
     let tag = format!("\"{}\"", tag.hex());
     let held = request.get_all(IF_NONE_MATCH).iter().filter_map(|tags| tags.to_str().ok());

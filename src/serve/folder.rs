@@ -1,4 +1,5 @@
-//! A folder held open, so that all reads through it are of one release. No link inside it is followed.
+//! An open handle to a folder, so that all reads through it come from the same release. Symbolic links inside the
+//! folder are not followed.
 
 pub(super) use self::system::Folder;
 
@@ -22,7 +23,7 @@ mod system {
             Ok(Self(rustix::fs::open(path, READ | OFlags::DIRECTORY, Mode::empty())?.into()))
         }
 
-        /// Whatever is not a plain file counts as missing. The path must have no `..` in it.
+        /// Opens a file in the folder. Anything but a regular file counts as missing. The path must not contain `..`.
         pub fn file(&self, path: &str) -> io::Result<File> {
             let mut at = None;
             for name in path.split('/') {

@@ -1,5 +1,5 @@
-//! What holds for every route: a request is bounded in size and time, an error is typed, and a page can run nothing
-//! but the site's own files.
+//! Middleware for every route. It limits a request's size and time, turns errors into problem details, and sets headers
+//! that let a page load only the site's own files.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -20,16 +20,17 @@ use super::room::{Client, Room, holding};
 const MAX_TARGET: usize = 8 << 10;
 const MAX_HEADERS: usize = 32 << 10;
 const MAX_BODY: usize = 512 << 10;
-/// So much of a refused body is read and dropped, since a client that is cut off as it writes never sees the refusal.
+/// Up to this much of a refused body is read and discarded. A client that is disconnected while it is still writing
+/// never sees the error response.
 const MAX_DRAINED: usize = 16 << 20;
 const BODY_TIME: Duration = Duration::from_secs(10);
-/// A body or an answer up to this size counts as part of its connection, and takes no other room.
+/// A request body or a response up to this size counts as part of its connection, and needs no reservation.
 pub(super) const SMALL: usize = 8 << 10;
-/// All larger bodies together.
+/// The memory, in bytes, that all request bodies larger than `SMALL` may use together.
 pub(super) const BODIES: u32 = 4 << 20;
-/// How long a client may keep a full server waiting for a body.
+/// When the server is full, how long a client may take to send a body before it can be evicted.
 const SENDER_GRACE: Duration = Duration::from_secs(1);
-/// Each takes about 350 KiB.
+/// How many responses may be compressed at once. Each compressor uses about 350 KiB.
 pub(super) const COMPRESSORS: usize = 16;
 const HEADERS: [(&str, &str); 3] = [
     (
@@ -41,7 +42,7 @@ const HEADERS: [(&str, &str); 3] = [
     ("referrer-policy", "no-referrer"),
 ];
 
-/// Goes around the compression. When every compressor is at work, an answer goes as it is.
+/// Wraps the compression layer. When all the compressors are busy, the response is sent uncompressed.
 pub(super) async fn ration_compression(
     State(compressors): State<Arc<Semaphore>>,
     mut request: Request,
@@ -55,7 +56,7 @@ pub(super) async fn ration_compression(
     if !response.headers().contains_key(CONTENT_ENCODING) {
         return response;
     }
-    // The body keeps it until it is sent.
+    // The body holds the compressor's permit until it has been sent.
     response.map(|body| {
         Body::from_stream(body.into_data_stream().inspect(move |_| {
             let _held = &compressor;
@@ -96,7 +97,7 @@ async fn bounded(request: Request, bodies: &Arc<Room>, client: &Arc<Client>) -> 
     if stated > if head.headers.contains_key(EXPECT) { MAX_BODY } else { MAX_DRAINED } {
         return Err(too_large());
     }
-    // No route reads any other body.
+    // Only POST routes read a body, so any other body is discarded.
     let is_kept = head.method == Method::POST && stated <= MAX_BODY;
     let (mut chunks, mut bytes, mut seat, mut length) = (body.into_data_stream(), Vec::new(), None, 0);
     let read = tokio::time::timeout(BODY_TIME, async {
@@ -129,7 +130,8 @@ fn beyond(status: StatusCode, part: &str, limit: usize) -> Problem {
     Problem::new(status, format!("A request's {part} may be at most {} KiB.", limit >> 10))
 }
 
-/// The router's and the extractors' own refusals are plain text, or empty. A page is the answer to a form.
+/// Turns the errors of axum's router and extractors, which are plain text or empty, into problem details. An HTML error
+/// is left alone, because it is the answer to a form.
 fn typed(response: Response) -> Response {
     let label = response.headers().get(CONTENT_TYPE).map(HeaderValue::as_bytes).unwrap_or_default();
     if label.ends_with(b"json") || label.starts_with(b"text/html") || response.status().as_u16() < 400 {

@@ -32,14 +32,15 @@ pub use self::intake::Intake;
 pub use self::problem::Problem;
 pub use self::source::Source;
 
-/// A server that has its port, and answers once it is run.
+/// A server that is bound to its port. It starts answering when `run` is called.
 pub struct Server {
     listener: TcpListener,
     source: Source,
     additions: Additions,
 }
 
-/// What a caller serves besides the release. Its routes get the same limits, headers and errors as the server's own.
+/// Routes and settings that a caller adds to the server. Added routes get the same limits, headers and error format as
+/// the server's own.
 #[derive(Default)]
 pub struct Additions {
     pub routes: Router,
@@ -51,7 +52,7 @@ pub struct Additions {
 }
 
 impl Server {
-    /// While the source has no release, whatever needs one answers 503.
+    /// Binds the port. The source need not have a release yet: until it does, routes that need one answer 503.
     pub fn bind(address: SocketAddr, source: Source, additions: Additions) -> Result<Self> {
         let listener = TcpListener::bind(address)
             .with_context(|| format!("cannot listen on {address}; name another address with --listen"))?;
@@ -71,17 +72,19 @@ impl Server {
     }
 }
 
-/// For running a server. Each thread keeps some memory, so their number does not follow the load or the machine.
+/// The runtime for a server. Each thread holds on to some memory, so the number of threads is capped, whatever the load
+/// or the machine.
 pub fn runtime() -> Result<tokio::runtime::Runtime> {
     const MAX_WORKERS: usize = 4;
-    /// MCP and intake take at most three of these, so one is always left for files.
+    /// The number of blocking threads. MCP and intake use at most three, so one is always free to read files.
     const FOR_BLOCKING: usize = 4;
     let workers = std::thread::available_parallelism().map_or(1, |cores| cores.get().min(MAX_WORKERS));
     let mut builder = tokio::runtime::Builder::new_multi_thread();
     Ok(builder.worker_threads(workers).max_blocking_threads(FOR_BLOCKING).enable_all().build()?)
 }
 
-/// Ends on Ctrl-C or SIGTERM. Call it inside a runtime; on Unix it catches both from then on, before it is awaited.
+/// A future that completes on Ctrl-C or SIGTERM. Call this inside a runtime. On Unix, both signals are caught from the
+/// time of the call, even before the future is awaited.
 pub fn stop_signal() -> Result<impl Future<Output = ()>> {
     #[cfg(unix)]
     {
@@ -122,7 +125,7 @@ async fn health(State(source): State<Arc<Source>>) -> Result<impl IntoResponse, 
     Ok(([(CACHE_CONTROL, "no-store")], Json(json!({"status": "ok"}))))
 }
 
-/// Keeps work on the disk off the threads that answer.
+/// Runs disk work on a blocking thread, so that it does not stall the threads that answer requests.
 async fn blocking<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> Result<T, Problem> {
     tokio::task::spawn_blocking(work).await.map_err(|_| axum::http::StatusCode::INTERNAL_SERVER_ERROR.into())
 }

@@ -1,4 +1,4 @@
-//! Errors as RFC 9457 problems. A status says all that a program needs, so each has the type `about:blank`.
+//! Errors as RFC 9457 problem details. The status tells a program all it needs, so the type is always `about:blank`.
 
 use axum::Json;
 use axum::http::StatusCode;
@@ -26,13 +26,13 @@ impl Problem {
         Self { retry_after: Some(seconds), ..Self::new(StatusCode::TOO_MANY_REQUESTS, detail) }
     }
 
-    /// The same status and headers, with a body that is made from the detail.
+    /// A response with this problem's status and headers, and a body that `body` builds from the detail.
     pub(super) fn told_as<B: IntoResponse>(self, body: impl FnOnce(&str) -> B) -> Response {
         let retry_after = self.retry_after.map(|seconds| [(RETRY_AFTER, seconds)]);
         (self.status, retry_after, self.lacks_release.then_some([NO_RELEASE]), body(&self.detail)).into_response()
     }
 
-    /// Marked, so that `publish` can tell it from an outage.
+    /// The 503 for a missing release. It has a special header, so that `publish` can distinguish it from an outage.
     pub fn no_release() -> Self {
         let problem = Self::new(StatusCode::SERVICE_UNAVAILABLE, "No release can be read. Try again later.");
         Self { lacks_release: true, ..problem }

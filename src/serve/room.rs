@@ -1,5 +1,5 @@
-//! Whatever a client can make the server hold comes out of a room of fixed size. When a room is full, the connection that
-//! has kept the server waiting longest gives way.
+//! Fixed-size pools for the resources that clients can make the server hold: connections, and memory for bodies. When a
+//! pool is full, the connection that has kept the server waiting longest is evicted.
 
 use std::collections::BTreeMap;
 use std::net::IpAddr;
@@ -11,26 +11,27 @@ use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use tokio::time::{Instant, timeout};
 use tokio_util::sync::CancellationToken;
 
-/// How often a full room looks for a connection that could give way.
+/// How often a full pool looks for a connection to evict.
 const LOOK_AGAIN: Duration = Duration::from_millis(20);
 
-/// One connection. Each of its requests has it as an extension.
+/// One connection. Each of its requests carries this as an extension.
 pub(super) struct Client {
     pub address: IpAddr,
     pub closed: CancellationToken,
-    /// From when it may be closed to make room. `None` while the server is working for it.
+    /// The time from which the connection may be evicted. `None` while the server is working on its request.
     gives_way_at: Mutex<Option<Instant>>,
 }
 
 pub(super) struct Room {
     size: u32,
     free: Arc<Semaphore>,
-    /// How many have entered. The one who is next holds it, so that no more give way than that one needs.
+    /// Counts the reservations made, to number them. The first waiter in line holds this lock, so that only as many
+    /// connections are evicted as that waiter needs.
     door: tokio::sync::Mutex<u64>,
     seated: Mutex<BTreeMap<u64, Arc<Client>>>,
 }
 
-/// A part of a room, until this is dropped.
+/// A share of a pool, released when this is dropped.
 pub(super) struct Seat {
     room: Arc<Room>,
     number: u64,
@@ -42,7 +43,7 @@ impl Client {
         Arc::new(Self { address, closed: CancellationToken::new(), gives_way_at: Mutex::default() })
     }
 
-    /// The server now waits for the client, and leaves it alone for so long.
+    /// Records that the server is waiting for the client. The connection may be evicted once `grace` has passed.
     pub fn await_for(&self, grace: Duration) {
         *locked(&self.gives_way_at) = Some(Instant::now() + grace);
     }
@@ -58,7 +59,7 @@ impl Room {
         Arc::new(Self { size, free, door: tokio::sync::Mutex::new(0), seated: Mutex::default() })
     }
 
-    /// Waits for so much of the room, first come first served.
+    /// Waits until `share` units of the pool are free, and reserves them. First come, first served.
     pub async fn enter(self: &Arc<Self>, client: &Arc<Client>, share: usize) -> Option<Seat> {
         let share = u32::try_from(share).unwrap_or(u32::MAX).min(self.size);
         let mut entered = self.door.lock().await;
@@ -92,7 +93,7 @@ impl Drop for Seat {
     }
 }
 
-/// Bytes that keep a seat or a permit for as long as anything keeps them.
+/// Wraps bytes so that `held`, a reservation or a permit, is released only when the last reference to them is dropped.
 pub(super) fn holding(bytes: Vec<u8>, held: impl Send + 'static) -> Bytes {
     struct Holding<T> {
         bytes: Vec<u8>,

@@ -1,5 +1,5 @@
-//! Which folder is served, and which of its files. A file is public only if a release could have one of its kind in
-//! that place, and it is neither a store nor a signing key under another name.
+//! Decides which folder is served, and which of its files. A file is served only if a release could have a file of that
+//! type at that path, and its content is not a store or a signing key that was renamed.
 
 use std::fs::File;
 use std::io::{self, ErrorKind, Read, Seek, SeekFrom};
@@ -18,14 +18,15 @@ use super::folder::Folder;
 use crate::site;
 use crate::workspace::{published, settings};
 
-/// A file up to this size is held whole. A larger one is streamed.
+/// A file up to this size is kept in memory. A larger one is streamed.
 const MAX_HELD: usize = 16 << 10;
-/// A file up to this size is tagged by its content, and a larger one by its start, size and time.
+/// A file up to this size gets an ETag from its whole content. A larger one gets it from its first bytes, its size and
+/// its modification time.
 const MAX_HASHED: u64 = 256 << 10;
-/// How much of a file's start is looked at for a store or a key.
+/// How many of a file's first bytes are checked for the signature of a store or a key.
 const SNIFFED: usize = 4096;
 const ATTEMPTS: u32 = 4;
-/// Long enough for the two renames by which a system with no atomic swap replaces a folder.
+/// The wait before a retry. A system with no atomic swap replaces a folder by two renames, and this outlasts them.
 const SWAP: Duration = Duration::from_millis(5);
 
 pub enum Source {
@@ -39,7 +40,7 @@ pub enum Source {
 pub(super) struct Opened {
     pub content_type: &'static str,
     pub length: u64,
-    /// Differs wherever the content does.
+    /// The ETag, which changes whenever the content does.
     pub tag: Digest,
     pub start: Vec<u8>,
     /// What follows `start`, if anything does.
@@ -53,7 +54,7 @@ pub(super) enum Absent {
 }
 
 impl Source {
-    /// Fails, with the mend, unless there is a release to serve now.
+    /// Fails unless there is a release to serve now. The error says how to fix that.
     pub fn check(&self) -> Result<()> {
         let folder = self.folder().context(
             "this workspace has published nothing: run `sealgrade publish --out DIR`, or name a release's folder",
@@ -140,7 +141,7 @@ fn read(folder: &Folder, path: &str, content_type: &'static str) -> Result<Opene
     }
 }
 
-/// `None` for a path that no release has.
+/// The media type of the file at a path. `None` if no release could have such a path.
 fn content_type(path: &str) -> Option<&'static str> {
     let is_plain = |name: &str| {
         !name.is_empty()
@@ -171,12 +172,13 @@ fn content_type(path: &str) -> Option<&'static str> {
     })
 }
 
-/// A key's prefix counts only where no vendor's text can be, or a vendor could hide a page by its own name.
+/// Whether the bytes are a SQLite store or a signing key. A key's prefix counts only where no vendor's text can appear.
+/// Otherwise a vendor could hide a page by putting the prefix in its own name.
 fn is_private(path: &str, bytes: &[u8]) -> bool {
     const KEY: &str = "PRIVATE+KEY+";
     const STORES: [&[u8]; 3] = [b"SQLite format 3\0", b"\x37\x7f\x06\x82", b"\x37\x7f\x06\x83"];
     let start = decode_body(bytes.get(..SNIFFED).unwrap_or(bytes), None);
-    // A tile is hashes, which may start with any four bytes.
+    // A tile holds raw hashes, so it may start with a four-byte WAL signature by chance. Check only the long one.
     let stores = STORES.iter().take(if path.starts_with("tile/") { 1 } else { STORES.len() });
     stores.into_iter().any(|magic| bytes.starts_with(magic))
         || start.trim_start().starts_with(KEY)

@@ -9,13 +9,13 @@ use sealgrade_verifier::scorecard::Rubric;
 use super::{Site, scores};
 
 const LABEL: &str = "agent readiness";
-/// By letter. White text on each has a contrast of at least 4.5.
+/// Indexed by letter. White text on each has a contrast ratio of at least 4.5.
 const COLOURS: [&str; 7] = ["#0b6b47", "#17784f", "#14688c", "#2b5cab", "#8a5a00", "#b04312", "#a8202e"];
 const GREY: &str = "#5b6470";
 
 pub(super) struct Badge {
     pub path: String,
-    /// What it is, whatever it shows in a later release.
+    /// The alt text for embedding. It names the badge and not its value, which may change in a later release.
     pub name: String,
     pub says: String,
     pub svg: String,
@@ -30,7 +30,7 @@ pub(super) fn of(entry: &Entry, twin: Option<&Twin>) -> String {
     two_parts(LABEL, &value, colour)
 }
 
-/// One for each scorecard, and the verified badge only while it is earned.
+/// A scan's badges: one for each scorecard, and the verified badge only while the site qualifies for it.
 pub(super) fn of_scan(site: &Site, slug: &Slug, entry: &Entry, twin: Option<&ScanTwin>) -> Vec<Badge> {
     let is_stale = twin.is_some_and(|twin| twin.scan.stale);
     let dated = |value: String, colour| if is_stale { (format!("{value} · stale"), GREY) } else { (value, colour) };
@@ -52,7 +52,8 @@ pub(super) fn of_scan(site: &Site, slug: &Slug, entry: &Entry, twin: Option<&Sca
         };
         Some(badge(name.as_str(), format!("The {name} score"), name.as_str(), shown))
     };
-    // Where it has been lost, a page that embeds it shows its name, which therefore must not say "verified".
+    // If the site loses this badge, its file goes, and a page that embeds it shows the alt text instead. So the name
+    // must not say "verified".
     let verified = twin
         .filter(|twin| twin.scan.verified)
         .map(|_| badge("verified", "Manifest badge".into(), "agent manifest", dated("✓ verified".into(), COLOURS[0])));

@@ -17,7 +17,7 @@ const PER_PAGE: usize = 100;
 const DESCRIPTION: &str = "Sites ranked by their manifest score alone: how much of what an agent needs to know they publish in \
     files that it can read.";
 
-/// The policy that ranks it. With none, there is no board.
+/// The policy that ranks the board. If none is pinned, there is no board.
 pub(super) fn rubric<'s>(site: &Site<'s>) -> Option<&'s Rubric> {
     site.heading.rubrics.get(Scorecard::Manifest)
 }
@@ -73,7 +73,7 @@ fn path_of(number: usize) -> String {
     if number == 1 { FIRST_PAGE.into() } else { format!("board/{number}.html") }
 }
 
-/// Apart from the table, in which each keeps its own place.
+/// A panel of the pinned sites. It is separate from the table, where each still appears at its own rank.
 fn pins(sites: &[Ranked]) -> Markup {
     let pinned: Vec<_> = sites.iter().filter_map(|site| Some((site, site.scan.pinned_until?))).collect();
     html! {
@@ -93,7 +93,7 @@ fn pins(sites: &[Ranked]) -> Markup {
     }
 }
 
-/// Each with its class.
+/// A site's marks, each as a CSS class and a label.
 fn marks(site: &Ranked) -> Vec<(&'static str, &'static str)> {
     let all = [
         (site.scan.verified, ("machine", "✓ Verified")),
@@ -134,7 +134,7 @@ fn table(rubric: &Rubric, sites: &[Ranked], root: &str) -> Markup {
     }
 }
 
-/// The type at the top of `board.js` says what each position holds.
+/// Builds `ranks.js`. Its rows are tuples, whose positions are documented at the top of `board.js`.
 fn data(rubric: &Rubric, sites: &[Ranked]) -> Result<String> {
     let rows = sites.iter().map(|site| {
         let standing =

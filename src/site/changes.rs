@@ -83,7 +83,7 @@ fn because(cause: Cause) -> &'static str {
     }
 }
 
-/// As `changes.json` spells it.
+/// A cause's name, as `changes.json` spells it.
 fn term(cause: Cause) -> String {
     std::fmt::from_fn(|f| cause.serialize(f)).to_string()
 }

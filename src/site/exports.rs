@@ -44,14 +44,15 @@ fn csv(site: &Site) -> String {
     lines
 }
 
-/// A spreadsheet runs a cell that opens with one of these, or their full-width forms, unless an apostrophe comes first.
+/// Quotes a CSV cell. A spreadsheet runs a cell as a formula if it starts with `=`, `+`, `-`, `@` or their full-width
+/// forms, so such a cell gets a leading apostrophe.
 fn cell(value: &str) -> String {
     let value = text(value);
     let guard = if value.trim_start().starts_with(['=', '+', '-', '@', '＝', '＋', '－', '＠']) { "'" } else { "" };
     format!("\"{guard}{}\"", value.replace('"', "\"\""))
 }
 
-/// No vendor's text is in it, since an agent may take what it reads here for the operator's word.
+/// Builds `llms.txt`. It holds no vendor's text, because an agent may trust all of it as coming from the operator.
 fn llms(site: &Site) -> String {
     let link = |name: &str, path: &str, what: &str| format!("- [{name}]({}): {what}\n", site.address(path));
     let letters: String =

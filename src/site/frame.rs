@@ -1,11 +1,12 @@
-//! What every page has around it.
+//! The layout that every page shares: its head, header, navigation and footer.
 
 use maud::{DOCTYPE, Markup, html};
 
 use super::parts::{date, text, web_url};
 use super::{Site, board, rubrics};
 
-/// The path and the name of each part of the site. The board and the scorecards are there once their policies are.
+/// The path and name of each section of the site. The board and the scorecards appear only once their policies are
+/// pinned.
 pub(super) fn sections(site: &Site) -> impl Iterator<Item = (&'static str, &'static str)> {
     let all = [
         ("index.html", "Cards", true),
@@ -25,7 +26,7 @@ pub(super) struct Page<'p> {
     pub description: &'p str,
 }
 
-/// What the head of every page starts with. `root` is the way from it to the top of the site.
+/// The tags that start every page's `head`. `root` is the relative path from the page to the site's root.
 pub fn head(root: &str, title: &str) -> Markup {
     html! {
         meta charset="utf-8";
@@ -44,7 +45,7 @@ pub fn brand(root: &str) -> Markup {
 }
 
 impl Page<'_> {
-    /// The way from this page to the top of the site.
+    /// The relative path from this page to the site's root.
     pub fn root(&self) -> &'static str {
         if self.path.contains('/') { "../" } else { "" }
     }

@@ -1,4 +1,4 @@
-//! A page for each `job_key`, which sets its vendors side by side, and the list of them.
+//! A page for each `job_key`, which compares its vendors side by side, and a page that lists the jobs.
 
 use std::collections::BTreeMap;
 
@@ -14,7 +14,7 @@ use super::frame::Page;
 use super::parts::{letter, sign, text, who};
 use super::{Sink, Site, list};
 
-/// Past this, a job's page sends the reader to the index, which can show any number.
+/// The most vendors on a job's page. If there are more, it links to the index, which can show any number.
 const MAX_VENDORS: usize = 300;
 
 pub(super) fn write(site: &Site, sink: Sink) -> Result<()> {
@@ -61,14 +61,15 @@ pub(super) fn all<'s>(site: &Site<'s>) -> BTreeMap<&'s str, Vec<&'s Row<'s>>> {
     jobs
 }
 
-/// The wording that most of its listings use.
+/// A job's name: the wording that most of its listings use.
 pub(super) fn name<'r>(rows: &[&Row<'r>]) -> &'r str {
     let mut uses = BTreeMap::<_, usize>::new();
     rows.iter().for_each(|row| *uses.entry(row.job).or_default() += 1);
     uses.into_iter().rev().max_by_key(|(_, uses)| *uses).map_or("", |(job, _)| job)
 }
 
-/// A key from someone else's log may be no fit name for a file.
+/// The path of a job's page. A key from someone else's log may not be safe as a file name, so one that is not a valid
+/// slug is replaced by its digest.
 pub(super) fn path(key: &str) -> String {
     format!(
         "jobs/{}.html",

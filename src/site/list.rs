@@ -100,7 +100,7 @@ fn path_of(number: usize) -> String {
     if number == 1 { "index.html".into() } else { format!("list/{number}.html") }
 }
 
-/// Hidden until the script that works them has run.
+/// The search, filter and sort controls. They are hidden until `list.js`, which drives them, has run.
 fn controls(site: &Site) -> Markup {
     html! {
         form #controls .controls role="search" hidden {
@@ -158,7 +158,7 @@ fn table(rows: &[&Row], root: &str) -> Markup {
     }
 }
 
-/// The types at the top of `list.js` say what each position holds.
+/// Builds `cards.js`. Its data is tuples, whose positions are documented at the top of `list.js`.
 fn data(rows: &[&Row]) -> Result<String> {
     let cards = rows.iter().map(|row| {
         let (outcomes, job_key) =

@@ -79,7 +79,8 @@ pub(super) fn command(site: &Site) -> String {
     format!("{}sealgrade-verify {folder} --key {key}{}", mirror.unwrap_or_default(), policy_flags(site))
 }
 
-/// Names the policies in force that the verifier does not accept by itself. Once any is named, the letter's must be too.
+/// The `--policy` flags for the policies in force that are not shipped with the verifier. Once any policy is named, the
+/// verifier needs the letter's policy to be named too.
 pub(super) fn policy_flags(site: &Site) -> String {
     let rubrics = site.heading.rubrics.all().map(Rubric::digest).filter(|digest| !scorecard::is_shipped(*digest));
     let (letter, rubrics): (_, Vec<_>) = (site.heading.policy.digest(), rubrics.collect());
@@ -102,14 +103,14 @@ fn verify(site: &Site) -> Markup {
     }
 }
 
-/// In the largest unit that fits it exactly.
+/// Formats a duration in the largest unit that divides it exactly.
 fn span(seconds: u32) -> String {
     let units = [(86_400, "day"), (3600, "hour"), (60, "minute")];
     let (length, unit) = units.into_iter().find(|(length, _)| seconds.is_multiple_of(*length)).unwrap_or((1, "second"));
     count((seconds / length).into(), unit)
 }
 
-/// For a page one folder down.
+/// The "Verify this" section, for a page one folder below the site's root.
 pub(super) fn how_to_verify(site: &Site, what: &str, replays: &str, command: &str) -> Markup {
     html! {
         h2 #verify { "Verify this " (what) }

@@ -1,5 +1,6 @@
-//! The static site. Every byte of it follows from the log, so `render --check` can prove a release's pages. It needs no
-//! script and nothing from another host, and links are relative, so it reads from `file://` and under any path.
+//! The static site. Every byte of it is derived from the log, so `render --check` can verify a release's pages. It
+//! needs no script and nothing from another host, and its links are relative, so it works from `file://` and under any
+//! path.
 
 mod badge;
 mod board;
@@ -30,7 +31,8 @@ use sealgrade_verifier::record::SiteStatement;
 use sealgrade_verifier::release::{Heading, Index, Ranked, Row, ScanTwin, Twin};
 use sealgrade_verifier::verify::Verified;
 
-/// Names each of the site's files, a line each, so that the next release can tell them from the operator's own.
+/// A file that lists the site's files, one per line, so that the next publish can distinguish them from files that the
+/// operator added.
 pub const LIST: &str = ".sealgrade-pages";
 /// The site's folders, besides those of the log.
 pub const FOLDERS: [&str; 7] = ["board", "jobs", "list", "listings", "schemas", "scorecards", "sitemaps"];
@@ -58,7 +60,7 @@ pub struct Site<'a> {
 /// Takes one file of the site: its path and its bytes. It is called from several threads.
 pub type Sink<'s> = &'s (dyn Fn(&str, &[u8]) -> Result<()> + Sync);
 
-/// The site of a release that has been verified.
+/// Renders the site of a verified release.
 pub fn render(verified: &Verified, sink: Sink) -> Result<()> {
     let (heading, entries) = (verified.heading(), verified.entries().collect::<Vec<_>>());
     let rows = verified.twins().map(|twin| Row::from(&twin)).collect();
@@ -97,8 +99,8 @@ impl<'a> Site<'a> {
         parts.par_iter().try_for_each(|write| write(self, sink))
     }
 
-    /// A listing keeps its page and its badge when it has no card, so that no link or embedded badge ever breaks.
-    /// Returns its line on the board, if it has one.
+    /// Writes one listing's files, and returns its row for the board, if it has one. A listing with no card still gets
+    /// a page and a badge, so that no link or embedded badge ever breaks.
     fn write_listing(
         &self,
         slug: &'a Slug,
@@ -121,7 +123,7 @@ impl<'a> Site<'a> {
         Ok(scanned.and_then(|twin| twin.unranked()))
     }
 
-    /// The whole URL of a path, where the operator has said where the site is. Otherwise the path itself.
+    /// The absolute URL of a path if the operator has set `base_url`. Otherwise the path itself.
     fn address(&self, path: &str) -> String {
         format!("{}{path}", self.statement.base_url.as_deref().unwrap_or_default())
     }

@@ -1,4 +1,4 @@
-//! The pieces that pages share. Maud escapes markup; [`text`] and [`web_url`] see to what escaping does not.
+//! The pieces that pages share. Maud escapes markup; [`text`] and [`web_url`] handle what escaping does not make safe.
 
 use std::borrow::Cow;
 
@@ -22,7 +22,7 @@ pub(super) const OUTCOMES: [Outcome; 6] = [
     Outcome::NotAssessed,
 ];
 
-/// Someone else's text, with no character that would reorder its neighbours or that XML cannot hold.
+/// Sanitises untrusted text: replaces characters that would reorder the text around them, or that XML cannot hold.
 pub(super) fn text(text: &str) -> Cow<'_, str> {
     let is_no_character = |one: char| matches!(u32::from(one), 0xfdd0..=0xfdef) || u32::from(one) & 0xfffe == 0xfffe;
     match printable(text) {
@@ -49,7 +49,7 @@ pub(super) fn date(time: Time) -> Markup {
     html! { time datetime=(time) { (time.date()) } }
 }
 
-/// For classes and ids.
+/// A letter's name in CSS classes and HTML ids.
 pub(super) fn letter_name(letter: Letter) -> &'static str {
     ["a-plus", "a", "b-plus", "b", "c", "d", "f"][letter as usize]
 }
@@ -58,7 +58,7 @@ pub(super) fn letter(letter: Letter) -> Markup {
     html! { span class={ "letter " (letter_name(letter)) } { (letter) } }
 }
 
-/// Each outcome has a sign of its own, so that none is told by colour alone.
+/// Each outcome has a sign of its own, so that colour is never the only way to distinguish them.
 pub(super) fn sign_of(outcome: Outcome) -> &'static str {
     ["✓", "◑", "!", "✕", "–", "?"][outcome as usize]
 }
@@ -104,12 +104,12 @@ pub(super) fn legend() -> Markup {
     }
 }
 
-/// A command or a snippet. It wraps, so that nothing has to be scrolled to.
+/// A command or a snippet. Long lines wrap, so the reader never has to scroll sideways.
 pub(super) fn code_block(code: &str) -> Markup {
     html! { pre { code { (code) } } }
 }
 
-/// Prose in which backticks mark code.
+/// Renders prose in which backticks mark code.
 pub(super) fn with_code(prose: &str) -> Markup {
     html! {
         @for (position, part) in prose.split('`').enumerate() {
@@ -118,7 +118,7 @@ pub(super) fn with_code(prose: &str) -> Markup {
     }
 }
 
-/// One word for a POSIX shell.
+/// Quotes text as a single word for a POSIX shell.
 pub(super) fn quoted(word: &str) -> String {
     format!("'{}'", text(word).replace('\'', r"'\''"))
 }

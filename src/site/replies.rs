@@ -1,5 +1,5 @@
-//! What people have said back to a card, and how to say something oneself. It stands apart from the steps, as it bears
-//! on none of them.
+//! Shows the replies to a card, and how to send one. They are shown apart from the steps, because no reply affects a
+//! step.
 
 use maud::{Markup, html};
 use sealgrade_verifier::release::Twin;

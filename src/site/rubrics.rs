@@ -32,7 +32,7 @@ pub(super) fn write(site: &Site, sink: Sink) -> Result<()> {
     if rubrics.is_empty() { Ok(()) } else { write(LIST, "Scorecards", DESCRIPTION, list(&rubrics)) }
 }
 
-/// Those of the scorecards and the checks.
+/// The paths of the pages of all scorecards and their checks.
 pub(super) fn paths(site: &Site) -> Vec<String> {
     let of_checks = |rubric| checks(rubric).map(move |(_, _, check)| page_of_check(rubric, check));
     site.heading.rubrics.all().flat_map(|rubric| of_checks(rubric).chain([page_of(rubric)])).collect()
@@ -54,7 +54,7 @@ pub(super) fn title(rubric: &Rubric, id: &str) -> Markup {
     with_code(scan::check(rubric.scorecard, id).map_or(id, |check| check.title))
 }
 
-/// To a check's page, from a page in a folder.
+/// A link to a check's page, for use on a page one folder below the site's root.
 pub(super) fn link(rubric: &Rubric, id: &str) -> Markup {
     let path = scan::check(rubric.scorecard, id).map_or_else(|| page_of(rubric), |check| page_of_check(rubric, check));
     html! { a href={ "../" (path) } { (title(rubric, id)) } }

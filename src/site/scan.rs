@@ -1,4 +1,4 @@
-//! A scan's page: every check with what it found, opening to the sealed exchanges behind it.
+//! A scan's page: every check with what it found. Each check expands to show the sealed exchanges behind it.
 
 use anyhow::Result;
 use maud::{Markup, html};
@@ -19,7 +19,7 @@ use crate::terminal::scores::{BEST_MENDS, to_measure};
 const DESCRIPTION: &str = "How well this site presents itself to agents. Each score comes from sealed evidence that anyone can \
     replay.";
 
-/// A listing that asks for scorecards keeps this page and its badges while it has no scan, so that no link breaks.
+/// Writes the page and the badges. A listing that asks for scorecards gets them even with no scan, so no link breaks.
 pub(super) fn write(site: &Site, slug: &Slug, entry: &Entry, twin: Option<&ScanTwin>, sink: Sink) -> Result<()> {
     if !has_page(entry) {
         return Ok(());
@@ -175,7 +175,7 @@ fn part(part: &Part, check: &CheckView) -> Markup {
     }
 }
 
-/// The outcome whose sign and colour a result takes.
+/// The step outcome whose sign and colour are used to show a check's result.
 fn outcome(result: CheckResult) -> Outcome {
     match result {
         CheckResult::Pass => Outcome::Machine,
@@ -186,7 +186,7 @@ fn outcome(result: CheckResult) -> Outcome {
     }
 }
 
-/// To a tenth, for show: the score itself is rounded only once.
+/// A check's points, rounded to a tenth for display only. The score is computed from the unrounded points.
 fn points(weight: u16, Credit { earned, of }: Credit) -> String {
     let of = u64::from(of.max(1));
     let tenths = (20 * u64::from(weight) * u64::from(earned) + of) / (2 * of);

@@ -1,4 +1,4 @@
-//! JSON Schemas for what other programs read and write (docs/twins.md), made from the very types that are serialised.
+//! JSON Schemas for the files that other programs read and write (docs/twins.md), generated from the serialised types.
 
 use anyhow::Result;
 use schemars::generate::SchemaSettings;
@@ -11,9 +11,9 @@ use super::changes::Changes;
 use super::{Sink, Site};
 
 pub(super) fn write(_: &Site, sink: Sink) -> Result<()> {
-    // Rust's integer widths are no formats of the standard's, and strict validators refuse a schema that has them.
+    // Drop formats such as `uint32`. They are not in the JSON Schema standard, and strict validators reject them.
     let read = SchemaSettings::draft2020_12().with_transform(RestrictFormats::default());
-    // A member that may be null is still always written, so a consumer can count on it.
+    // A nullable member is always written, so the schemas of output files mark it as required.
     let written = read.clone().for_serialize();
     let schemas = [
         ("twin", titled::<Twin>("A sealgrade card's twin", &written)),

@@ -13,12 +13,12 @@ use super::parts::{date, letter_name, text};
 
 pub(super) type Scores<'s> = BTreeMap<Scorecard, Score<'s>>;
 
-/// Each result with its policy, in the order that people see them in.
+/// Each scorecard's result with its policy, in display order.
 pub(super) fn each<'s>(site: &'s Site, scores: &'s Scores) -> impl Iterator<Item = (&'s Rubric, &'s Score<'s>)> {
     site.heading.rubrics.all().filter_map(|rubric| Some((rubric, scores.get(&rubric.scorecard)?)))
 }
 
-/// The letter whose colour a grade takes. However many bands there are, they run from green to red.
+/// The letter whose colour is used to show a grade. However many bands there are, they run from green to red.
 pub(super) fn tone(rubric: &Rubric, grade: Option<&str>) -> Option<Letter> {
     let position = rubric.bands.iter().position(|band| Some(band.grade.as_str()) == grade)?;
     let tones = [Letter::A, Letter::B, Letter::C, Letter::D, Letter::F];
@@ -106,7 +106,7 @@ fn number(score: Option<u8>) -> Markup {
     }
 }
 
-/// Lengths are attributes of an SVG, since the server's content security policy allows no inline style.
+/// A score as a dial. Lengths are SVG attributes, because the server's content security policy allows no inline style.
 fn dial(score: Option<u8>) -> Markup {
     html! {
         div.dial {

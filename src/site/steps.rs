@@ -1,4 +1,4 @@
-//! A path's six steps: who does each and why, opening to the sealed exchanges behind it.
+//! A path's six steps: who does each and why. Each step expands to show the sealed exchanges behind it.
 
 use maud::{Markup, html};
 use sealgrade_verifier::cited::Cited;
@@ -47,7 +47,7 @@ fn step(view: &StepView, twin: &Twin, policy: &Policy) -> Markup {
     }
 }
 
-/// The exchange that a note or a path cites, folded away.
+/// The exchange that a note or a path cites, in a collapsed `details` element.
 pub(super) fn cited(evidence: Option<Digest>, twin: &Twin) -> Markup {
     html! {
         @if let Some(cited) = evidence.and_then(|address| twin.exchange(address)) {
@@ -57,7 +57,7 @@ pub(super) fn cited(evidence: Option<Digest>, twin: &Twin) -> Markup {
 }
 
 pub(super) fn exchange(cited: &Cited) -> Markup {
-    // A job's URL, or an authorization request, would do something if it were followed.
+    // Link only to pages and documents. Following a job's URL or an authorization request would have side effects.
     let is_for_reading = ["page/", "document/", "link/"].iter().any(|place| cited.place.starts_with(place));
     html! {
         div.exchange {

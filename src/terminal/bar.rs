@@ -1,4 +1,4 @@
-//! A progress bar on standard error. It shows only on a terminal, and goes when it is dropped.
+//! A progress bar on standard error. It shows only on a terminal, and is cleared when it is dropped.
 
 use std::fmt::Display;
 use std::time::Duration;
@@ -7,7 +7,7 @@ use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 const REDRAW: Duration = Duration::from_millis(120);
 
-/// Threads may share one.
+/// A progress bar that threads may share.
 pub struct Bar(ProgressBar);
 
 impl Bar {

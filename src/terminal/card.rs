@@ -10,7 +10,7 @@ use sealgrade_verifier::text::printable;
 use super::{BOLD, DIM};
 use crate::advice::Advice;
 
-/// Where a step's reason starts.
+/// Indents to the column where a step's reason starts.
 const INDENT: &str = "                               ";
 
 pub struct Card<'c> {
@@ -18,7 +18,7 @@ pub struct Card<'c> {
     pub policy: &'c Policy,
 }
 
-/// A letter on its colour, five columns wide.
+/// A letter on a background of its colour, four columns wide.
 pub struct Badge(pub Letter);
 
 /// How a card could reach each better letter.

@@ -1,4 +1,4 @@
-//! What the commands print. Results go to standard output and progress to standard error, in colour where that is a terminal.
+//! What the commands print. Results go to standard output and progress to standard error, in colour on a terminal.
 
 pub mod bar;
 pub mod card;
@@ -17,7 +17,8 @@ pub const DIM: Style = Style::new().dimmed();
 const ERROR: Style = AnsiColor::Red.on_default().bold();
 const WARNING: Style = AnsiColor::Yellow.on_default().bold();
 
-/// A closed pipe means that the reader has what it wanted, and must not stop the work half done.
+/// Prints a line to standard output. Write errors are ignored: a closed pipe means that the reader has what it wanted,
+/// and must not leave the command's work half done.
 pub fn say(text: impl Display) {
     writeln!(anstream::stdout(), "{text}").unwrap_or(());
 }
@@ -26,13 +27,13 @@ pub fn progress(text: impl Display) {
     writeln!(anstream::stderr(), "{text}").unwrap_or(());
 }
 
-/// As it is, with no colours to strip.
+/// Prints JSON straight to standard output, bypassing `anstream`, because it has no colours to strip.
 pub fn json(value: &impl serde::Serialize) -> anyhow::Result<()> {
     writeln!(std::io::stdout(), "{}", printable_json(&serde_json::to_string_pretty(value)?)).unwrap_or(());
     Ok(())
 }
 
-/// Where there is a structured log, the warning goes there.
+/// Prints a warning to standard error, or to the structured log if there is one.
 pub fn warn(text: impl Display) {
     if tracing::enabled!(tracing::Level::WARN) {
         return tracing::warn!("{}", printable(&text.to_string()));

@@ -48,7 +48,7 @@ pub fn in_order<'s, 'a>(all: &'s BTreeMap<Scorecard, Score<'a>>) -> impl Iterato
     Scorecard::ALL.into_iter().filter_map(|name| Some((name, all.get(&name)?)))
 }
 
-/// What would let unmeasured checks be measured, each said once. A result's own mends leave these out.
+/// The distinct fixes that would let unmeasured checks be measured. `Score::mends` does not include these.
 pub fn to_measure<'a>(result: &Score<'a>) -> BTreeSet<&'a str> {
     result
         .checks
@@ -82,7 +82,7 @@ fn shortfalls(f: &mut fmt::Formatter<'_>, checks: &[CheckView]) -> fmt::Result {
     })
 }
 
-/// One line for each cause, since a single one often stops many checks.
+/// Lists the unmeasured checks, one line for each cause, because a single cause often stops many checks.
 fn unmeasured(f: &mut fmt::Formatter<'_>, checks: &[CheckView]) -> fmt::Result {
     let mut causes: Vec<(&str, Vec<&CheckView>)> = Vec::new();
     for check in checks.iter().filter(|check| check.result == CheckResult::Unmeasured) {

@@ -1,4 +1,4 @@
-//! What a CI job keeps of a scan or a card: a summary in Markdown, and outputs as `NAME=VALUE` lines.
+//! The result of a scan or a card, for a CI job: a summary in Markdown, and outputs as `NAME=VALUE` lines.
 
 use std::fs::OpenOptions;
 use std::io::Write;
@@ -30,7 +30,7 @@ impl ForCi {
     pub fn scan(&self, twin: &ScanTwin, min: Option<u8>) -> Result<()> {
         let all = || in_order(&twin.scorecards);
         let shown = |score: Option<u8>| score.map(|score| score.to_string()).unwrap_or_default();
-        // No score is lower than any.
+        // A missing score (`None`) counts as lower than any score.
         let lowest = all().map(|(_, result)| result.score).min().flatten();
         let mut summary = format!("## Scorecards of {}\n\n", plain(&twin.scan.site));
         summary += &verdict(min.map(|min| (min, lowest >= Some(min))));
@@ -115,10 +115,10 @@ fn line(check: &CheckView) -> String {
     format!("- `{}` ({}{blocker}{judged}): {}\n", check.id, check.result, prose(check.says))
 }
 
-/// Text that stays text within one line of Markdown, a table's too.
+/// Escapes text so that it is shown literally in one line of Markdown, including in a table cell.
 fn plain(text: &str) -> String {
     let escaped = |one: char| match one {
-        // GitHub finds mentions and mail addresses after it has undone escapes, so a word joiner breaks them up.
+        // GitHub detects mentions and email addresses after it removes escapes, so break them with a word joiner.
         '@' => "@&#8288;".to_owned(),
         _ if one.is_ascii_punctuation() && !",;'\"?%/".contains(one) => format!("\\{one}"),
         _ => one.to_string(),
@@ -126,7 +126,7 @@ fn plain(text: &str) -> String {
     printable(text).chars().map(escaped).collect()
 }
 
-/// The same, where backticks mark code. It is not for a table, in which a bar ends a cell even in code.
+/// Like `plain`, but backticks mark code. Do not use it in a table, where a `|` ends the cell even inside code.
 fn prose(text: &str) -> String {
     let line = text.lines().collect::<Vec<_>>().join(" ");
     let parts = line.split('`').zip([false, true].into_iter().cycle()).filter(|(part, _)| !part.is_empty());

@@ -1,4 +1,4 @@
-//! A submission goes to an operator's server or into a file. What a server answers is a stranger's text.
+//! Sends a submission to an operator's server, or writes it to a file. The server's answer is untrusted text.
 
 use std::fmt::Display;
 use std::path::PathBuf;
@@ -18,7 +18,7 @@ use crate::submission::{Receipt, Submission};
 use crate::terminal::{progress, say};
 use crate::{files, prober};
 
-/// The operator may have a proof to look up first.
+/// Long, because the operator's server may have to look up a domain's proof before it answers.
 const ANSWER_TIME: Duration = Duration::from_secs(60);
 const MAX_ANSWER: usize = 64 << 10;
 const MAX_SHOWN: usize = 1000;
@@ -47,7 +47,7 @@ pub(super) fn refused(why: impl Display) -> Answer {
 }
 
 impl Destination {
-    /// The one that is given, or else the site's.
+    /// The log's origin: `given` if there is one, or else the origin in the site's checkpoint.
     pub fn origin(&self, given: Option<&str>) -> Result<String> {
         if let Some(origin) = given.map(str::trim) {
             note::check_name(origin).context("--origin")?;

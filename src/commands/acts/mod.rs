@@ -1,5 +1,5 @@
-//! What people say back to a card (docs/vendors.md). Each command makes one submission, and sends it or writes it to a
-//! file. None needs a workspace.
+//! The commands that reply to a card (docs/vendors.md). Each makes one submission, and sends it or writes it to a file.
+//! None needs a workspace.
 
 mod delivery;
 
@@ -217,7 +217,8 @@ impl Signer {
     }
 }
 
-/// Nothing in it is dialed, so a listing of either network will do. `None` once its errors are printed.
+/// Reads a listing. None of its URLs is requested, so it may be valid for either the public network or loopback. If it
+/// is valid for neither, prints its errors and returns `None`.
 fn read_listing(path: &Path) -> Result<Option<Declared>> {
     let public = listings::lint_file(path, Network::Public)?;
     if public.declared.is_some() {
@@ -230,7 +231,7 @@ fn read_listing(path: &Path) -> Result<Option<Declared>> {
     Ok(loopback.declared)
 }
 
-/// As a listing spells it.
+/// Parses a domain into the form that listings use: lower case, Punycode, and no trailing dot.
 fn domain(text: &str) -> Result<String> {
     let host = Host::parse(text.trim().trim_end_matches('.')).map(|host| host.to_string());
     let is_plain = |host: &String| host.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_.[:]".contains(&byte));

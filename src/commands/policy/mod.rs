@@ -124,7 +124,7 @@ impl Policy {
             (Action::Check { .. }, Some(policy)) => proved(&policy),
             (Action::Pin { .. }, Some(policy)) => pin(home, &policy, file, &bytes)?,
             (Action::Diff { json, .. }, policy) => {
-                // A draft with a dead rule still grades, and its author may want to see how.
+                // A draft with a dead rule fails the check but can still grade, so its author is shown the diff anyway.
                 let Some(policy) = policy.or_else(|| Pinned::from_toml(&name, &bytes).ok()) else {
                     return Ok(Answer::No);
                 };
@@ -171,7 +171,8 @@ fn pin(home: &Home, policy: &Pinned, source: &Path, bytes: &[u8]) -> Result<()> 
         say(format_args!("{digest} is already pinned, so nothing was sealed."));
     }
     say(format_args!("Its file is {}.", printable(&pinning.file.display().to_string())));
-    // The verifier must accept every policy in the log, and once it is told any, it must be told the one in force.
+    // The verifier needs `--policy` for each policy in the log that is not a shipped one. Once it is given any such
+    // flag, it also needs one for the policy in force.
     let sealed = writer.ledger.store().policies()?;
     let own = sealed.iter().map(|policy| Digest::of(policy)).filter(|digest| !policy::is_shipped(*digest));
     let mut flags: BTreeSet<_> = own.map(|digest| format!("--policy {digest}")).collect();

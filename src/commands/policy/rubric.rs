@@ -1,4 +1,4 @@
-//! `policy` for a scorecard's file. A new policy scores the sealed verdicts again, and no request is sent.
+//! The `policy` command for a scorecard's policy file. A new policy rescores the sealed verdicts and sends no request.
 
 use anyhow::Result;
 use sealgrade_verifier::listing::{Scorecard, Slug};

@@ -36,7 +36,8 @@ pub(super) async fn blank(RawQuery(query): RawQuery) -> Response {
     page("Report outdated evidence", main)
 }
 
-/// `curl --data` gives JSON this label too, so the body has a say.
+/// Whether the request is a form submission. `curl --data` sends JSON with this content type too, so the body's first
+/// byte is also checked.
 pub(super) fn is_sent(headers: &HeaderMap, body: &[u8]) -> bool {
     let label = headers.get(CONTENT_TYPE).and_then(|label| label.to_str().ok()?.split(';').next());
     label.is_some_and(|label| label.trim().eq_ignore_ascii_case(MEDIA_TYPE))

@@ -1,7 +1,7 @@
-//! How often a client, and everyone together, may post. Each may send a burst, and then one request an interval.
+//! Rate limits on posts, for each client and for all together. Each allows a burst, then one request per interval.
 //!
-//! A client is remembered only once a request of its own is let through, and only until its burst is whole again. So
-//! the limit on everyone also bounds the memory.
+//! A client is stored only once one of its requests is allowed, and only until its burst has refilled. So the overall
+//! limit also bounds the memory.
 
 use std::collections::BTreeMap;
 use std::net::{IpAddr, Ipv6Addr};
@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 const EACH: Rate = Rate { burst: 30, interval: Duration::from_secs(10) };
 const ALL: Rate = Rate { burst: 300, interval: Duration::from_millis(500) };
 
-/// Each time is when a burst will be whole again.
+/// Each `Instant` is the time at which that burst allowance will be full again.
 pub(super) struct Limits {
     clients: BTreeMap<IpAddr, Instant>,
     all: Instant,
@@ -26,7 +26,7 @@ impl Limits {
         Self { clients: BTreeMap::new(), all: now }
     }
 
-    /// Counts a request, or says how many seconds to wait. One that is refused costs nobody anything.
+    /// Counts a request, or returns how many seconds to wait. A refused request counts against neither limit.
     pub fn admit(&mut self, peer: IpAddr, now: Instant) -> Result<(), u64> {
         let client = client(peer);
         let own = EACH.spend(self.clients.get(&client).copied().unwrap_or(now), now)?;
@@ -47,7 +47,7 @@ impl Rate {
     }
 }
 
-/// One IPv6 subscriber has a whole /64 to choose from.
+/// The address that identifies a client. For IPv6 it is the /64 prefix, because one subscriber has a whole /64.
 fn client(peer: IpAddr) -> IpAddr {
     match peer.to_canonical() {
         IpAddr::V6(address) => Ipv6Addr::from_bits(address.to_bits() >> 64 << 64).into(),

@@ -1,5 +1,5 @@
-//! The routes by which people talk back to a card. They are off unless the operator turns them on, and a request is
-//! counted against one of three budgets before any work is done for it.
+//! The routes that accept replies to a card. They are off unless the operator turns them on. Each request is counted
+//! against one of three rate limits (budgets) before it is processed.
 
 mod form;
 mod limits;
@@ -38,7 +38,7 @@ const REASSESSMENTS: &str = "/intake/reassessments";
 const ATTESTATIONS: &str = "/intake/attestations";
 const RUNS: &str = "/intake/runs";
 const POSTS: [&str; 5] = [REPORTS, CLAIMS, REASSESSMENTS, ATTESTATIONS, RUNS];
-/// For each budget. A slow proof holds a thread.
+/// How many requests each budget may process at once. Each holds a thread, for long if its proof is slow to fetch.
 const AT_ONCE: usize = 8;
 const BUSY_SECONDS: u64 = 5;
 const FULL_SECONDS: u64 = 3600;
@@ -46,13 +46,13 @@ const FULL_SECONDS: u64 = 3600;
 pub struct Intake {
     workspace: Workspace,
     accept_clock: bool,
-    /// Bodies are read one at a time, since anyone may send one.
+    /// Bodies are parsed one at a time, because anyone may send one.
     reader: Arc<Semaphore>,
-    /// Reports, and whatever cannot be read.
+    /// The budget for reports, and for bodies that cannot be parsed.
     anyone: Budget,
-    /// Signed acts and runs that prove nothing of their sender yet, claims among them.
+    /// The budget for signed acts and runs whose sender is not yet verified. That includes claims.
     signed: Budget,
-    /// Fresh acts that a domain's claimant has signed. Nobody else can spend this one.
+    /// The budget for fresh acts signed by a domain's claimant. Nobody else can use it up.
     claimants: Budget,
 }
 
@@ -66,7 +66,7 @@ impl Budget {
         Self { limits: Mutex::new(Limits::new(Instant::now())), places: Arc::new(Semaphore::new(AT_ONCE)) }
     }
 
-    /// Counts a request, and returns the places for working on it.
+    /// Counts a request against the rate limit, and returns the semaphore that limits concurrent work on this budget.
     fn spend(&self, caller: IpAddr) -> Result<Arc<Semaphore>, Problem> {
         self.limits.lock().unwrap_or_else(PoisonError::into_inner).admit(caller, Instant::now()).map_err(too_many)?;
         Ok(self.places.clone())
@@ -86,12 +86,12 @@ impl Intake {
         body: Bytes,
         read: impl FnOnce(&[u8]) -> Result<Submission, Problem> + Send + 'static,
     ) -> Result<Receipt, Problem> {
-        // Permits go with the work, which goes on when its client leaves.
+        // Permits move into the closures, because the work continues even if the client disconnects.
         let (reader, intake) = (self.reader.clone().acquire_owned().await, self.clone());
         let (submission, places) = blocking(move || {
             let (_reader, submission) = (reader, read(&body));
             let places = intake.budget_of(submission.as_ref().ok()).spend(caller)?;
-            // The body keeps its room for as long as what was read from it is held.
+            // Keep the body with the parsed submission, so that the body's memory reservation lasts as long.
             submission.map(|submission| ((submission, body), places))
         })
         .await??;
@@ -117,10 +117,11 @@ impl Intake {
     }
 }
 
-/// For work that waits on other servers, and must not hold one of the few threads that read files.
+/// Runs work on a new thread. Use it for work that waits on other servers, which must not occupy one of the few threads
+/// that read files.
 async fn on_own_thread<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> Result<T, Problem> {
     let (done, outcome) = oneshot::channel();
-    // If no thread can be had, the sender is dropped, which the receiver reports.
+    // If the thread cannot be spawned, `done` is dropped, and awaiting `outcome` returns an error.
     drop(std::thread::Builder::new().spawn(move || done.send(work()).unwrap_or(())));
     outcome.await.map_err(|_| StatusCode::INTERNAL_SERVER_ERROR.into())
 }

@@ -1,12 +1,12 @@
-//! Who a request is from, when it has come through proxies that the operator trusts.
+//! Finds the client's address when a request has come through proxies that the operator trusts.
 
 use std::net::{IpAddr, SocketAddr};
 
 use axum::http::HeaderMap;
 use ipnet::IpNet;
 
-/// Each proxy adds the address that it was called from to the end of `X-Forwarded-For`. So the caller is the last one
-/// that is no trusted proxy, and whatever stands before it is the caller's own word.
+/// Each proxy appends the address of its own caller to `X-Forwarded-For`. So the client is the last address that is not
+/// a trusted proxy. Anything before that was supplied by the client, and cannot be trusted.
 pub(super) fn caller(peer: IpAddr, headers: &HeaderMap, trusted: &[IpNet]) -> IpAddr {
     let lines = headers.get_all("x-forwarded-for").iter().rev();
     let mut hops = lines.flat_map(|line| line.as_bytes().rsplit(|byte| *byte == b','));
@@ -19,7 +19,7 @@ pub(super) fn caller(peer: IpAddr, headers: &HeaderMap, trusted: &[IpNet]) -> Ip
     caller
 }
 
-/// Some proxies add the port.
+/// Parses one entry of `X-Forwarded-For`. Some proxies add the port.
 fn address(hop: &[u8]) -> Option<IpAddr> {
     let hop = str::from_utf8(hop).ok()?.trim();
     hop.parse().ok().or_else(|| hop.parse().ok().map(|with_port: SocketAddr| with_port.ip()))

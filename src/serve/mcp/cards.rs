@@ -1,4 +1,4 @@
-//! The release as the tools read it. An answer comes from one file, and so from one release.
+//! Reads the release's files for the tools. Each answer comes from one file, so it never mixes two releases.
 
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, PoisonError};
@@ -18,7 +18,7 @@ const MAX_DOMAINS: usize = 8;
 
 pub(super) struct Cards {
     source: Arc<Source>,
-    /// With the tag of the file that it was read from.
+    /// The cached index, with the ETag of the file that it was parsed from.
     index: Mutex<Option<(Digest, Arc<Index>)>>,
 }
 
@@ -36,7 +36,7 @@ pub(super) struct Without {
     pub slug: Slug,
 }
 
-/// What a row and a twin both state.
+/// The fields that an index row and a twin have in common.
 #[derive(Deserialize, Serialize)]
 pub(super) struct Brief {
     pub slug: Slug,
@@ -92,7 +92,7 @@ struct Step {
     reason: String,
 }
 
-/// Without its checks, which quote the site.
+/// A scorecard's result without its checks, which quote the site's own text.
 #[derive(Deserialize, Serialize)]
 struct Score {
     score: Option<u8>,
@@ -115,7 +115,7 @@ struct Digests {
     revision: String,
 }
 
-/// What the listing's author wrote.
+/// The text that the listing's author wrote.
 #[derive(Deserialize, Serialize)]
 pub(super) struct Words {
     pub vendor: String,
@@ -131,7 +131,7 @@ impl Cards {
 
     pub fn index(&self) -> Result<Arc<Index>, Absent> {
         let file = self.source.open(layout::INDEX).map_err(|_| Absent::Release)?;
-        // Held while parsing, so that a new release is parsed once however many ask.
+        // Hold the lock while parsing, so that a new index is parsed only once, however many requests want it.
         let mut kept = self.index.lock().unwrap_or_else(PoisonError::into_inner);
         match &*kept {
             Some((tag, index)) if *tag == file.tag => Ok(index.clone()),
@@ -148,7 +148,7 @@ fn parse<T: DeserializeOwned>(file: Opened) -> Result<T, Absent> {
     file.into_bytes().ok().and_then(|bytes| serde_json::from_slice(&bytes).ok()).ok_or(Absent::Release)
 }
 
-/// Sets a vendor's words apart under one name, short and with nothing invisible in them.
+/// Serialises the vendor's text under the one key `vendor_text`, shortened and with no invisible characters.
 fn as_data<S: Serializer>(words: &Words, serializer: S) -> Result<S::Ok, S::Error> {
     let tame = |text: &String| clip(&printable(text), MAX_TEXT).to_owned();
     let tamed = Words {

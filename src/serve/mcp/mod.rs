@@ -26,7 +26,7 @@ use super::{Problem, Source, blocking};
 
 /// How many requests are read and answered at once.
 const WORKERS: usize = 2;
-/// All the large answers that clients have yet to take.
+/// The memory, in bytes, for all the large responses that clients have not yet read.
 const ANSWERS: u32 = 4 << 20;
 
 struct Endpoint {
@@ -61,7 +61,8 @@ async fn answer(
     if !label.is_some_and(|label| label.trim().eq_ignore_ascii_case("application/json")) {
         return Err(Problem::new(StatusCode::UNSUPPORTED_MEDIA_TYPE, "Send JSON-RPC as application/json."));
     }
-    // It is kept until the answer has its room, so that answers cannot pile up outside it.
+    // Hold the worker's permit until the response has its reservation, so that responses cannot pile up outside the
+    // pool.
     let (worker, answers) = (endpoint.workers.clone().acquire_owned().await, endpoint.answers.clone());
     let (answer, _worker) = blocking(move || (protocol::answer(&endpoint.cards, &headers, &body), worker)).await?;
     let Some((status, mut bytes)) = answer else { return Ok(StatusCode::ACCEPTED.into_response()) };
@@ -70,7 +71,7 @@ async fn answer(
     Ok((status, [(CONTENT_TYPE, "application/json")], holding(bytes, seat)).into_response())
 }
 
-/// The card names the endpoint by the host that was asked, so it holds behind a proxy too.
+/// The MCP server card. It builds the endpoint's URL from the request's `Host`, so it is right behind a proxy too.
 async fn server_card(State(endpoint): State<Arc<Endpoint>>, headers: HeaderMap) -> Result<Response, Problem> {
     let scheme = if text(&headers, "x-forwarded-proto") == Some("https") { "https" } else { "http" };
     let asked = text(&headers, HOST.as_str()).and_then(|host| Url::parse(&format!("{scheme}://{host}/")).ok());
@@ -89,8 +90,8 @@ fn text<'h>(headers: &'h HeaderMap, name: &str) -> Option<&'h str> {
     headers.get(name)?.to_str().ok()
 }
 
-/// A page that rebinds its name to this server sends that name as both Origin and Host, so their being equal proves
-/// something only for an address.
+/// Whether a page of this origin may call `/mcp`. After DNS rebinding, a page sends its own name as both `Origin` and
+/// `Host`, so a match between the two is trusted only for an IP address.
 fn is_trusted(origin: &str, host: Option<&str>, base_url: Option<&Url>) -> bool {
     let Ok(origin) = Url::parse(origin) else { return false };
     let is_asked = host == Some(origin.authority());

@@ -1,4 +1,5 @@
-//! What `tools/list` says of each tool. An output schema admits a failure too, since some clients check those against it.
+//! Each tool's description for `tools/list`. Output schemas also allow the error object, because some clients validate
+//! errors against them.
 
 use sealgrade_verifier::policy::{Letter, Outcome, Step};
 use serde_json::{Map, Value, json};
@@ -111,7 +112,7 @@ fn text() -> Value {
     json!({"type": "string"})
 }
 
-/// An object that has all of these members.
+/// The schema of an object in which all of these members are required.
 fn object(properties: Value) -> Value {
     let required: Vec<_> = properties.as_object().into_iter().flat_map(Map::keys).collect();
     json!({"type": "object", "required": required, "properties": properties})

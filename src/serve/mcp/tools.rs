@@ -1,4 +1,4 @@
-//! The three tools. A list comes a page at a time, best letter first, and a failure has a code and its mend.
+//! The three tools. Lists are paginated, best letter first. A failure has a code, and a message that says what to do.
 
 use sealgrade_verifier::listing::Slug;
 use sealgrade_verifier::policy::Letter;
@@ -148,7 +148,7 @@ fn does(row: &Row, job_key: &str) -> bool {
     row.brief.job_key.as_ref().is_some_and(|key| key.eq_ignore_ascii_case(job_key.trim()))
 }
 
-/// Whether the row holds each word of a lower-case query.
+/// Whether the row contains every word of a lower-case query.
 fn mentions(Row { brief, words, .. }: &Row, query: &str) -> bool {
     let parts =
         [&words.vendor, &words.job].into_iter().chain(&words.product).chain(&brief.job_key).chain(&words.domains);
