@@ -74,7 +74,7 @@ pub struct Without<'a> {
 }
 
 impl<'a> Index<'a> {
-    /// `cards` are the rows of those `entries` that have a twin.
+    /// `cards` has one row for each of the `entries` that has a twin.
     pub fn new(
         heading: Heading<'a>,
         release: Digest,

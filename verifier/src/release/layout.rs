@@ -1,4 +1,4 @@
-//! Where each file lies in a release.
+//! The path of each file in a release.
 
 use crate::listing::Slug;
 use crate::sealing::Digest;
@@ -7,19 +7,19 @@ pub const CHECKPOINT: &str = "checkpoint";
 pub const MANIFEST: &str = "release.json";
 pub const INDEX: &str = "index.json";
 pub const BOARD: &str = "board.json";
-/// The folders whose content the log determines.
+/// The folders whose contents are derived from the log.
 pub const FOLDERS: [&str; 5] = ["cards", "log", "policies", "scans", "tile"];
-/// The largest files that are read, in bytes.
+/// Size limits for the files that the verifier reads, in bytes.
 pub const MAX_CHECKPOINT: u64 = 1 << 20;
 pub const MAX_MANIFEST: u64 = 64 << 20;
 pub const MAX_TWIN: u64 = 16 << 20;
 /// Records in a full segment of the log.
 pub const SEGMENT: u64 = 4096;
 
-/// The files at the top that the log determines.
+/// The top-level files that are derived from the log.
 pub const TOP: [&str; 4] = [CHECKPOINT, MANIFEST, INDEX, BOARD];
 
-/// Whether only a file that the log determines may lie at this path. Case is ignored, as some hosts ignore it.
+/// Whether this path is reserved for files derived from the log. Case is ignored, because some hosts ignore it.
 pub fn is_reserved(path: &str) -> bool {
     let lower = path.to_ascii_lowercase();
     match lower.split_once('/') {
@@ -29,7 +29,7 @@ pub fn is_reserved(path: &str) -> bool {
     }
 }
 
-/// The file in whose place a web host may serve this compressed one.
+/// For a compressed file such as `a.json.gz`, the plain path under which a web host may serve it.
 pub fn served_for(path: &str) -> Option<&str> {
     path.rsplit_once('.').filter(|(_, ending)| ["br", "gz", "zst"].contains(ending)).map(|(plain, _)| plain)
 }

@@ -32,7 +32,8 @@ pub struct Manifest {
     pub cards: BTreeMap<Slug, Digest>,
     pub edition: u32,
     pub format: String,
-    /// Those in the log, oldest first, so that the checkpoint can be checked before the log is read.
+    /// The log's key hand-overs, oldest first. They are repeated here so that the checkpoint can be checked before the
+    /// log is read.
     pub hand_overs: Vec<HandOver>,
     pub origin: String,
     pub policy: Digest,
@@ -46,7 +47,7 @@ pub struct Manifest {
     pub scorecards: BTreeMap<Scorecard, Digest>,
 }
 
-/// What every card of one release has in common.
+/// The values that every card in a release shares.
 #[derive(Clone, Copy)]
 pub struct Heading<'a> {
     pub origin: &'a str,

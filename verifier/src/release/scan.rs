@@ -98,7 +98,7 @@ impl<'a> ScanTwin<'a> {
         Some(Self { exchanges: &scanned.cited, format: FORMAT, origin, scan, scorecards, slug, vendor })
     }
 
-    /// Its line on the board, as yet with no rank.
+    /// The scan's row on the board, with the rank not yet set. `None` if it has no manifest score.
     pub fn unranked(&self) -> Option<Ranked<'a>> {
         let result = self.scorecards.get(&Scorecard::Manifest)?;
         let (grade, score) = result.grade.zip(result.score)?;
@@ -120,14 +120,15 @@ impl<'a> Board<'a> {
     }
 }
 
-/// What a release holds of its scans, besides each one's file.
+/// The digest of each scan's file, and the board built from the scans.
 pub struct ScanFiles<'a> {
     pub digests: BTreeMap<Slug, Digest>,
     pub board: Option<Board<'a>>,
 }
 
 impl<'a> ScanFiles<'a> {
-    /// Derives each scan's file, on all cores, and hands it to `each`. The first listing's error is the one returned.
+    /// Derives each scan's file in parallel and passes it to `each`. If several fail, returns the error of the first in
+    /// `entries`.
     pub fn derive<E: Send>(
         heading: Heading<'a>,
         entries: &[(&'a Slug, &'a Entry)],

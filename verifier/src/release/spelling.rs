@@ -1,4 +1,4 @@
-//! How the values that are written as strings are spelled, for the JSON Schemas that a release ships.
+//! JSON Schemas for the types that serialize as strings, used in the schemas that a release ships.
 
 use std::borrow::Cow;
 

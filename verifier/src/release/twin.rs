@@ -241,7 +241,7 @@ impl<'a> Twin<'a> {
         (self.scan, self.scorecards) = scan.map_or_else(Default::default, |twin| (Some(twin.scan), twin.scorecards));
     }
 
-    /// A vendor's run sets the label and the job's status, and nothing else.
+    /// Attaches the vendor's replies. A verified vendor run changes the label and the job's status, and nothing else.
     pub(crate) fn with_replies(self, replies: Shown) -> Self {
         let (label, job_status) = if replies.vendor_run.is_some() {
             (Label::VendorRunVerified, JobStatus::Verified)
@@ -251,7 +251,7 @@ impl<'a> Twin<'a> {
         Self { label, job_status, replies, ..self }
     }
 
-    /// Works out the projection digest, and states it.
+    /// Computes the projection digest and stores it in `digests`.
     pub fn project(&mut self) -> Result<Digest, CanonicalError> {
         (self.digests.projection, self.digests.release) = (None, None);
         let projection = Digest::of(&canonical::to_vec(self)?);
@@ -259,18 +259,19 @@ impl<'a> Twin<'a> {
         Ok(projection)
     }
 
-    /// The bytes of its file in a release.
+    /// The bytes of the twin's file in a release.
     pub fn file(&mut self, projection: Digest, release: Digest) -> Result<Vec<u8>, CanonicalError> {
         (self.digests.projection, self.digests.release) = (Some(projection), Some(release));
         canonical::to_vec(self)
     }
 
-    /// What [`Self::project`] and then [`Self::file`] give, for the cost of one: the two differ only in `digests`.
+    /// Same result as [`Self::project`] followed by [`Self::file`], but serializes the twin only once. The two
+    /// encodings differ only in `digests`, so that member is patched in place.
     pub(crate) fn projection_and_file(&mut self, release: Digest) -> Result<(Digest, Vec<u8>), CanonicalError> {
         (self.digests.projection, self.digests.release) = (None, None);
         let (mut bytes, unstated) = (canonical::to_vec(self)?, canonical::to_vec(&self.digests)?);
         let projection = Digest::of(&bytes);
-        // Only a time comes before them, so the first match is theirs.
+        // Only `changed_at`, a timestamp, comes before `digests`, so the first match is the right one.
         let Some(start) = memchr::memmem::find(&bytes, &unstated) else {
             return Ok((projection, self.file(projection, release)?));
         };
@@ -284,7 +285,7 @@ impl<'a> Twin<'a> {
     }
 }
 
-/// Turns positions in a probe into addresses, and remembers which it was asked for.
+/// Maps exchange positions in a probe to record addresses, and remembers which positions were cited.
 struct Citing<'a> {
     settled: &'a Settled,
     policy: &'a Pinned,
@@ -321,8 +322,9 @@ impl<'a> Citing<'a> {
     }
 }
 
-/// What shows the facts that the rule tests. A rule that tests none fired because the one before it did not, so it
-/// rests on that one's facts; failing all, on the job's own request.
+/// The positions of the exchanges that are evidence for the facts that `fired` tests. A rule that tests no facts fired
+/// because the rule before it did not, so it uses that rule's evidence. If no rule yields any, the evidence is the
+/// job's own request.
 fn evidence(finding: &Finding, rules: &[Rule], fired: &Rule) -> Vec<u8> {
     let mut found = Vec::new();
     for rule in rules.iter().rev().skip_while(|rule| rule.id != fired.id) {

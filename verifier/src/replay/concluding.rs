@@ -1,4 +1,4 @@
-//! What a replayed probe comes to once its records have their places in the log.
+//! Builds the result of a replayed probe or scan, once the positions of its records in the log are known.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -12,13 +12,13 @@ use crate::readers::Reader;
 use crate::record::{Mark, ProbeStart};
 use crate::scorecard::{Observed, Scanned};
 
-/// Each is `None` where it was interrupted, and decides nothing.
+/// The result of a probe or scan. It holds `None` if the probe or scan was interrupted, and then decides nothing.
 pub enum Concluded {
     Probe(Option<Report>),
     Scan(Option<Scanned>),
 }
 
-/// Where a probe's records lie: one mark for each of its answers.
+/// The positions of a probe's records in the log: one mark for each exchange and each look-up.
 #[derive(Clone, Copy)]
 pub struct Marks<'m> {
     pub exchanges: &'m [Mark],
@@ -119,7 +119,7 @@ impl Sealed<'_> {
             }
     }
 
-    /// `unanswered` is the procedure's reason, where it took the exchange for no answer.
+    /// `unanswered` is set if the procedure treated the exchange as unanswered, and gives the reason.
     fn cite(&self, position: u8, unanswered: Option<&str>) -> Option<Cited> {
         let at = usize::from(position);
         let (exchange, mark) = (self.answers.exchanges.get(at)?, self.marks.exchanges.get(at)?);

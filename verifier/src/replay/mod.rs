@@ -1,5 +1,6 @@
 //! Replays a sealed probe through the procedure. Its requests must be exactly those that the method asks for: none left
-//! out, added or altered. The prober does the same before it seals one, so both derive a card by one road.
+//! out, added or altered. The prober runs the same replay before it seals a probe, so the prober and the verifier
+//! derive a card with the same code.
 
 mod concluding;
 mod summary;
@@ -21,21 +22,21 @@ use crate::sealing::{Time, canonical};
 
 pub struct Replayed {
     pub clients: Vec<ClientEvent>,
-    /// How each exchange is read.
+    /// The reader of each exchange, by position.
     readers: Vec<Reader>,
-    /// The first thing that the method would still ask for.
+    /// The first request or look-up that the method needs and the probe has no answer for.
     missing: Option<Need>,
     found: Option<Found>,
 }
 
-/// A complete probe, as the time rules weigh it.
+/// A complete probe: the input to the time rules, which decide whether it settles.
 #[derive(Clone, Debug)]
 pub struct Report {
     pub(crate) started_at: Time,
     pub(crate) network: Network,
     pub(crate) records: Span,
     pub(crate) findings: Findings,
-    /// The exchanges that the findings point at, each with its position in the probe.
+    /// The exchanges that the findings cite, each with its position in the probe.
     pub(crate) cited: Vec<(u8, Cited)>,
     /// The longest wait that a server asked for.
     pub(crate) retry_after: u64,
@@ -95,7 +96,8 @@ pub fn replay(listing: &Listing, start: &ProbeStart, answers: &Answers) -> Resul
     let readers = progress.readers.iter().zip(&answers.exchanges).enumerate().map(|(position, (reader, exchange))| {
         let problem = match (reader, &missing) {
             (Some(reader), _) => check_exchange(listing, &mut guard, *reader, exchange).err(),
-            // What follows a request that was left out is never reached, and is not the fault to name.
+            // The replay stops at a missing request and never reaches the exchanges after it. Report the missing
+            // request, instead of calling those exchanges extra.
             (None, Some(need)) => return Err(wrong(Position::End, Unfaithful::LeftOut(describe(need)))),
             (None, None) => Some(Unfaithful::Added(line_of(&exchange.request))),
         };
@@ -123,7 +125,7 @@ impl Replayed {
         }
     }
 
-    /// Reads an exchange's body again, and compares.
+    /// Runs the reader on an exchange's body again, and compares the result with the sealed reading.
     pub(crate) fn check_body(
         &self,
         listing: &Listing,
@@ -145,16 +147,17 @@ impl Report {
         self.findings.interfaces.iter().map(|finding| finding.success(&self.cited))
     }
 
-    /// The same answers, so many seconds later: what would settle a probe that waits only for time.
+    /// A copy of this report dated `seconds` later. It simulates the repeat that would settle a probe which is only
+    /// waiting for time to pass.
     pub fn repeated_after(&self, seconds: u32) -> Self {
         Self { started_at: self.started_at.plus_seconds(seconds.into()), ..self.clone() }
     }
 }
 
-/// The address guard, which reads no further than a URL's host. Most of a probe's URLs share one.
+/// The address guard with a one-entry cache. The guard ignores a URL's path, and most of a probe's URLs share a host.
 struct Guard<'e> {
     network: Network,
-    /// The last URL that passed, up to and with its path's first `/`.
+    /// The last URL that passed, up to and including the first `/` of its path.
     passed: Option<&'e str>,
 }
 
@@ -192,7 +195,8 @@ fn check_exchange<'e>(
         (false, Some(_)) => return Err(Unfaithful::BodyKept),
         _ => {}
     }
-    // An empty body needs no evidence. Only an authorization's reading rests on more: the redirect, which is not kept.
+    // An empty body can be read again without the evidence folder. The exception is an authorization: its reading also
+    // depends on the redirect, which is not kept.
     if response.body.size == 0 && reader != Reader::Authorization {
         return check_reading(listing, reader, &exchange.request, response, b"");
     }

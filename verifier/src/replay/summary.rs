@@ -1,4 +1,4 @@
-//! Puts an exchange in a few words for a card. The words are ours; none is the vendor's.
+//! Summarizes an exchange in a few words for a card. The summary never quotes the vendor's text.
 
 use crate::exchange::{Exchange, Kind, Reply, Response};
 use crate::readers::format::Format;
@@ -7,7 +7,7 @@ use crate::readers::oauth::Authorization;
 use crate::readers::offer::Protocol;
 use crate::readers::{Reader, is_success};
 
-/// `unanswered` is the procedure's reason, where it took the exchange for no answer.
+/// `unanswered` is set if the procedure treated the exchange as unanswered, and gives the reason.
 pub(crate) fn of(exchange: &Exchange, reader: Reader, unanswered: Option<&str>) -> (Kind, String) {
     match (&exchange.result, unanswered) {
         (_, Some(why)) => (Kind::Unanswered, why.to_owned()),

@@ -10,7 +10,7 @@
 //! - `kind` matches `[a-z_]+` and says what `body` holds.
 //!
 //! Canonical order fixes everything around the body, so the frame is read from both ends and the body is parsed once,
-//! as the type that its kind names. A line is canonical JSON if its frame splits and its body is canonical JSON.
+//! as the type that its kind names. A line is canonical JSON if its frame parses and its body is canonical JSON.
 
 use serde::{Deserialize, Serialize};
 
@@ -56,8 +56,8 @@ pub enum ChainError {
 }
 
 impl<'a> Envelope<'a> {
-    /// Reads the frame of a line that has no newline. The caller must still put `body` to `canonical::parse` or
-    /// `canonical::check`: until then it is any bytes.
+    /// Parses the frame of a line that has no newline. `body` is not validated: the caller must still pass it to
+    /// `canonical::parse` or `canonical::check`.
     pub fn split(line: &'a [u8]) -> Result<Self, ChainError> {
         if line.len() > MAX_RECORD {
             return Err(ChainError::TooLong { size: line.len() });
@@ -101,8 +101,8 @@ impl Head {
         self.at
     }
 
-    /// Adds a record around a canonical `body`, and gives its line (without a newline) and its address. A `now` that is
-    /// behind the log seals the log's last time. An error leaves the head as it was.
+    /// Appends a record with a canonical `body`, and returns its line (without a newline) and its address. If `now` is
+    /// earlier than the last record's time, that time is used instead. An error leaves the head unchanged.
     pub fn seal(&mut self, now: Time, kind: &str, body: &[u8]) -> Result<(Vec<u8>, Digest), ChainError> {
         if kind.is_empty() || !kind.bytes().all(is_kind_byte) {
             return Err(frame("a kind in a-z and _", kind.as_bytes()));
@@ -121,7 +121,8 @@ impl Head {
         Ok((line, address))
     }
 
-    /// Moves on to `record`, whose line has the digest `address`, if it is the next. An error leaves the head as it was.
+    /// Checks that `record` is the next in the chain, and advances the head to it. `address` is the digest of its line.
+    /// An error leaves the head unchanged.
     pub fn follow(&mut self, record: &Envelope<'_>, address: Digest) -> Result<(), ChainError> {
         if record.seq != self.size {
             return Err(ChainError::WrongSeq { expected: self.size, found: record.seq });

@@ -1,4 +1,4 @@
-//! The checkpoint: the operator's signed word on the log's size and root (<https://c2sp.org/tlog-checkpoint>).
+//! The checkpoint: the log's size and root, signed by the operator (<https://c2sp.org/tlog-checkpoint>).
 //!
 //! ```text
 //! ORIGIN
@@ -12,8 +12,8 @@
 //! - `SIZE` is decimal with no leading zero. Base64 is standard and padded. There are no extension lines.
 //! - What is signed is the first three lines, each with its LF.
 //! - After the empty line come 1 to [`MAX_SIGNATURES`] signature lines, each led by U+2014 and a space.
-//! - A line is by a key if both its name and its 4-byte id are the key's. Lines by other keys, such as witnesses, are
-//!   ignored. The log's key must be named `ORIGIN`, must have signed, and every line by it must verify.
+//! - A line belongs to a key if both its name and its 4-byte id match. Lines of other keys, such as witnesses, are
+//!   ignored. The log's key must be named `ORIGIN` and have at least one line, and all of its lines must verify.
 
 use base64::{Engine as _, engine::general_purpose::STANDARD};
 
@@ -98,12 +98,13 @@ impl SignedCheckpoint {
         Ok(Self { checkpoint: Checkpoint { origin, size, root }, signatures })
     }
 
-    /// What the file claims, on nobody's authority.
+    /// The checkpoint as the file states it, with no signature checked.
     pub fn unverified(&self) -> &Checkpoint {
         &self.checkpoint
     }
 
-    /// When the witness cosigned, if it did. A line that claims to be its own and is not is an error.
+    /// The time at which the witness cosigned, if it did. A line with the witness's name and key id but an invalid
+    /// signature is an error.
     pub fn cosigned_by(&self, witness: &WitnessKey) -> Result<Option<Time>, CheckpointError> {
         let (text, bad) = (self.checkpoint.text(), || CheckpointError::BadSignature { key: witness.to_string() });
         let by_witness = self.signatures.iter().filter(|line| line.name == witness.name() && line.id == witness.id());
@@ -125,7 +126,7 @@ impl SignedCheckpoint {
         if by_key.peek().is_none() {
             return Err(CheckpointError::NotSigned { key: label() });
         }
-        // Parsing admits one spelling, so this is the very text of the file.
+        // The parser accepts only one encoding, so this reproduces the file's signed text exactly.
         let text = checkpoint.text();
         if by_key
             .all(|line| line.signature[..].try_into().is_ok_and(|signature| key.verify(text.as_bytes(), signature)))
@@ -143,7 +144,7 @@ const DASH: &str = "\u{2014} ";
 struct SignatureLine {
     name: String,
     id: KeyId,
-    /// Of any length: other keys may be of other kinds.
+    /// May have any length, since other signers may use other algorithms.
     signature: Vec<u8>,
 }
 

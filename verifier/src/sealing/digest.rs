@@ -1,4 +1,4 @@
-//! A digest is SHA-256, written `sha256:` and 64 lower-case hex digits. No other spelling is read, so two digests are
+//! A digest is SHA-256, written `sha256:` and 64 lower-case hex digits. No other form is accepted, so two digests are
 //! equal exactly when their texts are.
 
 use std::{fmt, str::FromStr};
@@ -56,7 +56,8 @@ impl Digest {
         text
     }
 
-    // The hex crate also takes upper case, and branches on every digit, which random digits make slow.
+    // The hex crate is not used here: it accepts upper case, and it branches on every digit, which is slow on random
+    // digits.
     fn from_digits(digits: &[u8]) -> Option<Self> {
         let digits: &[u8; 64] = digits.try_into().ok()?;
         let valid = digits.iter().fold(true, |valid, d| valid & (d.is_ascii_digit() | (b'a'..=b'f').contains(d)));

@@ -7,7 +7,7 @@
 //! THE ADDRESS OF THE RECORD BEFORE
 //! ```
 //!
-//! The last line ties it to one history, so the new key's holder cannot rewrite what came before.
+//! The last line ties the hand-over to one history, so the new key's holder cannot rewrite earlier records.
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
@@ -45,7 +45,8 @@ impl HandOver {
     }
 }
 
-/// Every key that a log has had, oldest first, if its hand-overs are whole and follow each other.
+/// Every key that a log has had, oldest first. Fails unless each hand-over is signed by both of its keys, starts from
+/// the current key, and goes to an unused key of the same origin.
 pub fn keys(hand_overs: &[HandOver]) -> Result<Vec<&VerifierKey>, HandOverError> {
     let mut keys: Vec<_> = hand_overs.first().map(|first| &first.from).into_iter().collect();
     for HandOver { after, from, from_signature, to, to_signature } in hand_overs {

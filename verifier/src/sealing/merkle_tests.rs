@@ -11,7 +11,7 @@ fn sha256(parts: &[&[u8]]) -> Hash {
     *Digest::of(&parts.concat()).as_bytes()
 }
 
-/// The RFC's MTH, PATH and SUBPROOF over leaves `from..to`. Roots are remembered, or large trees would take minutes.
+/// The RFC's MTH, PATH and SUBPROOF over leaves `from..to`. Roots are cached, or large trees would take minutes.
 #[derive(Default)]
 struct Naive(BTreeMap<(u64, u64), Hash>);
 

@@ -30,7 +30,7 @@ pub mod witness;
 pub use self::digest::{Digest, DigestError};
 pub use self::time::{Time, TimeError};
 
-/// For members that are left out of a record while they hold nothing.
+/// For `skip_serializing_if`: omits a member from a record while it has its default value.
 pub(crate) fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()
 }

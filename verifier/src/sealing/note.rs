@@ -7,7 +7,7 @@
 //!
 //! - `NAME` is the log's origin. It is not empty, and holds no `+`, white space or control character.
 //! - `ID` is the first 4 bytes of SHA-256(NAME || 0x0A || 0x01 || public key), in hex.
-//! - Base64 is standard and padded. It may hold `+`, so a key is split only at the first two after the prefix.
+//! - Base64 is standard and padded. It may contain `+`, so split a key only at the first two `+` after the prefix.
 //! - Signatures are RFC 8032's, checked strictly: a scalar that is not reduced, or a point of small order, is refused.
 
 use std::{fmt, str::FromStr};
@@ -18,7 +18,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::{Digest, spelled};
 
-/// The operator's secret. It has no `Display` and no serde form, so only [`expose`](Self::expose) lets it out.
+/// The operator's secret key. It has no `Display` and no serde form, so only [`expose`](Self::expose) reveals it.
 #[derive(Clone)]
 pub struct SigningKey {
     secret: ed25519_dalek::SigningKey,
@@ -32,7 +32,7 @@ pub struct VerifierKey {
     public: ed25519_dalek::VerifyingKey,
 }
 
-/// No variant quotes the key, since any text given as one may be a secret.
+/// No variant quotes the input, since any text passed as a key may be a secret.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
 pub enum KeyError {
     #[error("the name is empty: use a host and path of your own, such as grades.example.org/log")]
@@ -97,7 +97,7 @@ impl VerifierKey {
         &self.name
     }
 
-    /// Whether one secret signs for both, whatever their names.
+    /// Whether the two have the same public key, ignoring their names.
     pub fn has_same_holder(&self, other: &Self) -> bool {
         self.public == other.public
     }
@@ -144,13 +144,14 @@ pub(super) fn key_id(name: &str, kind: u8, public: &[u8; 32]) -> KeyId {
     [a, b, c, d]
 }
 
-/// Quotes stay on a key that comes from an `.env` file or from `cmd.exe`. No key ends in one.
+/// Strips white space and surrounding quotes, which `.env` files and `cmd.exe` leave on a value. A valid key never ends
+/// in a quote.
 fn trim(text: &str) -> &str {
     let text = crate::text::trim(text);
     ['"', '\''].into_iter().find_map(|quote| text.strip_prefix(quote)?.strip_suffix(quote)).unwrap_or(text)
 }
 
-/// Reads `NAME+ID+BASE64`; `misshapen` is the error for text that is nothing like it.
+/// Parses `NAME+ID+BASE64`. Returns the error `misshapen` if the text does not have that shape.
 fn split(text: &str, kind: u8, misshapen: KeyError) -> Result<(&str, KeyId, [u8; 32]), KeyError> {
     let (name, rest) = text.split_once('+').ok_or(misshapen)?;
     let (digits, material) = rest.split_once('+').ok_or(misshapen)?;

@@ -7,8 +7,8 @@
 //!   first, unless it is the whole older tree. Hashing it with every sibling must give the new root, and with only the
 //!   siblings on the left, the older root. From size 0 the proof is empty.
 //!
-//! Proofs are built from a source of tiles, which is asked for each tile at most once, under its name at the tree's
-//! current `size`. Nothing vouches for those tiles: trust a result only once it checks against a signed root.
+//! Proofs are built from a source of tiles. Each tile is requested at most once, by the id that it has at the tree's
+//! current `size`. The tiles are not authenticated: trust a result only after checking it against a signed root.
 
 use std::cmp::Ordering;
 use std::collections::{BTreeMap, btree_map::Entry};
@@ -56,7 +56,7 @@ pub fn inclusion(
     Tiles::new(size, source).roots(inclusion_path(size, index)?)
 }
 
-/// The proof that the tree extends the one it was at `older_size`.
+/// The proof that the tree extends its earlier state at `older_size`.
 pub fn consistency(
     size: u64,
     older_size: u64,
@@ -126,7 +126,7 @@ fn consistency_path(size: u64, older_size: u64) -> Result<Vec<Subtree>, ProofErr
     Ok(path)
 }
 
-/// Walks from the root toward a leaf. Gives the subtree where it stopped and those it passed by, the lowest first.
+/// Walks from the root toward a leaf. Returns the subtree where it stopped and the siblings on the way, lowest first.
 fn walk(size: u64, leaf: u64, arrived: impl Fn(&Subtree) -> bool) -> (Subtree, Vec<Subtree>) {
     let (mut here, mut passed) = (0..size, Vec::new());
     while !arrived(&here) {

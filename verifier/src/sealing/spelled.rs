@@ -1,4 +1,4 @@
-//! What the sealed formats share: each value has one spelling, and reading it allocates nothing.
+//! Text helpers shared by the sealed formats. Each value has exactly one text form, and parsing it does not allocate.
 
 use std::{fmt, marker::PhantomData, str::FromStr};
 
@@ -6,7 +6,7 @@ use serde::{Deserializer, de};
 
 pub(super) const EXCERPT_LEN: usize = 40;
 
-/// Deserialises a string through `FromStr`, without owning it first.
+/// Deserialises a string through `FromStr`, without allocating a `String`.
 pub(super) fn deserialize<'de, D, T>(deserializer: D, what: &'static str) -> Result<T, D::Error>
 where
     D: Deserializer<'de>,
@@ -20,7 +20,7 @@ pub(super) fn decimal(digits: &[u8]) -> Option<u64> {
     if matches!(digits, [] | [b'0', _, ..]) { None } else { padded(digits) }
 }
 
-/// Reads decimal digits, leading zeros and all.
+/// Reads decimal digits, allowing leading zeros.
 pub(super) fn padded(digits: &[u8]) -> Option<u64> {
     digits.iter().try_fold(0u64, |sum, &digit| sum.checked_mul(10)?.checked_add(char::from(digit).to_digit(10)?.into()))
 }

@@ -49,7 +49,7 @@ impl TileId {
         format!("tile/{}/{number}{partial}", self.level)
     }
 
-    /// Reads what [`path`](Self::path) writes, and no other spelling.
+    /// Parses exactly the form that [`path`](Self::path) writes, and rejects any other.
     pub fn parse(path: &str) -> Option<Self> {
         let (level, rest) = path.strip_prefix("tile/")?.split_once('/')?;
         let (number, width) = match rest.split_once(".p/") {
@@ -64,7 +64,7 @@ impl TileId {
         usize::from(self.width) == WIDTH
     }
 
-    /// A tile that a tree of `size` leaves has, with its width there.
+    /// The id of an existing tile in a tree of `size` leaves, with the width that it has at that size.
     pub(super) fn in_tree(size: u64, level: u8, index: u64) -> Self {
         Self { level, index, width: (hashes_at(size, level) - index * WIDTH as u64).min(WIDTH as u64) as u16 }
     }

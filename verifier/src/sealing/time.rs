@@ -1,5 +1,5 @@
 //! A time is a millisecond of UTC in the years 0 to 9999, written in exactly 24 bytes as `2026-12-25T09:25:51.000Z`.
-//! The calendar is the proleptic Gregorian one, with no leap seconds. No other RFC 3339 spelling is read, so times sort
+//! The calendar is the proleptic Gregorian one, with no leap seconds. No other RFC 3339 form is accepted, so times sort
 //! as their texts do.
 
 use std::{fmt, str::FromStr};
@@ -28,7 +28,7 @@ impl Time {
         self.0
     }
 
-    /// Stops at the end of the year 9999.
+    /// Saturates at the end of the year 9999.
     pub fn plus_seconds(self, seconds: u64) -> Self {
         Self::from_unix_ms(self.0.saturating_add_unsigned(seconds.saturating_mul(1000)))
     }
@@ -43,8 +43,8 @@ impl Time {
         spelled::ascii(&self.text()[..10]).to_owned()
     }
 
-    /// Reads the three forms of RFC 9110, section 5.6.7, in any letter case. The weekday need not fit the date. With no
-    /// clock to ask, a two-digit year lies in 1970 to 2069.
+    /// Parses the three date forms of RFC 9110, section 5.6.7, ignoring case. The weekday need not match the date. This
+    /// crate has no clock, so a two-digit year is always taken to be from 1970 to 2069.
     pub fn from_http_date(text: &str) -> Option<Self> {
         let mut words = text.split([' ', '\t', ',', '-']).filter(|word| !word.is_empty());
         let (weekday, day, month, year, clock) = match std::array::from_fn(|_| words.next()) {

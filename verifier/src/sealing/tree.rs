@@ -18,7 +18,7 @@ pub fn leaf(address: &Digest) -> Hash {
     Sha256::new().chain_update([0]).chain_update(address.as_bytes()).finalize().into()
 }
 
-/// A growing tree. It holds only the unfinished tile of each level, under 8 KiB each, and hands out the full ones.
+/// An append-only tree. It keeps only the partial tile of each level, under 8 KiB each. `push` returns the full ones.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(into = "Saved", try_from = "Saved")]
 pub struct Tree {
@@ -68,7 +68,7 @@ pub(super) fn node(left: &Hash, right: &Hash) -> Hash {
     Sha256::new().chain_update([1]).chain_update(left).chain_update(right).finalize().into()
 }
 
-/// How many of `size` leaves, at least 2, lie in the left subtree.
+/// The number of leaves in the left subtree of a tree with `size` leaves. `size` must be at least 2.
 pub(super) fn left_size(size: u64) -> u64 {
     1 << (size - 1).ilog2()
 }
@@ -86,7 +86,7 @@ pub(super) fn root_over(hashes: &[Hash], smaller: Option<Hash>) -> Hash {
     }
 }
 
-/// How many hashes the first of these levels has ever had: their lengths are that number's digits in base 256.
+/// The total number of hashes ever added to `levels[0]`. The levels' lengths are that number's digits in base 256.
 fn count(levels: &[Vec<Hash>]) -> u64 {
     levels.iter().rev().fold(0, |above, hashes| above * WIDTH as u64 + hashes.len() as u64)
 }

@@ -1,4 +1,5 @@
-//! A witness's word that a checkpoint extends every one that it has seen (<https://c2sp.org/tlog-cosignature>).
+//! A cosignature: a witness's signed statement that a checkpoint extends every checkpoint of the log that it has seen
+//! (<https://c2sp.org/tlog-cosignature>).
 //!
 //! - A witness's key is `NAME+ID+base64(0x04 || public key)`, with the id worked out as a log key's is.
 //! - Its line in a checkpoint holds the id, the time as 8 big-endian bytes of seconds, and an Ed25519 signature over
@@ -27,12 +28,12 @@ impl WitnessKey {
         self.id
     }
 
-    /// Whether the two have the same secret, under whatever names. Such a pair is one witness.
+    /// Whether the two have the same public key, ignoring their names. Such a pair counts as one witness.
     pub(crate) fn is_same_witness(&self, other: &Self) -> bool {
         self.key.public() == other.key.public()
     }
 
-    /// When it signed, if it did. `signature` is what follows the id.
+    /// Returns the time of signing if the cosignature is valid. `signature` is the bytes after the key id.
     pub(super) fn verify(&self, text: &str, signature: &[u8]) -> Option<Time> {
         let (seconds, signature) = signature.split_first_chunk()?;
         let seconds = u64::from_be_bytes(*seconds);

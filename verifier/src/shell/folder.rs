@@ -16,7 +16,7 @@ impl Folder {
 
 impl Files for Folder {
     fn open(&self, path: &str) -> io::Result<Found<Box<dyn Read + Send + '_>>> {
-        // The system would follow a link on the way to the file.
+        // Refuse a symlink in any parent folder: `symlink_metadata` checks only the last component of the path.
         let mut folders = path.match_indices('/').map(|(end, _)| self.0.join(&path[..end]));
         if folders.any(|folder| folder.is_symlink()) {
             return Ok(Found::Other);

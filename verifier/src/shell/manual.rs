@@ -21,13 +21,14 @@ struct Manual {
     man: Option<PathBuf>,
 }
 
-/// Adds `--completions` and `--man`. They are flags, since the verifier's first word is a folder of any name.
+/// Adds `--completions` and `--man`. They are flags and not subcommands, because the verifier's first argument is a
+/// folder, which may have any name.
 pub fn with_manual(program: Command) -> Command {
     Manual::augment_args(program).subcommand_required(false)
 }
 
-/// The process's arguments, for a definition that went through [`with_manual`]. As after `--help`, the process ends here
-/// if they ask for a manual or are wrong.
+/// Parses the process's arguments with a definition built by [`with_manual`]. Like `--help`, this exits the process if
+/// they ask for completions or man pages, or are invalid.
 pub fn parse<A: FromArgMatches>(define: fn() -> Command) -> A {
     let mut program = define();
     let matches = program.get_matches_mut();
@@ -38,7 +39,8 @@ pub fn parse<A: FromArgMatches>(define: fn() -> Command) -> A {
     parsed.unwrap_or_else(|error| error.format(&mut program).exit())
 }
 
-/// False if none was asked for. It starts from a new definition, since parsing adds `help` commands to one.
+/// Writes the completions or man pages, and returns false if neither was requested. It builds a fresh definition,
+/// because parsing adds `help` subcommands to the one that it uses.
 fn write_manual(define: fn() -> Command, matches: &ArgMatches) -> Result<bool, clap::Error> {
     match (Manual::from_arg_matches(matches)?, matches.subcommand_name()) {
         (Manual { completions: None, man: None }, _) => return Ok(false),
@@ -47,7 +49,7 @@ fn write_manual(define: fn() -> Command, matches: &ArgMatches) -> Result<bool, c
             return Err(clap::Error::raw(ErrorKind::ArgumentConflict, message));
         }
         (Manual { completions: Some(shell), .. }, None) => {
-            // The generator panics if a write fails, as one to a closed pipe does.
+            // Generate into a buffer, because the generator panics if a write fails, as on a closed pipe.
             let (mut program, mut script) = (define(), Vec::new());
             let name = program.get_name().to_owned();
             clap_complete::generate(shell, &mut program, name, &mut script);

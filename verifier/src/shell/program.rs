@@ -1,4 +1,4 @@
-//! `sealgrade-verify`: exit 0 if the release is true to its log, 1 if it is not, and 2 if that could not be told.
+//! `sealgrade-verify`. Exits with 0 if the release verifies, 1 if it is refused, and 2 if it could not be checked.
 
 use std::fmt::Display;
 use std::io::{self, Write};
@@ -73,7 +73,7 @@ struct Passed<'p, R> {
     report: &'p R,
     #[serde(skip_serializing_if = "Option::is_none")]
     derivation: Option<Derivation<'p>>,
-    /// Why the listing to explain has no card.
+    /// Why the listing named by `--explain` has no card.
     #[serde(skip_serializing_if = "Option::is_none")]
     no_card: Option<String>,
 }
@@ -81,7 +81,7 @@ struct Passed<'p, R> {
 #[derive(Serialize)]
 struct Failed<'f> {
     ok: bool,
-    /// False where the verifier could not tell.
+    /// True if the release was refused, and false if it could not be checked.
     refused: bool,
     file: Option<&'f str>,
     seq: Option<u64>,
@@ -193,7 +193,7 @@ fn pass<'p, R: Serialize + Display>(
     Ok(())
 }
 
-/// A closed pipe changes no verdict.
+/// Ignores write errors, so that a closed pipe does not change the exit code.
 fn print(as_json: bool, json: &impl Serialize, text: impl Display) {
     let json = as_json.then(|| serde_json::to_string_pretty(json).ok()).flatten();
     json.map_or_else(|| write!(io::stdout(), "{text}"), |json| writeln!(io::stdout(), "{}", printable_json(&json)))

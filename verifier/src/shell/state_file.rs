@@ -1,4 +1,4 @@
-//! The file behind `--state`. It is replaced whole, and only after a release has verified.
+//! Reads and writes the `--state` file. It is replaced atomically, and only after a release has verified.
 
 use std::fs::{self, File};
 use std::io::{self, BufReader, ErrorKind};
@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use crate::verify::{State, StateError, Verified};
 
-/// `None` before the first run, when the file is missing or was only just made.
+/// `None` if the file is missing or empty, as it is before the first run.
 pub(super) fn read(path: &Path) -> Result<Option<State>, StateError> {
     match File::open(path) {
         Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),

@@ -1,5 +1,5 @@
-//! Who vouches for a bundle: the claimed key, which signs `sealgrade run/1`, LF, the bundle's digest and LF; or a
-//! workflow in a repository that the claim names.
+//! A bundle is attested in one of two ways: the claimed key signs `sealgrade run/1`, LF, the bundle's digest and LF; or
+//! a workflow in a repository that the claim names supplies an OIDC token.
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;

@@ -1,5 +1,5 @@
-//! A bundle is one text file of chained records, in the log's own frame: a `run`, its `exchange`s, and then perhaps an
-//! `attestation`. Its digest is that of the lines before the attestation, each with its LF.
+//! A bundle is one text file of chained records, framed like the log's: a `run`, its `exchange`s, and an optional
+//! `attestation`. Its digest covers the lines before the attestation, each with its LF.
 
 use serde::{Deserialize, Serialize};
 
@@ -17,29 +17,29 @@ pub struct Bundle {
     pub start: RunStart,
     pub exchanges: Vec<Exchange>,
     pub attestation: Option<Attestation>,
-    /// Without the attestation.
+    /// The bundle's lines, without the attestation.
     pub text: String,
 }
 
-/// What a run is bound to.
+/// A bundle's first record. It ties the run to one operator, listing revision and interface.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct RunStart {
     pub credential: Credential,
     pub edition: u32,
     pub inputs: Inputs,
     pub interface: String,
-    /// The operator's.
+    /// The origin of the operator's log.
     pub origin: String,
     pub revision: Digest,
     pub slug: Slug,
     pub started_at: Time,
 }
 
-/// The name under which the key was sent.
+/// Where the API key was sent, and under what name.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Credential {
-    /// In lower case.
+    /// A header, named in lower case.
     Header(String),
     Query(String),
     /// A member of the JSON body.
@@ -62,7 +62,7 @@ impl Bundle {
         Ok(Self { start, exchanges, attestation: None, text })
     }
 
-    /// Line ends that mail or git has changed, and a byte-order mark, make no difference.
+    /// Ignores a byte-order mark, and line endings that mail or git has converted.
     pub fn parse(file: &str) -> Result<Self, RunError> {
         #[derive(Deserialize)]
         struct Version {
@@ -98,7 +98,7 @@ impl Bundle {
         bundle.ok_or_else(|| altered("it is empty"))
     }
 
-    /// What an attestation is of.
+    /// The digest that an attestation covers.
     pub fn digest(&self) -> Digest {
         Digest::of(self.text.as_bytes())
     }

@@ -1,5 +1,5 @@
-//! Checks a GitHub Actions OIDC token against a sealed key and a sealed time. The algorithm is RS256 whatever the token
-//! says, and a repository is known by its numeric ids, never by a name or by `sub`.
+//! Checks a GitHub Actions OIDC token against an issuer key and a time that are both sealed in the log. Only RS256 is
+//! used, whatever the token's header says. A repository is identified by its numeric ids, never by its name or `sub`.
 
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
@@ -27,7 +27,7 @@ pub struct IssuerKey {
     pub n: String,
 }
 
-/// A token that has been read, and not yet checked.
+/// A token that has been parsed but not yet verified.
 pub struct Token<'t> {
     signed: &'t str,
     signature: Vec<u8>,
@@ -100,18 +100,18 @@ impl<'t> Token<'t> {
         Ok(Self { signed, signature, header, claims: part(claims)? })
     }
 
-    /// Which of the issuer's keys it says it is signed by.
+    /// The id of the issuer key that the token claims to be signed with.
     pub fn key_id(&self) -> &str {
         &self.header.kid
     }
 
-    /// Whether it says that it is from one of these.
+    /// Whether the token claims to come from one of these repositories. This does not check its signature.
     pub fn is_from(&self, repositories: &[Repository]) -> bool {
         let ids = (self.claims.repository_id.parse(), self.claims.repository_owner_id.parse());
         repositories.iter().any(|named| ids == (Ok(named.id), Ok(named.owner_id)))
     }
 
-    /// Returns the repository's name.
+    /// Verifies the token, and returns the repository's name.
     pub(super) fn check(
         &self,
         key: &IssuerKey,

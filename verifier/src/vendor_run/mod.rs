@@ -1,6 +1,6 @@
-//! A vendor's own run of a listing's job, with a real key (docs/vendors.md). It travels as a bundle, which is attested,
-//! replayed through the procedure, and sealed whole with the key of whoever attested it, so that all of it can be
-//! checked again offline.
+//! A vendor's own run of a listing's job, with a real API key (docs/vendors.md). The vendor submits it as an attested
+//! bundle. The bundle is replayed through the procedure, then sealed in full together with the attester's public key,
+//! so that all of it can be checked again offline.
 
 mod attestation;
 mod bundle;
@@ -35,7 +35,7 @@ pub struct SealedRun {
     pub domain: String,
     /// The key that signed a token, as the operator fetched it from the issuer.
     pub issuer_key: Option<IssuerKey>,
-    /// When the operator got it, which is when a token must still have been good.
+    /// When the operator received the bundle. A token must have been valid at this time.
     pub received_at: Time,
     pub slug: Slug,
 }
@@ -77,8 +77,8 @@ pub enum RunError {
     Token(#[from] TokenError),
 }
 
-/// How far a run has come, and the kind of the job's answer once there is one. The run is the probe's own procedure, cut
-/// down to opening the interface and doing the job.
+/// The run's progress, and the kind of the job's answer once there is one. A run uses the same procedure as a probe,
+/// reduced to opening the interface and doing the job.
 pub fn progress(listing: &Listing, start: &RunStart, answers: &Answers) -> (Progress, Option<Kind>) {
     procedure::run_job(listing, &start.inputs, &start.interface, start.credential.header(), answers)
 }

@@ -1,5 +1,6 @@
-//! What a bundle keeps of a response. A server may echo the key or an argument anywhere, in any encoding, so nothing is
-//! searched for and blanked: only values from closed sets are kept, and no text of the server's at all.
+//! Redacts a response for a bundle. A server may echo the API key or an argument anywhere, in any encoding, so
+//! searching for secrets would be unreliable. Instead, only values from fixed sets are kept, and none of the server's
+//! text.
 
 use url::Url;
 
@@ -16,8 +17,9 @@ use crate::readers::{Reading, is_success};
 const RESERVED_CODES: std::ops::RangeInclusive<i32> = -32768..=-32000;
 const MAX_DETAIL: usize = 200;
 
-/// Reads the response to `ask`, which really went to `sent_to`. Returns it as it is to be sealed, and what must be held.
-/// A redirect or an endpoint on another origin is dropped, so the key never goes there.
+/// Reads the response to `ask`, whose real URL was `sent_to`. Returns the redacted response to seal, and the private
+/// values that later requests need. A redirect or an endpoint on another origin is dropped, so the API key is never
+/// sent there.
 pub fn take(held: &Held, ask: &Ask, listing: &Listing, sent_to: &Url, arrived: Arrived) -> (Response, Held) {
     let location = arrived
         .headers
@@ -34,7 +36,7 @@ pub fn take(held: &Held, ask: &Ask, listing: &Listing, sent_to: &Url, arrived: A
     (strip(&response, &ask.url, ask.hop), learnt)
 }
 
-/// Whether an exchange with the interface at `own` holds no more than [`take`] leaves.
+/// Whether an exchange contains only what [`take`] would keep. `own` is the interface's URL.
 pub(super) fn is_stripped(exchange: &Exchange, own: &Url) -> bool {
     match &exchange.result {
         Reply::Response(response) => *response == strip(response, own, exchange.hop),
@@ -49,7 +51,7 @@ fn strip(response: &Response, own: &Url, hop: u8) -> Response {
         (Header::GrpcStatus, (all.grpc_status() > 0).then(|| all.grpc_status().min(16).to_string())),
         (Header::Location, all.first(Header::Location).map(|_| next_hop(own, hop))),
         (Header::McpSessionId, all.first(Header::McpSessionId).map(|_| HELD.to_owned())),
-        // With the key accepted, a challenge beside a success asks for nothing.
+        // A success means that the key was accepted, so a challenge sent with it is ignored.
         (
             Header::WwwAuthenticate,
             (!is_success(response.status) && !response.challenges().is_empty()).then(|| "Bearer".to_owned()),

@@ -1,5 +1,5 @@
-//! Folds the log into what it comes to: the policy in force and each listing's entry. Probes are replayed on all cores,
-//! and taken in in the log's order, so the fault that is named is always the first.
+//! Folds the log into its final state: the policy in force and each listing's entry. Probes are replayed in parallel
+//! but applied in log order, so the fault that is reported is always the first.
 
 use std::collections::{BTreeMap, HashMap};
 
@@ -26,9 +26,10 @@ use crate::sealing::hand_over::HandOver;
 use crate::sealing::tree::Tree;
 use crate::vendor_run::RunError;
 
-/// More than the records of any probe that keeps to the method's limits.
+/// A limit on the total bytes of one probe's records. No probe within the method's limits reaches it.
 pub const MAX_RUN: usize = 64 << 20;
-/// More than any probe has: its requests, its look-ups, and its two ends.
+/// A limit on the number of one probe's records: its requests, its look-ups, its start and its end. No valid probe
+/// reaches it.
 pub const MAX_PROBE_RECORDS: u64 = 256;
 
 #[derive(Default, Serialize, Deserialize)]
@@ -47,13 +48,14 @@ pub struct Audit {
     pub(super) counts: Counts,
     /// The last release that the log seals, and the one before it.
     pub(super) releases: [Option<(Digest, Mark)>; 2],
-    /// What the last release says of its pages.
+    /// The last release's statement about the site's pages.
     pub(super) site: Option<SiteStatement>,
     pub(super) head: Head,
     pub(super) tree: Tree,
-    /// Some probe was replayed without the private bodies at hand.
+    /// True if any probe was replayed without the private bodies (`--evidence`).
     pub(super) lacked_evidence: bool,
-    /// For each card's probe, and each scan (`true`), a body behind it that the evidence lacks.
+    /// The first body missing from the evidence, for each probe or scan that a card is based on. The key's `bool` is
+    /// true for a scan.
     #[serde(skip)]
     withheld: BTreeMap<(Slug, bool), Withheld>,
 }
@@ -67,7 +69,8 @@ impl Audit {
             let (runs, cut_short) = runs::split(&records);
             next.carry_over(&batch, runs.iter().map(|run| run.len()).sum());
             let is_too_large = next.size() > MAX_RUN || next.len() as u64 > MAX_PROBE_RECORDS;
-            // The next lines are read meanwhile, but a fault in them is a later one.
+            // Read the next batch in parallel. A fault in it comes later in the log, so it is reported only if this
+            // batch has none.
             let (taken_in, filled) =
                 rayon::join(|| self.take_in(&runs, seals.origin(), options), || lines.fill(&mut next));
             taken_in.and(cut_short)?;
@@ -80,9 +83,9 @@ impl Audit {
         Ok(())
     }
 
-    /// What can be judged only at the end of the log. Returns the policy in force.
+    /// Runs the checks that need the whole log. Returns the policy in force.
     pub(super) fn conclude(&self, options: Options) -> Result<&Pinned, VerifyError> {
-        // An audit that was resumed took its policies in under an earlier run's flags.
+        // Check every policy again: a resumed audit accepted some of them under an earlier run's flags.
         let is_named = runs::names_a_letter_policy(options, self.all_rubrics.iter().map(Rubric::digest));
         for (position, policy) in self.policies.iter().enumerate() {
             let accepted = runs::accept(policy.digest(), is_named && position + 1 == self.policies.len(), options);
@@ -99,7 +102,8 @@ impl Audit {
 
     fn take_in(&mut self, runs: &[&[Record]], origin: &str, options: Options) -> Result<(), VerifyError> {
         let read: Vec<_> = runs.par_iter().map(|records| runs::read(&records[0], options)).collect();
-        // A probe is replayed against the revision that is current where it stands, which this very batch may admit.
+        // A probe is replayed against the revision that was current at its position in the log. That revision may have
+        // been admitted earlier in this same batch.
         let mut admitted = HashMap::new();
         let revisions = read.iter().zip(runs).map(|(run, records)| match run {
             Ok(Run::Listing(admission)) => {
@@ -149,7 +153,8 @@ impl Audit {
                 self.all_rubrics.push(Rubric::clone(&rubric));
                 self.rubrics.pin(*rubric);
             }
-            // Its signatures were checked with the checkpoint, in `release.json`, which must list this very hand-over.
+            // The signatures were already checked with the checkpoint, on the copy in `release.json`. A later check
+            // makes sure that `release.json` lists exactly the log's hand-overs.
             Run::HandOver(hand_over) => match records[0].prev {
                 Some(before) if before == hand_over.after => self.hand_overs.push(*hand_over),
                 before => {
@@ -220,7 +225,8 @@ impl Audit {
         if entry.paused.is_some() {
             return Err(Problem::Paused(start.slug).at(first.seq));
         }
-        // A release is sealed only when no probe is under way, so a witnessed one bounds every later probe's time.
+        // A release is sealed only when no probe is running, so a later probe cannot have started before it. A
+        // witnessed release therefore limits how far a probe can be backdated.
         let earliest = self.releases[0].map_or(entry.touched_at, |(_, release)| release.at.max(entry.touched_at));
         if !(earliest..=first.at).contains(&start.started_at) {
             return Err(Problem::StartTime { earliest, latest: first.at, found: start.started_at }.at(first.seq));

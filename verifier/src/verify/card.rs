@@ -1,6 +1,6 @@
-//! Checks one twin from a partial copy of a release. Inclusion proofs put its listing, its probe and the release under
-//! the signed checkpoint, and the probe is replayed. What rests on other records, such as there being no later probe,
-//! is taken from the twin, and the report says so.
+//! Checks one twin from a partial copy of a release. Inclusion proofs show that its listing, its probe and the release
+//! record are in the signed log, and the probe is replayed. Anything that depends on other records, such as there being
+//! no later probe, is taken from the twin on trust, and the report says so.
 
 use std::collections::BTreeSet;
 use std::fmt;
@@ -44,7 +44,7 @@ pub struct CardReport {
     pub slug: Slug,
     pub letter: Letter,
     pub probed_at: Time,
-    /// Of the scan that its scorecards rest on, if it has any.
+    /// The time of the scan behind the card's scorecards, if it has any.
     pub scanned_at: Option<Time>,
     /// How many records were proved to be in the log.
     pub records: u64,
@@ -52,11 +52,11 @@ pub struct CardReport {
     pub witnesses: Vec<Witnessed>,
     /// The size of the older log that this one was shown to extend.
     pub extends: Option<u64>,
-    /// Always false: only the whole log can.
+    /// Always false: only verifying the whole log can rule out a later probe.
     pub rules_out_a_later_probe: bool,
 }
 
-/// What a twin says that its own records cannot show.
+/// The members of a twin that cannot be derived from the card's own records.
 #[derive(Deserialize)]
 struct Claims {
     history: Vec<Change>,
@@ -82,8 +82,8 @@ struct LaterProbe {
     reason: String,
 }
 
-/// The segments and tiles that checking this twin reads, besides the checkpoint, `release.json` and the policies.
-/// `None` if it is no twin of a log of this size.
+/// The segments and tiles needed to check this twin, besides the checkpoint, `release.json` and the policies. `None` if
+/// the bytes are not a twin, or its records do not fit in a log of this size.
 pub fn files_needed(size: u64, twin: &[u8]) -> Option<BTreeSet<String>> {
     let Claims { records, scan, .. } = serde_json::from_slice(twin).ok()?;
     let runs = std::iter::once(records).chain(scan.map(|scan| scan.records)).map(|records| ranges(records, size));
@@ -189,7 +189,8 @@ fn check(files: &dyn Files, slug: &Slug, options: Options) -> Result<VerifiedCar
     Ok(VerifiedCard { report, entry, policy })
 }
 
-/// A listing's record and a probe's, which must come in that order and before the release's.
+/// The `seq` ranges of the listing's record and the probe's records. `None` unless they come in that order and before
+/// the release record, and the probe is within the limit on records.
 fn ranges(Records { listing, probe }: Records, size: u64) -> Option<[Range<u64>; 2]> {
     let is_in_order = listing < probe.first && probe.first < probe.last && probe.last < size.checked_sub(1)?;
     (is_in_order && probe.last - probe.first < MAX_PROBE_RECORDS)
@@ -214,7 +215,7 @@ fn read_policies(files: &dyn Files, manifest: &Manifest, options: Options) -> Re
     Ok((policy, rubrics))
 }
 
-/// The entry that a listing and one probe or scan of it give.
+/// Builds a catalog entry from a listing's record and one probe or scan of it.
 fn replay(
     log: &mut Partial,
     slug: &Slug,

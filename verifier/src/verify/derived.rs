@@ -1,4 +1,5 @@
-//! Derives the twins, `release.json`, `index.json`, the board and the policy files from the log, and compares them byte for byte.
+//! Derives the twins, `release.json`, `index.json`, the board and the policy files from the log, and compares them byte
+//! for byte with the published files.
 
 use std::collections::BTreeMap;
 
@@ -14,7 +15,7 @@ use crate::release::{Heading, Index, Manifest, Row, ScanFiles, Twin, layout};
 use crate::sealing::Digest;
 use crate::sealing::canonical::{self, CanonicalError};
 
-/// How much longer than it should be a file may be, and still be read to say where it differs.
+/// A file may be this many bytes longer than expected and still be read, so that the error can say where it differs.
 const SLACK: u64 = 64 << 10;
 
 pub(super) fn check(

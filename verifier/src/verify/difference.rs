@@ -1,4 +1,4 @@
-//! Names the member in which a file differs from what the log gives.
+//! Finds the JSON member in which a published file differs from the one derived from the log.
 
 use std::collections::BTreeMap;
 
@@ -8,7 +8,8 @@ use super::fault::Problem;
 use crate::sealing::canonical;
 use crate::text::clip;
 
-/// Where several members differ, these say the most. Digests say the least: they differ whenever anything does.
+/// If several members differ, these are the most informative and are reported first. `digests` is reported last, since
+/// it differs whenever anything else does.
 const TELLING: [&str; 3] = ["letter", "steps", "records"];
 const LEAST_TELLING: &str = "digests";
 const MAX_SHOWN: usize = 160;
@@ -35,7 +36,8 @@ pub(super) fn between(expected: &[u8], found: &[u8]) -> Problem {
 
 type Pair<'t> = (Option<&'t str>, Option<&'t str>);
 
-/// The most telling member or the first item that differs, where both are objects or both are lists.
+/// Descends one level: to the most informative differing member of two objects, or the first differing item of two
+/// arrays.
 fn inside<'t>(expected: &'t str, found: &'t str) -> Option<(String, Pair<'t>)> {
     let text = |value: Option<&&'t RawValue>| value.map(|value| value.get());
     let members = |json| serde_json::from_str::<BTreeMap<String, &RawValue>>(json).ok();

@@ -18,10 +18,10 @@ use crate::sealing::{Digest, Time};
 
 #[derive(Debug, thiserror::Error)]
 pub enum VerifyError {
-    /// The answer is no.
+    /// The release failed verification.
     #[error(transparent)]
     Refused(Box<Fault>),
-    /// The release is signed, and is beyond this version.
+    /// The release is validly signed, but uses something that this version does not support.
     #[error("the release uses {0}, which this version does not know: upgrade sealgrade-verify")]
     Unsupported(String),
     #[error("the state file is of the log {audited}, and this release of {origin}: keep one file for each log")]
@@ -161,12 +161,12 @@ impl Problem {
 }
 
 impl VerifyError {
-    /// Places a refusal at a record.
+    /// Attributes a refusal to the record `seq`. Other errors are unchanged.
     pub(super) fn at(self, seq: u64) -> Self {
         if let Self::Refused(fault) = self { fault.problem.at(seq) } else { self }
     }
 
-    /// Says that the file is the older release's.
+    /// Marks the error's file as belonging to the older release.
     pub(super) fn in_older(mut self) -> Self {
         match &mut self {
             Self::Refused(fault) => fault.file.insert_str(0, "the older release's "),

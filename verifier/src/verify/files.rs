@@ -7,13 +7,13 @@ use super::fault::{Problem, VerifyError};
 pub trait Files: Sync {
     fn open(&self, path: &str) -> io::Result<Found<Box<dyn Read + Send + '_>>>;
 
-    /// The names in a folder, in any order; `""` is the top. A folder may hold a great many, so they come one by one.
+    /// The entries of a folder, in any order; `""` is the root. Returns an iterator, since a folder may be very large.
     fn list(&self, folder: &str) -> io::Result<Names<'_>>;
 }
 
 pub type Names<'f> = Box<dyn Iterator<Item = io::Result<(String, Found<()>)>> + 'f>;
 
-/// What lies at a path.
+/// The kind of file-system entry at a path.
 pub enum Found<F> {
     File(F),
     Folder,
@@ -30,7 +30,7 @@ pub(super) fn open<'f>(files: &'f dyn Files, path: &str) -> Result<Option<Box<dy
     }
 }
 
-/// At most `limit` bytes and one more, so that a longer file shows. `None` where there is no such file.
+/// Reads up to `limit + 1` bytes, so that the caller can detect a longer file. `None` if the file does not exist.
 pub(super) fn read_start(files: &dyn Files, path: &str, limit: u64) -> Result<Option<Vec<u8>>, VerifyError> {
     let Some(file) = open(files, path)? else { return Ok(None) };
     let mut bytes = Vec::with_capacity(limit.min(16 << 10) as usize + 1);

@@ -1,4 +1,5 @@
-//! What a log comes to, for an operator who rebuilds a store from it or checks one against it.
+//! Access to the state folded from a log, for an operator who rebuilds a store from the log or checks a store against
+//! it.
 
 use super::lines::Lines;
 use super::seals::Seals;

@@ -1,5 +1,5 @@
-//! Walks the release's files. Where the log determines a folder's content, nothing else may be in it; whatever lies
-//! elsewhere, such as pages and badges, is counted as unchecked.
+//! Walks the release's files. A path reserved for files derived from the log may hold nothing else. All other files,
+//! such as pages and badges, are counted as unchecked.
 
 use super::fault::{Problem, VerifyError};
 use super::files::{self, Files, Found};
@@ -8,8 +8,8 @@ use crate::release::{Manifest, layout};
 use crate::sealing::Digest;
 use crate::sealing::tiles::{TileId, WIDTH};
 
-/// Files that may be unchecked: so many, and so many more for each record. One record can admit a listing, which has
-/// about ten pages and badges before it is ever probed.
+/// The limit on unchecked files, as (base, extra per record). One record can admit a listing, which has about ten pages
+/// and badges before it is ever probed.
 const SPARE_FILES: (u64, u64) = (10_000, 16);
 const MAX_DEPTH: usize = 12;
 const MAX_POLICIES: usize = 10_000;
@@ -20,7 +20,7 @@ pub(super) struct Inventory {
     /// The files in `policies/`.
     pub policies: Vec<Digest>,
     pub unchecked: u64,
-    /// The first of the unchecked files by name.
+    /// The first few unchecked files, sorted by name.
     pub examples: Vec<String>,
 }
 
@@ -28,7 +28,7 @@ struct Walk<'w> {
     files: &'w dyn Files,
     size: u64,
     manifest: &'w Manifest,
-    /// How many more entries may lie outside what the log accounts for.
+    /// How many more files and folders that are not derived from the log are allowed.
     spare: u64,
     inventory: Inventory,
 }
@@ -52,7 +52,7 @@ impl Walk<'_> {
                 Found::Other => return Err(Problem::NotAFile.in_file(path)),
                 Found::File(()) if self.is_accounted_for(&path)? => continue,
                 Found::Folder if depth == MAX_DEPTH => self.spare = 0,
-                // A checkout's own folder is no part of what is published from it.
+                // Skip `.git`: a release may be a git checkout, and that folder is not published.
                 Found::Folder if path != ".git" => self.folder(&path, depth + 1)?,
                 Found::File(()) => self.note_unchecked(&path),
                 Found::Folder | Found::Nothing => {}

@@ -1,4 +1,4 @@
-//! Streams the log's lines from its segments, a few megabytes at a time, whatever size a segment claims or unpacks to.
+//! Streams the log's lines from its segments, a few megabytes at a time, however large a segment is or decompresses to.
 
 use std::io::{BufRead, BufReader, ErrorKind, Read};
 use std::ops::Range;
@@ -14,7 +14,7 @@ use crate::sealing::chain::{ChainError, Envelope, Head, MAX_RECORD};
 
 /// Large enough to keep every core busy, and small enough to stay in their caches.
 const BATCH: usize = 2 << 20;
-/// A line costs far more to hold than its bytes, if it has next to none.
+/// Also limit the number of lines, because a very short line takes far more memory than its bytes.
 const BATCH_LINES: usize = 16 << 10;
 
 /// Lines of the log, from `first` on.
@@ -36,7 +36,7 @@ pub(super) struct Lines<'f> {
 struct Segment<'f> {
     path: String,
     reader: BufReader<Box<dyn Read + Send + 'f>>,
-    /// The `seq` of its next line, and that after its last.
+    /// `next` is the `seq` of the segment's next line, and `end` is one past its last.
     next: u64,
     end: u64,
 }
@@ -50,7 +50,7 @@ impl Batch {
         self.bytes.len()
     }
 
-    /// Without its line end.
+    /// The line at `position`, without its newline.
     pub fn line(&self, position: usize) -> &[u8] {
         &self.bytes[self.lines[position].clone()]
     }
@@ -60,7 +60,7 @@ impl Batch {
         self.lines.clear();
     }
 
-    /// Starts afresh with the lines of `earlier` that follow the first `done`.
+    /// Replaces this batch's contents with the lines of `earlier`, skipping the first `done`.
     pub fn carry_over(&mut self, earlier: &Self, done: usize) {
         let start = earlier.lines.get(done).map_or(earlier.bytes.len(), |line| line.start);
         self.clear();
@@ -71,13 +71,13 @@ impl Batch {
 }
 
 impl<'f> Lines<'f> {
-    /// Some records of a log of `size`.
+    /// Reads a range of records from a log that has `size` records.
     pub fn between(files: &'f dyn Files, records: Range<u64>, size: u64) -> Self {
         Self { files, segment: None, next: records.start, end: records.end.min(size), size }
     }
 
-    /// The records that follow `head`. Those before it in the same segment have to be read past, so they are checked to
-    /// lead up to it.
+    /// Reads the records after `head`. Earlier records in the same segment have to be read anyway, so this also checks
+    /// that they chain up to `head`.
     pub fn resuming(files: &'f dyn Files, head: &Head, size: u64) -> Result<Self, VerifyError> {
         let mut lines = Self::between(files, head.size() / SEGMENT * SEGMENT..head.size(), size);
         let (mut batch, mut last) = (Batch::default(), None);

@@ -41,11 +41,12 @@ use crate::sealing::witness::WitnessKey;
 
 #[derive(Clone, Copy)]
 pub struct Options<'a> {
-    /// With none, no signature is checked: the release is shown to agree with its own log, on nobody's word.
+    /// The operator's key. If `None`, no signature is checked, and verification shows only that the release is
+    /// consistent with its own log.
     pub key: Option<&'a VerifierKey>,
-    /// For tools that show what a release says, whatever policy it says it under.
+    /// Accept every policy. For tools that display a release instead of auditing it.
     pub any_policy: bool,
-    /// The policies to accept. With none, those that this project has shipped.
+    /// The policies to accept. If empty, those that this project has shipped are accepted.
     pub policies: &'a [Digest],
     /// An older release, which this one must extend.
     pub since: Option<&'a dyn Files>,
@@ -58,7 +59,7 @@ pub struct Options<'a> {
 
 pub struct Verified {
     pub report: Report,
-    /// All that the log comes to.
+    /// The state folded from the whole log.
     pub audit: Audit,
     /// The policy in force.
     pub policy: Pinned,
@@ -93,7 +94,7 @@ impl Verified {
         self.audit.entries.iter()
     }
 
-    /// The cards as the log gives them, in the order of their slugs.
+    /// The cards derived from the log, in the order of their slugs.
     pub fn twins(&self) -> impl Iterator<Item = Twin<'_>> {
         self.entries().filter_map(|(slug, entry)| Twin::of(slug, entry, self.heading()))
     }
@@ -103,7 +104,7 @@ pub fn verify(files: &dyn Files, options: Options) -> Result<Verified, VerifyErr
     resume(files, options, None)
 }
 
-/// Goes on from an earlier audit, and reads only the records that have come since.
+/// Resumes an earlier audit, and reads only the records added since.
 pub fn resume(files: &dyn Files, options: Options, state: Option<State>) -> Result<Verified, VerifyError> {
     check(files, options, state).map_err(|error| resaved::explain(files, error))
 }
@@ -127,7 +128,8 @@ fn check(files: &dyn Files, options: Options, state: Option<State>) -> Result<Ve
         Ok(manifest)
     });
     let manifest = match outcome {
-        // Only what the key's holder has signed may say "upgrade". From anyone else it is a forgery.
+        // Advise an upgrade only if the unsupported content really is signed, so check the rest of the chain first.
+        // Unsigned content is a forgery and must be refused.
         Err(upgrade @ VerifyError::Unsupported(_)) => {
             seals.follow_the_rest(&mut lines)?;
             seals.finish(signed.release)?;
@@ -136,7 +138,7 @@ fn check(files: &dyn Files, options: Options, state: Option<State>) -> Result<Ve
         outcome => outcome?,
     };
     (audit.head, audit.tree) = seals.finish(signed.release)?;
-    // How many files there may be follows from the log's size, which until now was only a claim.
+    // The limit on files depends on the log's size, which was not verified until now.
     let inventory = inventory::take(files, checkpoint.size, &manifest)?;
     let policy = audit.conclude(options)?.clone();
     let as_of = audit.head.at().ok_or_else(|| Problem::Missing.in_file(layout::segment(0)))?;

@@ -1,4 +1,5 @@
-//! A log of which only some segments and tiles are at hand. Each record that is taken from it is proved by the tiles.
+//! A log of which only some segments and tiles are available. Each record used is checked by an inclusion proof built
+//! from the tiles.
 
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -65,7 +66,8 @@ impl<'p> Partial<'p> {
         Ok(older.size)
     }
 
-    /// A proof that fails cannot say which of its tiles is at fault.
+    /// A failed proof does not identify the bad tile. If git or an editor visibly changed one of the tiles that were
+    /// read, report that instead of `error`.
     fn or_a_tile(&self, error: VerifyError) -> VerifyError {
         resaved::among(self.files, self.tiles.keys().map(String::as_str)).unwrap_or(error)
     }

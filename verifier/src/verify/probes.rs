@@ -1,4 +1,5 @@
-//! Checks one probe's run of records: replays it, and with the private bodies, reads each of them again.
+//! Checks one probe's records: replays the probe and, if the private bodies are available, checks each reading against
+//! its body.
 
 use serde::{Deserialize, Serialize};
 
@@ -19,7 +20,7 @@ use crate::sealing::{Digest, canonical};
 pub(super) struct Checked {
     pub concluded: Concluded,
     pub readings: Readings,
-    /// The first of its kept bodies that the evidence lacks.
+    /// The probe's first kept body that is missing from the evidence.
     pub withheld: Option<Withheld>,
 }
 
@@ -121,7 +122,8 @@ pub(super) fn check(
     Ok(Checked { concluded, readings, withheld })
 }
 
-/// A scan that left a check out could hide a failure, and one that added `signup` would act without leave.
+/// Checks that a scan ran exactly the checks in force for its listing. Leaving one out could hide a failure, and adding
+/// `signup` would sign up without permission.
 pub(super) fn check_plan(start: &ProbeStart, revision: &Revision, rubrics: &Rubrics) -> Result<(), Problem> {
     let Some(plan) = &start.inputs.scan else { return Ok(()) };
     let expected = rubrics.checks(revision.listing.scorecards()).map_err(Problem::NoRubric)?;

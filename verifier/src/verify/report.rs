@@ -20,7 +20,7 @@ pub struct Report {
     /// Every key that the log has had. The last signed the checkpoint.
     pub keys: Vec<VerifierKey>,
     pub witnesses: Vec<Witnessed>,
-    /// Of the whole log, earlier audits included.
+    /// Totals for the whole log, including the records that earlier audits read.
     #[serde(flatten)]
     pub counts: Counts,
     /// How many records this run read. The rest were audited before.
@@ -33,7 +33,7 @@ pub struct Report {
     /// The size of the older log that this one was shown to extend.
     pub extends: Option<u64>,
     pub unchecked_files: u64,
-    /// The first of them by name.
+    /// The first few unchecked files, sorted by name.
     pub unchecked_examples: Vec<String>,
 }
 
@@ -48,11 +48,11 @@ pub struct Counts {
 
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub struct Readings {
-    /// Read again from their bodies.
+    /// Readings that were checked against their bodies.
     pub checked: u64,
-    /// Their bodies were kept, and were not at hand.
+    /// Readings whose bodies the operator kept, but which were not supplied as evidence.
     pub unchecked: u64,
-    /// Their bodies are empty, or are among those that are kept nowhere.
+    /// Readings whose bodies are empty, or of a kind that is never kept.
     pub without_body: u64,
 }
 
@@ -94,7 +94,7 @@ impl Report {
         }
     }
 
-    /// Sets it beside what was known before: how many records an earlier audit had read, and an older log's size.
+    /// Adds what was known before this run: how many records an earlier audit read, and the size of an older log.
     pub(super) fn beside(self, audited: u64, extends: Option<u64>) -> Self {
         Self { new_records: self.counts.records - audited, extends, ..self }
     }
@@ -150,7 +150,7 @@ impl fmt::Display for Report {
     }
 }
 
-/// Up to and into the list of what was proved.
+/// Writes the report's heading and the first items of its "Proved" list.
 pub(super) fn write_heading(
     f: &mut fmt::Formatter<'_>,
     what: &str,
@@ -175,7 +175,7 @@ impl Readings {
         }
     }
 
-    /// The end of the list of what was not proved.
+    /// Writes the last items of the "Not proved" list.
     pub(super) fn write_not_proved(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         if self.unchecked > 0 {
             writeln!(

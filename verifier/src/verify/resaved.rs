@@ -1,5 +1,6 @@
-//! Names what git or an editor did to a release's file. Such a file is refused either way: this only gives the cause in
-//! place of a symptom, which would read as a forgery. No file that is as it was published shows any of these signs.
+//! Detects that git or an editor changed a release's file, as by converting its line ends. The file is refused either
+//! way. This only reports the cause instead of a symptom that would look like a forgery. An unmodified file never shows
+//! any of these signs.
 
 use std::io::{BufRead, BufReader, Read};
 
@@ -9,7 +10,7 @@ use crate::release::layout;
 use crate::sealing::tiles::TileId;
 
 pub(super) const BOM: &[u8] = "\u{feff}".as_bytes();
-/// Far more than a usual segment, and an end to an endless file.
+/// Far larger than a usual segment. The limit stops the read of an endless file.
 const MAX_READ: u64 = 64 << 20;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
@@ -27,7 +28,8 @@ pub enum Resaved {
 }
 
 impl Resaved {
-    /// From a tile, a plain segment or a JSON file alone. A checkpoint's parser names these causes itself.
+    /// Diagnoses a tile, an uncompressed segment or a JSON file from its contents alone. Checkpoints are not handled
+    /// here, because their parser reports these causes itself.
     pub fn of(files: &dyn Files, path: &str) -> Option<Self> {
         let file = files::open(files, path).ok()??;
         match (TileId::parse(path), path.rsplit_once('.')) {
@@ -38,7 +40,7 @@ impl Resaved {
         }
     }
 
-    /// From where a file first differs from what it should be.
+    /// Diagnoses a file from the first place where it differs from the expected bytes.
     pub fn between(expected: &[u8], found: &[u8]) -> Option<Self> {
         let same = expected.iter().zip(found).take_while(|(one, other)| one == other).count();
         match (&expected[same..], &found[same..]) {
@@ -49,7 +51,7 @@ impl Resaved {
         }
     }
 
-    /// Hashes may hold any bytes, so a sign counts only where it accounts for the tile's excess.
+    /// Hashes may contain any bytes, so a sign counts only if it explains why the tile is too long.
     fn of_tile(file: impl Read, size: usize) -> Option<Self> {
         let mut bytes = Vec::new();
         file.take(2 * size as u64).read_to_end(&mut bytes).ok()?;
@@ -89,12 +91,13 @@ impl Resaved {
     }
 }
 
-/// Blames the first of the files that shows a sign.
+/// Returns an error for the first of `paths` that git or an editor visibly changed.
 pub(super) fn among<'p>(files: &dyn Files, paths: impl IntoIterator<Item = &'p str>) -> Option<VerifyError> {
     paths.into_iter().find_map(|path| Some(Problem::Resaved(Resaved::of(files, path)?).in_file(path)))
 }
 
-/// A changed `release.json` shows elsewhere: at the record that seals it, or as a key that is not known.
+/// Replaces a refusal with its cause, if git or an editor changed the file. `release.json` is always checked too,
+/// because a change to it is reported elsewhere: at the record that seals it, or as an unknown key.
 pub(super) fn explain(files: &dyn Files, error: VerifyError) -> VerifyError {
     let VerifyError::Refused(fault) = &error else { return error };
     let named = (!matches!(fault.problem, Problem::Stray)).then_some(fault.file.as_str());

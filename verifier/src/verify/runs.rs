@@ -1,5 +1,5 @@
-//! Parts records into runs, each of one record or of a whole probe's, and reads each as far as it can be read without
-//! knowing what came before.
+//! Splits records into groups: all the records of one probe, or any other single record. Each group is parsed and
+//! checked as far as is possible without the earlier records.
 
 use serde::Deserialize;
 
@@ -29,7 +29,8 @@ pub(super) enum Run {
     Probe(ProbeStart),
 }
 
-/// The whole runs. After them comes a probe that has not yet ended, or a fault.
+/// Returns the complete groups, and the fault that stopped the split, if any. The records of a probe that has not ended
+/// yet are left out.
 pub(super) fn split<'r, 'b>(records: &'r [Record<'b>]) -> (Vec<&'r [Record<'b>]>, Result<(), VerifyError>) {
     let (mut runs, mut start) = (Vec::new(), 0);
     for (position, record) in records.iter().enumerate() {
@@ -73,7 +74,8 @@ pub(super) fn read(first: &Record, options: Options) -> Result<Run, VerifyError>
     })
 }
 
-/// Every policy in the log has weighed probes with its times, so each must be accepted, not only the last.
+/// Parses a policy and checks that it is accepted. Every policy in the log must be, not only the last, because each
+/// one's time limits decided whether some probes settled.
 pub(super) fn read_policy(bytes: &[u8], options: Options) -> Result<Pinned, VerifyError> {
     check_format(bytes, policy::FORMAT)?;
     let digest = Digest::of(bytes);
@@ -112,17 +114,18 @@ fn check_format(policy: &[u8], known: &str) -> Result<(), VerifyError> {
     }
 }
 
-/// Naming a letter's policy says nothing of scorecards, so a shipped one always does.
+/// A shipped scorecard policy is always accepted, even if the auditor named a letter policy. Any other must be named.
 pub(super) fn accept_rubric(rubric: Digest, options: Options) -> Result<(), Problem> {
     if scorecard::is_shipped(rubric) { Ok(()) } else { accept(rubric, true, options) }
 }
 
-/// An auditor who does has named every one that may be in force. Naming only scorecards' policies says nothing of it.
+/// Whether the auditor named a letter policy, meaning any digest that is not in `rubrics`. If so, the letter policy in
+/// force must be one of those named. Naming only scorecard policies does not restrict it.
 pub(super) fn names_a_letter_policy(options: Options, rubrics: impl Iterator<Item = Digest> + Clone) -> bool {
     options.policies.iter().any(|named| rubrics.clone().all(|rubric| rubric != *named))
 }
 
-/// A shipped policy will do, unless it `must_be_named`.
+/// Accepts a policy that the auditor named. A shipped policy is also accepted, unless `must_be_named` is set.
 pub(super) fn accept(policy: Digest, must_be_named: bool, options: Options) -> Result<(), Problem> {
     let by_default = policy::is_shipped(policy) && !must_be_named;
     if by_default || options.any_policy || options.policies.contains(&policy) {

@@ -37,12 +37,13 @@ pub(super) struct Seals<'f> {
     tree: Tree,
     /// The kind and body of the last record.
     last: (String, Vec<u8>),
-    /// A tile that does not fit. It is to blame only if the lines prove to be the signed ones.
+    /// The first tile that does not match the lines. It is reported only once the lines prove to be the signed ones,
+    /// since until then the lines may be what is wrong.
     wrong_tile: Option<VerifyError>,
 }
 
 impl<'f> Seals<'f> {
-    /// Goes on from where `audit` stands.
+    /// Resumes after the last record that `audit` has read.
     pub fn new(
         files: &'f dyn Files,
         checkpoint: &'f Checkpoint,
@@ -57,7 +58,8 @@ impl<'f> Seals<'f> {
         let last = seal.map(|body| (Kind::Release.as_str().to_owned(), body)).unwrap_or_default();
         let (head, tree) = (audit.head.clone(), audit.tree.clone());
         let seals = Self { files, checkpoint, older, audited: head.size(), head, tree, last, wrong_tile: None };
-        // The records that would show it are not read again, so for a log that old a proof from the tiles does.
+        // Audited records are not read again, so a checkpoint that ends among them is checked with a consistency proof
+        // from the tiles.
         for older in older.iter().filter(|older| older.size <= seals.audited) {
             let mut tile = |id: TileId| files::read_start(files, &id.path(), u64::from(id.width) * 32).ok().flatten();
             if (older.size, older.root) != (seals.audited, seals.tree.root()) {
@@ -75,7 +77,7 @@ impl<'f> Seals<'f> {
         &self.checkpoint.origin
     }
 
-    /// Reads the frame of each line, and follows those that it has not yet seen.
+    /// Parses the frame of each line, and adds the lines not seen before to the chain and the tree.
     pub fn follow<'b>(&mut self, batch: &'b Batch) -> Result<Vec<Record<'b>>, VerifyError> {
         let split = (0..batch.len()).into_par_iter().with_min_len(64).map(|position| {
             let address = Digest::of(batch.line(position));
@@ -111,7 +113,8 @@ impl<'f> Seals<'f> {
         Ok(())
     }
 
-    /// After the last line: the unfinished tiles, and that the last record seals this `release.json`.
+    /// Call after the last line. Checks the root, the partial tiles, and that the last record seals this
+    /// `release.json`.
     pub fn finish(mut self, release: Digest) -> Result<(Head, Tree), VerifyError> {
         self.check_root()?;
         self.tree.partial_tiles().iter().try_for_each(|tile| self.check_tile(tile))?;
@@ -137,7 +140,8 @@ impl<'f> Seals<'f> {
         }
         let (expected, found) = (STANDARD.encode(self.checkpoint.root), STANDARD.encode(self.tree.root()));
         let last = self.checkpoint.size.saturating_sub(1);
-        // The chain is whole, so either the last record alone was changed, or all from some point on were sealed anew.
+        // The chain is intact, so either only the last record was changed, or every record from some point on was
+        // sealed again.
         match self
             .head
             .last()
@@ -162,7 +166,8 @@ impl<'f> Seals<'f> {
         Ok(())
     }
 
-    /// Where a record does not name the one before it, either may have been changed. The tiles tell which.
+    /// If a record's `prev` does not match the record before it, either one may have been changed. The published tiles
+    /// show which.
     fn blame(&self, error: ChainError, seq: u64) -> VerifyError {
         match error {
             ChainError::WrongPrev { expected: Some(expected), found: Some(found) } if seq == self.audited => {

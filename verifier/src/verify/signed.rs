@@ -1,5 +1,5 @@
-//! Whose word a release is: the checkpoint must be signed by the pinned key, or by the last key that it has handed
-//! over to, and by as many witnesses as are demanded.
+//! Checks who signed a release. The checkpoint must be signed by the pinned key, or by the last key in its chain of
+//! hand-overs, and cosigned by the required number of witnesses.
 
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
@@ -15,10 +15,10 @@ use crate::sealing::{Digest, Time, canonical};
 use crate::text::clip;
 
 const MAX_HAND_OVERS: usize = 1000;
-/// Bytes for each, so that a list far too long is refused before its keys are read.
+/// The bytes allowed per hand-over, so that an oversized list is refused before its keys are parsed.
 const HAND_OVER_SIZE: usize = 4 << 10;
 
-/// A signed checkpoint, and the `release.json` that its last record has yet to be shown to seal.
+/// A verified checkpoint, and the bytes of `release.json`. It is not yet checked that the log's last record seals them.
 pub(super) struct Signed {
     pub checkpoint: Checkpoint,
     /// Every key that the log has had, oldest first.
@@ -43,7 +43,7 @@ struct Preamble {
     edition: Option<u32>,
 }
 
-/// Read apart from the [`Preamble`], so that a format whose hand-overs differ is still known by its name.
+/// Parsed separately from the [`Preamble`], so that a format with different hand-overs can still be reported by name.
 #[derive(Deserialize)]
 struct HandOvers<'m> {
     #[serde(borrow)]
@@ -54,7 +54,7 @@ impl Signed {
     pub fn read(files: &dyn Files, options: Options) -> Result<Self, VerifyError> {
         let signed = parse_checkpoint(files)?;
         let manifest = files::read(files, layout::MANIFEST, layout::MAX_MANIFEST)?;
-        // What cannot be read here is refused later, as not canonical.
+        // A manifest that does not parse here is refused later, as not canonical.
         let preamble: Preamble = serde_json::from_slice(&manifest).unwrap_or_default();
         let keys = lineage(&manifest, options.key.map_or(&[], std::slice::from_ref))?;
         let refused = |error| Problem::Checkpoint(error).in_file(layout::CHECKPOINT);
@@ -79,7 +79,8 @@ impl Signed {
         Ok(Self { checkpoint, keys, witnesses, release: Digest::of(&manifest), manifest, preamble })
     }
 
-    /// The checkpoint of an older release, which any of this log's keys may have signed. The file alone will do.
+    /// The checkpoint of an older release, which any of this log's keys may have signed. Only its `checkpoint` file is
+    /// required.
     pub fn older(&self, files: &dyn Files) -> Result<Checkpoint, VerifyError> {
         let read = || {
             let signed = parse_checkpoint(files)?;
@@ -113,7 +114,8 @@ fn parse_checkpoint(files: &dyn Files) -> Result<SignedCheckpoint, VerifyError> 
     SignedCheckpoint::parse(&bytes).map_err(|error| Problem::Checkpoint(error).in_file(layout::CHECKPOINT))
 }
 
-/// The keys of the hand-overs, if one of them is trusted. Otherwise they are a stranger's, and only the trusted count.
+/// Returns the keys in the manifest's chain of hand-overs, if one of them is trusted. Otherwise the chain is ignored,
+/// and only the trusted keys are returned.
 fn lineage(manifest: &[u8], trusted: &[VerifierKey]) -> Result<Vec<VerifierKey>, VerifyError> {
     let list = serde_json::from_slice(manifest).map_or("", |HandOvers { hand_overs }| hand_overs.get());
     let is_too_long = list.len() > MAX_HAND_OVERS * HAND_OVER_SIZE;

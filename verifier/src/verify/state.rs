@@ -1,8 +1,9 @@
-//! An audit that is kept between runs. The file is the auditor's own, and is trusted as their key file is.
+//! An audit saved between runs. The file belongs to the auditor, and is trusted as much as their key file.
 //!
-//! Its first line is the checkpoint that was audited, which every version reads. The rest, the audit and then an entry a
-//! line, is used only by the version that wrote it; any other audits the whole log again, and still holds it to that
-//! checkpoint. Each part has a digest, so that damage is never taken for the operator's lie, or for the truth.
+//! The first line is the audited checkpoint, which every version can read. The rest is the audit, then one entry per
+//! line, and only the version that wrote it uses it. Any other version audits the whole log again, and still requires
+//! the log to extend that checkpoint. Each part has a digest, so that a damaged file is neither trusted nor mistaken
+//! for tampering by the operator.
 
 use std::io::{self, BufRead, Write};
 
@@ -41,7 +42,7 @@ struct FirstLine {
     origin: String,
     size: u64,
     root: Digest,
-    /// Of the checkpoint's text.
+    /// The digest of the checkpoint's text.
     check: Digest,
     written_by: String,
     entries: usize,
@@ -67,7 +68,8 @@ impl State {
         Ok(Self { audit: audit.filter(is_whole), checkpoint })
     }
 
-    /// The checkpoint that the release must extend, and the audit if this run can go on from it.
+    /// The checkpoint that the release must extend, and the audit if this run can resume it. A run with evidence cannot
+    /// resume an audit that was made without.
     pub(super) fn open(self, options: Options) -> (Checkpoint, Option<Audit>) {
         (self.checkpoint, self.audit.filter(|audit| options.evidence.is_none() || !audit.lacked_evidence))
     }
@@ -99,7 +101,7 @@ impl Verified {
     }
 }
 
-/// `None` where it is damaged, which costs only time.
+/// `None` if the saved audit is damaged. That costs only time: the whole log is audited again.
 fn read_audit(file: impl BufRead, entries: usize) -> io::Result<Option<Audit>> {
     let mut lines = file.split(b'\n');
     let first = lines.next().transpose()?.unwrap_or_default();
@@ -119,7 +121,7 @@ fn read_audit(file: impl BufRead, entries: usize) -> io::Result<Option<Audit>> {
     Ok((stated == Some(check)).then_some(audit))
 }
 
-/// Carries a digest over more lines, whatever their line ends.
+/// Extends a running digest with more lines, ignoring their line ends.
 fn carry(check: Digest, lines: &[Vec<u8>]) -> Digest {
     let digests: Vec<_> = lines.par_iter().map(|line| *Digest::of(line.trim_ascii()).as_bytes()).collect();
     Digest::of(&[check.as_bytes(), digests.as_flattened()].concat())

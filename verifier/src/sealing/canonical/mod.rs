@@ -7,7 +7,7 @@
 //! - Member names are ASCII and strictly ascending, compared byte by byte once unescaped. So none comes twice.
 //! - Arrays and objects nest at most [`MAX_DEPTH`] deep.
 //!
-//! Each value thus has one encoding, and [`check`] is the judge of it. serde_json already writes that encoding for a
+//! So each value has exactly one encoding, and [`check`] tests for it. serde_json already writes that encoding for a
 //! struct whose fields are declared in sorted order, which is what makes [`to_vec`] and [`parse`] fast.
 
 mod scan;
@@ -23,7 +23,7 @@ use scan::Order;
 pub(crate) const MAX_INTEGER: u64 = 1 << 53;
 pub const MAX_DEPTH: usize = 100;
 
-/// Bytes count from 0. Quoted input is cut short and safe to print.
+/// Byte offsets start at 0. Quoted input is truncated and safe to print.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 pub enum CanonicalError {
     #[error("not canonical JSON at byte {at}: expected {expected}, found {found}")]
@@ -57,11 +57,11 @@ pub fn to_vec<T: Serialize + ?Sized>(value: &T) -> Result<Vec<u8>, CanonicalErro
     Ok(bytes)
 }
 
-/// Reads a value from the very bytes that [`to_vec`] gives for it, and from no others.
+/// Parses a value, accepting only the exact bytes that [`to_vec`] would write for it.
 ///
 /// A borrowed string that may hold an escape must be a `Cow`, not a `&str`.
 pub fn parse<'a, T: Deserialize<'a> + Serialize>(bytes: &'a [u8]) -> Result<T, CanonicalError> {
-    // One pass over the whole text is cheaper than serde_json's one for each string.
+    // Validating UTF-8 once for the whole text is cheaper than letting serde_json validate each string.
     let value = serde_json::from_str(utf8(bytes)?).map_err(|error| misshapen(bytes, &error))?;
     let mut unmatched = Unmatched(bytes);
     match watch::write(&mut unmatched, &value) {
@@ -73,7 +73,8 @@ pub fn parse<'a, T: Deserialize<'a> + Serialize>(bytes: &'a [u8]) -> Result<T, C
 
 /// Encodes a value whose members come in any order. Several times slower than [`to_vec`].
 pub fn sort<T: Serialize + ?Sized>(value: &T) -> Result<Vec<u8>, CanonicalError> {
-    // serde_jcs writes 1.0 as 1, rounds large integers and drops a repeated member, so its output cannot show them.
+    // serde_jcs writes 1.0 as 1, rounds large integers and drops a repeated member. Its output would hide those errors,
+    // so look for them in serde_json's output.
     let unsorted = serde_json::to_vec(value).map_err(unwritable)?;
     scan::scan(&unsorted, Order::Any)?;
     let sorted = serde_jcs::to_vec(value).map_err(unwritable)?;
@@ -83,13 +84,13 @@ pub fn sort<T: Serialize + ?Sized>(value: &T) -> Result<Vec<u8>, CanonicalError>
     Ok(sorted)
 }
 
-/// Says whether any bytes at all are canonical JSON. It builds no tree and allocates only for an error.
+/// Checks that arbitrary bytes are canonical JSON. It builds no tree and allocates only for an error.
 pub fn check(bytes: &[u8]) -> Result<(), CanonicalError> {
     utf8(bytes)?;
     scan::scan(bytes, Order::Ascending)
 }
 
-/// A writer that takes only the bytes it holds, in order.
+/// A writer that compares its input with the expected bytes and fails on a mismatch. It holds the unmatched rest.
 struct Unmatched<'a>(&'a [u8]);
 
 impl io::Write for Unmatched<'_> {

@@ -3,7 +3,7 @@
 use super::{CanonicalError, MAX_DEPTH, MAX_INTEGER};
 use crate::sealing::spelled::{decimal, excerpt};
 
-/// What is asked of an object's members.
+/// The order that an object's members must be in.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Order {
     Ascending,
@@ -78,7 +78,7 @@ impl<'a> Scanner<'a> {
         }
     }
 
-    /// Gives what stands between the quotes, still escaped.
+    /// Returns the bytes between the quotes, still escaped.
     fn string(&mut self) -> Result<&'a [u8], CanonicalError> {
         self.require(b"\"", "`\"`")?;
         let start = self.rest;
@@ -121,7 +121,7 @@ impl<'a> Scanner<'a> {
     }
 }
 
-/// Reads what follows a backslash: the byte that is meant, and the rest.
+/// Decodes the escape after a backslash. Returns the byte that it encodes and the remaining text.
 fn escape(text: &[u8]) -> Option<(u8, &[u8])> {
     match text {
         [byte @ (b'"' | b'\\'), rest @ ..] => Some((*byte, rest)),

@@ -1,7 +1,8 @@
-//! serde_json's compact encoding, watched for anything that might not be canonical.
+//! Writes serde_json's compact encoding, and flags any output that might not be canonical.
 //!
-//! The watch only has to be cheap and miss nothing. Whatever it cannot settle at a glance, such as two long names that
-//! start alike, it calls doubtful, and the caller then puts the bytes to the full grammar.
+//! This check must be cheap and must never pass bad output, but false alarms are fine. Anything that it cannot decide
+//! quickly, such as two long names with the same prefix, is flagged. The caller then checks the bytes against the full
+//! grammar.
 
 use std::io::{self, Write};
 
@@ -55,7 +56,7 @@ fn rank(name: &[u8]) -> u128 {
     u128::from_be_bytes(start)
 }
 
-/// Writes a value as serde_json does, and doubts it on a condition.
+/// Defines formatter methods that write a value as serde_json does, and flag the output if the condition is true.
 macro_rules! doubt {
     ($($method:ident($value:ident: $type:ty) if $condition:expr;)*) => {$(
         #[inline]
