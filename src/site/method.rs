@@ -79,8 +79,8 @@ pub(super) fn command(site: &Site) -> String {
     format!("{}sealgrade-verify {folder} --key {key}{}", mirror.unwrap_or_default(), policy_flags(site))
 }
 
-/// The `--policy` flags for the policies in force that are not shipped with the verifier. Once any policy is named, the
-/// verifier needs the letter's policy to be named too.
+/// The `--policy` flags for the policies in force that are not shipped with the verifier. If there is any such policy,
+/// the letter's policy is named too.
 pub(super) fn policy_flags(site: &Site) -> String {
     let rubrics = site.heading.rubrics.all().map(Rubric::digest).filter(|digest| !scorecard::is_shipped(*digest));
     let (letter, rubrics): (_, Vec<_>) = (site.heading.policy.digest(), rubrics.collect());
