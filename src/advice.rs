@@ -1,4 +1,5 @@
-//! Each mend in words for the vendor, with their own URLs in it. Text between backticks is code.
+//! Words each mend (a change that would improve the letter) as advice for the vendor, using the vendor's own URLs. Text
+//! between backticks is code.
 
 use sealgrade_verifier::catalog::Entry;
 use sealgrade_verifier::improve::{Adviser, Mend};
@@ -11,7 +12,7 @@ use url::Position;
 #[derive(Serialize)]
 pub struct Advice<'a> {
     pub letter: Letter,
-    /// The interface to change. `None` where one must first be added.
+    /// The interface to change. `None` if the vendor must add an interface first.
     pub interface: Option<&'a str>,
     pub changes: Vec<HowTo>,
 }
@@ -23,7 +24,7 @@ pub struct HowTo {
     pub how: String,
 }
 
-/// Nearest letter first. Empty for an A+, and for a listing with no card.
+/// The advice for a listing, nearest letter first. Empty for an A+, and for a listing with no card.
 pub fn of<'a>(entry: &'a Entry, adviser: &Adviser) -> Vec<Advice<'a>> {
     let Some((settled, listing)) = entry.settled.as_ref().zip(entry.graded().listing.resolve().ok()) else {
         return Vec::new();

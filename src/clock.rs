@@ -1,5 +1,5 @@
-//! The wall clock, and whether it may be trusted to seal. A record's time can never be taken back, so a clock that is
-//! far from the log's, or from other hosts', stops sealing.
+//! The wall clock, and the checks that it is accurate enough to seal records. A sealed record's time can never be
+//! corrected, so sealing stops if the clock is far from the log's last record or from other hosts' clocks.
 
 use std::fmt;
 use std::time::{SystemTime, UNIX_EPOCH};
@@ -24,11 +24,11 @@ pub struct WrongClock {
     how: &'static str,
 }
 
-/// How many seconds our clock is ahead of another host's. It is negative where ours is behind.
+/// How many seconds our clock is ahead of another host's. Negative if ours is behind.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Lead(i64);
 
-/// Other hosts' word against our clock.
+/// Most other hosts' clocks are far from ours.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize, thiserror::Error)]
 #[error(
     "at {at} this machine's clock was {lead} the Date of most hosts that answered, so nothing is sealed: set the clock \
@@ -40,16 +40,17 @@ pub struct Dispute {
 }
 
 impl Lead {
-    /// By an answer that has just come. A cache keeps the origin's `Date`, and says in `Age` how old that is.
+    /// Measures the skew from the headers of a response that has just arrived. A cache keeps the origin's `Date`, and
+    /// gives the response's age in `Age`.
     pub fn over(headers: &[(String, String)], now: Time) -> Option<Self> {
         let header = |wanted| headers.iter().find(|(name, _)| name == wanted).map(|(_, value)| value.trim());
         let stated = Self(now.seconds_since(Time::from_http_date(header("date")?)?));
         let age = header("age").and_then(|age| age.parse::<u32>().ok()).unwrap_or(0);
-        // Other caches send an `Age` with a `Date` of their own.
+        // Some caches send `Age` but rewrite `Date` to their own time, so try both ways and take the smaller skew.
         Some(stated.nearer(Self(stated.0 - i64::from(age))))
     }
 
-    /// The one that is nearer to agreeing.
+    /// Whichever of the two skews is closer to zero.
     pub fn nearer(self, other: Self) -> Self {
         if other.0.abs() < self.0.abs() { other } else { self }
     }
@@ -58,7 +59,7 @@ impl Lead {
         self.0.abs() > MOST_APART
     }
 
-    /// What these say together: far only if most of them are.
+    /// The median skew by magnitude, which is large only if most of the skews are.
     pub fn of_most(leads: impl IntoIterator<Item = Self>) -> Option<Self> {
         let mut leads: Vec<_> = leads.into_iter().collect();
         leads.sort_by_key(|lead| lead.0.abs());
@@ -79,7 +80,7 @@ impl Dispute {
         Self { at: now(), lead }
     }
 
-    /// Whether the clock has yet to be set: back if it was fast, and forward if it was slow.
+    /// Whether the mismatch still applies: the clock has not yet been set back (if fast) or forward (if slow).
     pub fn stands_at(self, now: Time) -> bool {
         let since = now.seconds_since(self.at);
         if self.lead.0 > 0 { since > -MOST_BEHIND } else { since < -self.lead.0 - MOST_BEHIND }

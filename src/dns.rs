@@ -1,5 +1,5 @@
-//! Asks a resolver for a name's TXT records: over UDP, and then over TCP if the answer was cut short. Only an answer with
-//! our id and our question counts, and only one that says what there is, or that there is nothing.
+//! Asks a resolver for a name's TXT records: over UDP, and then over TCP if the answer was truncated. An answer counts
+//! only if it has our id and our question, and definitely gives the records or says that there are none.
 
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::time::Duration;
@@ -29,15 +29,16 @@ pub fn servers(network: Network, configured: Option<SocketAddr>) -> Result<Vec<S
     }
 }
 
-/// What one answer says of a name.
+/// The result of one query for a name.
 #[derive(Debug, PartialEq, Eq)]
 enum Answer {
     Texts(Vec<String>),
-    /// It is another name's alias, and the answer says nothing of that one.
+    /// The name is a CNAME for this target, and the answer has no TXT records for the target.
     Alias(String),
 }
 
-/// Each record's strings, joined. An error is no word on whether there are any.
+/// The name's TXT records, each with its strings joined. An error means that the look-up failed, not that there are no
+/// records.
 pub async fn texts(servers: &[SocketAddr], name: &str) -> Result<Vec<String>> {
     let mut name = name.to_owned();
     for _ in 0..=MAX_ALIASES {
@@ -72,7 +73,7 @@ async fn ask(server: SocketAddr, name: &str) -> Result<Answer> {
     loop {
         let size = socket.recv(&mut buffer).await.context("the DNS server cannot be reached")?;
         let answer = &buffer[..size];
-        // What is cut short need not parse.
+        // A truncated answer may not parse, so check its header alone.
         if answer.len() >= 12
             && header_buffer::id(answer)? == query.id()
             && header_buffer::has_flags(answer, PacketFlag::TRUNCATION)?
@@ -97,7 +98,7 @@ fn query(id: u16, name: &str) -> Result<Packet<'_>> {
     Ok(query)
 }
 
-/// `None` where it is no answer to the query.
+/// `None` if the packet is not an answer to this query.
 fn read(query: &Packet, answer: &[u8]) -> Option<Result<Answer>> {
     let answer = Packet::parse(answer).ok()?;
     let ([asked], [echoed]) = (query.questions.as_slice(), answer.questions.as_slice()) else { return None };
@@ -111,7 +112,7 @@ fn read(query: &Packet, answer: &[u8]) -> Option<Result<Answer>> {
 fn texts_in<'a>(answer: &'a Packet<'a>, asked: &'a Name<'a>) -> Result<Answer> {
     let code = answer.rcode();
     ensure!(matches!(code, RCODE::NoError | RCODE::NameError), "the DNS server answers {code:?}");
-    // Otherwise an empty answer is only a referral.
+    // From a server that is neither recursive nor authoritative, an empty answer is only a referral.
     let knows = answer.has_flags(PacketFlag::RECURSION_AVAILABLE) || answer.has_flags(PacketFlag::AUTHORITATIVE_ANSWER);
     ensure!(knows && !answer.has_flags(PacketFlag::TRUNCATION), "the DNS server gives no full answer");
     let data_of = |name: &'a Name<'a>| {
@@ -144,7 +145,8 @@ mod tests {
     #[test]
     fn only_an_answer_to_our_own_question_counts() {
         let (ours, other) = ("_c.acme.example", "_c.other.example");
-        // The answer's id, question, code and record's owner; then how many texts it gives, if it is ours and no failure.
+        // The answer's id, question, response code and record owner, then the expected number of texts: `None` if the
+        // answer is ignored, and `Some(None)` if it is an error.
         let cases = [
             (7, ours, RCODE::NoError, ours, Some(Some(1))),
             (7, "_c.ACME.example", RCODE::NoError, ours, Some(Some(1))),

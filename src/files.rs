@@ -9,7 +9,7 @@ use std::path::{Component, Path, PathBuf};
 use sealgrade_verifier::release::layout;
 use sealgrade_verifier::sealing::checkpoint::SignedCheckpoint;
 
-/// The bits of a mode that let a file's group in, and everyone else.
+/// The Unix permission bits for a file's group, and for all other users.
 pub const GROUP: u32 = 0o070;
 pub const OTHERS: u32 = 0o007;
 
@@ -26,7 +26,8 @@ pub fn failed<'p>(verb: &'static str, path: &'p Path) -> impl FnOnce(io::Error) 
     move |source| FileError { verb, path: path.to_owned(), source }
 }
 
-/// At most `limit` bytes and one more, so that a longer file shows and a device cannot fill the memory.
+/// Reads at most `limit + 1` bytes. The extra byte lets the caller detect a file that is too long, and the limit stops
+/// an endless file, such as a device, from filling the memory.
 pub fn read(path: &Path, limit: usize) -> Result<Vec<u8>, FileError> {
     let mut bytes = Vec::new();
     File::open(path)
@@ -35,13 +36,13 @@ pub fn read(path: &Path, limit: usize) -> Result<Vec<u8>, FileError> {
     Ok(bytes)
 }
 
-/// The checkpoint in a release's folder, and its bytes. `None` where there is none that can be read.
+/// The checkpoint in a release's folder, and its bytes. `None` if it is missing or unreadable.
 pub fn checkpoint_in(release: &Path) -> Option<(SignedCheckpoint, Vec<u8>)> {
     let file = read(&release.join(layout::CHECKPOINT), layout::MAX_CHECKPOINT as usize).ok()?;
     Some((SignedCheckpoint::parse(&file).ok()?, file))
 }
 
-/// Writes a file whole or not at all, and durably. Only its owner may read a `private` one.
+/// Writes a file atomically and durably. If `private`, only its owner may read it.
 #[cfg_attr(not(unix), expect(unused_mut, unused_variables, reason = "there a file takes its folder's permissions"))]
 pub fn replace(path: &Path, bytes: &[u8], private: bool) -> Result<(), FileError> {
     let write = || {
@@ -59,7 +60,7 @@ pub fn replace(path: &Path, bytes: &[u8], private: bool) -> Result<(), FileError
     write().map_err(failed("write", path))
 }
 
-/// Writes a file, and the folders that lead to it.
+/// Writes a file, creating its parent folders if necessary.
 pub fn write(path: &Path, bytes: &[u8]) -> Result<(), FileError> {
     with_folder(path, || fs::write(path, bytes)).map_err(failed("write", path))
 }
@@ -73,7 +74,8 @@ pub fn write_private(path: &Path, bytes: &[u8]) -> Result<(), FileError> {
     file.and_then(|mut file| file.write_all(bytes)).map_err(failed("write", path))
 }
 
-/// Tries again after making the path's folder, which is rarely needed and costs a call each time.
+/// Runs `create`, and if the path's folder is missing, makes it and tries again. The folder usually exists, so making
+/// it first would waste a system call for each file.
 pub fn with_folder<T>(path: &Path, create: impl Fn() -> io::Result<T>) -> io::Result<T> {
     create().or_else(|error| match error.kind() {
         io::ErrorKind::NotFound => fs::create_dir_all(folder_of(path)).and_then(|()| create()),
@@ -91,7 +93,7 @@ pub fn private_folder(path: &Path) -> Result<(), FileError> {
         .map_err(failed("create", path))
 }
 
-/// Whether the mode has any of these bits. Systems without modes let nobody in by one.
+/// Whether the path's mode has any of the permission bits in `who`. Always false on systems without Unix modes.
 #[cfg_attr(not(unix), expect(unused_variables))]
 pub fn lets_in(path: &Path, who: u32) -> Result<bool, FileError> {
     #[cfg(unix)]
@@ -100,7 +102,7 @@ pub fn lets_in(path: &Path, who: u32) -> Result<bool, FileError> {
     Ok(false)
 }
 
-/// Clears these bits of the mode.
+/// Clears the permission bits in `who` from the path's mode.
 pub fn shut_out(path: &Path, who: u32) -> Result<(), FileError> {
     if lets_in(path, who)? {
         #[cfg(unix)]
@@ -111,15 +113,15 @@ pub fn shut_out(path: &Path, who: u32) -> Result<(), FileError> {
     Ok(())
 }
 
-/// For a place where something private is about to be written. It may be inside a release as it is spelled, or once
-/// its links are followed.
+/// Fails if `path` is inside a release. Call it before writing anything private there. The path is checked both as
+/// written and with its symbolic links resolved.
 pub fn refuse_inside_a_release(path: &Path, what: &str) -> anyhow::Result<()> {
     let (spelled, mut real) = (std::path::absolute(path).map_err(failed("find", path))?, PathBuf::new());
     for part in spelled.components() {
         real.push(part);
         match fs::canonicalize(&real) {
             Ok(found) => real = found,
-            // The folder before it is yet to be made.
+            // The folder before this `..` does not exist yet, so resolve the `..` lexically.
             Err(_) if part == Component::ParentDir => drop(real.pop() && real.pop()),
             Err(_) => {}
         }

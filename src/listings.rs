@@ -11,13 +11,13 @@ use sealgrade_verifier::listing::{self, Declared, Linted, MAX_FILE_BYTES};
 
 use crate::files::{self, FileError};
 
-/// Deep enough for any real layout, and an end to a loop of links.
+/// Deep enough for any real layout, and stops a loop of symbolic links.
 const MAX_DEPTH: usize = 8;
 
 #[derive(Default)]
 pub struct Batch {
     pub files: usize,
-    /// Those without errors, in the order of their files.
+    /// The listings without errors, in the order of their files.
     pub listings: Vec<Declared>,
     pub diagnostics: Vec<Diagnostic>,
 }
@@ -28,7 +28,7 @@ impl Batch {
     }
 }
 
-/// A folder stands for the `.toml` and `.json` files under it.
+/// Lints these files. For a folder, lints every `.toml` and `.json` file under it.
 pub fn lint(paths: &[PathBuf], network: Network) -> Result<Batch, FileError> {
     let mut found = Vec::new();
     paths.iter().try_for_each(|path| find(path, 0, &mut found))?;

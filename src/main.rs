@@ -1,4 +1,5 @@
-/// Probing and publishing free on one thread what another allocated, which the system's allocator does slowly.
+/// Probing and publishing often free memory on a different thread from the one that allocated it. The system's
+/// allocator is slow at that.
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 

@@ -1,5 +1,6 @@
-//! A server that the user has named, such as a published site or a witness. It is reached through the guard, in the
-//! network that its own URL implies, so a public one can redirect nobody to this machine, nor the other way round.
+//! A client for a server that the user has named, such as a published site or a witness. Requests go through the guard,
+//! restricted to the network (public or loopback) of the server's URL. So a public server cannot redirect to this
+//! machine, and a loopback server cannot redirect to the internet.
 
 use std::path::Path;
 use std::time::Duration;
@@ -10,9 +11,9 @@ use url::Url;
 
 use crate::transport::{self, Failure, Incoming, Outgoing, Session, SetupError, Transport};
 
-/// The header by which our own server says that its 503 means that it has no release.
+/// The header that our own server adds to a 503 to say that it has no release to serve.
 pub const NO_RELEASE: (&str, &str) = ("sealgrade-release", "none");
-/// Before each further try, after a failure that may pass.
+/// How long to wait before each retry after a transient failure.
 pub const PAUSES: [Duration; 2] = [Duration::from_millis(200), Duration::from_secs(1)];
 const MAX_REDIRECTS: usize = 5;
 
@@ -40,7 +41,7 @@ pub fn network_of(url: &Url) -> Result<Network, Refusal> {
     }
 }
 
-/// With a final slash, so that relative paths resolve under it.
+/// The URL with a final slash, so that relative paths resolve under it.
 pub fn as_folder(mut url: Url) -> Url {
     url.set_path(&format!("{}/", url.path().trim_end_matches('/')));
     url.set_query(None);
@@ -65,14 +66,15 @@ impl Remote {
         url
     }
 
-    /// A GET, or with a body a POST, which follows only the redirects that keep it one. `within` is for each hop.
+    /// Sends a GET, or a POST if there is a body. A POST follows only redirects that preserve the method. `within` is
+    /// the time limit for each hop.
     pub async fn ask(&self, path: &str, body: Option<&[u8]>, within: Duration) -> Result<Incoming, RemoteError> {
         let (method, followed): (_, &[u16]) =
             if body.is_some() { (Method::Post, &[307, 308]) } else { (Method::Get, &[301, 302, 303, 307, 308]) };
         let network = network_of(&self.base).unwrap_or(Network::Public);
         let mut url = self.url(path);
         for _ in 0..=MAX_REDIRECTS {
-            // A cache on the way must not mix the files of two releases.
+            // Bypass caches, which could otherwise serve a mix of files from two releases.
             let headers = vec![("Cache-Control".into(), "no-cache".into())];
             let request = Outgoing { method, url: url.to_string(), headers, body: body.map(<[u8]>::to_vec) };
             let response = self.session.send(self.session.clear(url.as_str()).await?, request, within).await?;

@@ -21,7 +21,7 @@ pub fn rubric_text(scorecard: Scorecard) -> &'static str {
     }
 }
 
-/// Those of `pinned`, and the shipped one for each of these scorecards that has none there.
+/// The `pinned` rubrics, plus the built-in rubric for each of `scorecards` that has none pinned.
 pub fn rubrics(mut pinned: Rubrics, scorecards: &[Scorecard]) -> Result<Rubrics> {
     for &scorecard in scorecards {
         if pinned.get(scorecard).is_none() {

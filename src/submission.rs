@@ -20,7 +20,7 @@ pub enum Submission {
 #[serde(deny_unknown_fields)]
 pub struct Report {
     pub slug: Slug,
-    /// For the operator alone.
+    /// Shown only to the operator.
     #[serde(default)]
     pub text: String,
 }
@@ -34,13 +34,13 @@ pub struct Signed {
     pub listing: Option<Declared>,
 }
 
-/// What the operator answers, when it does not refuse.
+/// The operator's response to a submission that was accepted.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Receipt {
     pub status: Status,
-    /// Its record in the log, once it is sealed.
+    /// The sequence number of its record in the log, once it is sealed.
     pub seq: Option<u64>,
-    /// What happens next, for a person.
+    /// A human-readable note on what happens next.
     pub detail: String,
 }
 
@@ -67,7 +67,7 @@ pub enum Unreadable {
 }
 
 impl Submission {
-    /// Tells which it is by its content.
+    /// Parses a submission, detecting its kind from its content.
     pub fn parse(bytes: &[u8]) -> Result<Self, Unreadable> {
         if bytes.len() > MAX_SUBMISSION {
             return Err(Unreadable::TooLarge);
@@ -86,7 +86,7 @@ impl Submission {
         }
     }
 
-    /// The file, which is also the body of its POST.
+    /// The submission as a file. The same text is the body of its POST.
     pub fn to_text(&self) -> Result<String, Unreadable> {
         Ok(match self {
             Self::Report(report) => serde_json::to_string_pretty(report)? + "\n",
@@ -95,7 +95,7 @@ impl Submission {
         })
     }
 
-    /// Where it is posted, under the operator's URL.
+    /// The path to post it to, relative to the operator's URL.
     pub fn route(&self) -> &'static str {
         match self {
             Self::Report(_) => "intake/reports",

@@ -1,5 +1,6 @@
-//! Gathers a release's files in the staging folder, from the standing copy or a store where they cannot have changed, and
-//! otherwise from the site. Every path is spelled here, from a number, a digest or a slug.
+//! Gathers a release's files in the staging folder. Files that cannot have changed come from the existing copy or a
+//! store, and the rest from the site. Every path is built here from a number, a digest or a slug, so the site cannot
+//! choose one.
 
 use std::fs::{self, File};
 use std::io::{self, Read};
@@ -20,7 +21,7 @@ use crate::staging::Staging;
 use crate::store::Store;
 
 const MAX_INDEX: u64 = 256 << 20;
-/// 64 KiB for each record, where a record is usually about 1.
+/// Allows 64 KiB for each record. A typical record is about 1 KiB.
 const MAX_SEGMENT: u64 = 256 << 20;
 const GZIP: [u8; 2] = [0x1f, 0x8b];
 
@@ -42,14 +43,14 @@ pub(super) struct Gatherer<'g> {
     pub folder: Folder,
     /// The size of the site's log.
     pub size: u64,
-    /// That of the standing copy's, if its files may be reused.
+    /// The size of the existing copy's log, if its files may be reused.
     pub standing: Option<u64>,
     pub store: Option<&'g Mutex<Store>>,
     pub reused: &'g AtomicBool,
 }
 
 impl Part {
-    /// Reads the path of a segment or a tile.
+    /// Parses the path of a segment or a tile.
     pub fn of_log(path: &str) -> Option<Self> {
         let segment = || path.strip_prefix("log/")?.strip_suffix(".jsonl")?.parse().ok().map(Self::Segment);
         TileId::parse(path).map(Self::Tile).or_else(segment)
@@ -64,16 +65,17 @@ impl Part {
             Self::Twin(slug) => (layout::twin(slug), layout::MAX_TWIN),
             Self::Scan(slug) => (layout::scan(slug), layout::MAX_TWIN),
             Self::Segment(number) => (layout::segment(*number), MAX_SEGMENT),
-            // Twice its size, so that one with converted line ends comes whole and shows as that.
+            // Allow twice the tile's size, so that a tile whose line endings were converted downloads in full and is
+            // reported as converted.
             Self::Tile(id) => (id.path(), u64::from(id.width) * 64),
         }
     }
 
-    /// Whether a file that a log of this size has is the same in every longer one.
+    /// Whether this part, as it is in a log of `size` records, stays the same in every longer log.
     fn is_final_at(&self, size: u64) -> bool {
         match self {
             Self::Manifest | Self::Index | Self::Board | Self::Twin(_) | Self::Scan(_) => false,
-            // A tile's path holds its width, and a policy's its digest.
+            // A tile's path includes its width and a policy's path its digest, so their content never changes.
             Self::Policy(_) | Self::Tile(_) => true,
             Self::Segment(number) => *number < size / SEGMENT,
         }
@@ -81,7 +83,7 @@ impl Part {
 }
 
 impl Gatherer<'_> {
-    /// The parts of one call must differ. Those of earlier calls are not fetched again.
+    /// Fetches these parts, which must be distinct. Parts that an earlier call fetched are skipped.
     pub fn gather(&self, parts: impl IntoIterator<Item = Part>) -> Result<(), MirrorError> {
         self.site.run(parts.into_iter().map(|part| self.take(part)))
     }
@@ -98,7 +100,7 @@ impl Gatherer<'_> {
             _ => None,
         };
         let names = || [&path].into_iter().chain(&packed);
-        // A reused file is a link to the standing copy's, so it must never be written to.
+        // A reused file is a hard link into the existing copy, so it must never be written to.
         if names().any(|name| self.staging.path(name).exists()) {
             return Ok(());
         }
@@ -122,7 +124,7 @@ impl Gatherer<'_> {
         }
     }
 
-    /// A full segment or tile that the store has.
+    /// The part from the store, if it is a full segment or tile that the store has.
     fn stored(&self, part: &Part) -> Option<Vec<u8>> {
         let store = self.store?.lock().unwrap_or_else(PoisonError::into_inner);
         match *part {
@@ -134,12 +136,13 @@ impl Gatherer<'_> {
         }
     }
 
-    /// It is named for what it holds, since some hosts serve a `.gz` as an encoding, which is undone on the way.
+    /// Downloads a full segment, plain or gzipped. The file is named by its content and not by its URL, since some
+    /// hosts serve a `.gz` with `Content-Encoding: gzip`, and it then arrives decompressed.
     async fn full_segment(&self, plain: &str, packed: &str) -> Result<bool, MirrorError> {
         let file = self.staging.path(plain);
         for name in [plain, packed] {
             match self.download(name, plain, MAX_SEGMENT).await {
-                // Some hosts answer for a file that they lack with 403, and some with a page.
+                // For a missing file, some hosts answer 403 and some serve an HTML page.
                 Ok(false) => {}
                 Err(MirrorError::Status { status: 403, .. }) if name == plain => {}
                 outcome => match outcome.and_then(|_| Ok(files::read(&file, GZIP.len())?))? {

@@ -1,5 +1,6 @@
-//! Copies a published release, or what some of its cards need. The site is not trusted: a copy is put in place only when
-//! it has verified and its log extends the standing copy's, and then in one step.
+//! Copies a published release, or only the files that some of its cards need. The site is not trusted: a new copy
+//! replaces the existing one, atomically, only after it has verified and its log is shown to extend the existing
+//! copy's.
 
 mod gather;
 mod site;
@@ -27,7 +28,7 @@ use crate::site::{GIT_ATTRIBUTES, render};
 use crate::staging::{Staging, standing_checkpoint};
 use crate::store::Store;
 
-/// How often a site may be published again while it is being copied.
+/// How many times the copy starts over because the site was republished during it.
 const RESTARTS: usize = 2;
 
 pub struct Mirrored {
@@ -67,9 +68,10 @@ pub enum MirrorError {
     Folder(#[from] anyhow::Error),
 }
 
-/// Makes `out` a verified copy of the site's release, or leaves it as it was. With a `card`, a whole copy stays whole, and
-/// any other holds that card and those that it had. With no `key`, the copy only agrees with its own log. What a `store`
-/// of the same log already holds is not downloaded.
+/// Makes `out` a verified copy of the site's release, or leaves it unchanged. With a `card`, an existing whole copy
+/// stays whole; otherwise the copy is partial, and holds that card and the cards that it already had. With no `key`,
+/// the copy is only checked for consistency with its own log. Anything that a `store` of the same log already holds is
+/// not downloaded.
 pub fn mirror(
     site: &Site,
     out: &Path,
@@ -96,7 +98,8 @@ pub fn mirror(
         let error = match copy(&gatherer, checkpoint, standing.as_ref(), out, card, key) {
             Ok(mirrored) => {
                 staging.write(".gitattributes", GIT_ATTRIBUTES.as_bytes())?;
-                // Written last once more: a file that is newer than the checkpoint counts as touched, and is not reused.
+                // Rewrite the checkpoint so that it is the newest file. Any file newer than it counts as modified, and
+                // would not be reused next time.
                 staging.write(layout::CHECKPOINT, &file)?;
                 staging.put_in_place()?;
                 return Ok(mirrored);
@@ -109,7 +112,7 @@ pub fn mirror(
                 return Err(MirrorError::Restless);
             }
         } else if error.is_refusal() && reused.into_inner() {
-            // The fault may lie in the standing copy, and the site must not be blamed for that.
+            // A reused local file may be at fault, so download everything before blaming the site.
             reuses = false;
         } else {
             return Err(error);
@@ -118,7 +121,7 @@ pub fn mirror(
 }
 
 impl MirrorError {
-    /// Whether the answer is no, rather than that there is no answer.
+    /// Whether the release was checked and rejected, as opposed to a failure to fetch or check it.
     pub fn is_refusal(&self) -> bool {
         matches!(
             self,
@@ -130,7 +133,7 @@ impl MirrorError {
 impl From<VerifyError> for MirrorError {
     fn from(error: VerifyError) -> Self {
         match error {
-            // A download that the verifier asked for.
+            // If a download that the verifier triggered failed, recover its original error.
             VerifyError::Unreadable { file, source } => {
                 source.downcast().unwrap_or_else(|source| Self::Verify(VerifyError::Unreadable { file, source }))
             }
@@ -172,14 +175,15 @@ fn copy(
             (mirrored.cards, mirrored.dropped) = (Some(cards), dropped);
         }
         None => {
-            // What the next release replaces comes first, so that there is little time for that to happen in.
+            // Fetch first the files that the next release would replace, to shorten the time in which a republish can
+            // break the copy.
             let board = manifest.scorecards.contains_key(&Scorecard::Manifest).then_some(Part::Board);
             let twins = manifest.cards.into_keys().map(Part::Twin).chain(manifest.scans.into_keys().map(Part::Scan));
             gatherer.gather([Part::Index].into_iter().chain(board).chain(twins))?;
             gatherer.gather(TileId::all(checkpoint.size).map(Part::Tile))?;
             gatherer.gather((0..checkpoint.size.div_ceil(layout::SEGMENT)).rev().map(Part::Segment))?;
             let verified = verify::verify(gatherer, options)?;
-            // Pages that `render` made would otherwise go, or stay with old letters.
+            // Render the pages again if the copy had some. Otherwise they would be lost, or show old letters.
             if gatherer.staging.had_pages() && verified.site().is_some() {
                 render(&verified, &|path, bytes| Ok(gatherer.staging.write(path, bytes)?))?;
             }
@@ -199,7 +203,8 @@ fn copy_cards(gatherer: &Gatherer, cards: &BTreeSet<Slug>, options: Options) -> 
     Ok(cards.iter().try_for_each(|slug| card::verify(gatherer, slug, options).map(drop))?)
 }
 
-/// Spares the download of a stranger's log. The verifier judges the signature before it misses the other files.
+/// Checks the signature early, to avoid downloading a log that another key signed. This works on an incomplete folder
+/// because the verifier checks the signature before it notices missing files.
 fn check_signature(gatherer: &Gatherer, key: Option<&VerifierKey>) -> Result<(), VerifyError> {
     match verify::verify(&gatherer.folder, Options::for_reading(key)) {
         Err(VerifyError::Refused(fault)) if matches!(fault.problem, Problem::Checkpoint(_) | Problem::HandOver(_)) => {
@@ -209,7 +214,7 @@ fn check_signature(gatherer: &Gatherer, key: Option<&VerifierKey>) -> Result<(),
     }
 }
 
-/// By a consistency proof, which takes only a few tiles.
+/// Checks that the live log extends the older one, with a consistency proof, which needs only a few tiles.
 fn check_extends(gatherer: &Gatherer, live: &Checkpoint, older: &Checkpoint) -> Result<(), MirrorError> {
     let no = |why| Err(MirrorError::NotExtending(why));
     if live.origin != older.origin {

@@ -1,4 +1,4 @@
-//! Downloads from a published site. Every download is bounded in size and in time, and so is their sum in size.
+//! Downloads from a published site. Each download has a size limit and a time limit, and the total size is limited too.
 
 use std::io::{self, Write};
 use std::path::Path;
@@ -22,12 +22,12 @@ use crate::transport::Failure;
 
 const AT_ONCE: usize = 4;
 const WAIT: Duration = Duration::from_secs(30);
-/// The time that each byte adds to the wait, which asks for about 16 kB a second.
+/// Each byte received extends the deadline by this much, so a download must average about 16 kB a second.
 const TIME_A_BYTE: Duration = Duration::from_micros(60);
-/// How many seconds in all one download waits because `Retry-After` says so.
+/// The most seconds, in total, that one download waits because of `Retry-After`.
 const PATIENCE: u64 = 300;
 const MAX_TOTAL: u64 = 64 << 30;
-/// What even an empty file takes on a disk.
+/// The disk space counted for each file, even an empty one.
 const BLOCK: u64 = 4096;
 
 pub struct Site {
@@ -38,7 +38,7 @@ pub struct Site {
     heard: Mutex<Heard>,
 }
 
-/// What the site's answers have said.
+/// State learned from the site's responses.
 #[derive(Default)]
 struct Heard {
     /// No download starts before this.
@@ -68,7 +68,7 @@ impl Site {
         (self.files.load(Relaxed), self.bytes.load(Relaxed))
     }
 
-    /// What its last answer said of our clock.
+    /// Our clock's skew from the site's, measured on its last response.
     pub fn lead(&self) -> Option<Lead> {
         self.heard().lead
     }
@@ -87,7 +87,7 @@ impl Site {
         file.map(parse).transpose()
     }
 
-    /// Runs a few at a time, and stops at the first failure.
+    /// Runs the jobs a few at a time, and stops at the first failure.
     pub(super) fn run(
         &self,
         jobs: impl IntoIterator<Item = impl Future<Output = Result<(), MirrorError>>>,
@@ -95,7 +95,8 @@ impl Site {
         self.runtime.block_on(stream::iter(jobs).buffer_unordered(AT_ONCE).try_collect())
     }
 
-    /// Fills what `open` gives, afresh for each try. `None` where the site has no such file.
+    /// Downloads into the writer that `open` returns, calling it again for each retry. `None` if the site has no such
+    /// file.
     pub(super) async fn download<W: Write>(
         &self,
         path: &str,

@@ -1,5 +1,5 @@
-//! The site at `base_url` is what auditors hold the log to, so a release must extend it. Only a site that says it has no
-//! checkpoint counts as empty; one that cannot be asked stops the release.
+//! Auditors check the log against the site at `base_url`, so a new release must extend the one there. The site counts
+//! as empty only if it says that it has no checkpoint. If it cannot be reached, the release is refused.
 
 use anyhow::{Context, Result, bail, ensure};
 use sealgrade_verifier::guard::Network;
@@ -24,7 +24,7 @@ pub(super) fn check(settings: &Settings, ledger: &Ledger) -> Result<()> {
     live.map_or(Ok(()), |live| super::check_extends(ledger.store(), url, &live))
 }
 
-/// The site's checkpoint, and what its answer says of our clock.
+/// The site's checkpoint, and our clock's skew from the site's.
 fn ask(url: &Url, settings: &Settings) -> Result<(Option<Checkpoint>, Option<Lead>)> {
     ensure!(
         remote::network_of(url)? == Network::Loopback || settings.probing.network == Network::Public,

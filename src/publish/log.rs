@@ -1,4 +1,4 @@
-//! Writes the log's segments and tiles. A full one never changes, so those of the standing release are reused.
+//! Writes the log's segments and tiles. A full one never changes, so those of the existing release are reused.
 
 use std::io::Write;
 

@@ -1,4 +1,4 @@
-//! Seals a release and writes it: whole or not at all, and never over a release that this log does not extend.
+//! Seals a release and writes it atomically. It never overwrites a release that this log does not extend.
 
 mod live;
 mod log;
@@ -37,7 +37,7 @@ pub fn publish(workspace: &Workspace, ledger: &mut Ledger, out: &Path) -> Result
     let origin = workspace.settings.origin.as_str();
     let staging = Staging::beside(out, &workspace.folder, "the workspace")?;
     let standing = standing_checkpoint(out)?;
-    // Found now, since `out` may be the current folder, which the swap deletes.
+    // Resolve the path now, since `out` may be the current folder, which the swap deletes.
     let noted = std::fs::canonicalize(out).or_else(|_| std::path::absolute(out))?;
     if let Some(standing) = &standing {
         check_extends(ledger.store(), out.display(), standing)?;
@@ -78,8 +78,8 @@ pub fn publish(workspace: &Workspace, ledger: &mut Ledger, out: &Path) -> Result
     }
     staging.check_names()?;
 
-    // What could refuse it has been done, so failed tries do not grow the log. It is sealed before it is signed, so that
-    // no signed checkpoint can exist that the log lacks.
+    // Seal only after every check that could refuse the release, so that failed attempts do not grow the log. Seal
+    // before signing, so that a signed checkpoint never covers records that the log lacks.
     ledger.seal(|sealing| {
         sealing.now = heading.as_of;
         sealing.release(release, statement)
@@ -87,7 +87,7 @@ pub fn publish(workspace: &Workspace, ledger: &mut Ledger, out: &Path) -> Result
     log::write(ledger, &staging, standing.map_or(0, |standing| standing.size), workspace.settings.compress)?;
     let checkpoint = Checkpoint { origin: origin.to_owned(), size: ledger.size(), root: ledger.tree().root() };
     let mut signed = checkpoint.sign(&key);
-    // Before anyone else can hold it.
+    // Record the checkpoint locally before a witness or a reader can see it.
     last_signed::write(&workspace.folder, signed.as_bytes())?;
     let uncosigned = witnesses::cosign(&mut signed, ledger, &workspace.settings)?;
     staging.write(layout::CHECKPOINT, signed.as_bytes())?;
@@ -114,7 +114,7 @@ pub fn statement(settings: &Settings, key: &VerifierKey) -> SiteStatement {
     }
 }
 
-/// `place` holds the checkpoint.
+/// Fails unless the log extends `older`. `place` is the folder or URL that `older` came from, for the message.
 fn check_extends(store: &Store, place: impl Display, older: &Checkpoint) -> Result<()> {
     let Some(divergence) = store.divergence(older)? else { return Ok(()) };
     let mend = match divergence {

@@ -1,7 +1,8 @@
-//! Gets a checkpoint cosigned (<https://c2sp.org/tlog-witness>). No witness can stop a release: each is asked beside the
-//! others, for a bounded time, and one that gives no good cosignature is noted, for `run` to ask again.
+//! Gets a checkpoint cosigned (<https://c2sp.org/tlog-witness>). No witness can block a release: all are asked
+//! concurrently, with a timeout. A witness that returns no valid cosignature is noted, so that `run` can ask it again.
 //!
-//! What a witness has last seen is not kept here. It is asked as if it had seen nothing, and its 409 says what it has.
+//! The log size that each witness last saw is not stored. The first request gives an old size of 0, and the witness's
+//! 409 response gives the real size.
 
 use std::fs::{self, File};
 use std::path::Path;
@@ -23,11 +24,11 @@ use crate::{files, terminal};
 
 const WAIT: Duration = Duration::from_secs(10);
 const MAX_ANSWER: usize = 64 << 10;
-/// One to learn the witness's size, one to prove from it, and one in case it has moved meanwhile.
+/// One request to learn the witness's size, one with a proof from that size, and one in case the size has changed.
 const ROUNDS: usize = 3;
 const FORK: &str = "it has cosigned another history of this log: check that this workspace is the latest one";
 
-/// A witness that did not cosign the last checkpoint that it was asked to.
+/// A witness that failed to cosign the last checkpoint that it was sent.
 #[derive(Serialize, Deserialize)]
 pub struct Failing {
     pub name: String,
@@ -40,12 +41,12 @@ impl Note for Failing {
     const KIND: &str = "witness";
 }
 
-/// Of the witnesses that the settings name now.
+/// The failing witnesses, among those that the settings currently name.
 pub fn failing(store: &Store, witnesses: &[Witness]) -> Result<Vec<Failing>, StoreError> {
     witnesses.iter().filter_map(|witness| store.note(&witness.key.to_string()).transpose()).collect()
 }
 
-/// The checkpoint in a release's folder, if it is of the whole log and some witness has yet to cosign it.
+/// The checkpoint in a release's folder, if it covers the whole log and some witness has not yet cosigned it.
 pub fn uncosigned(out: &Path, store: &Store, witnesses: &[Witness]) -> Result<Option<String>> {
     if witnesses.is_empty() {
         return Ok(None);
@@ -59,13 +60,14 @@ pub fn uncosigned(out: &Path, store: &Store, witnesses: &[Witness]) -> Result<Op
     Ok(String::from_utf8(file).ok().filter(|_| is_wanted))
 }
 
-/// Asks the witnesses that the release in a folder still lacks. Returns how many failed again.
+/// Asks again each witness that has not cosigned the release in `out`. Returns how many failed again.
 pub fn ask_again(out: &Path, ledger: &mut Ledger, settings: &Settings) -> Result<usize> {
     let Some(before) = uncosigned(out, ledger.store(), &settings.witnesses)? else { return Ok(0) };
     let (mut file, path) = (before.clone(), out.join(layout::CHECKPOINT));
     let failed = cosign(&mut file, ledger, settings)?;
     if file != before {
-        // Its time tells the next release which files have been touched since this one.
+        // Preserve the checkpoint's modification time. The next publish uses it to detect files modified since this
+        // release.
         let finished = fs::metadata(&path)?.modified()?;
         files::replace(&path, file.as_bytes(), false)?;
         File::options().write(true).open(&path)?.set_modified(finished)?;
@@ -73,7 +75,8 @@ pub fn ask_again(out: &Path, ledger: &mut Ledger, settings: &Settings) -> Result
     Ok(failed)
 }
 
-/// Adds a line to the signed checkpoint of the whole ledger for each witness that cosigns it. Returns how many did not.
+/// Appends each witness's cosignature to `file`, the signed checkpoint of the whole log. Returns how many witnesses did
+/// not cosign.
 pub(super) fn cosign(file: &mut String, ledger: &mut Ledger, settings: &Settings) -> Result<usize> {
     let signed = SignedCheckpoint::parse(file.as_bytes())?;
     let wanted: Vec<_> = settings.witnesses.iter().filter(|witness| is_missing(witness, &signed)).collect();
@@ -113,7 +116,7 @@ fn is_missing(witness: &Witness, signed: &SignedCheckpoint) -> bool {
     matches!(signed.cosigned_by(&witness.key), Ok(None))
 }
 
-/// The witness's signature line.
+/// Asks one witness to cosign, and returns its signature line.
 async fn ask(witness: &Witness, signed: &str, ledger: &Ledger, ca_file: Option<&Path>) -> Result<String> {
     let (remote, size, mut seen) = (Remote::new(&witness.url, ca_file)?, ledger.size(), 0);
     for _ in 0..ROUNDS {
@@ -123,7 +126,7 @@ async fn ask(witness: &Witness, signed: &str, ledger: &Ledger, ca_file: Option<&
         match status {
             200 => return cosignature(witness, signed, &answer),
             409 => {
-                // The protocol's first version also says 409 to another root at the same size.
+                // The protocol's first version also answers 409 for a different root at the same size, which is a fork.
                 seen = answer.trim().parse().ok().filter(|stated| *stated != seen).context(FORK)?;
                 ensure!(
                     seen <= size,
@@ -159,7 +162,8 @@ async fn post_once(remote: &Remote, request: &str) -> Result<(u16, String)> {
     Ok((response.status, String::from_utf8_lossy(&answer).into_owned()))
 }
 
-/// Each line is tried alone, since one bad line in the file would make an auditor refuse the whole release.
+/// Finds a valid cosignature in the answer. Each line is verified separately, since one bad line in the checkpoint file
+/// would make an auditor refuse the whole release.
 fn cosignature(witness: &Witness, signed: &str, answer: &str) -> Result<String> {
     let verifies = |line: &String| {
         let file = SignedCheckpoint::parse(format!("{signed}{line}").as_bytes());

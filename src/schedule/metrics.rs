@@ -60,7 +60,7 @@ impl Metrics {
             [&survey.pending, &survey.stale, &survey.paused].map(|group| group.count as u64);
     }
 
-    /// After the witnesses were asked.
+    /// Records how many witnesses failed, after they were asked to cosign.
     pub(super) fn saw_witnesses_fail(&self, failed: usize) {
         let mut figures = self.figures();
         figures.witness_failures += failed as u64;

@@ -1,5 +1,5 @@
-//! The unattended schedule (docs/operating.md). It looks for work without the lock, takes the workspace for one bounded
-//! piece of work at a time, and lets no failure end it. What is due is the store's word, as it is for `probe`.
+//! The unattended schedule (docs/operating.md). It looks for work without the lock, locks the workspace for one bounded
+//! piece of work at a time, and keeps running after any failure. The store decides what is due, as it does for `probe`.
 
 mod metrics;
 mod outdated;
@@ -25,28 +25,30 @@ use crate::store::Store;
 use crate::workspace::{Busy, SCHEDULE, Workspace, Writer};
 
 const LOOK_EVERY: Duration = Duration::from_secs(1);
-/// Long enough for a command that waits for the workspace to take it.
+/// A pause between pieces of work, long enough for a waiting command to take the workspace's lock.
 const MAKE_WAY: Duration = Duration::from_millis(100);
-/// A round starts at most so many probes, and none after so long.
+/// A round starts at most `ROUND` probes, and starts none after `ROUND_TIME`.
 const ROUND: usize = 256;
 const ROUND_TIME: Duration = Duration::from_secs(5);
 /// After a stop, the probes under way have this long to end.
 const GRACE: Duration = Duration::from_secs(2);
-/// After a release comes a rest of so many times its cost, or a large catalog would do little but publish.
+/// After publishing, wait this many times as long as it took before publishing again. Otherwise, with a large catalog,
+/// the schedule would do little but publish.
 const REST: u32 = 4;
 
 pub struct Schedule {
-    /// The workspace's.
+    /// The workspace's folder.
     pub folder: PathBuf,
     pub out: PathBuf,
     pub accept_clock: bool,
-    /// Whether a release goes without the check of the live checkpoint.
+    /// Whether publishing skips checking the live site's checkpoint.
     pub offline: bool,
     pub metrics: Metrics,
     pub stop: CancellationToken,
 }
 
-/// What needs the workspace's lock. Each kind backs off alone, so one that fails does not hold up the others.
+/// The kinds of work that need the workspace's lock. Each backs off separately, so one that fails does not delay the
+/// others.
 #[derive(Clone, Copy)]
 enum Work {
     Inbox,
@@ -56,7 +58,7 @@ enum Work {
 }
 
 impl Work {
-    /// In the order in which they are done. Whatever seals comes before `Publish`.
+    /// Every kind, in the order in which they run. The kinds that seal records come before `Publish`.
     const ALL: [Self; 4] = [Self::Inbox, Self::Probe, Self::Publish, Self::Cosign];
 
     fn name(self) -> &'static str {
@@ -70,12 +72,12 @@ impl Work {
 }
 
 impl Schedule {
-    /// Returns once it is stopped.
+    /// Runs the schedule until `stop` is cancelled.
     pub fn run(&self) {
         let (mut retries, mut lookout) = (Work::ALL.map(|_| Retry::default()), Lookout::default());
         let mut settings = self.settings_file();
         while !self.stop.is_cancelled() {
-            // New settings may be the mend for whatever failed.
+            // Changed settings may fix whatever failed, so they reset the back-off.
             let now = self.settings_file();
             if now != settings {
                 info!("the settings changed");
@@ -92,7 +94,7 @@ impl Schedule {
         }
     }
 
-    /// Does the work if there is any, and says how long to leave it afterwards.
+    /// Does the work if there is any, and returns how long to wait before trying this kind again.
     fn attempt(&self, work: Work, lookout: &mut Lookout) -> Result<Duration> {
         let workspace = Workspace::open(&self.folder)?;
         let store = workspace.reader()?.frozen()?;
@@ -115,7 +117,7 @@ impl Schedule {
         workspace.settings.offline = self.offline;
         match work {
             _ if self.stop.is_cancelled() => Ok(Duration::ZERO),
-            // Taking the workspace has sealed it, unless the disk is full, which this then reports.
+            // Locking the workspace already sealed the inbox, unless the disk is full. Try again to report that.
             Work::Inbox => {
                 writer.ledger.seal_waiting()?;
                 info!("sealed what waited in the inbox");
@@ -151,7 +153,8 @@ impl Schedule {
                 Checked::Unknown(why) => warn!(domain, reason = &*printable(&why), "a claim could not be checked"),
             }
         }
-        // The next round has a pacer of its own, which knows nothing of this one's last requests.
+        // The next round has a new pacer, which does not know about this round's last requests. Wait one request
+        // interval to keep within the rate limit.
         let pace = Duration::try_from_secs_f64(workspace.settings.probing.requests_per_second.recip());
         failure.map_or(Ok(pace.unwrap_or_default()), Err)
     }

@@ -1,5 +1,5 @@
-//! Whether the release in a folder still says what the log would say now. It is found from the folder and the store
-//! alone, so it does not matter which command sealed what, or whether this process was running then.
+//! Detects when the release in a folder is out of date with the log. This uses only the folder and the store, so it
+//! does not matter which command sealed a record, or whether this process was running at the time.
 
 use std::path::Path;
 
@@ -18,19 +18,19 @@ use crate::staging::standing_checkpoint;
 use crate::store::Store;
 use crate::workspace::settings::Settings;
 
-/// Remembers the release that it last saw, since learning about one reads the whole catalog.
+/// Caches what it learned about the last release that it saw, since examining a release reads the whole catalog.
 #[derive(Default)]
 pub(super) struct Lookout(Option<Standing>);
 
 struct Standing {
     root: [u8; 32],
     site: Option<SiteStatement>,
-    /// After this, a card that it calls fresh is stale, or a vendor run that it shows is too old.
+    /// After this time, a card that the release shows as fresh is stale, or a vendor run that it shows has expired.
     true_until: Option<Time>,
 }
 
 impl Lookout {
-    /// Why to publish, if there is a reason.
+    /// The reason to publish a new release, or `None` if the existing one is up to date.
     pub fn reason(
         &mut self,
         out: &Path,
@@ -65,7 +65,8 @@ impl Lookout {
     }
 }
 
-/// Only a company that has claimed its domain can have a run.
+/// When each vendor run in the release expires. Only listings with a claimed domain can have a run, so only their twins
+/// are read.
 fn runs_shown_until(out: &Path, store: &Store) -> Result<Vec<Time>> {
     #[derive(Deserialize)]
     struct Twin {

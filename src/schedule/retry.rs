@@ -7,9 +7,9 @@ use crate::workspace::Busy;
 
 const FIRST: Duration = Duration::from_secs(1);
 const LONGEST: Duration = Duration::from_secs(300);
-/// Looking again costs nothing, and the holder may end at any moment.
+/// Retrying is cheap, and the lock's holder may finish at any moment.
 const LONGEST_WHEN_BUSY: Duration = Duration::from_secs(4);
-/// Only a person sets a clock, and each try sends vendors requests that are then thrown away.
+/// A wrong clock needs a person to fix it, and each retry sends vendors requests whose results are thrown away.
 const LONGEST_WITH_A_WRONG_CLOCK: Duration = Duration::from_secs(3600);
 
 #[derive(Default)]

@@ -1,4 +1,4 @@
-//! The catalog at a glance: which listings want the operator's eye, since when, and why.
+//! A summary of the catalog: which listings need the operator's attention, since when, and why.
 
 use sealgrade_verifier::catalog::{Cause, Entry};
 use sealgrade_verifier::listing::Slug;
@@ -12,7 +12,7 @@ pub const LATELY_DAYS: i64 = 7;
 
 #[derive(Default, Serialize)]
 pub struct Survey {
-    /// The delisted ones too.
+    /// All listings, including delisted ones.
     pub listings: u64,
     pub cards: u64,
     pub delisted: u64,
@@ -31,7 +31,8 @@ pub struct Survey {
     pub writes: Group,
     pub stale: Group,
     pub paused: Group,
-    /// Newest first, unlike the others. A first letter is no change.
+    /// Cards whose letter changed recently. Newest first, unlike the other groups. A card's first letter does not count
+    /// as a change.
     pub changed: Group,
     /// When each card goes stale.
     #[serde(skip)]

@@ -1,4 +1,5 @@
-//! A release is written beside its folder and then swapped with it in one step, so the folder always holds one whole release.
+//! A release is written beside its folder and then atomically swapped with it, so the folder always holds one whole
+//! release.
 
 mod standing;
 
@@ -15,17 +16,17 @@ use sealgrade_verifier::sealing::checkpoint::{Checkpoint, SignedCheckpoint};
 use self::standing::Standing;
 use crate::files::{self, FileError};
 
-/// What a static host may need in the folder before there is a release, besides hidden files.
+/// Files that a static host may need. These and hidden files are allowed in a folder that has no release yet.
 pub const HOSTS_FILES: [&str; 3] = ["CNAME", "_headers", "_redirects"];
 
 pub struct Staging {
     folder: PathBuf,
     out: PathBuf,
-    /// When the standing release was finished. A file of it that is newer has been touched since.
+    /// When the existing release was finished. Any file of it with a later time has been modified since.
     finished: Option<SystemTime>,
     /// What the folder held at the start.
     found: Standing,
-    /// On both folders, since they change places.
+    /// Locks on both folders, since they are swapped.
     _locks: [Option<File>; 2],
 }
 
@@ -42,7 +43,8 @@ pub fn standing_checkpoint(out: &Path) -> Result<Option<Checkpoint>> {
 }
 
 impl Staging {
-    /// Refuses a folder that holds anything but a release, or that holds `spared`, which messages call `called`.
+    /// Creates a staging folder beside `out`. Refuses an `out` that has files but no release, or that contains the path
+    /// `spared`. `called` is how error messages refer to `spared`.
     pub fn beside(out: &Path, spared: &Path, called: &str) -> Result<Self> {
         ensure!(!out.is_file(), "{} is a file: name a folder", out.display());
         let parent = files::folder_of(out);
@@ -81,12 +83,12 @@ impl Staging {
         Ok(Self { _locks, folder, out: real, finished, found })
     }
 
-    /// Whether the standing release has its site, as one that was only mirrored has not.
+    /// Whether the existing release has HTML pages. One that was only mirrored has none.
     pub fn had_pages(&self) -> bool {
         self.found.has_pages()
     }
 
-    /// Where a file of the new release lies until it is put in place.
+    /// The path of a file of the new release in the staging folder.
     pub fn path(&self, path: &str) -> PathBuf {
         self.folder.join(path)
     }
@@ -95,7 +97,7 @@ impl Staging {
         files::write(&self.folder.join(path), bytes)
     }
 
-    /// Takes a file from the standing release, if it is there untouched.
+    /// Hard-links a file from the existing release, if it is there and unmodified. Returns whether it did.
     pub fn reuse(&self, path: &str) -> bool {
         let (from, to) = (self.out.join(path), self.folder.join(path));
         let modified =
@@ -104,7 +106,8 @@ impl Staging {
             && files::with_folder(&to, || fs::hard_link(&from, &to)).is_ok()
     }
 
-    /// Like [`Self::write`], for a file that seldom changes: a link costs less to make, to sync and to remove.
+    /// Like [`Self::write`], but hard-links the existing file if it is identical. Use it for files that seldom change:
+    /// a link is cheaper to create, sync and remove.
     pub fn write_if_changed(&self, path: &str, bytes: &[u8]) -> Result<(), FileError> {
         let standing = self.out.join(path);
         let is_same = fs::symlink_metadata(&standing)
@@ -114,7 +117,8 @@ impl Staging {
     }
 
     pub fn put_in_place(mut self) -> Result<()> {
-        // The long sync comes first, so that the operator has little time to add a file that would be missed.
+        // Do the slow sync before listing the operator's files again. A file added between that listing and the swap
+        // would be lost, so the gap must be short.
         sync_all(&self.folder).map_err(files::failed("write", &self.folder))?;
         self.found.look_again()?;
         self.carry_over()?;
@@ -132,7 +136,8 @@ impl Staging {
         self.to_carry_over().map(drop)
     }
 
-    /// The operator's files, but for those that the new release has too, and that lose nothing by being replaced.
+    /// The operator's files to carry into the new release. A file whose name the new release also uses is left out if
+    /// replacing it loses nothing, and is an error otherwise.
     fn to_carry_over(&self) -> Result<Vec<&PathBuf>> {
         let is_free = |path: &&PathBuf| self.folder.join(path).symlink_metadata().is_err();
         let (free, taken): (Vec<_>, Vec<_>) = self.found.foreign.iter().partition(is_free);
@@ -152,7 +157,7 @@ impl Staging {
         Ok(free)
     }
 
-    /// Whatever else the operator keeps there, such as a checkout's `.git`, goes on, and each folder keeps its mode.
+    /// Carries the operator's own files, such as a checkout's `.git`, into the new release. Each folder keeps its mode.
     fn carry_over(&self) -> Result<()> {
         for path in self.to_carry_over()? {
             let (from, to) = (self.out.join(path), self.folder.join(path));
@@ -171,10 +176,11 @@ impl Staging {
     }
 }
 
-/// What is left here is an unfinished release, or the one that was replaced.
+/// Removes the staging folder, which now holds either an unfinished release or the one that was replaced.
 impl Drop for Staging {
     fn drop(&mut self) {
-        // Nearly all of a release's files are in these. The next publish clears what this could not.
+        // These folders hold nearly all of a release's files, so empty them in parallel. The next publish removes
+        // anything left behind.
         let crowded = ["cards", "listings"].map(|name| self.folder.join(name));
         let entries = crowded.iter().filter(|folder| !folder.is_symlink()).flat_map(fs::read_dir).flatten().flatten();
         entries.collect::<Vec<_>>().par_iter().for_each(|entry| fs::remove_file(entry.path()).unwrap_or(()));
@@ -182,7 +188,8 @@ impl Drop for Staging {
     }
 }
 
-/// Fails only if another has the lock. A folder that is missing, or that the system cannot lock, goes without.
+/// Locks a folder. Fails only if the lock is already taken. A folder that is missing, or that the system cannot lock,
+/// is left unlocked.
 fn lock(folder: &Path) -> Result<Option<File>, TryLockError> {
     let Ok(file) = File::open(folder) else { return Ok(None) };
     match file.try_lock() {
@@ -201,7 +208,7 @@ fn copy_access(old: &Metadata, new: &Path) -> io::Result<()> {
     {
         use std::os::unix::fs::{MetadataExt, PermissionsExt, chown};
         chown(new, Some(old.uid()), Some(old.gid())).or_else(|_| chown(new, None, Some(old.gid()))).unwrap_or(());
-        // Its owner must be able to fill it, and later to clear it away.
+        // The owner must be able to write to the folder, and to remove it later.
         fs::set_permissions(new, fs::Permissions::from_mode(old.mode() | 0o700))
     }
     #[cfg(not(unix))]
@@ -227,7 +234,7 @@ fn swap(new: &Path, old: &Path) -> io::Result<()> {
         Err(rustix::io::Errno::INVAL | rustix::io::Errno::NOSYS | rustix::io::Errno::NOTSUP) => {}
         swapped => return Ok(swapped?),
     }
-    // Where the system cannot swap, the folder is missing for a moment, but never torn.
+    // Without an atomic swap, the folder is missing for a moment, but never holds a partial release.
     let aside = new.with_extension("replaced");
     remove(&aside)?;
     fs::rename(old, &aside)?;

@@ -1,4 +1,4 @@
-//! Tells the files that sealgrade wrote in a release's folder from the operator's own, which it never deletes.
+//! Distinguishes the files that sealgrade wrote in a release's folder from the operator's own, which it never deletes.
 
 use std::collections::{BTreeMap, HashSet};
 use std::fs::{self, Metadata};
@@ -14,9 +14,9 @@ use serde::de::IgnoredAny;
 use crate::{files, site};
 
 const MAX_LIST: usize = 256 << 20;
-/// How much of a file's start is looked at, to tell what it is.
+/// How many bytes are read from the start of a file to identify it.
 const SNIFFED: usize = 256 << 10;
-/// What each page has, and each badge.
+/// For each extension, text that appears in every page or badge that sealgrade generates.
 const MARKS: [(&str, &str); 2] = [
     (".html", r#" · sealgrade</title><link rel="stylesheet""#),
     (".svg", r#"font-family="Verdana, 'DejaVu Sans', sans-serif" font-size="11""#),
@@ -27,7 +27,7 @@ pub(super) struct Standing {
     folder: PathBuf,
     twins: HashSet<String>,
     pages: Pages,
-    /// Every folder in it, each after its parent, and whether it is empty.
+    /// Every folder in it, parents first, with its metadata and whether it is empty.
     pub folders: Vec<(PathBuf, Metadata, bool)>,
     /// The files and links that sealgrade did not write.
     pub foreign: Vec<PathBuf>,
@@ -35,7 +35,8 @@ pub(super) struct Standing {
 
 enum Pages {
     Listed(HashSet<String>),
-    /// A site without its list, as after a copy that left hidden files out. Its pages are known by their looks.
+    /// A site whose list of pages is missing, as after a copy that skipped hidden files. Its pages are recognised by
+    /// their content.
     Unlisted,
     None,
 }
@@ -65,7 +66,8 @@ impl Standing {
         standing.look_again().map(|()| standing)
     }
 
-    /// Fails on a file of the operator's that can neither be deleted nor go on into the next release.
+    /// Lists the folder again. Fails on any file of the operator's that must not be carried into the next release,
+    /// since it cannot be deleted either.
     pub fn look_again(&mut self) -> Result<()> {
         (self.folders, self.foreign) = Default::default();
         if self.folder.exists() {
@@ -78,7 +80,8 @@ impl Standing {
         !matches!(self.pages, Pages::None)
     }
 
-    /// Whether a foreign file that the new release has too is only the site's own, with no mark to show it.
+    /// Whether the new release may overwrite a foreign file of the same name. It may if the list of pages is missing,
+    /// since the file is then taken to be a generated one that has no recognisable marker.
     pub fn yields_to_new_files(&self) -> bool {
         matches!(self.pages, Pages::Unlisted)
     }
@@ -125,7 +128,7 @@ impl Standing {
                 .is_some_and(|number| path == layout::segment(number) || path == layout::compressed_segment(number)),
             (Some(("tile", _)), _) => TileId::parse(path).is_some(),
             (Some(("policies", name)), _) => name.strip_suffix(".json").and_then(Digest::from_hex).is_some(),
-            // A twin is known by its page too, in case the manifest is damaged.
+            // Also recognise a twin by its listed page, in case the manifest is damaged.
             (Some(("cards" | "scans", _)), Pages::Listed(listed)) if path.ends_with(".json") => {
                 listed.contains(&path.replace(".json", ".html"))
             }
@@ -140,7 +143,7 @@ impl Standing {
     }
 }
 
-/// As a release spells it, on any system.
+/// The path with `/` separators, as a release writes it on every system.
 fn name_of(path: &Path) -> String {
     path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
 }
@@ -150,7 +153,8 @@ fn looks_like_a_page(folder: &Path, path: &str) -> bool {
     mark.is_some_and(|(_, mark)| file.is_file() && files::read(&file, SNIFFED).is_ok_and(|start| holds(&start, mark)))
 }
 
-/// A signing key, a SQLite file with one of the store's indexes, or a body as `evidence` names it.
+/// Whether the file is private: a signing key, a SQLite file with one of the store's indexes, or a body named by its
+/// digest, as `evidence` exports it.
 fn is_private(file: &Path) -> bool {
     let Ok(start) = files::read(file, SNIFFED) else { return false };
     let named = file.file_name().and_then(|name| Digest::from_hex(name.to_str()?));

@@ -17,7 +17,7 @@ type Members = BTreeMap<String, Box<RawValue>>;
 
 pub enum Arguments {
     Named(Members),
-    /// Only a JSON body can be one.
+    /// A JSON array, which can only be sent as a JSON body.
     List(Box<RawValue>),
 }
 
@@ -35,7 +35,7 @@ impl Arguments {
             Some('[') => serde_json::from_str(&text).map(Self::List),
             _ => bail!("they are no JSON object: write {{}} for a job that takes none"),
         };
-        // serde's own message may quote a value.
+        // Do not pass on serde's own message, which may quote a private value.
         parsed.map_err(|error| anyhow!("they are not valid JSON at line {}, column {}", error.line(), error.column()))
     }
 
@@ -69,7 +69,8 @@ impl Arguments {
         })
     }
 
-    /// A list of plain values repeats its name, other nesting is written `a[b][0]`, and a null is left out.
+    /// The arguments as form fields. A list of plain values repeats its name, other nesting is written `a[b][0]`, and a
+    /// null is left out.
     pub(super) fn fields(&mut self) -> Result<Vec<(String, String)>> {
         let mut fields = Vec::new();
         self.members()?.iter().try_for_each(|(name, value)| flatten(name, value, 0, &mut fields))?;

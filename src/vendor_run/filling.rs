@@ -1,5 +1,5 @@
-//! Turns a sealed request into the real one. All that can be wrong with the account holder's values is found when a
-//! [`Filling`] is made, before anything is sent.
+//! Turns a sealed request into the real one, by adding the account holder's key and arguments. Those values are fully
+//! validated when a [`Filling`] is made, before anything is sent.
 
 use anyhow::{Context, Result, bail, ensure};
 use sealgrade_verifier::exchange::Request;
@@ -47,7 +47,7 @@ pub fn choose<'l>(listing: &'l Listing, id: Option<&str>) -> Result<(usize, &'l 
 }
 
 impl Filling {
-    /// For the interface at `position`. `given` are placeholders' values, as `NAME=VALUE`.
+    /// Prepares the values for the interface at `position`. `given` holds placeholders' values, as `NAME=VALUE`.
     pub fn new(
         declared: &Declared,
         (position, interface): (usize, &Interface),
@@ -81,11 +81,13 @@ impl Filling {
         Ok(Self { key, sealed_url: sealed_url.clone(), url, payload })
     }
 
-    /// `request` is that of `ask`, with what the server gave out, such as a redirect's target, already in it.
+    /// Returns the request to send. `request` is `ask`'s request with any values from the server, such as a redirect's
+    /// target, already filled in.
     pub fn fill(&self, ask: &Ask, mut request: Request) -> Request {
         let is_own = ask.url == self.sealed_url && ask.hop == 0;
         let url = if is_own { Some(self.url.clone()) } else { Url::parse(&request.url).ok() };
-        // The procedure asks for no other origin. If it ever did, the request would go as it is sealed.
+        // The procedure never asks for another origin. If it did, the request would be sent as sealed, without the key
+        // or the arguments.
         let Some(mut url) = url.filter(|url| url.origin() == self.url.origin()) else { return ask.request.clone() };
         match &self.key.credential {
             Credential::Header(name) => {
@@ -120,7 +122,8 @@ fn carrier(interface: &Interface) -> Option<Carrier> {
     }
 }
 
-/// A parameter that the listing fixes may be what names the job, so no argument overrides one.
+/// Adds the fields to the query. No argument may override a parameter that the listing sets, since that parameter may
+/// be what selects the job.
 fn add_to_query(url: &mut Url, fields: Vec<(String, String)>) -> Result<()> {
     let fixed: Vec<_> = url.query_pairs().into_owned().collect();
     for field in fields.into_iter().filter(|field| !fixed.contains(field)) {
@@ -132,7 +135,7 @@ fn add_to_query(url: &mut Url, fields: Vec<(String, String)>) -> Result<()> {
     Ok(())
 }
 
-/// The other parameters keep their spelling, which a server may have signed.
+/// Sets one query parameter. The others keep their exact encoding, since a server may have signed them.
 fn set_in_query(url: &mut Url, name: &str, value: &str) {
     let is_other = |pair: &&str| form_urlencoded::parse(pair.as_bytes()).any(|(other, _)| other != name);
     let others = url.query().unwrap_or_default().split('&').filter(is_other).collect::<Vec<_>>().join("&");

@@ -1,5 +1,5 @@
-//! The service that gives a GitHub Actions job its OIDC token. The job's own secret goes to the URL that the runner
-//! names, and follows no redirect.
+//! The service that gives a GitHub Actions job its OIDC token. The job's request secret is sent only to the URL that
+//! the runner names: redirects are not followed.
 
 use std::path::Path;
 use std::time::Duration;

@@ -1,4 +1,5 @@
-//! The account holder's key. It comes from the environment alone, since a flag shows in the list of processes.
+//! The account holder's key. It comes only from the environment, since command-line flags are visible in the process
+//! list.
 
 use anyhow::{Context, Result, ensure};
 use reqwest::header::HeaderName;
@@ -6,7 +7,7 @@ use sealgrade_verifier::text::printable;
 use sealgrade_verifier::vendor_run::Credential;
 
 const VARIABLE: &str = "SEALGRADE_VENDOR_KEY";
-/// The request needs these for itself.
+/// Headers that the request itself uses, and that therefore cannot carry the key.
 const TAKEN_HEADERS: [&str; 11] = [
     "accept",
     "connection",
@@ -23,12 +24,12 @@ const TAKEN_HEADERS: [&str; 11] = [
 
 pub struct VendorKey {
     pub credential: Credential,
-    /// With its prefix.
+    /// The key with its prefix, such as `Bearer `.
     pub(super) value: String,
 }
 
 impl VendorKey {
-    /// With no `credential` and no `prefix`, it is a bearer token.
+    /// Reads the key. With no `credential` and no `prefix`, it is sent as a bearer token.
     pub fn from_environment(credential: Option<Credential>, prefix: Option<&str>) -> Result<Self> {
         let key = crate::secrets::read(VARIABLE);
         let key = key.with_context(|| format!("there is no key: set {VARIABLE} to an account's key at the vendor"))?;

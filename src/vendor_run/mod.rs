@@ -14,7 +14,7 @@ pub use self::filling::{Filling, choose};
 pub use self::github::TokenService;
 pub use self::key::VendorKey;
 
-/// Why a job failed, from what a bundle would have kept, and so in none of the server's words.
+/// Explains why a job failed. It uses only what a bundle would keep, so it never quotes the server.
 pub fn why_failed(exchanges: &[Exchange], kind: Kind) -> String {
     let last = exchanges.iter().rfind(|exchange| !exchange.place.starts_with("close/"));
     let status = match last.map(|exchange| &exchange.result) {

@@ -1,5 +1,5 @@
-//! A job's URL as the account holder sends it. A placeholder takes the value given for it, else the argument of its
-//! name, else the listing's sample. A value stays inside its placeholder.
+//! Fills in the placeholders of a job's URL. Each takes the value given for it, else the argument of the same name,
+//! else the listing's sample. Values are escaped, so they cannot change the rest of the URL.
 
 use anyhow::{Context, Result, bail, ensure};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
@@ -34,7 +34,7 @@ pub(super) fn fill<'w>(
         match (flagged.or_else(|| arguments.scalar(name).inspect(|_| used.push(name))), sample) {
             _ if is_the_key => {}
             (Some(value), _) => {
-                // A URL's parser resolves dots however they are encoded, which would make it another job's URL.
+                // URL parsers resolve `.` and `..` even when percent-encoded, which would give another job's URL.
                 let is_value = url.contains('?') || !matches!(value.as_str(), "" | "." | "..");
                 ensure!(is_value, "the value for the placeholder {{{name}}} is empty, or only dots");
                 url.extend(utf8_percent_encode(&value, RESERVED));

@@ -1,4 +1,4 @@
-//! `[judge]`: the language model that a sign-up may ask, and what it costs. Its key comes from the environment alone.
+//! `[judge]`: the language model that a sign-up scan may ask, and its prices. Its key comes only from the environment.
 
 use std::ops::Range;
 
@@ -32,7 +32,7 @@ pub struct Configured {
 
 impl Written {
     pub fn read(&self, wrong: impl Fn(Range<usize>, &str, &str) -> Diagnostic) -> Result<Configured, Diagnostic> {
-        // The address is sealed, so it must hold no credential.
+        // The address is sealed in the public log, so it must not contain a credential.
         let is_bare = |url: &Url| url.username().is_empty() && url.password().is_none() && url.query().is_none();
         let url = Url::parse(self.url.get_ref().trim()).ok();
         let url = url.filter(|url| matches!(url.scheme(), "http" | "https") && is_bare(url)).ok_or_else(|| {
@@ -59,7 +59,7 @@ impl Written {
 }
 
 impl Configured {
-    /// As a scan seals it. The key goes from the environment to `held`.
+    /// The judge in the form that a scan seals. Its key is read from the environment into `held`, and is not sealed.
     pub fn sealed(&self, allowance: u32, held: &mut Held) -> Judge {
         let key = crate::secrets::read(KEY_VARIABLE);
         let has_key = key.map(|key| held.hold_judge_key(&self.url, key)).is_some();
@@ -67,7 +67,7 @@ impl Configured {
     }
 }
 
-/// People write the host alone, the base that an SDK takes, or the whole endpoint.
+/// The full endpoint URL. The setting may be just the host, the base URL that an SDK takes, or the whole endpoint.
 fn endpoint(api: Api, mut url: Url) -> Url {
     let call = if api == Api::Anthropic { "/messages" } else { "/chat/completions" };
     let base = url.path().trim_end_matches('/').trim_end_matches(call);

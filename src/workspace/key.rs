@@ -1,5 +1,5 @@
-//! The signing keys: in `SEALGRADE_SIGNING_KEY`, in `records/signing.key`, and in the files beside that which keep the
-//! keys it has replaced. Of these, the one that the log has is used. No message ever holds one.
+//! The signing keys. They are in `SEALGRADE_SIGNING_KEY`, in `records/signing.key`, and in the files beside it that
+//! keep replaced keys. The one that matches the log's current key is used. No message ever contains a private key.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -13,16 +13,16 @@ use super::records;
 use crate::{files, secrets};
 
 pub const VARIABLE: &str = "SEALGRADE_SIGNING_KEY";
-/// Ends each message that an operator without the key would meet.
+/// Appended to each error that an operator who has lost the key would see.
 pub const IF_LOST: &str = "if the key is lost, `sealgrade key --help` has the steps";
 const CURRENT: &str = "signing.key";
-/// Holds the next key from before a hand-over is sealed until it takes the place of the current one.
+/// Holds the new key during a rotation. It is written before the hand-over is sealed, and then renamed to `CURRENT`.
 const NEXT: &str = "signing.key.next";
 const MAX_FILE: usize = 4096;
 
 pub struct Keys {
     folder: PathBuf,
-    /// The demo must never sign with an operator's key.
+    /// Whether `SEALGRADE_SIGNING_KEY` is read. False in the demo, which must never sign with an operator's key.
     heeds_environment: bool,
 }
 
@@ -35,7 +35,7 @@ impl Keys {
         self.folder.join(CURRENT)
     }
 
-    /// The environment's, or else the current file's.
+    /// The key in the environment, or else the one in the current key file.
     pub fn preferred(&self) -> Result<Option<SigningKey>> {
         if self.heeds_environment
             && let Some(key) = from_environment()?
@@ -46,7 +46,7 @@ impl Keys {
         file.exists().then(|| read(&file)).transpose()
     }
 
-    /// The preferred one first. A file that cannot be read is a fault only where there is no other key.
+    /// Every available key, the preferred one first. An unreadable key file is an error only if there is no other key.
     pub fn all(&self) -> Result<Vec<SigningKey>> {
         let entries = fs::read_dir(&self.folder).into_iter().flatten().flatten();
         let named = entries.filter(|entry| entry.file_name().to_string_lossy().starts_with(CURRENT));
@@ -71,7 +71,7 @@ impl Keys {
         })
     }
 
-    /// Whether the current file holds another key, and this one is only kept from before a rotation.
+    /// Whether `key` is only kept from before a rotation, and the current file holds a different key.
     pub(super) fn is_replaced(&self, key: &VerifierKey) -> bool {
         self.kept_file(key).exists() && read(&self.current_file()).is_ok_and(|current| current.verifier() != *key)
     }
@@ -80,15 +80,16 @@ impl Keys {
         generate(origin).and_then(|key| write(&self.current_file(), &key).map(|()| key))
     }
 
-    /// Makes the key that follows `old`. Both are on disk before the hand-over is sealed, so no moment leaves the log
-    /// without its key, and no backup or release from before it either.
+    /// Generates the successor to `old`. Both keys are on disk before the hand-over is sealed, so a crash cannot leave
+    /// the log without its key, and earlier backups and releases keep theirs too.
     pub(super) fn prepare_rotation(&self, old: &SigningKey) -> Result<SigningKey> {
         self.all()?.iter().try_for_each(|key| self.keep(key))?;
         let new = generate(old.verifier().name())?;
         write(&self.folder.join(NEXT), &new).map(|()| new)
     }
 
-    /// Makes the next key the current one, once the log has it. The command that sealed the hand-over may have died.
+    /// Makes the next key the current one, if the log has been handed over to it. This also completes a rotation whose
+    /// command died after sealing the hand-over.
     pub(super) fn finish_rotation(&self, of_log: &VerifierKey) -> Result<()> {
         let (next, current) = (self.folder.join(NEXT), self.current_file());
         if read(&next).is_ok_and(|key| key.verifier() == *of_log) {
@@ -102,7 +103,7 @@ impl Keys {
         self.folder.join(format!("{CURRENT}.{}", &Digest::of(key.to_string().as_bytes()).hex()[..16]))
     }
 
-    /// In a file of its own, which nothing replaces.
+    /// Saves the key in a file of its own, which is never overwritten.
     fn keep(&self, key: &SigningKey) -> Result<()> {
         let file = self.kept_file(&key.verifier());
         if file.exists() { Ok(()) } else { write(&file, key) }

@@ -1,5 +1,6 @@
-//! The last checkpoint that this workspace signed or restored. It lies outside the store, and outside `records/`, so a
-//! backup that is put back cannot take it back. Two signed histories of one log would be public for good.
+//! The last checkpoint that this workspace signed or restored. It is kept outside the store and outside `records/`, so
+//! restoring an old backup does not roll it back. This prevents signing two different histories of one log, which could
+//! never be withdrawn once public.
 
 use std::path::Path;
 
@@ -41,7 +42,7 @@ pub fn read(workspace: &Path) -> Result<Option<SignedCheckpoint>> {
         return Ok(None);
     }
     let bytes = files::read(&path, layout::MAX_CHECKPOINT as usize)?;
-    // It is meant to be committed, and git may convert its line ends.
+    // The file is meant to be committed, and git may convert its line endings.
     let parse = || {
         let lines: String = text::decode_file(&bytes)?.trim().lines().flat_map(|line| [line, "\n"]).collect();
         anyhow::Ok(SignedCheckpoint::parse(lines.as_bytes())?)
@@ -55,8 +56,8 @@ pub fn write(workspace: &Path, signed: &[u8]) -> Result<()> {
     Ok(files::replace(&workspace.join(FILE), signed, false)?)
 }
 
-/// Refuses a release of `size` records that does not extend the last checkpoint. `root_at` gives its root at a smaller
-/// size, where that is known yet.
+/// Refuses a release of `size` records that does not extend the last signed checkpoint. `root_at` returns the release's
+/// root hash at an earlier size, or `None` if that is not known yet.
 pub fn check_release(workspace: &Path, size: u64, root_at: impl FnOnce(u64) -> Result<Option<Hash>>) -> Result<()> {
     let Some(signed) = read(workspace)? else { return Ok(()) };
     let last = signed.unverified();
@@ -66,7 +67,8 @@ pub fn check_release(workspace: &Path, size: u64, root_at: impl FnOnce(u64) -> R
 }
 
 impl Workspace {
-    /// Where the file is missing, takes the checkpoint of the release that was last published, if one of our keys signed it.
+    /// If the file is missing, recreates it from the checkpoint of the last published release, provided that one of our
+    /// keys signed that.
     pub(super) fn find_last_signed(&self, store: &Store) -> Result<()> {
         let release = published::folder(&self.folder).filter(|_| !self.folder.join(FILE).exists());
         let Some((signed, file)) = release.as_deref().and_then(files::checkpoint_in) else { return Ok(()) };

@@ -1,4 +1,5 @@
-//! One process writes at a time. The lock is the operating system's, so it goes when its holder does, however that ends.
+//! Only one process writes at a time. This is an operating-system file lock, so it is released however its holder
+//! exits.
 
 use std::fs::{File, TryLockError};
 use std::io::{self, Write};
@@ -10,7 +11,7 @@ use anyhow::{Result, bail};
 use crate::{clock, files};
 
 const PATIENCE: Duration = Duration::from_secs(5);
-/// The purpose of `sealgrade run`, which lets go after each round, and so is worth a longer wait.
+/// The `purpose` that `sealgrade run` gives. It releases the lock after each round, so others wait longer for it.
 pub const SCHEDULE: &str = "run";
 const PATIENCE_WITH_SCHEDULE: Duration = Duration::from_secs(120);
 
@@ -23,12 +24,12 @@ pub struct Lock {
 pub struct Busy(String);
 
 impl Lock {
-    /// `purpose` is what a second writer is told.
+    /// Takes the lock. `purpose` names the command, and is shown to any other writer that finds the lock taken.
     pub fn take(path: &Path, purpose: &str) -> Result<Self> {
         Self::take_within(path, purpose, PATIENCE)
     }
 
-    /// Only one who has the usual patience goes on to wait for the schedule.
+    /// Like [`Self::take`], with a timeout. Only the default timeout is extended when `sealgrade run` holds the lock.
     pub fn take_within(path: &Path, purpose: &str, mut patience: Duration) -> Result<Self> {
         let open = File::options().create(true).write(true).truncate(false).open(path);
         let (mut file, since) = (open.map_err(files::failed("open", path))?, Instant::now());
@@ -54,7 +55,8 @@ impl Lock {
                 Err(TryLockError::Error(error)) => bail!(files::failed("lock", path)(error)),
             }
         }
-        // The note is a courtesy, and a full disk must not keep out the command that would make room.
+        // Ignore a failure to write the holder's name. It is only informative, and a full disk must not block the
+        // command that would free space.
         let _: io::Result<()> = file.set_len(0).and_then(|()| {
             write!(file, "`sealgrade {purpose}` (process {}, since {})", std::process::id(), clock::now())
         });

@@ -24,7 +24,7 @@ impl Lookups {
     ) -> Result<Self, Diagnostic> {
         let read = |(service, value): (&Service, &Spanned<String>)| {
             let url = Url::parse(value.get_ref().trim()).ok();
-            // The address is sealed, so it must hold no credential.
+            // The address is sealed in the public log, so it must not contain a credential.
             let is_bare = |url: &Url| url.username().is_empty() && url.password().is_none();
             let url = url.filter(|url| matches!(url.scheme(), "http" | "https") && is_bare(url));
             let wrong = || wrong(value.span(), "this is not a URL that will do", "write the service's whole https URL");
@@ -33,7 +33,8 @@ impl Lookups {
         written.iter().map(read).collect::<Result<_, _>>().map(Self)
     }
 
-    /// The addresses as a scan seals them. Each token goes from the environment to `held`.
+    /// The addresses in the form that a scan seals. Each service's token is read from the environment into `held`, and
+    /// is not sealed.
     pub fn addresses(&self, held: &mut Held) -> BTreeMap<Service, ServiceAddress> {
         let address = |(service, url): (&Service, &Url)| {
             let token = token(*service);
@@ -45,7 +46,8 @@ impl Lookups {
     }
 }
 
-/// The package registries need none, and npm would list private packages to one.
+/// The service's token from the environment. The package registries get none: they do not need one, and with a token
+/// npm would list private packages.
 fn token(service: Service) -> Option<String> {
     if matches!(service, Service::Npm | Service::Pypi) {
         return None;

@@ -33,17 +33,17 @@ use crate::shipped::{self, LETTER_FILE as POLICY_FILE};
 use crate::store::{Ledger, Store};
 use crate::{files, terminal};
 
-/// For `sealgrade.toml` and policies.
+/// The size limit for `sealgrade.toml` and for policies.
 const MAX_FILE: usize = 1 << 19;
 
 pub struct Workspace {
     pub folder: PathBuf,
     pub settings: Settings,
-    /// Whether `SEALGRADE_SIGNING_KEY` is heeded.
+    /// Whether `SEALGRADE_SIGNING_KEY` is read.
     heeds_environment: bool,
 }
 
-/// What a `sealgrade.toml` that belongs to no workspace says of look-ups, if there is one.
+/// Reads the external services from a `sealgrade.toml` that is not part of a workspace. `None` if there is no file.
 pub fn outside_alone(folder: &Path) -> Result<Option<Outside>> {
     let file = folder.join(settings::FILE);
     if !file.exists() {
@@ -127,12 +127,12 @@ impl Workspace {
         })
     }
 
-    /// `None` where the folder has no store, whatever its settings are.
+    /// Opens the workspace. Returns `None` if the folder has no store, without reading its settings.
     pub fn open_if_whole(folder: &Path) -> Result<Option<Self>> {
         folder.join(STORE_FILE).exists().then(|| Self::open(folder)).transpose()
     }
 
-    /// Reading is never blocked.
+    /// Opens the store for reading. This takes no lock, so a writer never blocks it.
     pub fn reader(&self) -> Result<Store> {
         Ok(Store::open(&self.store_file()?)?)
     }
@@ -141,7 +141,7 @@ impl Workspace {
         Keys::of(&self.folder, self.heeds_environment)
     }
 
-    /// The log's key, and only for a log that extends all that this workspace has signed.
+    /// The log's signing key. Fails unless the log extends everything that this workspace has signed.
     pub fn signing_key(&self, store: &Store) -> Result<SigningKey> {
         let (keys, wanted) = (self.keys(), store.key()?);
         let key = keys.matching(&wanted)?;

@@ -1,5 +1,5 @@
-//! The part of `sealgrade.toml` that says whom a scan may ask besides the site. It stands without the rest, since `scan`
-//! needs no workspace.
+//! The part of `sealgrade.toml` that names the services that a scan may ask besides the site. It can be parsed without
+//! the other settings, since `scan` needs no workspace.
 
 use std::net::SocketAddr;
 
@@ -12,7 +12,7 @@ use super::lookups::{self, Lookups};
 
 #[derive(Clone, Debug, Default)]
 pub struct Outside {
-    /// Asked for TXT records, in place of the system's resolver.
+    /// The server to ask for TXT records, in place of the system's resolver.
     pub dns_server: Option<SocketAddr>,
     pub lookups: Lookups,
     pub judge: Option<judge::Configured>,

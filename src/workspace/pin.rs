@@ -1,7 +1,7 @@
-//! Pinning a policy, and noticing when its file no longer says what was pinned.
+//! Pinning a policy, and detecting when its file no longer matches what was pinned.
 //!
-//! The log holds the policy, `policies/pinned` names its file, and `sealgrade.toml` its digest. The digest is written
-//! last, so `publish` refuses to run after a `pin` that was cut short, and running that again mends it.
+//! The log holds the policy, `policies/pinned` names its file, and `sealgrade.toml` has its digest. The digest is
+//! written last, so `publish` refuses to run after an interrupted `pin`, and running `pin` again repairs that.
 
 use std::fs;
 use std::ops::Range;
@@ -20,11 +20,11 @@ use crate::files;
 use crate::store::Ledger;
 
 const FOLDER: &str = "policies";
-/// Where it is missing, the file is the one that `init` wrote.
+/// Names the pinned policy's file. If this pointer is missing, the pinned file is the one that `init` wrote.
 const POINTER: &str = "policies/pinned";
 
 pub struct Pinning {
-    /// False where the log had it pinned already.
+    /// Whether a record was sealed. False if the log already had this policy pinned.
     pub sealed: bool,
     /// The policy's file in the workspace.
     pub file: PathBuf,
@@ -36,7 +36,7 @@ struct Written {
 }
 
 impl Workspace {
-    /// Opens it whatever its `policy` setting holds, since pinning is what mends that.
+    /// Opens the workspace even if its `policy` setting is invalid, since pinning is how that setting is repaired.
     pub fn open_to_pin(folder: &Path, digest: Digest) -> Result<Self> {
         let file = folder.join(settings::FILE);
         let Some(mended) = files::read(&file, MAX_FILE).ok().and_then(|bytes| with_policy(&bytes, digest)) else {
@@ -45,7 +45,7 @@ impl Workspace {
         Ok(Self { folder: folder.to_owned(), settings: Settings::parse(&file, &mended)?, heeds_environment: true })
     }
 
-    /// `policy` is what `bytes`, read from `source`, hold.
+    /// Pins `policy`, which was parsed from `bytes`, the content of the file `source`.
     pub fn pin(&self, ledger: &mut Ledger, policy: &Pinned, source: &Path, bytes: &[u8]) -> Result<Pinning> {
         let (path, digest) = (self.folder.join(settings::FILE), policy.digest());
         let path = fs::canonicalize(&path).map_err(files::failed("read", &path))?;
@@ -68,7 +68,8 @@ impl Workspace {
         Ok(Pinning { sealed, file })
     }
 
-    /// What is published must be graded by the policy that the operator has in front of them.
+    /// Fails unless the settings and the policy file both match the log's pinned policy. Otherwise a release could be
+    /// graded by a different policy from the one that the operator sees.
     pub fn check_pin(&self, pinned: &Pinned) -> Result<()> {
         let digest = pinned.digest();
         ensure!(
@@ -77,7 +78,7 @@ impl Workspace {
             settings::FILE,
             self.settings.policy
         );
-        // A file that is gone misleads nobody, and the log has the policy.
+        // A missing file is fine: it cannot mislead anyone, and the log has the policy.
         let path = self.pinned_file()?;
         ensure!(
             !path.exists() || read_policy(&path)?.digest() == digest,
@@ -115,7 +116,7 @@ impl Workspace {
     }
 }
 
-/// The settings with another `policy` value, and every other byte as it was.
+/// The settings file with its `policy` value replaced, and every other byte unchanged.
 fn with_policy(bytes: &[u8], digest: Digest) -> Option<Vec<u8>> {
     let text = text::decode_file(bytes).ok()?;
     let Range { start, end } = toml::from_str::<Written>(&text).ok()?.policy.span();

@@ -10,7 +10,7 @@ use crate::files;
 const FILE: &str = "records/published";
 const MAX_FILE: usize = 1 << 16;
 
-/// A folder inside the workspace moves with it.
+/// Records the release's folder. One inside the workspace is stored as a relative path, so the workspace can be moved.
 pub fn note(workspace: &Path, release: &Path) -> Result<()> {
     let real = |path| fs::canonicalize(path).map_err(files::failed("find", path));
     let release = real(release)?;

@@ -12,7 +12,8 @@ use crate::files;
 pub(super) const FOLDER: &str = "records";
 pub(super) const STORE_FILE: &str = "records/store.sqlite";
 pub(super) const LOCK_FILE: &str = "records/lock";
-/// Even deleting from the store takes room. This file holds some, which `prune` frees when the disk is full.
+/// Even deleting from the store needs disk space. This file reserves some, which `prune` frees so that it can work on a
+/// full disk.
 const RESERVE: &str = "records/store.sqlite.reserve";
 const RESERVE_BYTES: u32 = 1 << 20;
 const IGNORED: &str =
@@ -30,11 +31,11 @@ pub(super) fn lay_out(workspace: &Path) -> Result<()> {
     Ok(fs::create_dir_all(&listings).map_err(files::failed("create", &listings))?)
 }
 
-/// Where there is no room for it now, a later command makes it.
+/// Creates the reserve file if it is missing. If the disk has no room for it now, a later command tries again.
 pub(super) fn keep_reserve(workspace: &Path) {
     let reserve = workspace.join(RESERVE);
     if !reserve.exists() {
-        // Hashes, since a file system that compresses would keep no room for zeros.
+        // Fill it with hashes, since zeros would take no space on a compressing file system.
         let filler: Vec<_> = (0..RESERVE_BYTES / 32).flat_map(|n| *Digest::of(&n.to_be_bytes()).as_bytes()).collect();
         files::replace(&reserve, &filler, true).unwrap_or(());
     }
@@ -45,7 +46,8 @@ pub(super) fn free_reserve(workspace: &Path) {
 }
 
 impl Workspace {
-    /// A group that the operator has let in stays in.
+    /// Fails if `records/` is open to all users or is inside a release. Group access is the operator's choice, and is
+    /// allowed.
     pub fn check_private(&self) -> Result<()> {
         let records = self.folder.join(FOLDER);
         ensure!(

@@ -1,5 +1,5 @@
-//! Rebuilds a workspace from a verified release. The store appears whole or not at all, and of the operator's own files
-//! only those that are missing are written, `sealgrade.toml` last. So one that was cut short can be run again.
+//! Rebuilds a workspace from a verified release. The store is created atomically. The operator's own files are written
+//! only if they are missing, and `sealgrade.toml` comes last. So an interrupted restore can be run again.
 
 use std::fs;
 use std::io::Read;
@@ -33,7 +33,7 @@ impl Workspace {
         folder.join(settings::FILE).exists().then(|| Self::open(folder)).transpose()
     }
 
-    /// `verified` is what came of verifying `release` with a key.
+    /// Restores the workspace in `folder`. `verified` is the result of verifying `release` with a key.
     pub fn restore(folder: &Path, release: &dyn Files, verified: &Verified) -> Result<Restored> {
         let (origin, standing) = (&verified.report.origin, Self::open_if_there(folder)?);
         ensure!(
@@ -71,7 +71,7 @@ impl Workspace {
         Ok(Restored { added, wrote_settings: standing.is_none() })
     }
 
-    /// Starts the log of a workspace that has its settings and no store. False where it has a store after all.
+    /// Starts the log of a workspace that has settings but no store. Returns false if it already has a store.
     pub fn start_log(&self, key: &VerifierKey) -> Result<bool> {
         let Self { folder, settings, .. } = self;
         ensure!(key.name() == settings.origin, "the key is for the origin {}, not {}", key.name(), settings.origin);
@@ -95,9 +95,9 @@ fn new_store<T>(folder: &Path, key: &VerifierKey, work: impl FnOnce(&mut Ledger)
     let new = aside.join("store");
     let build = || {
         let done = work(&mut Ledger::create(&new, key)?)?;
-        // Closing moves the write-ahead log into the file, and says nothing if there was no room for that.
+        // Closing the database merges the write-ahead log into it, and fails silently if the disk is full.
         ensure!(!aside.join("store-wal").exists(), "cannot finish {}: check that the disk has room", store.display());
-        // SQLite would apply what a lost store left behind to the new one.
+        // Remove the WAL files of a lost store. Otherwise SQLite would apply them to the new one.
         for leftover in ["sqlite-wal", "sqlite-shm"].map(|ending| store.with_extension(ending)) {
             if leftover.exists() {
                 fs::remove_file(&leftover).map_err(files::failed("remove", &leftover))?;
@@ -112,7 +112,7 @@ fn new_store<T>(folder: &Path, key: &VerifierKey, work: impl FnOnce(&mut Ledger)
     outcome
 }
 
-/// Writes a folder whole, unless it already holds something.
+/// Writes a folder atomically, unless it already holds something.
 fn fill(folder: &Path, write: impl FnOnce(&Path) -> Result<()>) -> Result<()> {
     if fs::read_dir(folder).is_ok_and(|mut names| names.next().is_some()) {
         return Ok(());
@@ -125,7 +125,7 @@ fn fill(folder: &Path, write: impl FnOnce(&Path) -> Result<()>) -> Result<()> {
     Ok(fs::rename(&new, folder).map_err(files::failed("write", folder))?)
 }
 
-/// The log holds a policy without its comments, so only the shipped one gets them back.
+/// The policy as TOML. The log stores a policy without its comments, so only the built-in one gets them back.
 fn policy_text(policy: &Pinned) -> Result<String> {
     if shipped::policy()?.digest() == policy.digest() {
         return Ok(shipped::LETTER.to_owned());
@@ -163,7 +163,7 @@ fn settings_text(release: &dyn Files, verified: &Verified, inputs: Option<Inputs
     Ok(text)
 }
 
-/// A small file of a release that has been verified.
+/// Reads a small file from a release that has been verified.
 fn read(release: &dyn Files, path: &str) -> Result<Vec<u8>> {
     let (Found::File(file), mut bytes) = (release.open(path)?, Vec::new()) else { bail!("{path} is missing") };
     file.take(layout::MAX_CHECKPOINT).read_to_end(&mut bytes)?;

@@ -34,31 +34,31 @@ pub struct Settings {
     pub base_url: Option<Url>,
     /// Whether full segments are published as `.jsonl.gz`.
     pub compress: bool,
-    /// Whether `publish` goes without the live checkpoint. Only a flag sets it.
+    /// Whether `publish` skips checking the live site's checkpoint. Only a command-line flag sets this.
     pub offline: bool,
     pub witnesses: Vec<Witness>,
     /// Whether `serve` and `run` take acts and vendor runs over HTTP.
     pub intake: bool,
-    /// Whose `X-Forwarded-For` says who a submission is from.
+    /// The proxies whose `X-Forwarded-For` header is trusted to identify a submission's sender.
     pub trusted_proxies: Vec<IpNet>,
     pub outside: Outside,
-    /// Whose tokens attest vendor runs. It has no final slash.
+    /// The OIDC issuer whose tokens attest vendor runs, without a final slash.
     pub oidc_issuer: String,
     pub probing: Probing,
 }
 
 #[derive(Clone, Debug)]
 pub struct Witness {
-    /// What comes before `add-checkpoint`.
+    /// The witness's base URL, without `add-checkpoint`.
     pub url: Url,
     pub key: WitnessKey,
 }
 
-/// What a probe needs of the settings, which `check` has without a workspace.
+/// The settings that a probe needs. They are separate so that `check` can run without a workspace.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Probing {
     pub network: Network,
-    /// For each host and each address; 0 is unpaced.
+    /// The rate limit for each host and each address. 0 means no limit.
     pub requests_per_second: f64,
     pub contact: Option<Url>,
     pub client_id_url: Option<Url>,
@@ -129,7 +129,7 @@ impl Probing {
 }
 
 impl Settings {
-    /// `path` is where the bytes were read from, which `ca_file` is relative to.
+    /// Parses the settings. `path` is the file that the bytes came from; `ca_file` is relative to its folder.
     pub fn parse(path: &Path, bytes: &[u8]) -> Result<Self, Diagnostic> {
         let name = path.display().to_string();
         let text = decode(&name, bytes)?;
@@ -216,7 +216,8 @@ impl Settings {
         })
     }
 
-    /// From a workspace's whole file, or from one that holds nothing else. A misspelt table must not pass for none.
+    /// Parses the external services, from a workspace's full settings or from a file that has only those. Unknown names
+    /// are errors, so that a misspelt table is not silently ignored.
     pub fn parse_outside(path: &Path, bytes: &[u8]) -> Result<Outside, Diagnostic> {
         let name = path.display().to_string();
         let text = decode(&name, bytes)?;

@@ -1,4 +1,4 @@
-//! Takes the workspace, to change its store.
+//! Locks the workspace, so that its store can be changed.
 
 use std::path::Path;
 use std::time::Duration;
@@ -12,20 +12,20 @@ use crate::clock::{self, Dispute};
 use crate::files;
 use crate::store::{Ledger, StoreError};
 
-/// The right to seal, for as long as it lives.
+/// Write access to the log. The workspace stays locked until this is dropped.
 pub struct Writer {
     pub ledger: Ledger,
     _lock: Lock,
 }
 
 impl Workspace {
-    /// Takes the workspace, and seals whatever an earlier command left in the journal, and whatever waits in the inbox.
+    /// Locks the workspace, and seals anything that an earlier command left in the journal or that waits in the inbox.
     pub fn write(&self, purpose: &str, accept_clock: bool) -> Result<Writer> {
         let file = self.store_file()?;
         self.writer(&file, Lock::take(&self.folder.join(records::LOCK_FILE), purpose)?, accept_clock)
     }
 
-    /// The same, or `None` if the workspace is held for longer than that.
+    /// Like [`Self::write`], but returns `None` if the lock is still taken after the timeout.
     pub fn write_within(&self, purpose: &str, accept_clock: bool, patience: Duration) -> Result<Option<Writer>> {
         let file = self.store_file()?;
         match Lock::take_within(&self.folder.join(records::LOCK_FILE), purpose, patience) {
@@ -34,13 +34,13 @@ impl Workspace {
         }
     }
 
-    /// Drops the bodies that are spare at `cutoff`, and returns them with their sizes. It seals nothing, and spends the
-    /// reserve, so it works on a full disk.
+    /// Deletes the stored bodies that no card, unfinished probe or probe after `cutoff` needs, and returns their
+    /// digests and sizes. It seals nothing and first frees the reserve file, so it works on a full disk.
     pub fn prune(&self, cutoff: Time, accept_clock: bool) -> Result<Vec<(Digest, u64)>> {
         let (file, _lock) = (self.store_file()?, Lock::take(&self.folder.join(records::LOCK_FILE), "prune")?);
         records::free_reserve(&self.folder);
         let pruned = self.ledger(&file, accept_clock).and_then(|mut ledger| {
-            // A fast clock would take recent bodies for old ones.
+            // With a fast clock, recent bodies would look old and be deleted.
             ledger.store().check_clock()?;
             let spare = ledger.store().spare_bodies(cutoff)?;
             ledger.drop_bodies(&spare)?;
@@ -52,14 +52,14 @@ impl Workspace {
 
     fn writer(&self, store: &Path, lock: Lock, accept_clock: bool) -> Result<Writer> {
         let mut ledger = self.ledger(store, accept_clock)?;
-        // Only the folder's owner can do this. For anyone else, `doctor` reports it.
+        // Only the folder's owner can change its mode. For anyone else this fails, and `doctor` reports the mode.
         files::shut_out(&self.folder.join(records::FOLDER), files::OTHERS).unwrap_or(());
         records::keep_reserve(&self.folder);
         self.find_last_signed(ledger.store())?;
         ledger.recover()?;
         self.keys().finish_rotation(&ledger.store().key()?)?;
         match ledger.seal_waiting() {
-            // It can wait on. The command that follows reports the cause, or mends it.
+            // The submissions can stay in the inbox. The command about to run reports the cause, or fixes it.
             Err(StoreError::Full | StoreError::Disk(_) | StoreError::Clock(_)) => {}
             sealed => sealed?,
         }
@@ -78,7 +78,8 @@ impl Workspace {
         if let Some(last) = ledger.last_time().filter(|_| !accept_clock) {
             clock::check(clock::now(), last)?;
         }
-        // A clock that has been set back would otherwise be disputed again when it reached the same time.
+        // Forget a clock mismatch once it is fixed or accepted. Otherwise, after the clock was set back, the mismatch
+        // would apply again when the clock reached the time at which it was noted.
         if ledger.store().note::<Dispute>("")?.is_some_and(|dispute| accept_clock || !dispute.stands_at(clock::now())) {
             ledger.seal(|sealing| sealing.forget::<Dispute>(""))?;
         }

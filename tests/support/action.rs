@@ -1,4 +1,5 @@
-//! Runs the steps of `action.yml` as a runner would. Only the compiler is a stand-in: it installs the program under test.
+//! Runs the steps of `action.yml` as a runner would. Only `cargo` and `rustup` are stubs: the `cargo` stub installs the
+//! program under test.
 
 use std::collections::BTreeMap;
 use std::fs::{self, Permissions};
@@ -42,7 +43,8 @@ struct Step {
     env: BTreeMap<String, String>,
 }
 
-/// Runs it in the scratch folder, where it leaves `output` and `summary`. Returns the step that failed, or else the last.
+/// Runs the action in the scratch folder, where it leaves `output` and `summary`. Returns the step that failed, or else
+/// the last step.
 pub fn run(workspace: &Workspace, given: &[(&str, &str)], environment: &[(String, String)]) -> Run {
     for (name, script) in [("bin/cargo", CARGO), ("bin/rustup", "#!/bin/sh\n")] {
         fs::set_permissions(workspace.write(name, script), Permissions::from_mode(0o755)).unwrap();

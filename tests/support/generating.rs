@@ -7,7 +7,7 @@ use proptest::sample::Index;
 use proptest::strategy::ValueTree;
 use proptest::test_runner::TestRunner;
 
-/// The same on every run.
+/// Generates `size` cases, the same ones on every run.
 pub fn batch<T: Debug>(size: usize, strategy: impl Strategy<Value = T>) -> Vec<T> {
     let mut runner = TestRunner::deterministic();
     (0..size).map(|_| strategy.new_tree(&mut runner).expect("a case").current()).collect()

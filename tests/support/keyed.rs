@@ -1,4 +1,4 @@
-//! The plainest vendor, for tests that are about something else.
+//! A minimal vendor, for tests that need one but are about something else.
 
 use serde_json::json;
 

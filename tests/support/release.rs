@@ -113,7 +113,7 @@ pub fn files_holding(folder: impl AsRef<Path>, text: &str) -> Vec<PathBuf> {
         let bytes = fs::read(path).expect("the file is readable");
         let mut unpacked = Vec::new();
         for (start, _) in bytes.windows(4).enumerate().filter(|(_, magic)| magic == b"\x28\xb5\x2f\xfd") {
-            // A frame that spans the store's pages breaks off, and what came before still counts.
+            // Decoding fails partway through a frame that spans SQLite pages. The part before that is still searched.
             let _ = zstd::stream::copy_decode(&bytes[start..], &mut unpacked);
         }
         [bytes, unpacked].iter().any(|bytes| String::from_utf8_lossy(bytes).contains(text))

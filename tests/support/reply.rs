@@ -50,7 +50,7 @@ impl Reply {
     }
 
     /// The script writes every byte itself, from the status line on, and then the connection closes.
-    /// Its error is ignored, since a client that leaves early is often the point.
+    /// Its error is ignored, since many tests expect the client to disconnect early.
     pub fn raw(script: impl Fn(&mut TcpStream) -> io::Result<()> + Send + Sync + 'static) -> Self {
         Self { script: Some(Arc::new(script)), ..Self::empty(200) }
     }
@@ -60,7 +60,7 @@ impl Reply {
         Self::raw(|_| Ok(()))
     }
 
-    /// Says nothing until the client leaves or the server stops.
+    /// Sends nothing until the client disconnects or the server stops.
     pub fn silence() -> Self {
         Self::raw(|stream| io::copy(stream, &mut io::sink()).map(drop))
     }

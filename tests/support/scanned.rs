@@ -1,10 +1,10 @@
-//! A workspace whose listings have been scanned, for whatever shows, copies or serves scorecards.
+//! A workspace whose listings have been scanned, for tests that show, copy or serve scorecards.
 
 use serde_json::json;
 
 use super::{Reply, Server, Workspace, http_listing};
 
-/// A listing with a card whose site is scanned for these scorecards.
+/// A listing that gets a card, and whose site is scanned for these scorecards.
 pub fn listing(slug: &str, site: &Server, scorecards: &[&str]) -> String {
     format!("scorecards = {scorecards:?}\n{}", http_listing(slug, "POST", &site.url("/v1/send")))
 }
@@ -32,7 +32,8 @@ pub fn good_site(name: &str) -> Server {
     site
 }
 
-/// `good` and `twin` (67, and `twin` is pinned), `poor` (8), `cardless` (67, but its job is down), and `plain` (not scanned).
+/// A workspace with five listings. Their manifest scores: `good` and `twin` 67 (`twin` is pinned), `poor` 8, `cardless`
+/// 67 (its job is down, so it has no card), and `plain` not scanned.
 pub fn market() -> Workspace {
     let (workspace, good, poor) = (Workspace::new(), good_site("Acme"), poor_site());
     good.route("POST /v1/down", Reply::empty(503));

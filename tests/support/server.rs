@@ -28,7 +28,7 @@ impl Server {
         Self::at(0)
     }
 
-    /// For a listing that was sealed with its port.
+    /// Starts on a given port, for a listing that was sealed with that port in its URLs.
     pub fn at(port: u16) -> Self {
         let socket = TcpListener::bind((Ipv4Addr::LOCALHOST, port)).expect("a free loopback port");
         let port = socket.local_addr().expect("the socket's address").port();
@@ -186,7 +186,7 @@ impl Shared {
     }
 }
 
-/// Leaves the server's list when its thread ends, even by a handler's panic, and so closes the socket.
+/// Removes itself from the server's connections when its thread ends, even if a handler panics. That closes the socket.
 struct Connection {
     number: usize,
     state: Shared,

@@ -1,4 +1,4 @@
-//! A running `sealgrade serve`, and plain HTTP to it with nothing normalised on the way.
+//! A running `sealgrade serve`, and a raw HTTP client for it that does not normalise requests or responses.
 
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::TcpStream;
@@ -10,7 +10,7 @@ use serde_json::Value;
 /// The process ends when this is dropped.
 pub struct Serving {
     pub process: Child,
-    /// With its closing slash.
+    /// The server's URL, with a final slash.
     pub url: String,
 }
 
@@ -33,7 +33,7 @@ impl Serving {
         self.send(&format!("GET {path}"), &[], b"")
     }
 
-    /// In HTTP/1.0, so that no body is chunked.
+    /// Sends a request as HTTP/1.0, so that the response's body is not chunked.
     pub fn send(&self, line: &str, headers: &[&str], body: &[u8]) -> Fetched {
         let host = self.url.trim_start_matches("http://").trim_end_matches('/');
         let headers: String = headers.iter().map(|header| format!("{header}\r\n")).collect();
@@ -55,7 +55,7 @@ impl Drop for Serving {
 }
 
 impl Fetched {
-    /// Empty where there is none.
+    /// The header's value, or an empty string if it is absent.
     pub fn header(&self, name: &str) -> &str {
         self.head.lines().find_map(|line| line.strip_prefix(name)?.strip_prefix(": ")).unwrap_or_default()
     }

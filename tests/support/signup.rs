@@ -19,7 +19,7 @@ pub fn scan(workspace: &Workspace, url: &str) -> Value {
     workspace.run(&["scan", url, "--loopback", "--json", "--scorecard", "signup"]).succeeds().json()
 }
 
-/// The token that a scan of a site with no proof asks for.
+/// The token that a scan tells the owner to publish, when the site has no proof of ownership yet.
 #[track_caller]
 pub fn token(workspace: &Workspace, url: &str) -> String {
     let printed = scan(workspace, url).to_string();

@@ -15,7 +15,7 @@ use super::{Release, Run, program};
 /// The origin that [`Workspace::new`] gives its log.
 pub const ORIGIN: &str = "tests.example/log";
 
-/// The scratch folder goes when this is dropped.
+/// The scratch folder is deleted when this is dropped.
 pub struct Workspace {
     scratch: TempDir,
 }
@@ -62,12 +62,12 @@ impl Workspace {
         fs::write(file, settings.to_string()).expect("the settings are written");
     }
 
-    /// The store, for a test that damages it or stands in for the passing of time.
+    /// Opens the store, for a test that damages it or simulates the passing of time.
     pub fn store(&self) -> rusqlite::Connection {
         rusqlite::Connection::open(self.home().join("records/store.sqlite")).expect("the store opens")
     }
 
-    /// Makes each look that has missed a claim's proof so many hours older.
+    /// Backdates every note of a claim's missing proof by `hours`.
     pub fn age_missed_proofs(&self, hours: u32) {
         let older = |member| {
             format!(
@@ -79,7 +79,8 @@ impl Workspace {
         assert!(self.store().execute(&sql, []).expect("the notes change") > 0, "no proof has been missed");
     }
 
-    /// Either program, not yet started and without `-C`: for more environment, or to spawn and interrupt.
+    /// A command for either program, not yet started and without `-C`. Use it to add environment variables, or to spawn
+    /// and interrupt the program.
     pub fn command(&self, name: &str) -> Command {
         let mut command = program(name);
         command.current_dir(self.scratch.path());
@@ -134,7 +135,7 @@ impl Workspace {
         Release { folder }
     }
 
-    /// The same, for a workspace whose `base_url` is made up.
+    /// Publishes with `--offline`, for a workspace whose `base_url` is made up.
     #[track_caller]
     pub fn publish_offline(&self, name: &str) -> Release {
         let folder = self.path(name);
@@ -160,7 +161,7 @@ impl Workspace {
     #[track_caller]
     pub fn publish_verified(&self) -> Release {
         let release = self.publish("release");
-        // An earlier export must not stand in for a body that this one lacks.
+        // Remove any earlier export, whose files could hide a body that this export lacks.
         let _ = fs::remove_dir_all(self.path("evidence"));
         self.evidence("evidence");
         self.verify(&release, &["--evidence", "evidence"]).succeeds();
