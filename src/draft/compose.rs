@@ -1,4 +1,5 @@
-//! Writes the draft. A guess could change the letter, so each is a comment, which lints once its `#` is taken away.
+//! Writes the draft. A guess could change the letter, so each is commented out, and passes the lints once its `#` is
+//! removed.
 
 use anyhow::{Result, ensure};
 use sealgrade_verifier::guard::Network;
@@ -19,8 +20,8 @@ const KEYS: [&str; 7] = ["keys", "apikeys", "apikey", "tokens", "apitokens", "ac
 const SIGN_UP: [&str; 6] = ["signup", "signups", "register", "registration", "agentsignup", "botsignup"];
 const TOP_UP: [&str; 5] = ["topup", "topups", "credits", "accountcredit", "recharge"];
 
-/// The listing's text, and what its reader is warned of. Unless it `allows_write`, no probe of it sends a request that
-/// the vendor's documents show to be a write with no key.
+/// Returns the listing's text, and warnings for the user. Unless `allows_write` is set, a probe of the listing never
+/// sends a request that the vendor's documents show to be a write that needs no key.
 pub fn compose(
     survey: &Survey,
     choice: &Choice,
@@ -129,7 +130,7 @@ pub fn compose(
     Ok((text, warnings))
 }
 
-/// `http` where a probe may send the request, and otherwise `spec`.
+/// Makes an `http` interface if a probe may send the request, and otherwise a `spec` interface.
 fn interface_of(
     document: &Url,
     offered: &Offered,

@@ -1,4 +1,5 @@
-//! Lists an MCP server's tools: after `initialize`, else statelessly, else over the 2024-11-05 stream.
+//! Lists an MCP server's tools. It tries the `initialize` handshake, then a stateless request, then the 2024-11-05
+//! stream.
 
 use anyhow::{Context, Result, bail, ensure};
 use sealgrade_verifier::headers::Headers;
@@ -44,7 +45,7 @@ struct Session<'w> {
     wire: &'w Wire,
     url: Url,
     headers: Vec<(String, String)>,
-    /// The 2024-11-05 stream, and what has come on it unread.
+    /// The 2024-11-05 stream, and the bytes received on it that have not been read.
     stream: Option<(Body, Vec<u8>)>,
     last_message: u32,
 }
@@ -100,7 +101,7 @@ impl Session<'_> {
         Ok(survey::mcp_result(&text, id, &self.url))
     }
 
-    /// Follows one redirect within the origin, as to a path with a last slash.
+    /// Follows one redirect within the origin, such as one that adds a trailing slash.
     async fn post(&mut self, message: Value) -> Result<Incoming> {
         let mut headers = self.headers.clone();
         headers

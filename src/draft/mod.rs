@@ -28,7 +28,7 @@ pub enum Choice {
         title: Option<String>,
         offered: Offered,
     },
-    /// `is_listed`: the server itself named the tool.
+    /// `is_listed` is true if the server's own list of tools named this one.
     Tool {
         server: Url,
         tool: Tool,
@@ -37,7 +37,7 @@ pub enum Choice {
 }
 
 impl Choice {
-    /// As its flag takes it.
+    /// The choice's name, as `--operation` or `--tool` takes it.
     fn name(&self) -> String {
         match self {
             Self::Operation { offered, .. } => format!("{} {}", offered.method, offered.path),
@@ -53,7 +53,7 @@ impl Choice {
     }
 }
 
-/// One line of TOML comment, whatever the text holds.
+/// Makes a one-line TOML comment of any text.
 pub fn comment(text: &str) -> String {
     format!("# {}\n", printable(text))
 }

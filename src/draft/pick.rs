@@ -54,7 +54,7 @@ pub fn pick(survey: &Survey, wanted: &Wanted) -> Result<Choice> {
     }
 }
 
-/// An operation's path may be given with or without its server's.
+/// An operation's path may be given with or without its server's base path.
 fn matches(choice: &Choice, wanted: &Wanted, same: fn(&str, &str) -> bool) -> bool {
     match (choice, wanted) {
         (Choice::Tool { tool, .. }, Wanted::Tool(name)) => same(&tool.name, name),

@@ -1,5 +1,5 @@
-//! Finds what a vendor offers, from a site, an OpenAPI document or an MCP server. A URL gets a POST only if something
-//! says that it is an MCP server, since any other might be a job.
+//! Finds what a vendor offers, from a site, an OpenAPI document or an MCP server. A URL gets a POST only if there is a
+//! sign that it is an MCP server, since a POST to any other URL might really do a job.
 
 use std::collections::{BTreeSet, VecDeque};
 use std::path::PathBuf;
@@ -31,7 +31,8 @@ const WELL_KNOWN: [&str; 9] = [
 
 pub struct Survey {
     pub start: Url,
-    /// The start is a page of the vendor's, and not a document or server that might be anywhere.
+    /// `start` is a page of the vendor's site, and not an OpenAPI document or MCP server, which might be hosted
+    /// anywhere.
     pub is_site: bool,
     pub choices: Vec<Choice>,
     /// MCP servers that would not list their tools.
@@ -64,7 +65,7 @@ pub async fn survey(start: Url, wanted: &Wanted, network: Network, ca_file: Opti
     while seen.len() < MAX_GETS {
         for (lead, url) in found.leads.iter().skip(followed).filter(|_| found.is_site) {
             match lead {
-                // Such a document is often on a code host.
+                // An OpenAPI document is often on a code host, so links off the domain are followed too, but later.
                 Lead::OpenApi if network.check_url(url).is_ok() && is_on(&domains, url) => {
                     queue.push_front(url.clone())
                 }
@@ -95,12 +96,12 @@ pub async fn survey(start: Url, wanted: &Wanted, network: Network, ca_file: Opti
     Ok(found)
 }
 
-/// The vendor's domain and site, as far as one of its URLs tells.
+/// Guesses the vendor's domain and site from one of its URLs.
 pub fn home(url: &Url) -> (String, Url) {
     let mut url = url.clone();
     let host = url.host_str().unwrap_or_default().to_owned();
     if let Some(("docs" | "developer" | "developers", rest)) = host.split_once('.') {
-        // `for_url` knows when a first label can go.
+        // Swap in `www`, because `for_url` knows when that first label can be dropped.
         url.set_host(Some(&format!("www.{rest}"))).unwrap_or(());
     }
     let Declared { domains, site, .. } = Declared::for_url(&url.origin().ascii_serialization(), None, None);

@@ -1,5 +1,5 @@
-//! The token issuer's keys, found through its OpenID configuration. Whatever comes of asking is remembered, so that
-//! strangers cannot cause a request each.
+//! Fetches the token issuer's keys through its OpenID configuration. Failures are cached as well as successes, so that
+//! strangers cannot cause one request for each submission.
 
 use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
@@ -14,7 +14,8 @@ use super::web::{Web, block_on};
 use crate::workspace::settings::Settings;
 
 const KEPT_FOR: Duration = Duration::from_secs(300);
-/// After a failure, and for a key that was not there: the issuer may have brought in a new one.
+/// The shorter cache time, used after a failure or when the wanted key is absent, since the issuer may have added a
+/// key.
 const ASKED_AGAIN_AFTER: Duration = Duration::from_secs(60);
 
 struct Asked {
@@ -45,7 +46,7 @@ struct WebKey {
 
 pub(super) fn key(settings: &Settings, id: &str) -> Result<Option<IssuerKey>> {
     static LAST: Mutex<Option<Asked>> = Mutex::new(None);
-    // Held while asking, so that those who come meanwhile share the answer.
+    // The lock is held during the fetch, so that concurrent callers share its result.
     let mut last = LAST.lock().unwrap_or_else(PoisonError::into_inner);
     let issuer = &settings.oidc_issuer;
     last.take_if(|asked| {

@@ -1,5 +1,5 @@
-//! Takes in what people send: checks it, keeps it in the inbox, and seals it as soon as the workspace is free. A server
-//! never has to hold the workspace to say yes or no.
+//! Receives submissions: checks each, keeps it in the inbox, and seals it as soon as the workspace is free. A server
+//! can accept or reject one without the workspace's lock.
 
 mod issuer;
 pub mod proofs;
@@ -20,10 +20,11 @@ use crate::submission::{MAX_REPORT, Receipt, Report, Signed, Status, Submission}
 use crate::workspace::Workspace;
 
 const PURPOSE: &str = "inbox";
-/// Long enough for another submission to be sealed, and too short for a round of probes.
+/// How long to wait for the workspace's lock: long enough for another submission to be sealed, but not for a round of
+/// probes.
 const PATIENCE: Duration = Duration::from_millis(500);
 
-/// Why a submission is turned away. Any other error is the operator's own.
+/// Why a submission is rejected. Any other error is a failure on the operator's side.
 #[derive(Debug, thiserror::Error)]
 pub enum Rejection {
     #[error(transparent)]
@@ -38,19 +39,19 @@ pub enum Rejection {
     Proposal(String),
     #[error("the inbox holds as much as it takes for this listing: try again when the operator has read it")]
     InboxFull,
-    /// It passed, and no longer did when its turn came.
+    /// The submission was valid on arrival, but no longer when it came to be sealed.
     #[error("{0}")]
     Overtaken(String),
 }
 
-/// Blocks while it looks a proof up, and briefly for the workspace.
+/// Blocks while it looks up a proof, and briefly while it waits for the workspace's lock.
 pub fn receive(
     workspace: &Workspace,
     submission: Submission,
     accept_clock: bool,
 ) -> Result<Result<Receipt, Rejection>> {
     let store = workspace.reader()?;
-    // This may rest on what waits, as an attestation does on a claim.
+    // Try to seal waiting items first, since this submission may depend on one, as an attestation depends on a claim.
     if store.has_waiting()? {
         workspace.write_within(PURPOSE, accept_clock, Duration::ZERO)?;
     }
@@ -69,7 +70,7 @@ pub fn receive(
         Ok(reply) => reply,
         Err(rejection) => return Ok(Err(rejection)),
     };
-    // What can be refused without asking anyone is refused first, so that strangers cannot make this machine send requests.
+    // Run the local checks first, so that an invalid submission cannot make this machine send requests.
     let is_sealable = match weigh(&store, &reply)? {
         Ok(()) => true,
         Err(Refusal::AlreadyReported(_)) => false,
@@ -96,7 +97,7 @@ pub fn receive(
     )
 }
 
-/// Whether a domain's claimant has signed it, and the log would take it now. It asks nobody.
+/// Whether a domain's claimant signed the submission, and the log would accept it now. Sends no request.
 pub fn is_from_a_claimant(workspace: &Workspace, submission: &Submission) -> Result<bool> {
     let reply = match submission {
         Submission::Signed(sent) if !matches!(sent.signed.request.act, Act::Claim { .. }) => {
@@ -107,13 +108,14 @@ pub fn is_from_a_claimant(workspace: &Workspace, submission: &Submission) -> Res
     Ok(weigh(&workspace.reader()?, &reply)?.is_ok())
 }
 
-/// Whether the log would take it now.
+/// Checks whether the log would accept the reply now.
 fn weigh(store: &Store, reply: &Reply) -> Result<Result<(), Refusal>> {
     Ok(store.weigh(reply, Mark { address: Digest::of(b""), at: store.now()?, seq: 0 })?.map(drop))
 }
 
 fn enter(workspace: &Workspace, store: &Store, item: Item, accept_clock: bool) -> Result<Result<Receipt, Rejection>> {
-    // First, so that a workspace that cannot seal, as under a wrong clock, fails before anything is kept.
+    // Open the writer first, so that a workspace that cannot seal (with a wrong clock, say) fails before anything is
+    // stored.
     let writer = match item.state {
         State::Waiting => workspace.write_within(PURPOSE, accept_clock, PATIENCE)?,
         _ => None,

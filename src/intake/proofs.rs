@@ -1,4 +1,5 @@
-//! Looks for a claim's token at its domain, when the claim comes and whenever one of its listings is probed.
+//! Looks for a claim's token at its domain: when the claim is submitted, and whenever one of the domain's listings is
+//! probed.
 
 use std::collections::BTreeSet;
 use std::time::Duration;
@@ -23,19 +24,19 @@ use crate::workspace::settings::Settings;
 const AT_ONCE: usize = 16;
 const BETWEEN_LOOKS: u64 = 86_400;
 
-/// What a look has made of a claim.
+/// The result of checking a claim again.
 pub enum Checked {
     Stands,
-    /// It stands for now.
+    /// The proof is missing, but the claim has not lapsed yet.
     Missed(String),
     Lapsed(String),
     Unknown(String),
 }
 
-/// About a domain whose proof has been missing since a look.
+/// Marks a domain whose proof was missing at an earlier check, and has not been seen since.
 #[derive(Serialize, Deserialize)]
 struct Missed {
-    /// The claim's record.
+    /// The `seq` of the claim's record.
     claim: u64,
     since: Time,
     looked_at: Time,
@@ -60,7 +61,7 @@ struct Search {
     url: Option<Url>,
 }
 
-/// The key is named for the domain, which must be that of a listing.
+/// Looks for the proof at the domain that is the key's name. Some listing must have that domain.
 pub(super) fn look_for(workspace: &Workspace, store: &Store, key: &VerifierKey, proof: Proof) -> Result<Found> {
     let settings = &workspace.settings;
     block_on(Search::new(settings, store, key, proof)?.run(settings, &Web::new(&settings.probing)?))
@@ -73,8 +74,9 @@ pub fn second_looks_due(store: &Store) -> Result<Vec<String>> {
     Ok(missed.into_iter().map(|(domain, _)| domain).collect())
 }
 
-/// Checks the claims on the domains of listings that were just probed, and those that are due a second look. A bot wall
-/// or a bad deployment also hides a proof, so a claim lapses only when two looks a day apart have both missed it.
+/// Checks the claims on the domains of listings that were just probed, and those that are due a second check. A bot
+/// wall or a bad deployment can also hide a proof, so a claim lapses only when two checks a day apart have both missed
+/// it.
 pub fn check_again(
     workspace: &Workspace,
     ledger: &mut Ledger,
@@ -102,7 +104,7 @@ pub fn check_again(
         return Ok(Vec::new());
     }
     let web = &Web::new(&settings.probing)?;
-    // This pacer knows nothing of the probes' last requests.
+    // This transport's pacer has not seen the probes' last requests, so wait one interval before starting.
     let pace = Duration::try_from_secs_f64(settings.probing.requests_per_second.recip()).unwrap_or_default();
     let checks = searches.iter().map(|search| async move { (search.domain.clone(), search.run(settings, web).await) });
     let found: Vec<_> = block_on(async {
@@ -189,7 +191,8 @@ impl Search {
     }
 }
 
-/// On loopback nothing listens at 443, so a listing's site lends its scheme and port, but never its host.
+/// The domain's home page. On loopback nothing listens on port 443, so the scheme and port come from a listing's site.
+/// The host is always the domain.
 fn home_page(network: Network, store: &Store, domain: &str) -> Result<Url> {
     if network == Network::Public {
         return Ok(Url::parse(&format!("https://{domain}/"))?);

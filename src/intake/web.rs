@@ -1,4 +1,4 @@
-//! The GETs that intake makes. They go through the workspace's address guard, and all of a process's share one pacer.
+//! The GETs that intake makes. They go through the workspace's address guard, and share one pacer across the process.
 
 use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
@@ -13,7 +13,7 @@ use crate::workspace::settings::Probing;
 
 const MAX_REDIRECTS: usize = 5;
 const MAX_BODY: usize = 1 << 20;
-/// For all hops, and the waits for their turns.
+/// The time limit for one GET, including its redirects and its waits for pacing.
 const WITHIN: Duration = Duration::from_secs(20);
 
 pub(super) struct Web(Transport);
@@ -32,7 +32,7 @@ pub(super) enum Miss {
     Failed(#[from] Failure),
 }
 
-/// Not for a thread that runs a runtime's tasks.
+/// Must not be called from a thread that is running async tasks.
 pub(super) fn block_on<T>(work: impl Future<Output = T>) -> Result<T> {
     Ok(tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(work))
 }
@@ -54,7 +54,8 @@ impl Web {
         Ok(Self(transport))
     }
 
-    /// The start of a 200's body. A redirect is followed only to the same host, or to `www.` of it.
+    /// The first `MAX_BODY` bytes of a 200 response's body. A redirect is followed only to the same host, or to `www.`
+    /// plus that host.
     pub async fn text(&self, url: &Url) -> Result<String, Miss> {
         tokio::time::timeout(WITHIN, self.follow(url)).await.map_err(|_| Miss::Late)?
     }

@@ -1,5 +1,5 @@
-//! Answers look-ups of OAuth clients for probes that run side by side. Only one at a time may register at a server, and
-//! the others wait and then take its client.
+//! Looks up OAuth clients for concurrent probes. Only one probe at a time may register at a server. The others wait,
+//! and then reuse the client that it registered.
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, PoisonError};
@@ -19,7 +19,7 @@ pub(super) struct Clients {
     servers: Mutex<HashMap<Server, Slot>>,
 }
 
-/// The turn to register at a server.
+/// The exclusive turn to register a client at a server. Other look-ups for that server wait until it is dropped.
 pub(super) struct Registering(OwnedMutexGuard<Option<KeptClient>>);
 
 impl Clients {

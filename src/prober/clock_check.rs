@@ -1,7 +1,7 @@
-//! Holds a round's first probes back until the `Date` of their answers has shown whether our clock is right.
+//! Delays sealing a round's first probes until the `Date` headers of their responses show whether our clock is right.
 //!
-//! Each probe has one vote, which is that of most of its hosts, so no vendor can outvote the others. A listing that was
-//! outvoted has no say until it agrees again.
+//! Each probe has one vote, decided by the majority of its hosts, so no vendor can outvote the others. Once a listing
+//! has been outvoted, its votes are ignored until it agrees with our clock again.
 
 use sealgrade_verifier::sealing::Time;
 use serde::{Deserialize, Serialize};
@@ -10,11 +10,12 @@ use super::sealer::Message;
 use crate::clock::{Dispute, Lead};
 use crate::store::{Ledger, Note, StoreError};
 
-/// So many votes decide, without waiting for the round's end.
+/// This many votes decide, without waiting for the round's end.
 const QUORUM: usize = 5;
-/// So many votes against also stop the commands that follow. One or two vendors alone must not be able to.
+/// This many votes against our clock also stop later commands from sealing. One or two vendors alone must not be able
+/// to do that.
 const LASTING: usize = 3;
-/// Where hardly anyone answers, the votes so far decide.
+/// Once this many probes are held back, the votes so far decide. This matters when hardly any host answers.
 const MAX_HELD: usize = 256;
 
 #[derive(Default)]
@@ -24,7 +25,7 @@ pub(super) struct ClockCheck {
     is_passed: bool,
 }
 
-/// About a listing whose hosts are known to tell the wrong time.
+/// Marks a listing whose hosts are known to send a wrong `Date`.
 #[derive(Serialize, Deserialize)]
 struct WrongDate;
 
@@ -33,7 +34,8 @@ impl Note for WrongDate {
 }
 
 impl ClockCheck {
-    /// Takes the ends of probes out of the batch, and puts them back once the clock has passed. Fails if it has not.
+    /// Removes the `End` messages from the batch, and puts them back once the vote has accepted our clock. Fails if the
+    /// vote rejects it.
     pub fn filter(&mut self, batch: &mut Vec<Message>, ledger: &mut Ledger, is_last: bool) -> Result<(), StoreError> {
         for end in batch.extract_if(.., |message| matches!(message, Message::End { .. })) {
             if let Some((slug, lead)) = end.vote().filter(|_| !self.is_passed)
@@ -131,7 +133,8 @@ mod tests {
             self.workspace.write("test", accept_clock).unwrap()
         }
 
-        /// How many probes were sealed, or `None` if the clock was refused, and then nothing was.
+        /// How many probes were sealed. `None` if the clock was rejected, in which case it asserts that nothing was
+        /// sealed.
         fn probe(&self, numbers: &[usize], accept_clock: bool) -> Option<usize> {
             let (mut writer, mut sealed) = (self.writer(accept_clock), 0);
             let (slugs, before) = (numbers.iter().map(|n| format!("v{n}").parse().unwrap()), writer.ledger.size());

@@ -1,5 +1,5 @@
-//! Collects a body up to its limit, or up to the awaited message, in bounded memory however many probes run: a large
-//! body waits on disk for its turn to be read.
+//! Reads a response body up to its size limit, or up to the awaited message. Memory stays bounded however many probes
+//! run, because a large body is spooled to disk until there is a permit to load it.
 
 use std::fs::File;
 use std::io::{self, Read, Seek, Write};
@@ -15,9 +15,10 @@ use super::limits::{Budget, OPENAPI_TIME, REQUEST_TIME};
 use super::turns::Turns;
 use crate::transport::{Body, Failure, Windows};
 
-/// What any request may hold in memory without asking.
+/// How many bytes any request may hold in memory without a permit.
 const SMALL: usize = 128 << 10;
-/// So many large bodies keep the cores busy. One that takes longer is waiting on its server, and makes way.
+/// Spooling this many large bodies keeps the cores busy. One that takes longer than `BUSY_FOR` is waiting on its
+/// server, so it stops counting and another one starts.
 const BUSY_BODIES: usize = 4;
 const BUSY_FOR: Duration = Duration::from_millis(500);
 
@@ -25,7 +26,8 @@ const BUSY_FOR: Duration = Duration::from_millis(500);
 pub(super) struct Lanes {
     /// Streams, which must be watched as they grow.
     watched: Arc<Semaphore>,
-    /// Answers to a POST whose reply may already hold a place in `watched`, and keeps it until the POST ends.
+    /// Responses to a POST whose reply may come on an open stream. They have their own limit because that stream may
+    /// already hold a `watched` permit, which it keeps until the POST ends.
     posted: Arc<Semaphore>,
     medium: Arc<Semaphore>,
     large: Arc<Semaphore>,
@@ -35,7 +37,7 @@ pub(super) struct Lanes {
     pub windows: Windows,
 }
 
-/// A body in memory, with the leave to hold it.
+/// A body in memory, with its memory permit if it needs one.
 #[derive(Default)]
 pub(super) struct Collected {
     pub bytes: Vec<u8>,
@@ -43,7 +45,7 @@ pub(super) struct Collected {
     pub leave: Option<OwnedSemaphorePermit>,
 }
 
-/// A body that is being watched for a message, and what has come of it and not been taken.
+/// A body that is being searched for a message, with the bytes that have arrived and not yet been consumed.
 pub(super) struct Stream {
     body: Body,
     pending: Vec<u8>,
@@ -78,7 +80,7 @@ impl Lanes {
         size: usize,
         work: impl FnOnce() -> T + Send + 'static,
     ) -> io::Result<T> {
-        // A large body has a lane to itself, and may take long.
+        // A very large body skips this limit: `large` already admits one at a time, and parsing it may take long.
         let _turn = if size <= 2 * MAX_BODY { self.parsed.acquire().await.ok() } else { None };
         tokio::task::spawn_blocking(work).await.map_err(io::Error::other)
     }
@@ -91,7 +93,8 @@ impl Stream {
         Self { body, pending: Vec::new(), answers_a_post, leave: None }
     }
 
-    /// Between requests a stream holds no leave, and so no large part of a message that nobody waits for any more.
+    /// Releases the stream's permit between requests. Without one it may not keep a large buffer, so it drops any large
+    /// partial message, which nobody awaits any more.
     pub fn at_rest(mut self) -> Self {
         if self.leave.take().is_some() && self.pending.len() > SMALL {
             self.pending.clear();
@@ -102,7 +105,8 @@ impl Stream {
 }
 
 impl Collector<'_> {
-    /// Up to the awaited message, and that alone; else all that came.
+    /// Reads until the awaited message arrives, and returns only that message. If it never does, returns all that was
+    /// read.
     pub async fn watch(&self, stream: &mut Stream, mut awaiting: Awaiting) -> Result<Collected, Failure> {
         loop {
             let found;
@@ -156,7 +160,8 @@ impl Collector<'_> {
         }
     }
 
-    /// All of a body. Of one that is cut, only the start is of any use, and only that is returned.
+    /// Reads a whole body. If it is over the limit, only its first `MAX_BODY` bytes are returned, since the rest is of
+    /// no use.
     pub async fn whole(&self, mut body: Body, reader: Reader, status: u16) -> Result<Collected, Failure> {
         let mut bytes = Vec::new();
         while bytes.len() <= SMALL {
@@ -165,7 +170,7 @@ impl Collector<'_> {
                 None => return Ok(Collected { bytes, ..Collected::default() }),
             }
         }
-        // The file has no name, so nothing of it outlasts the process.
+        // The file is anonymous, so it disappears with the process.
         let mut file = tempfile::tempfile().map_err(no_room)?;
         file.write_all(&bytes).map_err(no_room)?;
         let (mut size, mut reads_on) = (bytes.len(), reader.reads_on(status, &bytes));
@@ -173,7 +178,7 @@ impl Collector<'_> {
         let more_time = if reader.expects_openapi() { Duration::ZERO } else { OPENAPI_TIME - REQUEST_TIME };
         if !reads_on {
             size = self.spool(&mut body, &mut file, size, MAX_BODY).await?;
-            // What tells OpenAPI from other text may come late.
+            // The keys that identify an OpenAPI document may come late in it, so check again.
             if size > MAX_BODY && matches!(reader, Reader::Document(_)) {
                 reads_on = self.wait(&mut body, self.reads_on(&file, reader, status)).await.map_err(no_room)?;
             }
@@ -201,7 +206,7 @@ impl Collector<'_> {
             while size <= limit
                 && let Some(chunk) = self.chunk(body).await?
             {
-                // A piece goes no further than the system's cache, which is quicker than a hand-over to another thread.
+                // This blocking write only reaches the page cache, which is quicker than handing it to another thread.
                 file.write_all(&chunk).map_err(no_room)?;
                 size += chunk.len();
             }
@@ -224,7 +229,8 @@ impl Collector<'_> {
         self.budget.read(chunk.as_ref().map_or(0, bytes::Bytes::len)).map(|()| chunk)
     }
 
-    /// Our own wait is not the vendor's slowness, so it counts against neither the request nor the probe.
+    /// Awaits something on our own side. The time is not the vendor's, so it counts against neither the request's
+    /// deadline nor the probe's budget.
     async fn wait<T>(&self, body: &mut Body, ours: impl Future<Output = T>) -> T {
         let (_paused, start) = (self.budget.pause(), Instant::now());
         let outcome = ours.await;

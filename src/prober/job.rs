@@ -1,4 +1,4 @@
-//! A vendor's run on the wire: the job's requests, one after another, with nothing journalled and no body kept.
+//! Sends the requests of a vendor's run, one after another. Nothing is journalled, and no body is stored.
 
 use std::sync::Arc;
 

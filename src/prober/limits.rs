@@ -1,4 +1,4 @@
-//! What one probe may spend. Past either limit, the rest of its requests are unanswered.
+//! One probe's budget of time and bytes. Once either is used up, its remaining requests count as unanswered.
 
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Mutex, PoisonError};
@@ -20,16 +20,17 @@ pub(super) struct Budget {
     clock: Mutex<Clock>,
 }
 
-/// Runs only while some request is on the wire, so that waits for pacing or for memory do not count.
+/// Counts time only while some request is in flight, so that waits for pacing or for memory do not count.
 #[derive(Default)]
 struct Clock {
     spent: Duration,
-    /// Below zero while both halves of an exchange on an open stream wait.
+    /// How many requests are in flight. It is negative while a POST and the stream that carries its reply are both
+    /// paused.
     on_the_wire: isize,
     since: Option<Instant>,
 }
 
-/// Takes back its change to the count of requests on the wire.
+/// A guard that, when dropped, undoes its change to the count of requests in flight.
 pub(super) struct OnTheWire<'b>(&'b Budget, isize);
 
 impl Budget {
@@ -45,7 +46,7 @@ impl Budget {
         OnTheWire(self, 1)
     }
 
-    /// For a request that has started, and now waits on us.
+    /// Stops counting a started request while it waits on our own side, until the guard is dropped.
     pub fn pause(&self) -> OnTheWire<'_> {
         self.with_clock(|clock| clock.on_the_wire -= 1);
         OnTheWire(self, -1)

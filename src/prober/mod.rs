@@ -1,4 +1,4 @@
-//! Runs probes: calls the procedure, sends what it needs side by side, and calls it again.
+//! Runs probes: calls the procedure, sends the requests that it needs concurrently, and calls it again.
 
 mod clients;
 mod clock_check;
@@ -46,7 +46,7 @@ use crate::store::{CRASHED, Finished};
 use crate::transport::{self, Transport};
 use crate::workspace::settings::Probing;
 
-/// What probes that run side by side share.
+/// The state that concurrent probes share.
 pub struct Prober {
     transport: Transport,
     inputs: Inputs,
@@ -59,7 +59,7 @@ pub struct Prober {
 pub struct Ended {
     pub finished: Finished,
     pub failure: Option<anyhow::Error>,
-    /// What most of its hosts said of our clock.
+    /// How far our clock is from the `Date` headers of most of the probe's hosts.
     pub lead: Option<Lead>,
 }
 
@@ -80,12 +80,12 @@ enum Done {
 
 /// Whether the procedure is worth calling at once after an answer. It is called in any case when all have come.
 enum Leads {
-    /// A page or document that is no redirect. Links are followed only when every document is in.
+    /// The answer is a page or document, and not a redirect. Links are followed only once every document has arrived.
     Nowhere,
     Perhaps,
 }
 
-/// What is under way or done, so that nothing is asked twice.
+/// The requests and look-ups that have been started, so that none is made twice.
 #[derive(Default)]
 struct Started {
     requests: HashSet<(String, u8)>,
@@ -93,13 +93,13 @@ struct Started {
     names: HashSet<String>,
 }
 
-/// For the commands that probe. Its threads end with it.
+/// The async runtime for the commands that probe. Its threads end when it is dropped.
 pub fn runtime() -> Result<tokio::runtime::Runtime> {
     Ok(tokio::runtime::Builder::new_multi_thread().enable_all().build()?)
 }
 
 impl Prober {
-    /// `kept` finds the client that was kept for a server before this prober was made.
+    /// `kept` loads the OAuth client, if any, that was stored for a server before this prober was made.
     pub fn new(
         probing: &Probing,
         kept: impl Fn(&Server) -> Result<Option<KeptClient>> + Send + Sync + 'static,
@@ -118,7 +118,7 @@ impl Prober {
         Ok(Self { transport, inputs, clients: Clients::new(Box::new(kept)), lanes: Lanes::default(), services })
     }
 
-    /// With a planner it scans the listing's site, and with none it probes its job.
+    /// Scans the listing's site if there is a planner, and otherwise probes the listing's job.
     pub async fn probe(
         &self,
         entry: &Entry,
@@ -143,14 +143,15 @@ impl Prober {
         };
         let lead = sender.lead();
         drop(sender);
-        // What was submitted is sealed in any case. A scan that cannot be settled only stays counted.
+        // A sign-up that was submitted must be sealed even if the quotas cannot be updated. The only cost of that
+        // failure is that the scan stays counted against them.
         if let Some(Err(error)) = booking.map(|booking| booking.settle(&answers.exchanges)) {
             crate::terminal::warn(format_args!("the sign-up quotas could not be settled: {error:#}"));
         }
         Ok(Ended { finished: Finished::new(listing, start, answers, flaw)?, failure, lead })
     }
 
-    /// Returns what interrupted it.
+    /// Runs the procedure until it needs nothing more. Returns the error that interrupted the probe, if any.
     async fn gather(&self, live: Live<'_>, answers: &mut Answers) -> Option<anyhow::Error> {
         let Live { listing, start, .. } = live;
         let (mut started, mut failure) = (Started::default(), None);
@@ -163,10 +164,12 @@ impl Prober {
                     turn.end(&event.happened, &start.slug, start.started_at);
                 }
             }
-            // After a failure nothing new is asked, but what is under way may be a registration, and is seen to its end.
+            // After a failure, start nothing new. Requests in flight still finish, since one may be registering a
+            // client.
             let needs = progress.needs.into_iter().filter(|need| failure.is_none() && started.add(need));
             under_way.extend(needs.map(|need| self.meet(need, live)));
-            // A turn that will never be used must not keep a look-up waiting, least of all one of this probe's own.
+            // Give up unused turns to register now. Otherwise a later look-up, even this probe's own, would wait on
+            // them for ever.
             if started.requests.len() <= answers.exchanges.len() + failed {
                 registering.clear();
             }
@@ -186,7 +189,8 @@ impl Prober {
                     }
                     Err(error) => (failure, failed) = (failure.or(Some(error)), failed + 1),
                 }
-                // A turn that is held must be looked at after every answer, in case nothing is left to use it.
+                // While we hold a turn to register, run the procedure after every answer, so that the turn is given up
+                // as soon as no request is left to use it.
                 may_lead_on |= !registering.is_empty();
             }
         }
@@ -206,7 +210,8 @@ impl Prober {
             Need::Client(query) => {
                 let (kept, turn) = self.clients.look_up(&query, &start.slug, start.started_at).await?;
                 let (turn, lookup) = (turn.map(|turn| Box::new((query.clone(), turn))), Lookup::Client { kept, query });
-                // A client is registered only once the store has shown that it still takes records.
+                // Before registering a client, wait until this record is durable, which shows that the store can still
+                // be written.
                 journal.write(Kind::Lookup, &lookup, None, turn.is_some()).await?;
                 Ok(Done::Lookup(lookup, turn))
             }
@@ -221,7 +226,7 @@ impl Prober {
 }
 
 impl Started {
-    /// Whether it is new, and within the probe's limit.
+    /// Records `need` as started. Returns false if it already was, or if the probe has reached its request limit.
     fn add(&mut self, need: &Need) -> bool {
         match need {
             Need::Request(ask) => {

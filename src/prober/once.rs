@@ -1,5 +1,5 @@
-//! One probe or scan with no workspace. Its records are chained in memory, so that its card is made as any other is, and its
-//! OAuth clients are kept in the user's cache folder, so that trying again does not register again.
+//! One probe or scan with no workspace. Its records are chained in memory, so its card is built by the same code as any
+//! other. Its OAuth clients are stored in the user's cache folder, so that a second run does not register again.
 
 use std::fs::File;
 use std::path::PathBuf;
@@ -39,7 +39,7 @@ pub fn once(listing: Declared, probing: &Probing) -> Result<(Entry, Report)> {
     }
 }
 
-/// The listing's entry with the scan taken in.
+/// The listing's entry, updated with the scan.
 pub fn scan_once(listing: Declared, probing: &Probing, planner: &Planner, policy: &Pinned) -> Result<Entry> {
     let (mut entry, mut head) = admit(listing)?;
     let (run, concluded) = scan_entry(&entry, entry.touched_at, probing, planner)?.chain(&mut head, clock::now())?;
@@ -59,7 +59,7 @@ fn admit(listing: Declared) -> Result<(Entry, Head)> {
     Ok((Entry::admit(None, admission, admitted), head))
 }
 
-/// The probe, and whatever interrupted it.
+/// Returns the finished probe, and the error that interrupted it, if any.
 fn run(
     prober: &Prober,
     entry: &Entry,
@@ -73,7 +73,8 @@ fn run(
     Ok((finished, failure))
 }
 
-/// A file for each authorization server. Two checks at once take turns from their first look-up on.
+/// The cache of OAuth clients, with one file for each authorization server. It is locked from the first look-up on, so
+/// two `check` commands that run at once take turns.
 #[derive(Default)]
 struct Cache {
     lock: Mutex<Option<File>>,
@@ -85,7 +86,7 @@ impl Cache {
         let mut lock = self.lock.lock().unwrap_or_else(PoisonError::into_inner);
         if lock.is_none() {
             let path = path.with_file_name("lock");
-            // A cache that cannot be written is reported when there is something to keep.
+            // Ignore a failure here. `save` reports an unwritable cache if there is a client to store.
             *lock = files::with_folder(&path, || File::create(&path)).and_then(|file| file.lock().map(|()| file)).ok();
         }
         Ok(files::read(&path, MAX_CLIENT_FILE).ok().and_then(|json| serde_json::from_slice(&json).ok()))

@@ -1,4 +1,5 @@
-//! Gathers what steers a scan: the checks in force, whom it may ask, and the secrets that only the live side holds.
+//! Prepares a scan's inputs: the checks in force, the outside services that it may ask, and the secrets that are sent
+//! but never sealed.
 
 use std::net::SocketAddr;
 
@@ -20,7 +21,7 @@ pub struct Planner {
     pub scanner: signup::Scanner,
 }
 
-/// All that one scan starts with. The default is what a probe of a job does.
+/// Everything that one scan starts with. A probe of a job uses the default.
 #[derive(Default)]
 pub(super) struct Prepared {
     pub plan: Option<Plan>,
@@ -33,7 +34,7 @@ impl Planner {
     pub(super) fn prepare(&self, listing: &Declared) -> Result<Prepared> {
         let checks = self.rubrics.checks(listing.scorecards());
         let checks = checks.map_err(|scorecard| anyhow!("no policy is pinned for the scorecard {scorecard}"))?;
-        // With no server to ask, the checks that need one are unmeasured, and say so.
+        // With no DNS server, the checks that need one are reported as unmeasured.
         let dns_servers = dns::servers(self.network, self.outside.dns_server).unwrap_or_default();
         let mut held = Held::default();
         let services = self.outside.lookups.addresses(&mut held);

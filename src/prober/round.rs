@@ -1,4 +1,4 @@
-//! Probes many listings side by side, and seals each as it ends.
+//! Probes many listings concurrently, and seals each probe as it ends.
 
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
@@ -21,27 +21,29 @@ use crate::store::{Ledger, Store};
 use crate::workspace::Workspace;
 use crate::{clock, transport};
 
-/// So many probes keep the cores busy. One that takes longer is waiting on a vendor, and makes way for another.
+/// This many active probes keep the cores busy. A probe that runs longer than `BUSY_FOR` is waiting on a vendor, so it
+/// stops counting and another one starts.
 const BUSY_PROBES: usize = 16;
 const BUSY_FOR: Duration = Duration::from_millis(250);
 const MAX_PROBES: u64 = 512;
-/// The sockets and files that a probe of slow servers may hold at once, and those that the rest of the program does.
+/// How many file descriptors one probe of slow servers may need at once, and how many are reserved for the rest of the
+/// program.
 const FILES_A_PROBE: u64 = 24;
 const SPARE_FILES: u64 = 64;
 
-/// What cuts a round short. By default, nothing does.
+/// The conditions that cut a round short. The default has none.
 #[derive(Default)]
 pub struct Until {
-    /// Of a listing's probe and its scan, one that is not yet due is left out.
+    /// Skip a listing's probe, or its scan, if that is not yet due.
     pub only_due: bool,
     /// No probe but the first starts after this.
     pub last_start: Option<Instant>,
-    /// No probe starts after this, and those that outlast the `grace` are sealed as interrupted.
+    /// Once this is cancelled no probe starts, and those still running after `grace` are sealed as interrupted.
     pub stop: CancellationToken,
     pub grace: Duration,
 }
 
-/// Each slug must be that of an admitted listing, once.
+/// Each slug must name an admitted listing, and appear only once.
 pub fn round(
     workspace: &Workspace,
     ledger: &mut Ledger,
@@ -90,7 +92,7 @@ pub(super) fn round_with(
     Ok(())
 }
 
-/// Either the probes of a round, or with a planner, its scans.
+/// One pass over a round's listings. It runs their scans if there is a planner, and otherwise their probes.
 struct Pass<'p> {
     prober: Arc<Prober>,
     store: Arc<Mutex<Store>>,
@@ -100,7 +102,7 @@ struct Pass<'p> {
 }
 
 impl Pass<'_> {
-    /// Returns those of the listings that want a scan.
+    /// Returns the listings that also need a scan.
     fn run(
         &self,
         ledger: &mut Ledger,
@@ -121,7 +123,7 @@ impl Pass<'_> {
                 }
             });
             drop((queue, runtime));
-            // The store's own failure says more than the probes' loss of it.
+            // Report the store's error first: the probes would only say that the store had stopped.
             sealer.join().map_err(|_| anyhow!("the store's thread ended abnormally"))??;
             probed
         })

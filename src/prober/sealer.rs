@@ -1,5 +1,5 @@
-//! The one writer behind a round of probes. It takes all that has queued up into one durable commit, so a commit's cost
-//! is shared, and a probe that ends within a commit never needs its journal written.
+//! The only store writer in a round of probes. It puts all queued messages into one durable commit, so they share its
+//! cost. A probe that starts and ends within one commit never has its journal written.
 
 use std::collections::HashSet;
 use std::time::Duration;
@@ -18,23 +18,25 @@ use crate::store::{Encoded, Ledger, PackedBody, Sealing, StoreError};
 
 /// How many messages may wait, and so go into one commit.
 const QUEUE: usize = 4096;
-/// While probes end this thickly, a commit waits a little for more, so that most of them start and end within one.
+/// After a commit in which at least this many probes ended, the next waits up to `LINGER` for more messages, so that
+/// most probes start and end within one commit.
 const THICK: usize = 2;
 const LINGER: Duration = Duration::from_millis(150);
 
-/// Where one probe writes its records as they happen. The default is nowhere, for a probe with no workspace.
+/// Where one probe writes its records as they happen. The default discards them, for a probe with no workspace.
 #[derive(Default)]
 pub struct Journal(Option<(u32, mpsc::Sender<Message>)>);
 
 /// A probe that is in the log.
 pub struct Probed {
-    /// With the probe taken in.
+    /// The listing's entry, updated with this probe.
     pub entry: Entry,
     pub is_scan: bool,
     pub letter_before: Option<Letter>,
-    /// What interrupted it on our own side.
+    /// The error on our own side that interrupted the probe.
     pub failure: Option<anyhow::Error>,
-    /// Why its answers could not be sealed as they came. That interrupts it too, and concerns this listing alone.
+    /// Why the probe's answers could not be sealed as they came. This also interrupts the probe, but affects only this
+    /// listing.
     pub flaw: Option<String>,
 }
 
@@ -51,7 +53,7 @@ pub(super) enum Message {
 }
 
 impl Message {
-    /// At a probe's end: its slug, and what most of its hosts said of our clock.
+    /// For an `End` message: the probe's slug, and how far our clock is from that of most of its hosts.
     pub fn vote(&self) -> Option<(&str, Lead)> {
         let Self::End { ended, .. } = self else { return None };
         Some((ended.0.finished.start.slug.as_str(), ended.0.lead?))
@@ -71,7 +73,7 @@ impl Journal {
         self.0.is_some()
     }
 
-    /// If it `waits`, it returns only once the record is durable.
+    /// Queues a record. If `waits` is true, returns only once the record is durable.
     pub(super) async fn write(
         &self,
         kind: Kind,
@@ -88,14 +90,14 @@ impl Journal {
         if let Some(is_stored) = is_stored { is_stored.await.map_err(stopped) } else { Ok(()) }
     }
 
-    /// `entry` is the listing's as the probe found it.
+    /// `entry` is the listing's entry from before the probe.
     pub(super) async fn end(self, ended: Ended, entry: Entry) -> Result<()> {
         let Some((probe, queue)) = self.0 else { return Ok(()) };
         queue.send(Message::End { probe, ended: Box::new((ended, entry)) }).await.map_err(stopped)
     }
 }
 
-/// Runs until every sender is gone. `sealed` hears of each probe once it is durable.
+/// Runs until every sender is dropped. Calls `sealed` for each probe once it is durable.
 pub(super) fn run(
     ledger: &mut Ledger,
     mut queue: mpsc::Receiver<Message>,
@@ -107,7 +109,7 @@ pub(super) fn run(
         is_last = batch.is_empty() && queue.blocking_recv_many(&mut batch, QUEUE) == 0;
         clock_check.iter_mut().try_for_each(|check| check.filter(&mut batch, ledger, is_last))?;
         let (waiting, probed) = ledger.seal(|sealing| commit(sealing, &mut batch))?;
-        // A probe that has stopped listening needs no word.
+        // The send fails only if the probe no longer waits for it, which is harmless.
         waiting.into_iter().for_each(|stored| stored.send(()).unwrap_or(()));
         let lingers = probed.len() >= THICK;
         probed.into_iter().for_each(&mut sealed);

@@ -1,4 +1,5 @@
-//! Makes one exchange: sends a request with its held values filled in, has the response read, and journals the record.
+//! Makes one exchange: fills the held (unsealed) values into a request, sends it, runs the reader on the response, and
+//! journals the record.
 
 use std::collections::HashMap;
 use std::pin::pin;
@@ -28,7 +29,8 @@ use crate::clock::{self, Lead};
 use crate::store::PackedBody;
 use crate::transport::{Cleared, Failure, Incoming, Outgoing, Session};
 
-/// A quick server gets a probe's requests over so many connections. A slow one gets more, so that its waits overlap.
+/// A probe sends this many requests at once to one origin. A request that takes longer than `QUICK` stops counting, so
+/// a slow server gets more connections and its waits overlap.
 const CONNECTIONS: usize = 2;
 const QUICK: Duration = Duration::from_millis(50);
 /// A larger body is read on a thread of its own, so that it holds up no other probe.
@@ -37,7 +39,7 @@ const READ_IN_PLACE: usize = 16 << 10;
 /// Puts a vendor run's key, arguments and URL into a request.
 pub type Fill<'f> = dyn Fn(&Ask, Request) -> Request + Sync + 'f;
 
-/// One probe's side of the wire.
+/// Sends one probe's requests.
 pub(super) struct Sender<'p> {
     session: Session,
     listing: &'p Arc<Listing>,
@@ -56,11 +58,12 @@ struct State {
     origins: HashMap<String, Turns>,
     /// The open 2024-11-05 streams, by interface.
     streams: HashMap<usize, Stream>,
-    /// By host. A stale answer only seems to disagree, so each host's nearest counts.
+    /// Our clock's offset from each host's. A cached response can have an old `Date`, so each host's smallest offset is
+    /// kept.
     leads: HashMap<String, Lead>,
 }
 
-/// A response with its body, and the leave to hold that in memory.
+/// A response with its body, and the permit to hold that body in memory.
 type Came = (Arrived, Option<OwnedSemaphorePermit>);
 
 impl<'p> Sender<'p> {
@@ -86,12 +89,12 @@ impl<'p> Sender<'p> {
         Self { services: Some(services), ..self }
     }
 
-    /// Its requests are filled in, and of their responses only what a bundle may hold is kept.
+    /// Requests are completed by `fill`, and only the parts of a response that a bundle may contain are kept.
     pub fn for_vendor_run(self, fill: &'p Fill<'p>) -> Self {
         Self { vendor_run: Some(fill), ..self }
     }
 
-    /// What most of the hosts that have answered say of our clock.
+    /// How far our clock is from that of most of the hosts that have answered.
     pub fn lead(&self) -> Option<Lead> {
         Lead::of_most(self.state().leads.values().copied())
     }
@@ -118,13 +121,14 @@ impl<'p> Sender<'p> {
             Err(Failure::Ours(error)) => return Err(error).context("this machine could not make a request"),
         };
         let exchange = Exchange { hop: ask.hop, place: ask.place, request: ask.request, result, sent_ms, took_ms };
-        // A registration must not be forgotten, and a large body counts against the memory until it is stored.
+        // Wait until the record is durable in two cases: a registration must not be lost, and a large body must keep
+        // its memory permit until it is stored.
         let waits = ask.reader == Reader::Registration || leave.is_some();
         self.journal.write(Kind::Exchange, &exchange, body, waits).await?;
         Ok(exchange)
     }
 
-    /// An outside service has limits of its own.
+    /// Sends the request. One to an outside service first waits for that service's own rate limit.
     async fn send_in_turn(&self, ask: &Ask, sent: &mut Instant) -> Result<Came, Failure> {
         let turn = match (ask.reader, self.services) {
             (Reader::Scan(ScanReader::Service(service)), Some(services)) => {
@@ -177,8 +181,9 @@ impl<'p> Sender<'p> {
         let Incoming { status, headers, peer, certificate, mut body } =
             self.session.send(cleared, outgoing, within).await?;
         let awaiting = Awaiting::new(reader, status, &Headers::allowed(&headers));
-        // A stream that stays open would keep its room from the very requests that its probe waits for, and a POST
-        // to it would wait for room while its reply holds a leave.
+        // These two cases could deadlock on the window pool, so they do not use it. A stream that stays open would keep
+        // its windows from the requests that its own probe waits for. A POST to that stream would wait for a window
+        // while its reply holds a memory permit.
         if !matches!(
             reader,
             Reader::Mcp(McpReader { awaits: Awaits::Endpoint, .. } | McpReader { on_stream: true, .. })
@@ -198,7 +203,8 @@ impl<'p> Sender<'p> {
         Ok((Arrived { status, headers, body: bytes, cut, peer, certificate }, leave))
     }
 
-    /// The stream is read while the POST is under way, since a server may answer the POST only once it has written the reply.
+    /// The stream is read while the POST is under way, since a server may answer the POST only once it has written
+    /// the reply.
     async fn with_reply_on_stream(
         &self,
         posting: impl Future<Output = Result<Came, Failure>>,

@@ -1,5 +1,5 @@
-//! Keeps to each outside service's own limits (docs/lookups.md), across all the scans that run side by side: one request
-//! at a time, an interval apart, and none while the service has asked to be left alone.
+//! Enforces each outside service's rate limit (docs/lookups.md) across all concurrent scans: one request at a time, a
+//! minimum interval between requests, and none while the service has asked us to back off.
 
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, PoisonError};
@@ -14,7 +14,8 @@ use tokio::time::{Instant, sleep_until};
 
 use crate::transport::Failure;
 
-/// After a refusal that names no wait. npm's names a wait of 0, and then refuses again.
+/// The back-off after a refusal with no `Retry-After`. It is also the minimum, because npm asks for a wait of 0 and
+/// then refuses again.
 const SHORTEST_REST: Duration = Duration::from_secs(60);
 const LONGEST_REST: Duration = Duration::from_secs(24 * 3600);
 
@@ -36,12 +37,12 @@ pub(super) struct ServiceTurn {
 }
 
 impl Services {
-    /// Unpaced, as only loopback may be, it keeps no interval.
+    /// If `is_paced` is false, which only loopback allows, there is no interval between requests.
     pub fn new(is_paced: bool) -> Self {
         Self { is_paced, gates: Mutex::default() }
     }
 
-    /// A scan does not wait out a rest: its look-up goes unanswered.
+    /// Waits for the service's next turn. During a back-off it fails at once, so the scan's look-up goes unanswered.
     pub async fn turn(&self, service: Service, has_token: bool) -> Result<ServiceTurn, Failure> {
         let gate = self.gates.lock().unwrap_or_else(PoisonError::into_inner).entry(service).or_default().clone();
         let gate = gate.lock_owned().await;
@@ -57,7 +58,8 @@ impl Services {
 }
 
 impl ServiceTurn {
-    /// GitHub and Glama also say "too many" with a 403, and Common Crawl with a 503.
+    /// Starts a back-off if the response is a rate limit. Besides 429, GitHub and Glama use 403 for that, and Common
+    /// Crawl uses 503.
     pub fn end(mut self, status: u16, headers: &Headers, now: Time) {
         if matches!(status, 403 | 429 | 503) {
             let asked = Duration::from_secs(headers.retry_after(now).unwrap_or(0));

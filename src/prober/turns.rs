@@ -1,4 +1,5 @@
-//! A limit on how much runs at once, which slow work cannot clog: what outlasts the patience gives its turn back and goes on.
+//! A concurrency limit that slow work cannot clog: a task that runs past a set time releases its permit and keeps
+//! running.
 
 use std::pin::pin;
 use std::sync::Arc;

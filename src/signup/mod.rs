@@ -1,5 +1,5 @@
-//! What a sign-up needs of the live side (docs/signup.md): its token, its place within the quotas, and its secrets. A
-//! scan is counted before it starts and settled when it ends, so one that is killed stays counted.
+//! Prepares a sign-up scan (docs/signup.md): its proof token, its reservation in the quotas, and its secrets. A scan is
+//! counted before it starts and the count is corrected when it ends, so one that is killed stays counted.
 
 mod quotas;
 
@@ -23,23 +23,23 @@ const LOCK_FILE: &str = "signup.lock";
 const ID_FILE: &str = "scanner-id";
 const MAX_FILE: usize = 1 << 20;
 
-/// Who signs up, and so whose token the site must show and whose quotas count.
+/// Identifies who signs up, which decides the token that the site must show and the quotas that apply.
 #[derive(Clone)]
 pub struct Scanner {
-    /// Its folder. `None` for a scan with no workspace.
+    /// The workspace's folder. `None` for a scan with no workspace.
     pub workspace: Option<PathBuf>,
-    /// Someone typed `scan`, and no listing asked.
+    /// The scan was started by the `scan` command, and not because a listing asks for it.
     pub is_by_hand: bool,
 }
 
-/// A scan's place within the quotas.
+/// A scan's reservation in the quotas.
 pub struct Booking {
     folder: PathBuf,
     id: Digest,
     judge: Option<Judge>,
 }
 
-/// There is no booking where a quota refuses the scan.
+/// Returns the sign-up's terms and its reservation. There is no reservation if a quota refuses the scan.
 pub fn terms(
     scanner: &Scanner,
     judge: Option<&Configured>,
@@ -56,7 +56,7 @@ pub fn terms(
 
     let (id, host) = (Digest::from_bytes(crate::random::bytes()?), signup::domain_of(&listing.site).to_owned());
     let mut quotas = read(&folder)?;
-    // A listing asks on its company's behalf.
+    // A scan that a listing asks for counts against the quota of the listing's company.
     let client = listing.domains.first().filter(|_| !scanner.is_by_hand).map_or("the command line", String::as_str);
     let asked = Use { at: clock::now(), client: client.to_owned(), host, id, spent: 0 };
     let allowance = match quotas.book(asked, judge.is_some()) {
@@ -64,14 +64,15 @@ pub fn terms(
         Err(refusal) => return Ok((Terms { judge: None, refused: Some(refusal.to_string()), token }, None)),
     };
     write(&folder, &quotas)?;
-    // The start meets the usual rules on cases, digits and signs.
+    // The prefix meets the usual password rules: upper case, lower case, a digit and a symbol.
     held.hold_password(format!("Sg7!{}", hex::encode(&crate::random::bytes()?[..8])));
     let judge = judge.map(|judge| judge.sealed(allowance, held));
     Ok((Terms { judge: judge.clone(), refused: None, token }, Some(Booking { folder, id, judge })))
 }
 
 impl Booking {
-    /// A scan that found no proof is not counted, so that nobody's mistake uses up an owner's quota.
+    /// Records what the scan spent. A scan that found no proof of ownership is not counted, so that someone else's
+    /// mistake cannot use up the owner's quota.
     pub fn settle(self, exchanges: &[Exchange]) -> Result<()> {
         let _lock = lock(&self.folder)?;
         let spent = self.judge.map_or(0, |judge| judge.spent_in(exchanges));
@@ -81,7 +82,8 @@ impl Booking {
     }
 }
 
-/// The log's first record tells it from another of the same name, and outlasts a change of key.
+/// A workspace's identity. The digest of its first record distinguishes it from another log of the same name, and stays
+/// the same when the key changes.
 fn id_of(folder: &Path) -> Result<String> {
     let workspace = Workspace::open(folder)?;
     Ok(format!("{} {}", workspace.settings.origin, Digest::of(&workspace.reader()?.lines(0..1)?)))
@@ -101,7 +103,7 @@ fn lock(folder: &Path) -> Result<File> {
     Ok(file.map_err(files::failed("lock", &path))?)
 }
 
-/// A file that cannot be read stops the scan, since it would otherwise lift every quota.
+/// An unreadable file stops the scan, since treating it as empty would reset every quota.
 fn read(folder: &Path) -> Result<Quotas> {
     let path = folder.join(QUOTAS_FILE);
     if !path.exists() {

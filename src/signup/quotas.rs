@@ -1,11 +1,11 @@
-//! The quotas on sign-ups and the judge's budget, each over the hour or the day that has just passed.
+//! The quotas on sign-ups and the judge's budget, each over a sliding window of an hour or a day.
 
 use sealgrade_verifier::sealing::{Digest, Time};
 use serde::{Deserialize, Serialize};
 
 const HOUR: u64 = 3600;
 const DAY: u64 = 24 * HOUR;
-/// For a host in a day, in millionths of a dollar.
+/// The most that may be spent on the judge for one host in a day, in millionths of a dollar.
 const JUDGE_BUDGET: u32 = 50_000;
 const RULES: [Rule; 3] = [
     Rule { words: "3 sign-ups a host a day", most: 3, seconds: DAY, is_shared: |one, other| one.host == other.host },
@@ -29,7 +29,7 @@ pub(super) struct Use {
     pub client: String,
     pub host: String,
     pub id: Digest,
-    /// On the judge. Until the scan is settled, all that it may spend.
+    /// The amount spent on the judge. Until the scan ends, this is its whole allowance.
     pub spent: u32,
 }
 
@@ -65,7 +65,7 @@ impl Quotas {
         Ok(left)
     }
 
-    /// `None` takes the use back.
+    /// Records what a scan really spent. `None` removes the scan from the count.
     pub fn settle(&mut self, id: Digest, spent: Option<u32>) {
         self.uses.retain_mut(|one| one.id != id || spent.inspect(|spent| one.spent = *spent).is_some());
     }

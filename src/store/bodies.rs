@@ -7,7 +7,8 @@ use sealgrade_verifier::sealing::Digest;
 use super::{Result, Sealing, Store, damaged, packing};
 
 const PART: usize = 2 << 20;
-/// A larger body and its packed copy could together take more memory than the largest body alone.
+/// The largest body that is compressed in advance. A larger one and its compressed copy could together take more memory
+/// than the largest allowed body.
 const PACKED_AHEAD: usize = MAX_OPENAPI_BODY / 2;
 
 /// A body that is ready to be stored, so that the one writer need not spend its time compressing.
@@ -18,7 +19,7 @@ pub struct PackedBody {
 
 enum Parts {
     Packed(Vec<Vec<u8>>),
-    /// The writer packs it after all, one part at a time.
+    /// Too large to compress in advance. The writer compresses it, one part at a time.
     Whole(Vec<u8>),
 }
 

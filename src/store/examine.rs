@@ -19,7 +19,7 @@ use serde_json::to_vec;
 use super::walk::{Walk, Walked};
 use super::{Store, from_json, packing};
 
-/// What the lines alone come to.
+/// The state that is recomputed from the log's lines alone.
 pub struct Chain {
     walk: Walk,
     tree: Tree,
@@ -119,7 +119,8 @@ impl Store {
         Ok(())
     }
 
-    /// Returns how many bodies behind current cards are not here, which is no fault: a restored store has none.
+    /// Checks each stored body against its digest. Returns how many bodies behind current cards are missing, which is
+    /// not an error: a restored store has none.
     pub fn check_bodies(&self) -> Result<usize> {
         let mut lacking = self.bodies_behind_cards()?;
         for digest in self.body_digests()? {

@@ -1,5 +1,5 @@
-//! The operator's private queue: what waits to be sealed, the texts of reports, and proposed listings. It is no fold over
-//! the log, and anyone may add to it without holding the workspace, so each listing's share of it is bounded.
+//! The operator's private queue: replies that wait to be sealed, the texts of reports, and proposed listings. It is not
+//! derived from the log. Anyone may add to it without the workspace's lock, so each listing's share of it is bounded.
 
 use std::path::Path;
 
@@ -12,25 +12,25 @@ use serde::{Deserialize, Serialize};
 use super::ledger::to_json;
 use super::{Ledger, Result, Sealing, Store, from_json, schema};
 
-/// How many pending items a listing may have, and how many closed ones are remembered. Reports are counted apart, so
-/// that strangers cannot crowd the vendor out.
+/// How many pending items a listing may have, and how many closed ones are remembered. Reports are counted separately,
+/// so that strangers cannot crowd out the vendor's own items.
 const SHARE: i64 = 20;
 const PENDING: &str = "state IN ('waiting', 'open')";
 
-/// Writes to the inbox alone, so it needs no lock.
+/// A handle that writes only to the inbox, and so does not need the workspace's lock.
 pub struct Inbox(Store);
 
 #[derive(Serialize, Deserialize)]
 pub struct Item {
     pub received_at: Time,
     pub reply: Reply,
-    /// A report's.
+    /// The text of a report. Empty for other replies.
     pub text: String,
     pub proposal: Option<Declared>,
     pub state: State,
-    /// Its record, once it is sealed.
+    /// The number of its record, once it is sealed.
     pub seq: Option<u64>,
-    /// Why it was refused when its turn came.
+    /// Why it was refused when a writer tried to seal it.
     pub refusal: Option<String>,
 }
 
@@ -49,7 +49,7 @@ pub enum State {
 
 pub enum Added {
     As(i64),
-    /// The same is already pending.
+    /// An identical item is already pending.
     Twice,
     Full,
 }
@@ -77,7 +77,7 @@ impl Item {
         matches!(self.reply, Reply::Report { .. })
     }
 
-    /// Equal for a thing that is sent twice.
+    /// A digest for detecting duplicates.
     fn digest(&self) -> Result<Digest> {
         Ok(match &self.reply {
             Reply::VendorRun(run) => Digest::of(run.bundle.as_bytes()),
@@ -105,7 +105,8 @@ impl Inbox {
         if same > 0 {
             return Ok(Added::Twice);
         }
-        // Only one bare report can wait at a time, so a share full of texts need not keep it out.
+        // A report with no text is accepted even when the share is full. Duplicates are refused, so only one can be
+        // pending.
         if pending >= SHARE && (!is_report || item.wants_reading()) {
             return Ok(Added::Full);
         }
@@ -120,7 +121,8 @@ impl Inbox {
         Ok(Added::As(id))
     }
 
-    /// Forgets its text and its proposal; one that still waits is never sealed. False unless it was pending.
+    /// Dismisses an item and erases its text and proposal. If it was still waiting, it is never sealed. Returns false
+    /// if it was not pending.
     pub fn dismiss(&self, id: i64) -> Result<bool> {
         let transaction = Transaction::new_unchecked(&self.0.db, TransactionBehavior::Immediate)?;
         let Some(item) = self.0.item(id)?.filter(|item| matches!(item.state, State::Waiting | State::Open)) else {
@@ -160,7 +162,7 @@ impl Store {
 }
 
 impl Ledger {
-    /// Seals what waits, in the order in which it came. Each is weighed again, against the log as it is by now.
+    /// Seals the waiting items in order of arrival. Each is checked again, against the log as it is now.
     pub fn seal_waiting(&mut self) -> Result<()> {
         if !self.store().has_waiting()? {
             return Ok(());
@@ -183,7 +185,7 @@ impl Ledger {
 }
 
 impl Sealing<'_> {
-    /// Goes in with the admission of its proposal.
+    /// Call this in the same transaction that admits the item's proposal.
     pub fn mark_accepted(&self, id: i64, item: Item) -> Result<()> {
         self.store.put_item(id, &Item { state: State::Accepted, ..item })
     }

@@ -1,5 +1,5 @@
-//! The journal holds a probe's records as they happen, until the probe enters the log as one run. What a command that
-//! died left here, the next one seals: as interrupted, or as complete if every answer is there.
+//! The journal holds a probe's records as they happen, until the probe enters the log as one run. If a command dies,
+//! the next one seals the probes that it left here: as complete if every answer is there, and otherwise as interrupted.
 
 use rusqlite::params;
 use sealgrade_verifier::catalog::Entry;
@@ -10,7 +10,7 @@ use super::{Encoded, Finished, Ledger, Result, Sealing, StoreError, from_json};
 use crate::clock;
 
 impl Sealing<'_> {
-    /// `probe` tells apart the probes that run side by side.
+    /// `probe` is a number that distinguishes concurrent probes.
     pub fn journal(&self, probe: u32, record: &Encoded) -> Result<()> {
         self.store.db.prepare_cached("INSERT INTO journal VALUES (?, ?, ?)")?.execute(params![
             probe,
@@ -30,7 +30,7 @@ impl Sealing<'_> {
         Ok(())
     }
 
-    /// A journal that cannot be sealed is dropped, or it would keep out every command that follows.
+    /// A journal that cannot be sealed is dropped. Otherwise it would block every later command.
     fn seal_journal(&mut self, probe: u32) -> Result<()> {
         if let Some((finished, entry)) = self.read_journal(probe)? {
             self.probe(finished, entry)?;
@@ -51,7 +51,7 @@ impl Sealing<'_> {
             };
             flaw = flaw.or(read.err().map(|_| "one of its records cannot be read".to_owned()));
         }
-        // One that began under a fast clock would carry that clock's time into the log.
+        // Drop a probe that began while the clock was fast. Sealing it would put that future time into the log.
         let Some(start) = start.filter(|start| !clock::is_far_behind(self.now, start.started_at)) else {
             return Ok(None);
         };

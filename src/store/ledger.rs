@@ -1,4 +1,4 @@
-//! Appends to the log. Each record, and all that follows from it, goes in with one transaction or not at all.
+//! Appends to the log. Each record, and all the state derived from it, is written in one transaction or not at all.
 
 use std::path::Path;
 
@@ -29,7 +29,7 @@ use crate::shipped;
 pub struct Ledger {
     store: Store,
     tip: Tip,
-    /// The operator has said that the clock is right, whatever others say.
+    /// The operator has said that the clock is right (`--accept-clock`), even if other hosts disagree.
     pub accepts_clock: bool,
 }
 
@@ -48,7 +48,7 @@ struct Tip {
 /// One transaction.
 pub struct Sealing<'l> {
     pub store: &'l Store,
-    /// The time that its records carry. A clock that is behind seals the log's last time.
+    /// The time that its records carry. If the clock is behind the log's last record, this is that record's time.
     pub now: Time,
     tip: Tip,
 }
@@ -138,7 +138,7 @@ impl Sealing<'_> {
         self.set("rubrics", &rubrics)
     }
 
-    /// Says until when. A pin that is refused seals nothing.
+    /// Returns when the pin expires. A pin that is refused seals nothing.
     pub fn pin_site(&mut self, slug: &Slug, mut entry: Entry) -> Result<std::result::Result<Time, NoPin>> {
         let pin = Pin { slug: slug.clone() };
         let pinned = entry.pin(&self.store.rubrics()?, self.next_mark(Kind::Pin, &pin)?.at);
@@ -189,7 +189,7 @@ impl Sealing<'_> {
         self.put(&resuming.slug, &entry)
     }
 
-    /// `entry` is the listing's as the probe found it, and comes back with the probe taken in.
+    /// Seals a probe. Takes the listing's entry from before the probe, and returns it updated.
     pub fn probe(&mut self, finished: Finished, mut entry: Entry) -> Result<Entry> {
         self.store.check_clock()?;
         self.note_setback(&finished)?;
@@ -222,7 +222,7 @@ impl Sealing<'_> {
         self.tip.policy.as_deref().ok_or_else(|| damaged("it has no policy"))
     }
 
-    /// Takes in a run that was chained elsewhere and ends at `head`. The caller sees to the folds.
+    /// Stores a run that was chained elsewhere and ends at `head`. The caller must update the derived state.
     pub(super) fn copy(&mut self, kind: Kind, slug: Option<&Slug>, run: &Run, head: &Head) -> Result<()> {
         self.tip.head = head.clone();
         self.store_run(kind, slug, run)
@@ -235,7 +235,7 @@ impl Sealing<'_> {
         Ok(())
     }
 
-    /// Where a record would lie if it were sealed next.
+    /// The mark (address, time and `seq`) that a record would get if it were sealed next.
     pub(super) fn next_mark(&self, kind: Kind, body: &impl Serialize) -> Result<Mark> {
         Run::chain(&mut self.tip.head.clone(), self.now, &[Encoded::new(kind, body)?])?.last()
     }

@@ -1,5 +1,5 @@
-//! The SQLite store. The log is the state: all but the bodies, the journal, the inbox and the notes is a fold over it,
-//! kept so that no command has to read the whole log.
+//! The SQLite store. The log is the source of truth. Everything else, except the bodies, the journal, the inbox and the
+//! notes, is a fold over the log (state derived from it), stored so that no command has to read the whole log.
 
 mod bodies;
 mod examine;
@@ -80,14 +80,14 @@ pub struct Store {
 }
 
 impl Store {
-    /// For reading alone.
+    /// Opens the store read-only.
     pub fn open(path: &Path) -> Result<Self> {
         let db = schema::open(path)?;
         db.execute_batch("PRAGMA query_only = ON; PRAGMA cache_size = -2048")?;
         Ok(Self { db })
     }
 
-    /// From here on it sees the store as it is now, whatever is sealed later.
+    /// Starts a read transaction, so that later reads see the store as it is now, whatever is sealed in the meantime.
     pub fn frozen(self) -> Result<Self> {
         self.db.execute_batch("BEGIN")?;
         self.key()?;
@@ -137,7 +137,7 @@ impl Store {
         Ok(entries)
     }
 
-    /// The listings that are due by then, the longest overdue first.
+    /// The listings that are due at or before `by`, the longest overdue first.
     pub fn due(&self, by: Time) -> Result<Vec<Slug>> {
         let mut statement = self.db.prepare("SELECT slug FROM listings WHERE due_at <= ? ORDER BY due_at, slug")?;
         let slugs = statement.query_map([by.unix_ms()], |row| row.get::<_, String>(0))?;
@@ -170,7 +170,7 @@ impl Store {
         if id.is_full() { self.tile(id) } else { Ok(partial()) }
     }
 
-    /// These records as a segment holds them, a line each.
+    /// These records in the format of a log segment, one on each line.
     pub fn lines(&self, records: Range<u64>) -> Result<Vec<u8>> {
         let sql = "SELECT first, lines FROM runs WHERE first >= (SELECT max(first) FROM runs WHERE first <= ?1) AND first < ?2 ORDER BY first";
         let mut bytes = Vec::new();
@@ -235,7 +235,8 @@ impl From<rusqlite::Error> for StoreError {
     fn from(error: rusqlite::Error) -> Self {
         match error.sqlite_error_code() {
             Some(rusqlite::ErrorCode::DiskFull) => Self::Full,
-            // A quota, or a disk with no room for the store's side files, shows only as this.
+            // An exceeded quota, or a disk with no room for SQLite's WAL and shared-memory files, is reported only as
+            // this error.
             Some(rusqlite::ErrorCode::SystemIoFailure) => Self::Disk(error),
             Some(rusqlite::ErrorCode::DatabaseCorrupt | rusqlite::ErrorCode::NotADatabase) => damaged(error),
             _ => Self::Database(error),

@@ -1,5 +1,5 @@
-//! What the store remembers beside the log. No auditor needs a note, and no release holds one: without it, some work is
-//! only done again, or later.
+//! Notes: state that the store keeps outside the log. Auditors do not need them, and releases do not contain them.
+//! Losing one only means that some work is repeated or delayed.
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -16,7 +16,7 @@ impl Store {
         self.value(&name::<N>(subject))
     }
 
-    /// Each with its subject.
+    /// Every note of this kind, with its subject.
     pub fn notes<N: Note>(&self) -> Result<Vec<(String, N)>> {
         let sql = "SELECT substr(name, length(?1) + 1), value FROM state WHERE name GLOB ?1 || '*' ORDER BY name";
         let mut select = self.db.prepare_cached(sql)?;

@@ -1,4 +1,5 @@
-//! Compression for what the store holds. Making a zstd context costs more than a small body does, so each thread keeps one.
+//! Compression for stored values. Creating a zstd context costs more than compressing a small body, so each thread
+//! reuses one.
 
 use std::cell::RefCell;
 

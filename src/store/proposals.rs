@@ -1,4 +1,5 @@
-//! Which of a listing's revisions its vendor proposed. The log shows this, so a restored store knows it too.
+//! Finds which of a listing's revisions its vendor proposed. This is read from the log, so it also works in a restored
+//! store.
 
 use std::collections::HashSet;
 use std::sync::Arc;

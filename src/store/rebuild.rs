@@ -1,5 +1,6 @@
-//! Brings a store up to a verified release, in one transaction. The lines are copied and the folds are the audit's. What
-//! the store already holds must be the release's first records, and its bodies stay.
+//! Brings a store up to date with a verified release, in one transaction. The log's lines are copied, and the derived
+//! state is taken from the audit. The records already in the store must be a prefix of the release's log. Stored bodies
+//! are kept.
 
 use std::io::{BufRead, BufReader, Read};
 
@@ -20,7 +21,7 @@ const CHANGED: &str = "the release changed while it was being read: run the comm
 pub struct Rebuilt {
     /// How many records the store lacked.
     pub added: u64,
-    /// Those of the log's latest probe.
+    /// The inputs of the log's latest probe.
     pub inputs: Option<Inputs>,
 }
 
@@ -36,12 +37,12 @@ pub enum NotExtended {
 }
 
 impl Ledger {
-    /// `verified` is what came of verifying `files`.
+    /// `verified` is the result of verifying `files`.
     pub fn rebuild(&mut self, files: &dyn Files, verified: &Verified) -> Result<Rebuilt> {
         let (had, wanted): (Head, _) = (self.store().value("head")?.unwrap_or_default(), verified.audit.head());
         self.seal(|sealing| {
             let mut walk = Walk::default();
-            // An address covers every record before it, so equal heads are equal logs.
+            // A record's address hashes every record before it, so equal heads mean equal logs.
             let mut extends = had == walk.head;
             each_run(files, wanted.size(), |lines| {
                 let Walked { kind, slug, run } = walk.take(lines).context(CHANGED)?;
@@ -56,7 +57,7 @@ impl Ledger {
             sealing.take_folds(verified, &walk)?;
             let added = wanted.size() - had.size();
             if added > 0 {
-                // A probe that began before the release can no longer follow it.
+                // Journalled probes began before the added records, so they can no longer be sealed after them.
                 sealing.forget_journals()?;
             }
             Ok(Rebuilt { added, inputs: walk.inputs })

@@ -1,4 +1,4 @@
-//! Cheap questions about the end of the log and the schedule, for those who ask often and hold no lock.
+//! Cheap queries about the end of the log and the schedule, for callers that poll and hold no lock.
 
 use rusqlite::OptionalExtension;
 use sealgrade_verifier::record::ReleaseSeal;
@@ -22,7 +22,8 @@ pub enum Divergence {
 }
 
 impl Store {
-    /// `None` where the log extends the checkpoint. A signature would add nothing: only this very log has its root.
+    /// `None` if the log extends the checkpoint. No signature is checked, because only this log can have the same root
+    /// hash.
     pub fn divergence(&self, older: &Checkpoint) -> Result<Option<Divergence>> {
         let tree: Tree = self.value("tree")?.unwrap_or_default();
         if older.origin != self.key()?.name() {
@@ -35,7 +36,7 @@ impl Store {
         Ok((root != older.root).then_some(Divergence::Forked(older.size)))
     }
 
-    /// Fails while other hosts' word against the clock stands.
+    /// Fails if other hosts' `Date` headers have shown our clock to be wrong, and it has not been corrected since.
     pub fn check_clock(&self) -> Result<()> {
         match self.note::<Dispute>("")? {
             Some(dispute) if dispute.stands_at(clock::now()) => Err(dispute.into()),

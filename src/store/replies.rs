@@ -14,7 +14,7 @@ impl Store {
         Ok(json.map(|json| from_json(&json)).transpose()?.unwrap_or_default())
     }
 
-    /// What sealing a reply at `mark` would make of its company and its listings, or why it is refused. Nothing is changed.
+    /// A dry run of sealing a reply at `mark`. Returns the updated company and listings, or why the reply is refused.
     pub fn weigh(&self, reply: &Reply, mark: Mark) -> Result<std::result::Result<(Company, Vec<Entry>), Refusal>> {
         let mut company = reply.domain().map(|domain| self.company(domain)).transpose()?.unwrap_or_default();
         let slugs = match reply.slug() {
@@ -27,7 +27,7 @@ impl Store {
         Ok(applied.map(|()| (company, entries)))
     }
 
-    /// The delisted ones too.
+    /// The listings that have this domain, including delisted ones.
     pub fn slugs_with(&self, domain: &str) -> Result<Vec<Slug>> {
         self.slugs("SELECT slug FROM domains WHERE domain = ? ORDER BY slug", [domain])
     }
@@ -63,7 +63,7 @@ impl Sealing<'_> {
         entries.iter().try_for_each(|entry| self.put(&entry.revision.listing.slug, entry)).map(|()| Ok(mark))
     }
 
-    /// Files a newly admitted revision under its domains, and shows it their claims.
+    /// Indexes a newly admitted revision by its domains, and applies those domains' claims to its entry.
     pub(super) fn file_under_domains(&self, entry: &mut Entry) -> Result<()> {
         let (db, listing) = (&self.store.db, entry.revision.listing.clone());
         db.prepare_cached("DELETE FROM domains WHERE slug = ?")?.execute([listing.slug.as_str()])?;

@@ -17,7 +17,7 @@ use serde::Serialize;
 use super::{Result, StoreError, damaged};
 
 pub const CRASHED: &str = "sealgrade crashed on one of its answers";
-/// More than a record's line adds to its body.
+/// An upper bound on the bytes that a record's line adds around its body.
 const ENVELOPE: usize = 256;
 const MAX_FLAW: usize = 400;
 
@@ -28,7 +28,7 @@ pub struct Encoded {
     pub body: Vec<u8>,
 }
 
-/// A probe that has ended, however it did, replayed as the verifier will replay it.
+/// A probe that has ended, complete or interrupted, and has been replayed as the verifier will replay it.
 pub struct Finished {
     pub start: ProbeStart,
     /// Why it could not be sealed as it happened.
@@ -54,7 +54,8 @@ impl Encoded {
 
 impl Finished {
     /// Answers that the verifier would refuse are left out, and then the probe ends as interrupted. The rest are kept,
-    /// since one of them may have registered a client. `flaw` is one that the caller has already met.
+    /// since one of them may have registered a client. `flaw` is a problem that the caller has already found, such as a
+    /// crash.
     pub fn new(
         listing: Arc<Listing>,
         start: ProbeStart,
@@ -84,7 +85,7 @@ impl Finished {
         &self.replayed.clients
     }
 
-    /// Chains its records.
+    /// Appends the probe's records to the hash chain at `head`.
     pub fn chain(self, head: &mut Head, now: Time) -> Result<(Run, Concluded)> {
         let first = head.size();
         let run = Run::chain(head, now.max(self.start.started_at), &self.records)?;
@@ -121,7 +122,8 @@ fn encode(
     answers: &Answers,
 ) -> std::result::Result<(Replayed, Vec<Encoded>), (Position, String)> {
     let replayed = replay::replay(listing, start, answers).map_err(|error| {
-        // The replay names only the request that is missing, not the answer that followed from it.
+        // For a missing request, the replay's error does not name the answer that depended on it, so find that answer
+        // here.
         let unasked = || procedure::run(listing, &start.inputs, answers).first_unasked();
         let position = if error.at == Position::End { unasked().map(Position::Exchange) } else { None };
         (position.unwrap_or(error.at), error.to_string())

@@ -56,7 +56,7 @@ pub(super) fn open(path: &Path) -> Result<Connection> {
 pub(super) fn create(path: &Path) -> Result<()> {
     let db = connect(path, OpenFlags::SQLITE_OPEN_CREATE)?;
     if version(&db)? == 0 {
-        // SQLite gives its side files the same mode.
+        // SQLite gives its WAL and shared-memory files the same permissions.
         files::shut_out(path, files::GROUP | files::OTHERS)?;
         db.execute_batch("PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL")?;
         db.execute_batch(&format!("BEGIN; {TABLES} PRAGMA user_version = {VERSION}; COMMIT"))?;
@@ -69,7 +69,8 @@ fn connect(path: &Path, flags: OpenFlags) -> Result<Connection> {
         Connection::open_with_flags(path, flags | OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX)?;
     db.busy_timeout(Duration::from_secs(30))?;
     db.set_prepared_statement_cache_capacity(32);
-    // A record that was acknowledged must outlast a loss of power. On macOS, only a full sync empties the drive's cache.
+    // A record that was acknowledged must outlast a loss of power. On macOS, only a full sync empties the
+    // drive's cache.
     db.execute_batch("PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA checkpoint_fullfsync = ON")?;
     db.execute_batch("PRAGMA cache_size = -16384; PRAGMA journal_size_limit = 33554432")?;
     Ok(db)

@@ -1,5 +1,5 @@
-//! A probe that could not be replayed is sealed as interrupted, which leaves its listing due. The same answers would
-//! come again at once, so the store puts the next try off.
+//! A probe that could not be replayed is sealed as interrupted, which leaves its listing due. An immediate retry would
+//! get the same answers, so the store postpones it.
 
 use sealgrade_verifier::catalog::Entry;
 use sealgrade_verifier::policy::Times;
@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Finished, Note, Result, Sealing, Store};
 
-/// Of one listing: its latest probe and its latest scan, where they could not be replayed.
+/// The replay failures, if any, of one listing's latest probe and latest scan.
 #[derive(Default, Serialize, Deserialize)]
 pub struct Setbacks {
     pub probe: Option<Setback>,
@@ -49,7 +49,7 @@ impl Store {
 }
 
 impl Sealing<'_> {
-    /// Notes the probe's setback, or clears an earlier one.
+    /// Records that the probe could not be replayed or, if it could, clears an earlier failure.
     pub(super) fn note_setback(&self, finished: &Finished) -> Result<()> {
         let slug = finished.start.slug.as_str();
         let mut setbacks: Setbacks = self.store.note(slug)?.unwrap_or_default();

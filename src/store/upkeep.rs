@@ -10,14 +10,16 @@ use sealgrade_verifier::sealing::{Digest, Time};
 
 use super::{Ledger, Result, Store, StoreError, from_json, packing, records, schema};
 
-/// A step deletes so many bodies, or moves so many pages. The first fits into the workspace's reserve.
+/// How many bodies one step deletes, or how many pages it moves. The first step fits in the workspace's reserved disk
+/// space.
 const FIRST_STEP: u32 = 32;
 const LARGEST_STEP: u32 = 4096;
-/// At most: the page itself, and those that point at it.
+/// The most pages that are written to move one: the page itself, and those that point at it.
 const PAGES_WRITTEN_FOR_ONE: u32 = 4;
 
 impl Store {
-    /// The bodies that no card, no probe sealed after `cutoff` and no unfinished probe rests on, with their stored sizes.
+    /// The bodies that can be dropped, with their stored sizes: those not used by any card, any probe sealed after
+    /// `cutoff`, or any unfinished probe.
     pub fn spare_bodies(&self, cutoff: Time) -> Result<Vec<(Digest, u64)>> {
         let mut needed = self.bodies_behind_cards()?;
         let mut probes = self.db.prepare("SELECT lines FROM runs WHERE kind = 'probe' ORDER BY first DESC")?;
@@ -38,7 +40,7 @@ impl Store {
         Ok(spare.collect::<rusqlite::Result<_>>()?)
     }
 
-    /// Whether the store has them or not.
+    /// The digests of the bodies that current cards rest on, whether or not the store has them.
     pub fn bodies_behind_cards(&self) -> Result<HashSet<Digest>> {
         let mut needed = HashSet::new();
         for span in self.entries()?.iter().flat_map(|(_, entry)| entry.standing_records()) {
@@ -60,8 +62,8 @@ impl Store {
 }
 
 impl Ledger {
-    /// Gives their space back to the system, and any that an earlier try left unused. The disk may be all but full, so
-    /// the first steps are small, and each makes room for a larger one.
+    /// Deletes the bodies and returns their space to the file system, with any that an earlier attempt left free. The
+    /// disk may be nearly full, so the first steps are small, and each makes room for a larger one.
     pub fn drop_bodies(&mut self, mut bodies: &[(Digest, u64)]) -> Result<()> {
         let mut pages = FIRST_STEP;
         loop {
@@ -99,7 +101,7 @@ fn body_of(exchange: &[u8]) -> Result<Option<Digest>> {
     Ok(from_json::<Exchange>(exchange)?.response().and_then(|response| response.body.digest))
 }
 
-/// Some pragmas do one step of their work for each row that is asked of them.
+/// Runs a statement and reads all of its rows, because some pragmas do only one step of their work for each row read.
 fn run_out(db: &Connection, sql: &str) -> Result<()> {
     Ok(db.prepare(sql)?.query_map([], |_| Ok(()))?.collect::<rusqlite::Result<()>>()?)
 }

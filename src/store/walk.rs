@@ -1,5 +1,6 @@
-//! Follows a log from its start, a run at a time, and derives what an audit does not: how the store files each run, and
-//! the kept clients. Unless it is named here, a record's listing is its body's `slug`.
+//! Reads a log from its start, a run at a time, and derives what an audit does not: the kind and listing that the store
+//! indexes each run by, and the kept OAuth clients. A record's listing is the `slug` in its body, except for the kinds
+//! that are handled specially here.
 
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
@@ -21,7 +22,7 @@ pub(super) struct Walk {
     pub head: Head,
     /// By authorization and registration endpoint.
     pub clients: BTreeMap<(String, String), Option<KeptClient>>,
-    /// Those of the latest probe.
+    /// The inputs of the latest probe.
     pub inputs: Option<Inputs>,
     listings: HashMap<Slug, Arc<Declared>>,
 }
@@ -38,7 +39,7 @@ struct About {
 }
 
 impl Walk {
-    /// `lines` are those of the next run.
+    /// Follows the next run, given its lines.
     pub fn take(&mut self, lines: Vec<u8>) -> Result<Walked> {
         let (mut records, mut marks) = (Vec::new(), Vec::new());
         for line in lines.strip_suffix(b"\n").unwrap_or_default().split(|byte| *byte == b'\n') {
@@ -67,7 +68,7 @@ impl Walk {
         self.inputs = Some(start.inputs.clone());
         let bodies = |kind: Kind| records.iter().filter(move |one| one.kind == kind.as_str()).map(|one| one.body);
         let lookups = bodies(Kind::Lookup).map(from_json).collect::<Result<Vec<_>>>()?;
-        // A probe that looked up no client has done nothing with one.
+        // A probe that looked up no client cannot have changed one, so it need not be replayed.
         if lookups.is_empty() || start.inputs.scan.is_some() {
             return Ok(start.slug);
         }

@@ -1,4 +1,5 @@
-//! A job's request that is no GET and succeeds with no key may really do something at the vendor, with every probe.
+//! Tracks job requests, other than GETs, that succeed with no key. Each probe of such a job may really change something
+//! at the vendor.
 
 use sealgrade_verifier::catalog::Entry;
 use sealgrade_verifier::cited::Cited;
@@ -10,7 +11,8 @@ use serde::{Deserialize, Serialize};
 
 use super::{Note, Result, Sealing, Store};
 
-/// What the latest probe that saw any succeed saw. It stands until the listing's next revision.
+/// The requests that succeeded with no key, from the latest probe in which any did. Kept until the listing's next
+/// revision.
 #[derive(Serialize, Deserialize)]
 pub struct Writes {
     pub at: Time,
@@ -37,7 +39,7 @@ impl Writes {
 }
 
 impl Store {
-    /// A restored store has no notes, and knows those of the card's probe.
+    /// A restored store has no notes, so this falls back to the probe behind the listing's card.
     pub fn writes(&self, entry: &Entry) -> Result<Option<Writes>> {
         let of_card = || {
             entry.settled.as_ref().and_then(|card| Writes::among(&entry.graded().listing, card.at, card.successes()))

@@ -13,7 +13,7 @@ use super::decode::{Decoder, Fault, Step};
 use super::failure::{Failure, io_causes};
 use super::windows::{Claim, Windows};
 
-/// How long one body may keep its thread from other probes.
+/// How long one body may occupy its thread before it yields to other probes.
 const TURN: Duration = Duration::from_millis(2);
 /// Keeps the sum of now and any wait from overflowing.
 const LONGEST_WAIT: Duration = Duration::from_secs(365 * 24 * 60 * 60);
@@ -22,7 +22,8 @@ pub struct Body {
     response: Response,
     decoder: Decoder,
     claim: Claim,
-    /// How much the caller has had, and how much the decoder has made since it last started.
+    /// How many bytes the caller has received, and how many the decoder has produced since it last started. After a
+    /// restart, the difference is skipped.
     given: usize,
     decoded: usize,
     deadline: Instant,
@@ -46,8 +47,8 @@ impl Body {
         }
     }
 
-    /// From here on it fills a window only with room, and gives empty pieces while it [waits](Self::waits_for_room).
-    /// Must come before the first piece.
+    /// Makes the decoder reserve its windows from this pool before it fills one. While the body
+    /// [waits](Self::waits_for_room) for them, it yields empty pieces. Must be called before the first piece is read.
     pub fn share(&mut self, windows: &Windows) {
         self.claim = Claim::open(windows);
     }
@@ -56,7 +57,7 @@ impl Body {
         self.claim.waits()
     }
 
-    /// The wait is ours, so the deadline moves by as much.
+    /// Waits for the decoder's windows. The delay is not the vendor's, so the deadline is postponed by the same time.
     pub async fn wait_for_room(&mut self) {
         let start = Instant::now();
         self.claim.wait(self.decoder.most_windows()).await;
@@ -108,12 +109,12 @@ impl Body {
         Ok(None)
     }
 
-    /// Gives a stream that stays open until `from_now`, if that is later than its deadline.
+    /// Moves the deadline to `from_now` after now, unless it is already later. For a stream that stays open.
     pub fn extend_deadline(&mut self, from_now: Duration) {
         self.deadline = self.deadline.max(deadline_after(from_now));
     }
 
-    /// Makes up for time in which nothing was read for a reason of our own.
+    /// Postpones the deadline, to make up for time in which we were not reading for a reason of our own.
     pub fn postpone_deadline(&mut self, by: Duration) {
         self.deadline += by.min(LONGEST_WAIT);
     }

@@ -1,6 +1,7 @@
 //! Undoes `Content-Encoding`, in small steps, so that a compression bomb costs only what is read of it.
 //!
-//! A label is only a hint, and the first bytes decide: servers label plain text, and send gzip unlabelled.
+//! The header's label is only a hint, and the body's first bytes decide: some servers label plain text as compressed,
+//! and some send gzip with no label.
 
 use async_compression::codecs::{BrotliDecoder, DecodeV2, DeflateDecoder, GzipDecoder, ZlibDecoder, ZstdDecoder};
 use async_compression::core::util::{PartialBuffer, WriteBuffer};
@@ -10,11 +11,11 @@ use bytes::{Buf, Bytes};
 /// The most that one step takes in, and the most that it gives out.
 const PIECE: usize = 64 * 1024;
 const MOST_LABELS: usize = 3;
-/// The most input that may go by with no output, as an endless gzip header or run of empty blocks would.
+/// The most input that may be consumed with no output. This stops an endless gzip header or run of empty blocks.
 const MOST_BARREN: usize = 1024 * 1024;
 /// 16 MiB, like Brotli's largest window.
 const ZSTD_WINDOW_LOG: u32 = 24;
-/// Compressed data is all but never text for this many bytes.
+/// Compressed data almost never looks like text for this many bytes.
 const TEXT_SAMPLE: usize = 16;
 
 /// Why a body cannot be decoded, in words for a person.
@@ -23,15 +24,15 @@ pub(super) type Fault = &'static str;
 #[derive(Debug, PartialEq)]
 pub(super) enum Step {
     Piece(Bytes),
-    /// Nothing to show yet; step again.
+    /// There is no output yet; step again.
     Working,
-    /// Feed it, then step again.
+    /// The decoder needs more input. Feed it, then step again.
     Hungry,
     End,
 }
 
 pub(super) struct Decoder {
-    /// In the order of the labels, so the last reads the wire. The first catches unlabelled gzip.
+    /// In the order of the labels, so the last stage reads the raw bytes. An extra first stage catches unlabelled gzip.
     stages: Vec<Stage>,
 }
 
@@ -48,17 +49,19 @@ impl Decoder {
         }
     }
 
-    /// The same decoder, before its first byte.
+    /// A new decoder for the same labels, which has read nothing.
     pub(super) fn afresh(&self) -> Self {
         Self { stages: self.stages.iter().map(|stage| Stage::new(stage.label)).collect() }
     }
 
-    /// How many windows of up to 16 MiB it may come to hold. Bytes under any label may turn out to be zstd.
+    /// The most windows, of up to 16 MiB each, that the decoder may need. Every label counts, since bytes under any
+    /// label may turn out to be zstd.
     pub(super) fn most_windows(&self) -> usize {
         self.stages.len().saturating_sub(1).min(MOST_LABELS)
     }
 
-    /// Whether it has come to a coding with such a window, or may yet.
+    /// Whether any stage decodes Brotli or zstd, which use such a window, or has a label and has not yet detected its
+    /// coding.
     pub(super) fn may_fill_a_window(&self) -> bool {
         let has_window = |stage: &Stage| match stage.state {
             State::Starting(_) => stage.label != Coding::Plain,
@@ -67,7 +70,7 @@ impl Decoder {
         self.stages.iter().any(has_window)
     }
 
-    /// Whether any stage has given a whole piece, by when Brotli may have filled all of its window.
+    /// Whether any stage has produced `PIECE` bytes. By then Brotli may have filled its whole window.
     pub(super) fn fills_a_window(&self) -> bool {
         self.stages.iter().any(|stage| stage.given >= PIECE)
     }
@@ -115,12 +118,12 @@ impl Coding {
         }
     }
 
-    /// What bytes under this label really are. `None`: too few to tell.
+    /// Detects the real coding of bytes that carry this label. `None` if there are too few to decide.
     fn sniff(self, start: &[u8], ended: bool) -> Option<Self> {
         let labelled = self != Self::Plain;
         Some(match start {
             [] => return ended.then_some(Self::Plain),
-            // Brotli has no magic, and an empty stream of it is one byte that may look like text.
+            // Brotli has no magic number, and an empty Brotli stream is one byte that may look like text.
             [_] if ended && self == Self::Brotli => self,
             [0x1f, 0x8b, 8, ..] if self != Self::Brotli => Self::Gzip,
             [0x1f] | [0x1f, 0x8b] if !ended => return None,
@@ -239,7 +242,7 @@ impl Stage {
                 match result {
                     Ok(true) => self.state = State::Between(*coding),
                     Ok(false) if taken > 0 || !piece.is_empty() => {}
-                    // With no input, a codec only hands over what it still holds, and may call that an error.
+                    // With no input, a codec only flushes its buffered output, and may report that as an error.
                     _ if self.input.is_empty() && !piece.is_empty() => {}
                     _ if self.input.is_empty() && !self.ended => return Ok(Step::Hungry),
                     _ => return Err("the compressed body is damaged or cut short"),

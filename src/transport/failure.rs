@@ -1,5 +1,5 @@
-//! Whose fault a failure is. The vendor's is sealed, in fixed words; ours interrupts the probe, and must never
-//! pass for the vendor's silence.
+//! Decides whether a failure is the vendor's or ours. A vendor's failure is sealed, with a fixed message. Ours
+//! interrupts the probe, and must never be recorded as the vendor not answering.
 
 use std::error::Error;
 use std::io::{self, ErrorKind};
@@ -28,7 +28,7 @@ impl Failure {
         Self::vendor(Cause::Protocol, "the headers are past the limit")
     }
 
-    /// Reads an error of the HTTP client. `ipv6`: the host has an IPv6 address.
+    /// Classifies an error from the HTTP client. `ipv6` says whether the host has an IPv6 address.
     pub(super) fn of(error: &reqwest::Error, ipv6: bool) -> Self {
         let ours = io_causes(error).find(|cause| {
             // Dialing IPv6 from a machine that has none gives the same error as running out of ports.
@@ -69,7 +69,7 @@ impl Failure {
         Self::vendor(cause, detail)
     }
 
-    /// The same failure, for a caller that asks again.
+    /// A copy of this failure, for a caller that reads again after it.
     pub(super) fn again(&self) -> Self {
         match self {
             Self::Vendor(no_response) => Self::Vendor(no_response.clone()),
@@ -96,7 +96,7 @@ pub(super) fn is_shortage(error: &io::Error) -> bool {
     matches!(error.kind(), ErrorKind::OutOfMemory | ErrorKind::AddrInUse | ErrorKind::NetworkDown)
 }
 
-/// Tries whether a socket and a port can be had right now, to explain an error that does not say.
+/// Tests whether a socket and a port are available right now, to explain an error that does not state its cause.
 pub(super) fn shortage() -> Option<io::Error> {
     TcpSocket::new_v4().and_then(|socket| socket.bind((Ipv4Addr::UNSPECIFIED, 0).into())).err().filter(is_shortage)
 }
@@ -130,7 +130,7 @@ fn tls_detail(error: &rustls::Error) -> &'static str {
             NotValidForName | NotValidForNameContext { .. } => "the certificate is for another name",
             UnknownIssuer => "the certificate's issuer is unknown",
             BadSignature => "the certificate is not signed by the issuer that it names",
-            // What `openssl req -x509` makes. rustls has no variant for it.
+            // `openssl req -x509` makes such a certificate. rustls has no variant for this error.
             Other(other) if format!("{other:?}").contains("CaUsedAsEndEntity") => {
                 "the certificate is self-signed or an issuer's own, not one issued to a server"
             }

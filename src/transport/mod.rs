@@ -1,5 +1,6 @@
-//! The guarded HTTP transport. A request is first cleared (guarded, resolved, guarded again, paced) and then
-//! sent once, to the very addresses that were checked: no proxy, retry, redirect, cookie or referer.
+//! The guarded HTTP transport. A request is first cleared: its URL is checked, its host is resolved, the addresses are
+//! checked, and it waits for pacing. It is then sent once, to exactly those addresses, with no proxy, retry, redirect,
+//! cookie or referer.
 
 mod body;
 mod decode;
@@ -27,7 +28,7 @@ pub use windows::Windows;
 #[derive(Clone, Debug)]
 pub struct Settings {
     pub network: Network,
-    /// For each host and each address; 0 is unpaced.
+    /// The limit for each host and for each address. 0 turns pacing off.
     pub requests_per_second: f64,
     /// Certificates to trust beside the system's roots.
     pub ca_file: Option<PathBuf>,
@@ -75,7 +76,7 @@ impl Transport {
 
 /// Lets this process open as many files as the system allows, and returns the soft limit now in force.
 pub fn raise_file_limit() -> u64 {
-    /// The usual default, for a system that will not tell.
+    /// The usual default, used if the limit cannot be read.
     const ASSUMED: u64 = 1024;
     #[cfg(unix)]
     return rlimit::increase_nofile_limit(u64::MAX).or_else(|_| rlimit::Resource::NOFILE.get_soft()).unwrap_or(ASSUMED);

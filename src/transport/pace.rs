@@ -1,7 +1,7 @@
 //! Pacing: requests to one host, or to one address, start at least an interval apart, with no burst.
 //!
-//! A request queues for its host first, and only the head of that queue waits for the addresses. So a
-//! backed-up host takes turns with the others on its address, and holds up nobody else.
+//! A request queues for its host first, and only the head of that queue waits for the addresses. So a host with a
+//! backlog takes turns with other hosts on the same address, and delays no other host.
 
 use std::collections::HashMap;
 use std::net::IpAddr;
@@ -82,7 +82,7 @@ impl Table {
     fn gate(&mut self, key: Key) -> Gate {
         let now = Instant::now();
         if self.gates.len() >= self.sweep_at {
-            // An open gate with nobody at it is the same as none.
+            // Forget a gate that is open and has no waiters: a new one would behave the same.
             self.gates.retain(|_, gate| Arc::get_mut(gate).is_none_or(|unused| *unused.get_mut() > now));
             self.sweep_at = SMALLEST_SWEEP.max(2 * self.gates.len());
         }

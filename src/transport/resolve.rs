@@ -1,5 +1,5 @@
-//! From a host's name to the addresses that may be dialed. The HTTP client never looks a name up itself: it
-//! is handed the answer that the guard checked, so a second answer cannot lead it elsewhere.
+//! Resolves a host's name to the addresses that may be dialed. The HTTP client never looks a name up itself: it is
+//! given the addresses that the guard checked, so a second DNS answer (rebinding) cannot send it elsewhere.
 
 use std::io;
 use std::net::{IpAddr, SocketAddr, ToSocketAddrs};
@@ -12,7 +12,7 @@ use tokio::sync::oneshot;
 
 use super::failure::{self, Failure};
 
-/// The time to connect is split among a family's addresses, so a long answer would leave none of them enough.
+/// The connect timeout is divided among the addresses of one IP family, so with too many, none would get enough time.
 const DIALED_PER_FAMILY: usize = 4;
 
 pub(super) type Resolver = Arc<dyn Fn(String) -> BoxFuture<'static, Result<Vec<IpAddr>, Failure>> + Send + Sync>;
@@ -21,7 +21,8 @@ pub(super) type Resolver = Arc<dyn Fn(String) -> BoxFuture<'static, Result<Vec<I
 pub(super) fn system(name: String) -> BoxFuture<'static, Result<Vec<IpAddr>, Failure>> {
     Box::pin(async move {
         let (sender, receiver) = oneshot::channel();
-        // A look-up cannot be cancelled. On the runtime's pool, a stuck one would hold up others, and the exit.
+        // A look-up cannot be cancelled, so it gets its own thread. On the runtime's blocking pool, a stuck one would
+        // delay other work and the process's exit.
         std::thread::Builder::new()
             .spawn(move || drop(sender.send((name.as_str(), 0).to_socket_addrs())))
             .map_err(Failure::Ours)?;
@@ -47,18 +48,19 @@ pub(super) struct Pinned(pub(super) Vec<IpAddr>);
 
 impl Resolve for Pinned {
     fn resolve(&self, _: Name) -> Resolving {
-        // Port 0 stands for the URL's own.
+        // Port 0 means the port in the URL.
         let addresses: Addrs = Box::new(self.0.clone().into_iter().map(|address| SocketAddr::new(address, 0)));
         Box::pin(std::future::ready(Ok(addresses)))
     }
 }
 
 fn blame(error: io::Error) -> Failure {
-    // The resolver's own out-of-memory code reaches us only as words.
+    // The resolver's own out-of-memory code reaches us only as message text.
     if failure::is_shortage(&error) || error.to_string().to_lowercase().contains("memory") {
         return Failure::Ours(error);
     }
-    // A resolver that cannot open a socket may say only that the name is unknown.
+    // A resolver that cannot open a socket may say only that the name is unknown, so test for that before blaming the
+    // vendor.
     failure::shortage().map_or_else(|| Failure::vendor(Cause::Dns, "the host's name does not resolve"), Failure::Ours)
 }
 

@@ -1,4 +1,4 @@
-//! One probe's requests. A host is looked up once in a session, and its connections last no longer than it.
+//! One probe's requests. Each host is looked up once in a session, and connections close when the session ends.
 
 use std::collections::HashMap;
 use std::io;
@@ -26,7 +26,8 @@ const CONNECT_TIME: Duration = Duration::from_secs(10);
 const IDLE_TIME: Duration = Duration::from_secs(2);
 const HEADER_BYTES: usize = 64 * 1024;
 const HEADER_COUNT: usize = 1024;
-/// HTTP/2 counts 32 bytes more for each header, so it gets room for that, and [`HEADER_BYTES`] decides.
+/// HTTP/2 counts 32 extra bytes for each header. Its limit allows for them, so that [`HEADER_BYTES`] is the one that
+/// applies.
 const HTTP2_HEADER_BYTES: u32 = (HEADER_BYTES + 32 * HEADER_COUNT) as u32;
 
 /// A request. `User-Agent`, `Accept-Encoding` and `Accept: */*` are added unless given; `Host` and the body's
@@ -49,7 +50,7 @@ pub struct Incoming {
     pub body: Body,
 }
 
-/// Leave to send one request, now, to the origin of the URL that was cleared.
+/// Permission to send one request, now, to the origin of the URL that was cleared.
 pub struct Cleared {
     origin: Origin,
     route: Route,
@@ -68,7 +69,7 @@ impl Session {
         Self { shared, hosts: Mutex::default() }
     }
 
-    /// Guards the URL, resolves its host, guards the answer, and waits for the host's turn.
+    /// Checks the URL against the guard, resolves its host, checks the addresses too, and waits for the host's turn.
     pub async fn clear(&self, url: &str) -> Result<Cleared, Failure> {
         self.clear_by(Network::check_url, url).await
     }
@@ -165,7 +166,8 @@ impl Session {
             Method::Patch => (reqwest::Method::PATCH, true),
         };
         let mut request = Request::new(method, self.guarded(guard, &outgoing.url)?);
-        // Not ours: a value may be the vendor's (a session id), and no vendor may interrupt its own probe.
+        // Blame the vendor, because a value may come from it (a session id). A failure of ours interrupts the probe,
+        // and a vendor must not be able to cause that.
         let mut headers = header_map(&outgoing.headers)
             .ok_or_else(|| Failure::vendor(Cause::Protocol, "a header of the request cannot be sent"))?;
         headers.entry(header::USER_AGENT).or_insert_with(|| self.shared.user_agent.clone());

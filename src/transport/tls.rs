@@ -1,4 +1,4 @@
-//! Whom TLS trusts: the system's roots, loaded once when they are first needed, and the operator's `ca_file`.
+//! The certificates that TLS trusts: the system's roots, loaded once when first needed, and the operator's `ca_file`.
 
 use std::io;
 use std::path::Path;
@@ -33,12 +33,12 @@ impl Trust {
         })
     }
 
-    /// For a client that speaks plain http, and would otherwise load roots of its own.
+    /// A configuration that trusts nothing, for a plain-HTTP client, which would otherwise load roots of its own.
     pub(super) fn nobody(&self) -> ClientConfig {
         self.config(RootCertStore::empty())
     }
 
-    /// A failed load is not remembered, since its cause may pass.
+    /// A failed load is not cached, since its cause may be temporary.
     pub(super) async fn roots(&self) -> io::Result<ClientConfig> {
         let load = || async {
             let system = tokio::task::spawn_blocking(rustls_native_certs::load_native_certs).await?;
@@ -47,7 +47,8 @@ impl Trust {
         self.loaded.get_or_try_init(load).await.cloned()
     }
 
-    /// Without all of the system's roots, a sound certificate would be sealed as one of an unknown issuer.
+    /// Adds the system's roots to ours. Fails if they are missing or a resource shortage cut their loading short, since
+    /// a valid certificate would then be sealed as having an unknown issuer.
     fn joined_with(&self, system: CertificateResult) -> io::Result<RootCertStore> {
         if let Some(error) = system.errors.into_iter().find(|error| io_causes(error).any(is_shortage)) {
             return Err(io::Error::other(error));
@@ -87,7 +88,7 @@ fn parse_roots(bytes: &[u8]) -> Result<RootCertStore, &'static str> {
     if roots.add(bytes.into()).is_ok() {
         return Ok(roots);
     }
-    // PEM is ASCII, so dropping all else undoes byte order marks and UTF-16 alike.
+    // PEM is ASCII, so dropping NULs and non-ASCII bytes removes byte order marks and also turns UTF-16 into ASCII.
     let text: String = bytes.iter().filter(|byte| (1..128).contains(*byte)).map(|byte| char::from(*byte)).collect();
     let text = text.lines().map(str::trim).collect::<Vec<_>>().join("\n");
     for certificate in CertificateDer::pem_slice_iter(text.as_bytes()) {

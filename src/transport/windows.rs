@@ -1,5 +1,6 @@
-//! Brotli and zstd decode through a window of up to 16 MiB, which a few bytes can fill. So a body that fills one needs
-//! room. Where there is none, its decoder is dropped, and later started again on the bytes that came.
+//! Limits the memory in decompression windows. Brotli and zstd use a window of up to 16 MiB, which a few bytes of input
+//! can fill, so a body must reserve its windows from a shared pool. If none is free, its decoder is dropped, and later
+//! restarted on the bytes received so far.
 
 use std::sync::Arc;
 
@@ -8,20 +9,20 @@ use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
 use super::decode::Decoder;
 
-/// No fewer than one body can need.
+/// The size of the pool. It must be at least the most that one body can need.
 const WINDOWS: usize = 3;
-/// A body needs room, too, before more than this is kept for a second start.
+/// A body must also reserve its windows once it has buffered more than this for a restart.
 const MOST_KEPT: usize = 128 << 10;
 
-/// The room that all bodies share.
+/// The pool of decompression windows that all bodies share.
 #[derive(Clone)]
 pub struct Windows(Arc<Semaphore>);
 
-/// One body's standing with the shared room.
+/// One body's reservation in the pool.
 pub(super) enum Claim {
-    /// It needs none, or has it.
+    /// The body needs no window, or has reserved its windows.
     Settled { _room: Option<OwnedSemaphorePermit> },
-    /// It may yet need room, and keeps what it would start again on.
+    /// The body may still need a window, so its input is buffered in case the decoder must restart.
     Open { windows: Windows, came: Vec<u8>, ended: bool, waits: bool },
 }
 
@@ -46,7 +47,8 @@ impl Claim {
         }
     }
 
-    /// Called after each step, so that a window with no room is freed before any other body can fill one.
+    /// Called after each decoding step, so that a window that cannot be reserved is freed before any other body can
+    /// fill one.
     pub(super) fn review(&mut self, decoder: &mut Decoder) {
         let Self::Open { windows, came, ended, waits } = self else { return };
         if !decoder.may_fill_a_window() {

@@ -30,7 +30,7 @@ fn packed(formats: &str, plain: &[u8]) -> Vec<u8> {
     formats.split_whitespace().fold(plain.to_vec(), |bytes, format| compress(format, &bytes, true))
 }
 
-/// All that a decoder gives when the wire brings `size` bytes at a time, and then ends or stays open.
+/// A decoder's whole output when the input arrives `size` bytes at a time, and then ends or stays open.
 fn decode(label: &str, wire: &[u8], size: usize, ends: bool) -> Result<Vec<u8>, Fault> {
     let mut decoder = Decoder::new([label].into_iter());
     let mut wire = wire.chunks(size).map(|bytes| Some(Bytes::copy_from_slice(bytes))).chain(ends.then_some(None));

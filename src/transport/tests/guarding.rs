@@ -1,4 +1,4 @@
-//! Clearing dials nothing, so these names and addresses exist only in the fake resolver.
+//! Clearing a request opens no connection, so these names and addresses exist only in the fake resolver.
 
 use std::net::IpAddr;
 use std::sync::atomic::{AtomicUsize, Ordering};

@@ -91,7 +91,7 @@ fn the_raised_file_limit_is_the_one_in_force() {
 #[cfg(unix)]
 #[tokio::test]
 async fn running_out_of_files_is_ours_and_passes() {
-    // The limit is the whole process's, so the test runs itself again, alone.
+    // The file limit applies to the whole process, so the test runs itself again in a process of its own.
     if std::env::var_os("ALONE").is_none() {
         let mut alone = std::process::Command::new(std::env::current_exe().unwrap());
         let output = alone.arg("running_out_of_files_is_ours_and_passes").env("ALONE", "1").output().unwrap();
