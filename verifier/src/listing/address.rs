@@ -12,7 +12,7 @@ use crate::http::Method;
 const MAX_URL_BYTES: usize = 4096;
 const MAX_DOMAIN_BYTES: usize = 253;
 
-/// Why a text is no URL. It never quotes the text, which may hold a credential.
+/// Why a string is not a valid URL. The message never quotes the string, which may contain a credential.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum UrlFault {
     #[error("the URL does not start with `https://` or `http://` and a host")]
@@ -29,7 +29,7 @@ pub enum UrlFault {
     Placeholder,
 }
 
-/// The parts of a URL's text, which join to give it back less the `://`.
+/// A URL split into its parts. Joined, they give back the original text without the `://`.
 pub(super) struct Parts<'a> {
     pub scheme: &'a str,
     /// With its `@`; empty if there is none.
@@ -54,13 +54,13 @@ impl<'a> Parts<'a> {
     }
 }
 
-/// Reads a URL that is fetched as it stands.
+/// Parses a URL that is fetched as written, with no placeholders to fill in.
 pub(super) fn url(text: &str) -> Result<Url, UrlFault> {
     checked_parts(text)?;
     Ok(Url::parse(text)?)
 }
 
-/// Reads a job's URL. Gives it as sent, and its path with a `{name}` for each placeholder.
+/// Parses a job's URL. Returns the URL to send, and its path with a `{name}` for each placeholder.
 pub(super) fn job_url(text: &str) -> Result<(Url, String), UrlFault> {
     if checked_parts(text)?.host_and_port.contains(['{', '}']) {
         return Err(UrlFault::PlaceholderInHost);
@@ -101,7 +101,7 @@ pub(super) fn domain(text: &str) -> Option<Host> {
     }
 }
 
-/// The host of `url`, less a trailing dot.
+/// The host of `url`, without a trailing dot.
 pub(super) fn host(url: &Url) -> Option<&str> {
     url.host_str().map(|host| host.strip_suffix('.').unwrap_or(host))
 }
@@ -153,7 +153,7 @@ impl<'a> Template<'a> {
         if !is_name || sample.is_empty() {
             return Err(UrlFault::Placeholder);
         }
-        // A sample stays inside its placeholder: it starts no query, parameter or fragment.
+        // Escape these so that a sample cannot start a query, another parameter or a fragment.
         self.filled.push_str(&sample.replace('?', "%3F").replace('&', "%26").replace('#', "%23"));
         self.named.extend(["{", name, "}"]);
         self.names.push(name);

@@ -13,7 +13,7 @@ use super::address::{self, Parts};
 use super::{Kind, NoCardReason, Role, Scorecard, Slug};
 use crate::http::Method;
 
-/// First labels that name a service of a vendor rather than the vendor.
+/// Subdomains that name one of a vendor's services, and so are not part of the vendor's own domain.
 const SERVICE_LABELS: [&str; 6] = ["api", "apis", "app", "mcp", "rest", "www"];
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -167,7 +167,7 @@ impl Declared {
         }
     }
 
-    /// The listing of a site that is only scanned. Nothing is checked here either.
+    /// The listing of a site that is only scanned. As in [`for_url`](Self::for_url), nothing is checked.
     pub fn for_site(url: &str, scorecards: Vec<Scorecard>) -> Self {
         let (interfaces, scorecards, site) = (None, Some(scorecards), Some(url.trim().to_owned()));
         Self { interfaces, job: "Read the site".into(), scorecards, site, ..Self::for_url(url, None, None) }
@@ -177,7 +177,7 @@ impl Declared {
         self.scorecards.as_deref().unwrap_or_default()
     }
 
-    /// A listing file that reads back as this, with fields in the order of docs/listings.md.
+    /// Writes a listing file that parses back to this value, with fields in the order of docs/listings.md.
     pub fn to_toml(&self) -> String {
         let no_card = |no_card: &DeclaredNoCard| {
             inline_table([("reason", Some(no_card.reason.as_str())), ("source", Some(&no_card.source))])
@@ -261,7 +261,7 @@ impl DeclaredInterface {
     }
 }
 
-/// Whether a name has two labels or more, and is not a country's own, such as `co.uk`.
+/// Whether a domain could belong to a vendor: it has at least two labels, and is not a public suffix such as `co.uk`.
 fn is_vendors_own(name: &str) -> bool {
     let Some((first, rest)) = name.split_once('.') else { return false };
     !(rest.len() == 2 && ["ac", "co", "com", "edu", "gov", "net", "org"].contains(&first))

@@ -1,6 +1,6 @@
-//! The headers that a listing may not declare, because the request would no longer be the one on its card.
+//! The headers that a listing may not declare, because they would make the request differ from the one on its card.
 //!
-//! Sealed listings are held to this list, so adding to it makes a new edition.
+//! Sealed listings are checked against this list too, so adding to it needs a new edition.
 
 /// What a forbidden header would do.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -10,12 +10,12 @@ pub(super) enum Forbidden {
     Redirects,
     ChangesMethod,
     ContentType,
-    /// Framing, the probe's name and the session are the transport's to set.
+    /// The transport sets these itself: message framing, the User-Agent and the MCP session id.
     SetByProbe,
 }
 
 pub(super) fn forbidden(name: &str) -> Option<Forbidden> {
-    // Gateways in the CGI tradition read `_` as `-`.
+    // CGI-style gateways treat `_` as `-`.
     let name = name.to_ascii_lowercase().replace('_', "-");
     Some(match name.strip_prefix("x-").unwrap_or(&name) {
         "authorization" | "proxy-authorization" | "cookie" | "api-key" => Forbidden::Credential,
@@ -35,7 +35,7 @@ pub(super) fn forbidden(name: &str) -> Option<Forbidden> {
     })
 }
 
-/// A token of RFC 9110.
+/// Whether `text` is a valid header name: a token, as RFC 9110 defines it.
 pub(super) fn is_name(text: &str) -> bool {
     !text.is_empty() && text.chars().all(|c| c.is_ascii_alphanumeric() || "!#$%&'*+-.^_`|~".contains(c))
 }

@@ -1,7 +1,7 @@
 //! A listing: one job at one vendor, and the requests that would do it.
 //!
-//! [`lint`] reads a file into a [`Declared`], which is what gets sealed. [`Declared::resolve`] makes of that the
-//! [`Listing`] that a probe follows. Lints may grow stricter; what resolves today must always resolve.
+//! [`lint`] reads a file into a [`Declared`], which is what gets sealed. [`Declared::resolve`] turns that into the
+//! [`Listing`] that a probe follows. Lints may grow stricter, but a listing that resolves today must always resolve.
 
 mod address;
 mod declared;
@@ -26,9 +26,9 @@ pub use self::scorecard::Scorecard;
 pub use self::slug::{InvalidSlug, Slug};
 use crate::http::Method;
 
-/// The size of a listing's text, as UTF-8.
+/// The maximum size of a listing's text, as UTF-8.
 pub(crate) const MAX_BYTES: usize = 256 * 1024;
-/// No larger file is within [`MAX_BYTES`] however it was saved: in UTF-16, a CRLF takes four bytes.
+/// The largest file that could still decode to [`MAX_BYTES`]. The worst case is UTF-16, where a CRLF takes four bytes.
 pub const MAX_FILE_BYTES: usize = 4 * MAX_BYTES + 2;
 const MAX_INTERFACES: usize = 8;
 const MAX_PAGES: usize = 16;

@@ -1,6 +1,6 @@
-//! From a listing as written to a listing as probed: defaults are filled in, and structure is checked.
+//! Turns a declared listing into the one that a probe follows: fills in defaults, and checks its structure.
 //!
-//! The verifier runs this on every sealed listing, so it holds no guesswork and must not grow stricter.
+//! The verifier runs this on every sealed listing, so it must use no heuristics and must never grow stricter.
 
 use std::collections::BTreeMap;
 

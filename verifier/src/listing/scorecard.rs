@@ -17,7 +17,7 @@ pub enum Scorecard {
 }
 
 impl Scorecard {
-    /// In the order that people see them in.
+    /// Every scorecard, in display order.
     pub const ALL: [Self; 4] = [Self::Manifest, Self::Discoverability, Self::Site, Self::Signup];
 
     pub fn as_str(self) -> &'static str {

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 const MAX_LENGTH: usize = 63;
 
-/// 1 to 63 of `a-z`, `0-9` and `-`, the first of which is no `-`: a command line would take that for a flag.
+/// 1 to 63 characters from `a-z`, `0-9` and `-`. It cannot start with `-`, which a command line would take for a flag.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(try_from = "String")]
 pub struct Slug(String);

@@ -1,5 +1,6 @@
-//! How the procedure asks: it looks for a request's answer among those so far, follows redirects, and keeps account of
-//! what is missing, what went unanswered, and which sealed exchanges it used.
+//! How the procedure makes a request without doing I/O: it looks for the answer among those received so far, and
+//! follows redirects. It tracks which requests are still missing, which went unanswered, and which sealed exchanges it
+//! used.
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
@@ -19,7 +20,7 @@ use crate::readers::scan::ScanReader;
 use crate::readers::scan::flow::Step;
 use crate::readers::{Reader, Reading};
 
-/// The most requests in one probe. What would come after them is not asked, and counts as unanswered.
+/// The most requests in one probe. Any further request is not sent, and counts as unanswered.
 pub const MAX_REQUESTS: usize = 200;
 const MAX_HOPS: u8 = 5;
 
@@ -47,23 +48,24 @@ pub struct Ask {
     pub url: Url,
 }
 
-/// A sealed record that the method did not ask for in that form.
+/// A sealed record that differs from what the procedure asked for, or that it never asked for.
 #[derive(Clone, Debug)]
 pub enum Mismatch {
     Request { exchange: usize, expected: Request },
     Lookup { lookup: usize },
 }
 
-/// The prober sends what is missing and calls again. To the verifier, it is a request left out.
+/// An answer is not available yet. The prober sends the missing request and runs the procedure again. To the verifier,
+/// this means that a request was left out of the log.
 pub(super) struct Missing;
 pub(super) type Asking<T> = Result<T, Missing>;
 
-/// One place in the procedure, and whether it got an answer.
+/// One request that the procedure made, identified by its `place`, and whether it got an answer.
 #[derive(Clone, Debug)]
 pub(crate) struct Asked {
     pub place: String,
     pub patience: Patience,
-    /// The last hop. `None` if the probe had reached its limit.
+    /// The position of the last hop's exchange. `None` if the probe had already reached its request limit.
     pub exchange: Option<u8>,
     /// Why there was no answer.
     pub unanswered: Option<Cow<'static, str>>,
@@ -78,7 +80,7 @@ pub(crate) enum Patience {
     /// A named OpenAPI document, or OAuth metadata.
     Document,
     Other,
-    /// It sets no fact, so nothing waits for it.
+    /// The request sets no fact, so the probe can settle without its answer.
     None,
 }
 
@@ -91,13 +93,13 @@ pub(super) struct Draft {
     pub body: Option<String>,
 }
 
-/// Where a request ended, after its redirects.
+/// The final result of a request, after following its redirects.
 #[derive(Clone)]
 pub(super) struct Answer<'a> {
     pub kind: Kind,
     pub url: Url,
     pub exchange: Option<u8>,
-    /// There even when it counts as no answer, as a 503 does.
+    /// Present even if the response counts as unanswered, as a 503 does.
     pub response: Option<&'a Response>,
     asked: usize,
 }
@@ -118,7 +120,7 @@ pub(super) struct Asker<'a> {
 }
 
 impl Asked {
-    /// What the time rules know it by, from probe to probe.
+    /// The name by which the time rules track this request from one probe to the next.
     pub fn name(&self) -> &str {
         self.watched_as.as_deref().unwrap_or(&self.place)
     }
@@ -156,7 +158,7 @@ impl Draft {
 }
 
 impl<'a> Answer<'a> {
-    /// The response, where it counts as an answer.
+    /// The response, unless it counts as unanswered.
     pub fn answered(&self) -> Option<&'a Response> {
         self.response.filter(|_| self.kind != Kind::Unanswered)
     }
@@ -193,7 +195,8 @@ impl<'a> Asker<'a> {
         Progress { needs: self.needs, clients: self.clients, readers: self.readers, mismatch, found }
     }
 
-    /// Sends a request and follows its redirects, but for an authorization request's and a plain root's.
+    /// Makes a request and follows its redirects. They are not followed for an OAuth authorization request, nor for a
+    /// scan's request to the `http://` root.
     pub fn ask(&mut self, place: String, mut draft: Draft, reader: Reader, patience: Patience) -> Asking<Answer<'a>> {
         draft.url.set_fragment(None);
         draft.headers.extend(self.key_header.map(|name| (name.to_owned().into(), HELD.into())));
@@ -231,23 +234,24 @@ impl<'a> Asker<'a> {
         Ok(Answer { kind, url: draft.url, exchange, response, asked })
     }
 
-    /// Whether a request that is no GET may go on from one URL to another.
+    /// Whether a request other than a GET may be redirected from `from` to `to`.
     pub fn may_send_on(&self, from: &Url, to: &Url) -> bool {
         same_origin(from, to) || self.listing.is_vendor_host(to)
     }
 
-    /// Takes back an answer that turned out to be none.
+    /// Marks a request as unanswered after all, because its response turned out to be unusable.
     pub fn disregard(&mut self, answer: &mut Answer, why: &'static str) {
         answer.kind = Kind::Unanswered;
         self.asked[answer.asked].unanswered = Some(why.into());
     }
 
-    /// Names a request for the time rules, where its place holds a vendor's URL, or tells one client from another.
+    /// Gives a request a stable name for the time rules. Its place cannot serve as one if it contains a URL that the
+    /// vendor chose, or differs from one OAuth client to the next.
     pub fn watch_as(&mut self, answer: &Answer, name: String) {
         self.asked[answer.asked].watched_as.get_or_insert(name);
     }
 
-    /// Lets a later answer stand for an earlier one in the time rules.
+    /// Makes the time rules use the `later` answer in place of the `earlier` one.
     pub fn replace(&mut self, earlier: &Answer, later: &Answer) {
         let Asked { exchange, unanswered, .. } = self.asked[later.asked].clone();
         self.asked[later.asked].patience = Patience::None;
@@ -298,7 +302,8 @@ impl<'a> Asker<'a> {
         }
     }
 
-    /// `None`: it is not asked, since the probe is at its limit.
+    /// Finds the exchange for this hop, or records that it is needed. `None` if the probe has reached its request
+    /// limit.
     fn exchange(
         &mut self,
         place: &str,

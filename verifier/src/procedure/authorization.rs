@@ -17,7 +17,7 @@ use crate::readers::oauth::{Authorization, REDIRECT_URI};
 pub(super) struct Attempt<'a> {
     pub verdict: Verdict,
     pub way_in: Option<WayIn>,
-    /// The last answer. `None` where an endpoint is no URL.
+    /// The last answer. `None` if the endpoint is not a valid URL.
     pub answer: Option<Answer<'a>>,
 }
 
@@ -62,7 +62,8 @@ fn send<'a>(
     let Some(mut url) = context.server.authorization.as_deref().and_then(|url| Url::parse(url).ok()) else {
         return Ok(None);
     };
-    // The challenge is the nonce itself, so that nobody, the operator included, knows a verifier to redeem a code with.
+    // Use the nonce itself as the PKCE challenge. Then nobody, not even the operator, knows the code verifier that is
+    // needed to redeem an authorization code.
     let challenge = URL_SAFE_NO_PAD.encode(asker.inputs.nonce.as_bytes());
     let state = crate::sealing::Digest::of(challenge.as_bytes()).hex();
     let required = [

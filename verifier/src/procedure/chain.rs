@@ -1,5 +1,5 @@
-//! The authority chain, after an `authority` or `error` answer: protected-resource metadata, its authorization server's
-//! metadata, and then auth.md or OAuth.
+//! Follows the authority chain after an `authority` or `error` answer: first the protected-resource metadata, then the
+//! metadata of its authorization server, and then auth.md or OAuth.
 
 use url::Url;
 
@@ -18,7 +18,7 @@ const OAUTH_SERVER: &str = "/.well-known/oauth-authorization-server";
 const OPENID_SERVER: &str = "/.well-known/openid-configuration";
 const POINTERS: [&str; 3] = ["resource_metadata", "resource_metadata_uri", "resource_metadata_url"];
 const MAX_POINTERS: usize = 4;
-/// Servers refuse a longer request line, and a record should stay small.
+/// The longest challenge parameter that is used. Servers reject longer request lines, and records should stay small.
 const MAX_PARAMETER: usize = 4096;
 
 #[derive(Default)]
@@ -34,11 +34,11 @@ pub(super) struct Chain {
     pub forbidden: Vec<String>,
 }
 
-/// What protected-resource metadata says as a document.
+/// What the protected-resource metadata shows when it is counted as one of the vendor's documents.
 #[derive(Clone, Copy)]
 pub(super) struct Resource {
     pub exchange: Option<u8>,
-    /// It is for this interface, and was served from the vendor's hosts.
+    /// The metadata is for this interface, and was served from the vendor's hosts.
     pub names: bool,
     pub holds_path: bool,
 }
@@ -99,7 +99,7 @@ pub(super) fn follow(asker: &mut Asker, interface: &Interface, refusal: &Answer)
     Ok(chain)
 }
 
-/// The first hit, with the `resource` to ask authorization for.
+/// Returns the first protected-resource metadata found, and the `resource` value for the authorization request.
 fn resource_metadata<'a>(
     asker: &mut Asker<'a>,
     id: &str,
@@ -158,7 +158,7 @@ fn server_metadata<'a>(
         format!("{path}{OPENID_SERVER}"),
         format!("{path}{OAUTH_SERVER}"),
     ];
-    // Some resources name the metadata's own URL in the issuer's place.
+    // Some resources give the URL of the metadata itself where the issuer belongs.
     let is_metadata = path.contains(OAUTH_SERVER) || path.contains(OPENID_SERVER);
     let under_path = under_path.iter().map(String::as_str).filter(|_| !path.is_empty() && !is_metadata);
     let under_path =
@@ -173,13 +173,13 @@ fn server_metadata<'a>(
     Ok(None)
 }
 
-/// Metadata is placed by its URL, so that interfaces which share it ask once.
+/// Fetches metadata. The request's place contains the URL, so interfaces that share metadata fetch it only once.
 fn get<'a>(asker: &mut Asker<'a>, what: &str, mut url: Url, reader: Reader) -> Asking<Answer<'a>> {
     url.set_fragment(None);
     asker.ask(format!("{what}/{url}"), Draft::get(url, "application/json"), reader, Patience::Document)
 }
 
-/// Strict clients compare the very strings, so even a final slash is worth a note.
+/// Strict clients compare issuers as exact strings, so even a different trailing slash deserves a note.
 fn is_same_issuer(stated: &str, resource: Option<&ResourceMetadata>, asked: &Url) -> bool {
     match resource.and_then(|resource| resource.issuer.as_deref()) {
         Some(named) => named == stated,

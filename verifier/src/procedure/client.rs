@@ -1,6 +1,6 @@
-//! Getting an OAuth client. A workspace registers once for each authorization server and keeps the client. One that was
-//! accepted before is replaced once when it is refused, or meets a 5xx in two probes running. With no client, a server
-//! that takes client ID metadata documents is sent the operator's.
+//! Obtains an OAuth client. A workspace registers once with each authorization server and keeps the client. A client
+//! that the server once accepted is replaced, once, if it is now refused or gets a 5xx in two consecutive probes. If no
+//! client can be registered and the server supports client ID metadata documents, the operator's document is used.
 
 use serde::{Deserialize, Serialize};
 use url::Url;
@@ -14,17 +14,18 @@ use crate::facts::WayIn;
 use crate::readers::Reader;
 use crate::readers::oauth::{Client, REDIRECT_URI};
 
-/// An authorization server is known by its endpoints, and not by the issuer that it claims.
+/// An authorization server, identified by its endpoints and not by the issuer that it claims to be.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Server {
     pub authorization: String,
     pub registration: String,
 }
 
-/// Asks the workspace for its client at a server. Whoever is told that there is none goes on to register.
+/// Asks the workspace for its stored client at a server. If there is none, the probe that asked goes on to register
+/// one.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Query {
-    /// The id of a client that is being replaced, and will not do.
+    /// The id of a client that is being replaced, and so must not be returned.
     pub instead_of: Option<String>,
     pub interface: String,
     pub server: Server,
@@ -35,7 +36,7 @@ pub struct Kept {
     /// The server has accepted it before, and did not refuse it in this listing's last probe.
     pub accepted: bool,
     pub client: Client,
-    /// It met a 5xx in this listing's last probe.
+    /// The client got a 5xx in this listing's last probe.
     pub failed_last: bool,
 }
 
@@ -47,7 +48,7 @@ pub struct ClientEvent {
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Happened {
-    /// Registration is over, with a client or without.
+    /// Registration has finished. `None` if it produced no client.
     Registered(Option<Client>),
     Tried(Client, Verdict),
 }
@@ -59,17 +60,17 @@ pub enum Verdict {
     Refused,
     /// A 5xx.
     Failed,
-    /// No answer of another kind, which says nothing of the client.
+    /// The request went unanswered for some other reason, which says nothing about the client.
     Unknown,
 }
 
-/// How far OAuth went.
+/// The result of the OAuth attempt.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Granted {
     pub way_in: Option<WayIn>,
     /// The kept client has the `refresh_token` grant.
     pub refresh_grant: bool,
-    /// The exchange that decided it.
+    /// The exchange that decided the result.
     pub exchange: Option<u8>,
 }
 
@@ -78,7 +79,7 @@ pub(super) struct Granted {
 struct NoClient<'a> {
     /// The exchange in which it failed.
     exchange: Option<u8>,
-    /// The answer to the kept client that was to be replaced.
+    /// The answer to the stored client's authorization request, if registration was meant to replace that client.
     forgotten: Option<Answer<'a>>,
 }
 
@@ -137,7 +138,7 @@ fn with_registered_client<'a>(
     if !(kept.accepted && is_forgotten) {
         return Ok(Ok(conclude_with(asker, context, query, kept.client, &first)));
     }
-    // The old client's verdict is not recorded, so that if no new one can be had now, the next probe tries again.
+    // Do not record the old client's verdict. Then, if registering a new one fails now, the next probe tries again.
     let query = Query { instead_of: Some(kept.client.id), ..query };
     let new = match obtain(asker, context, &query)? {
         Ok(new) => new.client,
@@ -148,7 +149,7 @@ fn with_registered_client<'a>(
     Ok(Ok(conclude_with(asker, context, query, new, &second)))
 }
 
-/// Lets a new client's answer stand for the one that the forgotten client got.
+/// Makes the new client's answer replace the one given to the old client, which the server has forgotten.
 fn stand_in(asker: &mut Asker, context: &Context, forgotten: Option<&Answer>, attempt: &Attempt) {
     if let (Some(earlier), Some(later)) = (forgotten, &attempt.answer) {
         asker.replace(earlier, later);
@@ -156,7 +157,8 @@ fn stand_in(asker: &mut Asker, context: &Context, forgotten: Option<&Answer>, at
     }
 }
 
-/// The kept client, else a new one.
+/// Returns the stored client, or else registers a new one. The inner `Err` is the exchange in which registration
+/// failed.
 fn obtain(asker: &mut Asker, context: &Context, query: &Query) -> Asking<Result<Kept, Option<u8>>> {
     if let Some(kept) = asker.kept_client(query.clone())? {
         return Ok(Ok(kept.clone()));
@@ -177,7 +179,7 @@ fn obtain(asker: &mut Asker, context: &Context, query: &Query) -> Asking<Result<
     Ok(client.map(|client| Kept { accepted: false, client, failed_last: false }).ok_or(exchange))
 }
 
-/// `None`: the endpoint is no URL.
+/// Returns `None` if the registration endpoint is not a valid URL.
 fn register<'a>(
     asker: &mut Asker<'a>,
     context: &Context,
@@ -208,7 +210,7 @@ fn register<'a>(
     Ok(Some(answer))
 }
 
-/// Concludes, and tells the workspace what became of its client.
+/// Like [`conclude`], and also reports the client's verdict to the workspace.
 fn conclude_with(asker: &mut Asker, context: &Context, query: Query, client: Client, attempt: &Attempt) -> Granted {
     let granted = conclude(asker, context, attempt, Some(&client));
     asker.clients.push(ClientEvent { query, happened: Happened::Tried(client, attempt.verdict) });
@@ -224,7 +226,7 @@ fn conclude(asker: &mut Asker, context: &Context, attempt: &Attempt, client: Opt
     Granted { way_in: attempt.way_in, refresh_grant, exchange }
 }
 
-/// Sets a replacement's places apart from those of the client that it replaces.
+/// The suffix that distinguishes the places of a replacement client's requests from those of the old client's.
 fn suffix(query: &Query) -> &'static str {
     if query.instead_of.is_some() { "-anew" } else { "" }
 }

@@ -29,17 +29,17 @@ struct Fetched<'a> {
     is_vendors: bool,
 }
 
-/// An OpenAPI document, as it bears on one interface.
+/// An OpenAPI document, viewed for one interface.
 #[derive(Clone, Copy)]
 pub(super) struct Described<'a> {
     pub exchange: Option<u8>,
-    /// `None`: it is missing, silent, or no OpenAPI that could be read.
+    /// `None` if the document is missing, went unanswered, or could not be read as OpenAPI.
     openapi: Option<&'a OpenApi>,
     listing: &'a Listing,
     position: usize,
 }
 
-/// The exchanges that show Discover's two facts, where they hold.
+/// The Discover step's two facts. Each is `None` if it is false, and otherwise contains the exchange that shows it.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Discovery {
     pub named: Option<Option<u8>>,
@@ -91,7 +91,8 @@ pub(super) fn ask<'a>(asker: &mut Asker<'a>) -> Asking<Documents<'a>> {
 }
 
 impl<'a> Documents<'a> {
-    /// Reads linked documents one at a time, likeliest first, while Discover is still open.
+    /// Fetches linked documents one at a time, most promising first, until the Discover step's facts are all
+    /// established.
     pub fn follow_links(&mut self, asker: &mut Asker<'a>, paths: &[Path]) -> Asking<()> {
         let is_open = |documents: &Self| {
             let is_spec = |position: usize| matches!(documents.listing.interfaces[position].job, Job::Spec(_));
@@ -125,7 +126,7 @@ impl<'a> Documents<'a> {
         Ok(())
     }
 
-    /// The OpenAPI document that the interface names, whatever came of asking for it.
+    /// The OpenAPI document that the interface names, whether or not it could be fetched and read.
     pub fn named(&self, position: usize) -> Option<Described<'a>> {
         let interface = self.listing.interfaces.get(position)?;
         self.fetched
@@ -185,7 +186,8 @@ impl<'a> Documents<'a> {
         }
     }
 
-    /// Where an agent would have looked first: `llms.txt`, and the page that states the interface.
+    /// The exchanges for the documents that an agent would try first: `llms.txt`, the interface's `source` page and its
+    /// OpenAPI document.
     pub fn first_places(&self, interface: &Interface) -> impl Iterator<Item = Option<u8>> {
         let is_first =
             |url: &Url| url.path() == "/llms.txt" || same_document(url, &interface.source) || names(interface, url);
@@ -203,7 +205,7 @@ impl<'a> Fetched<'a> {
         self.reading?.document.as_deref()
     }
 
-    /// `number` is the other's position among the documents fetched.
+    /// Whether this document links to `other`, whose position among the fetched documents is `number`.
     fn links_to(&self, number: usize, other: &Fetched) -> bool {
         self.document().is_some_and(|document| {
             document.links_listed.iter().any(|listed| usize::from(*listed) == number)
@@ -227,7 +229,7 @@ fn fetch<'a>(
     let answer = asker.ask(place, Draft::get(url.clone(), accept), Reader::Document(expected), patience)?;
     let response = answer.answered().filter(|response| is_success(response.status));
     if let Some(response) = response {
-        // A page that states an interface is often HTML and nothing else. A file that comes as HTML is an app's shell.
+        // HTML is normal for an interface's `source` page. But HTML in place of a file is an app's catch-all page.
         let is_file = expected != Expected::Text || url.path().ends_with(".txt") || url.path().ends_with(".md");
         if response.body.cut && response.reading.format != Format::Html {
             asker.note(NoteKind::DocumentCut, None, answer.exchange);

@@ -1,4 +1,4 @@
-//! From what the requests found to each interface's standing and facts, with the exchanges that show them.
+//! Derives each interface's reachability and facts from the answers, and records the exchanges that show them.
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -25,9 +25,9 @@ pub(crate) struct Findings {
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Finding {
-    /// For each fact, the positions of the exchanges that show it, the most telling first.
+    /// For each fact, the positions of the exchanges that show it, strongest evidence first.
     pub evidence: Vec<(Fact, u8)>,
-    /// The exchange that its standing rests on.
+    /// The exchange that decided whether the interface is reachable.
     pub exchange: Option<u8>,
     pub facts: Facts,
     pub id: String,
@@ -36,7 +36,8 @@ pub struct Finding {
 }
 
 impl Finding {
-    /// The exchange in which the job's request succeeded, if it did. `cited` are the probe's, each with its position.
+    /// The exchange in which the job's request succeeded, if it did. `cited` has the probe's exchanges, with their
+    /// positions.
     pub(crate) fn success<'c>(&self, cited: &'c [(u8, Cited)]) -> Option<&'c Cited> {
         let (_, served) = self.evidence.iter().find(|(fact, _)| *fact == Fact::Served)?;
         cited.iter().find(|(at, one)| at == served && one.answer == Kind::Success).map(|(_, one)| one)
@@ -61,7 +62,8 @@ pub enum Standing {
 }
 
 impl Standing {
-    /// It is no interface. Any other that is not reachable is set aside.
+    /// Whether the probe showed that this is not a machine interface. Any other unreachable interface is only set
+    /// aside.
     pub(crate) fn is_no_interface(self) -> bool {
         matches!(self, Self::ToolMissing | Self::OperationMissing | Self::OnlyPages)
     }
@@ -85,7 +87,8 @@ impl Standing {
 }
 
 impl Findings {
-    /// Discover's facts hold on every interface, so no further document could matter to it.
+    /// Whether the Discover step's facts are true for every interface, so that no further document could change that
+    /// step.
     pub fn is_discovered(&self) -> bool {
         self.interfaces.iter().all(|finding| finding.facts.holds(Fact::Named) && finding.facts.holds(Fact::Described))
     }
@@ -103,7 +106,7 @@ pub(super) fn of(asker: &mut Asker, paths: &[Path], pages: &Pages, documents: &D
     Findings { interfaces, asked: std::mem::take(&mut asker.asked), notes: std::mem::take(&mut asker.notes) }
 }
 
-/// All that bears on one interface.
+/// Everything that the probe observed about one interface.
 struct Found<'f> {
     listing: &'f Listing,
     interface: &'f Interface,
@@ -135,7 +138,8 @@ impl Found<'_> {
             standing: self.standing(),
         };
         let Discovery { named, described } = match (self.path.kind(), self.named.filter(Described::covers)) {
-            // A silent job is graded as a `spec`, whose document does both.
+            // If the job's request is unanswered, grade it as a `spec`: its OpenAPI document both names and describes
+            // it.
             (Some(Kind::Unanswered), Some(named)) => {
                 Discovery { named: Some(named.exchange), described: Some(named.exchange) }
             }

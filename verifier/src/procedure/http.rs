@@ -50,7 +50,7 @@ fn request(job: &HttpJob) -> Draft {
 
 fn empty_body(content_type: &str) -> &'static str {
     let media_type = content_type.split(';').next().unwrap_or_default().trim().to_ascii_lowercase();
-    // `application/x-amz-json-1.1` is JSON too. Lines of JSON, and gRPC's frames, have no `{}` for their empty form.
+    // `application/x-amz-json-1.1` is JSON too. But `{}` is not a valid empty body for JSON Lines or gRPC frames.
     let is_json = media_type.contains("json")
         && !["ndjson", "jsonl", "json-seq", "grpc"].iter().any(|other| media_type.contains(other));
     if is_json { "{}" } else { "" }
@@ -67,7 +67,8 @@ fn malformed(job: &HttpJob) -> Draft {
     draft
 }
 
-/// To a GET's repeat, a 2xx or an untyped 404 may be a router's.
+/// The failure that the malformed repeat shows. A GET is repeated with an extra path segment, so a 2xx or an untyped
+/// 404 may come from the router and not from the API. Those show nothing.
 fn seen_in_repeat(method: Method, repeat: &Answer) -> Seen {
     let seen = failure_seen(repeat);
     let may_be_a_routers = |status| is_success(status) || (status == 404 && seen == Seen::Untyped);

@@ -1,4 +1,5 @@
-//! What a probe asks of the live side other than a request, with the answer, as sealed.
+//! Look-ups: what a probe needs other than HTTP requests (stored OAuth clients and DNS records), sealed with the
+//! answer.
 
 use serde::{Deserialize, Serialize};
 
@@ -15,7 +16,7 @@ pub enum Lookup {
         kept: Option<Kept>,
         query: Query,
     },
-    /// A name's TXT records. `None`: the server gave no word on whether there are any.
+    /// A name's TXT records. `texts` is `None` if the DNS server gave no usable answer.
     Dns {
         name: String,
         texts: Option<Vec<String>>,
@@ -23,7 +24,8 @@ pub enum Lookup {
 }
 
 impl Lookup {
-    /// A domain may hold dozens of other services' tokens, so where there are too many, those that a check reads stay.
+    /// Builds a DNS look-up of bounded size. A domain may have dozens of verification tokens for other services, so the
+    /// records that a check reads are sorted first and survive truncation.
     pub fn dns(name: String, texts: Option<Vec<String>>) -> Self {
         let is_read = |text: &str| {
             let text = text.trim_start().to_ascii_lowercase();

@@ -1,9 +1,9 @@
-//! The probe, as one plain function (docs/method.md). From a listing, the sealed inputs and the answers so far, it
-//! returns the requests still needed, or what it found. The prober sends what is needed and calls it again. The
-//! verifier calls it with the log's answers, and so proves that they are exactly those that the method asks for.
+//! The probe, as one pure function (docs/method.md). Given a listing, the sealed inputs and the answers so far, it
+//! returns the requests still needed, or its findings. The prober sends what is needed and calls it again. The verifier
+//! calls it with the log's answers, and so proves that they are exactly those that the method asks for.
 //!
-//! It acts on readings alone, and never reads the policy. A request that went unanswered reads as absent here;
-//! whether such a probe may stand is for the time rules to say.
+//! It uses only readings, and never reads the policy. An unanswered request is treated here as if the resource were
+//! absent. The time rules decide later whether such a probe can settle.
 
 mod asking;
 mod authorization;
@@ -41,15 +41,15 @@ use crate::sealing::Digest;
 /// The edition of this procedure and its readers. Any change to what is sent, read or derived makes a new one.
 pub const EDITION: u32 = 1;
 
-/// Whatever steers a probe, apart from its listing and the answers.
+/// Everything that a probe depends on, apart from its listing and the answers.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Inputs {
-    /// The operator's client ID metadata document.
+    /// The URL of the operator's client ID metadata document.
     pub client_id_url: Option<String>,
     pub network: Network,
     /// Random. OAuth's `state` and PKCE challenge come from it.
     pub nonce: Digest,
-    /// Makes it a scan of the listing's site, in place of a probe of its job.
+    /// If present, this is a scan of the listing's site instead of a probe of its job.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub scan: Option<scan::Plan>,
     pub user_agent: String,
@@ -59,7 +59,7 @@ pub struct Inputs {
 pub struct Progress {
     /// Empty once the probe is complete.
     pub needs: Vec<Need>,
-    /// What has become of OAuth clients so far.
+    /// The OAuth client registrations and authorization attempts so far.
     pub clients: Vec<ClientEvent>,
     /// For each exchange, how it is read; `None` if the method never asked for it.
     pub(crate) readers: Vec<Option<Reader>>,
@@ -74,7 +74,7 @@ impl Progress {
     }
 }
 
-/// What a complete probe comes to.
+/// The result of a complete probe or scan.
 pub(crate) enum Found {
     Job(Findings),
     Site(Vec<scan::Checked>),
@@ -89,7 +89,8 @@ pub fn run(listing: &Listing, inputs: &Inputs, answers: &Answers) -> Progress {
     asker.finish(found.ok())
 }
 
-/// A vendor's run: the job alone, on one interface, with the key and the arguments held. The kind is that of its answer.
+/// A vendor's run: sends only the job's request, on one interface, and also returns the kind of its answer. The key and
+/// the arguments appear as placeholders, so they are never sealed.
 pub(crate) fn run_job(
     listing: &Listing,
     inputs: &Inputs,
@@ -108,7 +109,7 @@ pub(crate) fn run_job(
     (asker.finish(None), kind)
 }
 
-/// No part waits for another that it does not need, so all that can be asked is asked at once.
+/// Runs each independent part before propagating `Missing`, so that all their requests can be sent at once.
 fn probe(asker: &mut Asker) -> Asking<Findings> {
     let listing = asker.listing;
     let paths = listing.interfaces.iter().enumerate().map(|(position, interface)| match &interface.job {

@@ -1,4 +1,4 @@
-//! What a probe noticed and did not hold against the vendor.
+//! Notes: things that a probe noticed but that do not count against the vendor.
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};

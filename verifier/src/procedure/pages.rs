@@ -1,4 +1,4 @@
-//! The pages that a listing names, and its `no_card` source: whether each is there.
+//! Checks whether each page that a listing names exists, and likewise its `no_card` source.
 
 use super::asking::{Answer, Asker, Asking, Draft, Patience};
 use super::notes::NoteKind;
@@ -10,7 +10,7 @@ use crate::readers::{Reader, is_success};
 
 pub(super) const ACCEPT_HTML: &str = "text/html, */*;q=0.5";
 
-/// One for each of the listing's pages, in order.
+/// The result for each of the listing's pages, in order, and for its `no_card` source.
 pub(super) struct Pages {
     named: Vec<Page>,
     pub no_card: Option<Page>,
@@ -19,7 +19,7 @@ pub(super) struct Pages {
 #[derive(Clone, Copy)]
 pub(super) struct Page {
     pub is_there: bool,
-    /// It answers as an API does.
+    /// The URL responds like an API endpoint rather than a web page.
     pub is_api: bool,
     pub exchange: Option<u8>,
 }
@@ -41,7 +41,7 @@ pub(super) fn ask(asker: &mut Asker) -> Asking<Pages> {
     let urls =
         || listing.pages.iter().map(|page| &page.url).chain(listing.no_card.iter().map(|no_card| &no_card.source));
     let found = urls().map(|url| {
-        // One URL may stand in two roles, and is asked for once.
+        // A URL that is listed under two roles gets one place, so it is requested only once.
         let place = format!("page/{}", urls().position(|other| same_document(url, other)).unwrap_or_default());
         let answer = asker.ask(place, Draft::get(url.clone(), ACCEPT_HTML), Reader::Page, Patience::Other)?;
         Ok(read(asker, &answer))
@@ -55,7 +55,7 @@ fn read(asker: &mut Asker, answer: &Answer) -> Page {
     let Some(response) = answer.answered() else {
         return Page { is_there: false, is_api: false, exchange: answer.exchange };
     };
-    // A redirect is the answer only where it carries a challenge, and then says what a 401 does.
+    // A redirect is the final answer only if it carries an authentication challenge, so it counts like a 401.
     let is_there = is_success(response.status) || matches!(response.status, 300..=399 | 401..=403 | 405);
     let is_api = (is_success(response.status) && response.reading.format == Format::Json)
         || answer.kind == Kind::Offer

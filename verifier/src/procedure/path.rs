@@ -6,12 +6,12 @@ use crate::exchange::Kind;
 use crate::facts::Seen;
 use crate::readers::mcp::Tool;
 
-/// A `spec` interface's is empty, since nothing is called.
+/// The results of one interface's requests. Empty for a `spec` interface, which is never called.
 #[derive(Default)]
 pub(super) struct Path<'a> {
-    /// The answer to the job's request: for MCP, the call's or the first refusal on the way.
+    /// The answer to the job's request. For MCP, that is the answer to the tool call, or the first refusal before it.
     pub answer: Option<Answer<'a>>,
-    /// The failure that the malformed repeat met, and its exchange.
+    /// The failure that the malformed repeat of the request got, and its exchange.
     pub repeat: Option<(Seen, Option<u8>)>,
     pub chain: Chain,
     pub tools: Tools,
@@ -23,11 +23,11 @@ pub(super) struct Tools {
     pub job: Option<Tool>,
     /// The list was read to its end.
     pub complete: bool,
-    /// The server asked for authority before it listed any.
+    /// The server demanded authorization before it listed any tools.
     pub guarded: bool,
     /// The tool was called, so the answer is the call's.
     pub called: bool,
-    /// The page that holds the job's tool, else the last one.
+    /// The exchange of the `tools/list` page that has the job's tool, or else of the last page read.
     pub exchange: Option<u8>,
 }
 
@@ -37,7 +37,8 @@ impl Path<'_> {
     }
 }
 
-/// The failure that a refusal or a malformed repeat shows. One that succeeds is an untyped failure.
+/// Classifies the failure in a refusal or in the answer to a malformed repeat. A malformed request that succeeds counts
+/// as an untyped failure.
 pub(super) fn failure_seen(answer: &Answer) -> Seen {
     match answer.answered() {
         None => Seen::None,

@@ -1,26 +1,28 @@
-//! What looks like a credential. A listing is published for good, so a likely one is refused, and never quoted back.
+//! Detects likely credentials. A published listing can never be withdrawn, so the linter rejects anything that looks
+//! like a credential, and never quotes it.
 //!
-//! This is guesswork by name and by shape, which is why only the linter uses it.
+//! These are heuristics on names and shapes, which is why only the linter uses them.
 
 use super::tree::Span;
 
-/// How a credential's name ends, in lower case and without punctuation.
+/// Suffixes of credential names, in lower case and without punctuation.
 #[rustfmt::skip]
 const NAME_ENDS: [&str; 13] = [
     "accesskeyid", "authentication", "authorization", "bearer", "cookie", "credential", "credentials", "jwt", "passwd",
     "password", "secret", "sessionid", "signature",
 ];
-/// What comes before `key` in a credential's name. In a query, other keys are a record's.
+/// Words that come before `key` in a credential's name. Any other `key` in a query, such as `project_key`, is taken to
+/// identify a record.
 #[rustfmt::skip]
 const KINDS_OF_KEY: [&str; 18] = [
     "access", "account", "admin", "api", "app", "application", "auth", "client", "consumer", "developer", "license",
     "master", "private", "secret", "service", "subscription", "user", "write",
 ];
-/// What comes before `key` or `token` in a name that is no credential's.
+/// Words that come before `key` or `token` in names that are not credentials.
 #[rustfmt::skip]
 const HARMLESS: [&str; 11] =
     ["cache", "continuation", "cursor", "idempotency", "next", "page", "pagination", "partition", "routing", "sort", "sync"];
-/// How well-known issuers start their keys, and how JSON Web Tokens start.
+/// Prefixes of well-known issuers' keys, and of JSON Web Tokens.
 #[rustfmt::skip]
 const KEY_STARTS: [&str; 17] = [
     "AIza", "AKIA", "eyJhbGci", "eyJ0eXAi", "gho_", "ghp_", "ghs_", "github_pat_", "glpat-", "rk_live_", "sk-ant-",
@@ -44,7 +46,7 @@ pub(super) fn is_header_name(name: &str) -> bool {
     is_parameter_name(name) || squash(name).strip_suffix("key").is_some_and(is_key)
 }
 
-/// Whether a header's value is a credential under any name.
+/// Whether a header's value looks like a credential, whatever the header is called.
 pub(super) fn is_header_value(value: &str) -> bool {
     value.split_once(' ').is_some_and(|(scheme, _)| is_scheme(scheme)) || holds_key(value)
 }
@@ -54,7 +56,8 @@ pub(super) fn holds_key(text: &str) -> bool {
     words(text).any(|(_, word)| is_key(word))
 }
 
-/// The parts of a file that no snippet may show. It reads no syntax, so it also serves a file that does not parse.
+/// The spans of a file that diagnostics must mask. This does not parse the file, so it also works on one with syntax
+/// errors.
 pub(super) fn spans(text: &str) -> Vec<Span> {
     let mut spans = Vec::new();
     let mut covered = 0;
@@ -89,12 +92,12 @@ pub(super) fn squash(name: &str) -> String {
     name.chars().filter(char::is_ascii_alphanumeric).map(|c| c.to_ascii_lowercase()).collect()
 }
 
-/// How much of what follows a `://` is user info, if any is.
+/// The length of the user info at the start of `after_scheme`, the text that follows a `://`. `None` if there is none.
 fn user_info_length(after_scheme: &str) -> Option<usize> {
     let near = Some(crate::text::clip(after_scheme, LONGEST_USER_INFO)).filter(|near| near.contains('@'))?;
     let url = near.split(['"', '\n']).next()?;
     let authority = url.split(['/', '?', '#']).next()?;
-    // A password may hold a `/` that its writer did not escape.
+    // A password may contain an unescaped `/`, so also look for the `@` past the first slash.
     authority.rfind('@').or_else(|| url.rfind('@').filter(|_| authority.contains(':')))
 }
 
@@ -111,7 +114,8 @@ fn assigned_value(text: &str, name_end: usize, is_in_query: bool) -> Option<Span
     Some(start..start + length_until(value, |c| ends.contains(c)))
 }
 
-/// How far it is to the first end that no backslash escapes.
+/// The offset of the first character that matches `is_end` and is not escaped by a backslash, or else the text's
+/// length.
 fn length_until(text: &str, is_end: impl Fn(char) -> bool) -> usize {
     let mut is_escaped = false;
     let mut ends = text.char_indices().filter(|&(_, c)| {

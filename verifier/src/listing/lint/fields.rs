@@ -1,4 +1,4 @@
-//! Reading tables, lists and texts. A reader that gives `None` has reported why, so the caller just reads on.
+//! Reads tables, lists and strings. A method that returns `None` has already reported why, so the caller can carry on.
 
 use std::collections::BTreeSet;
 use std::fmt::Display;
@@ -9,15 +9,15 @@ use crate::diagnostic::Diagnostic;
 use crate::text::{clip, is_unprintable, trim};
 
 const MAX_TEXT_BYTES: usize = 1024;
-/// Words for what only a probe can find.
+/// Field names that would state a result. Only a probe can produce results.
 const VERDICTS: [&str; 7] = ["letter", "outcome", "outcomes", "grade", "score", "steps", "label"];
 
 pub(super) struct Table<'a> {
     span: Span,
-    /// What it is, as in "a page".
+    /// What diagnostics call this table, such as "a page".
     name: &'static str,
     entries: Vec<&'a Entry>,
-    /// Fields that an unknown one was taken for, and that are therefore not also reported as missing.
+    /// Fields for which a likely misspelling was reported. They are not reported as missing too.
     misspelled: Vec<&'static str>,
 }
 
@@ -62,10 +62,10 @@ impl Linter {
         Some(table)
     }
 
-    /// The entries of a table with any keys, less repeats.
+    /// The entries of a table that may have any keys. Duplicate keys are reported and dropped.
     pub(super) fn entries<'a>(&mut self, node: &'a Node, name: &str) -> Option<Vec<&'a Entry>> {
         let Value::Table(entries) = &node.value else {
-            // What stands in a table's place may be headers in some other tool's form.
+            // The value may be headers in another tool's format, with a credential among them, so mask it.
             self.hidden.push(node.span.clone());
             let mend = "write `{ name = \"value\" }` in TOML, or `{\"name\": \"value\"}` in JSON";
             return self.refuse(node, "wrong-type", format!("{name} must be a table"), mend);
@@ -108,7 +108,7 @@ impl Linter {
         Some(items.iter().filter_map(|item| read(self, item)).collect())
     }
 
-    /// Reads a list that must hold something.
+    /// Reads a list that must not be empty.
     pub(super) fn filled_list<T>(
         &mut self,
         node: &Node,
@@ -121,7 +121,7 @@ impl Linter {
         }
     }
 
-    /// A string of any length, less the spaces around it.
+    /// Reads a string of any length, and trims the spaces around it.
     pub(super) fn string<'a>(&mut self, node: &'a Node) -> Option<&'a str> {
         let Value::Text(text) = &node.value else {
             return self.refuse(node, "wrong-type", "this must be a string", "write one value, in double quotes");
@@ -146,7 +146,7 @@ impl Linter {
         Some(text.to_owned())
     }
 
-    /// One of a closed set, in any letter case.
+    /// Reads one of `choices`, ignoring letter case.
     pub(super) fn choice<T: Copy + Display>(&mut self, node: &Node, what: &str, choices: &[T]) -> Option<T> {
         let text = self.string(node)?;
         if let Some(choice) = choices.iter().find(|choice| choice.to_string().eq_ignore_ascii_case(text)) {
@@ -180,7 +180,7 @@ pub(super) fn one_of<T: Display>(choices: &[T]) -> String {
     }
 }
 
-/// The choice that `text` is a slip for, if any is near enough.
+/// The choice that `text` is most likely a typo of, if any is close enough.
 fn nearest<T: Copy + Display>(text: &str, choices: &[T]) -> Option<T> {
     let text = clip(text, 40).to_ascii_lowercase();
     let distances =

@@ -1,4 +1,4 @@
-//! An interface has the fields of its kind, and declares a request that is safe to send and to publish.
+//! Lints an interface: it must have the fields of its kind, and declare a request that is safe to send and to publish.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -78,7 +78,7 @@ impl Linter {
         }
     }
 
-    /// `None` is an id that could not be read.
+    /// Records an interface's id, and reports a duplicate. `None` means that the id could not be read.
     fn claim_id(&mut self, id: Option<&str>, node: &Node) {
         let Some(id) = id else {
             self.has_unread_id = true;

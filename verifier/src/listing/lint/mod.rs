@@ -1,6 +1,7 @@
-//! Reads a listing file, and reports all that is wrong with it in one run. docs/listings.md has an entry for each id.
+//! Reads a listing file, and reports all its problems in one run. docs/listings.md has an entry for each lint id.
 //!
-//! An untidy file reads as the clean one would. No diagnostic quotes a credential, not even one about something else.
+//! Harmless untidiness, such as stray spaces or letter case, is normalised away. No diagnostic quotes a credential,
+//! even when it is about something else.
 
 mod credentials;
 mod fields;
@@ -41,13 +42,13 @@ const MAX_DIAGNOSTICS: usize = 200;
 
 #[derive(Clone, Debug)]
 pub struct Linted {
-    /// There if, and only if, no diagnostic is an error.
+    /// `Some` if, and only if, no diagnostic is an error.
     pub declared: Option<Declared>,
     /// In the order of the file.
     pub diagnostics: Vec<Diagnostic>,
 }
 
-/// Reads a listing in TOML or JSON. `file_name` is only shown.
+/// Reads a listing in TOML or JSON. `file_name` is used only in diagnostics.
 pub fn lint(file_name: &str, bytes: &[u8], network: Network) -> Linted {
     let text = match (bytes.len() <= MAX_FILE_BYTES).then(|| text::decode_file(bytes)) {
         Some(Ok(text)) if text.len() <= MAX_BYTES => text,
@@ -73,11 +74,11 @@ struct Linter {
     network: Network,
     text: String,
     found: Vec<Diagnostic>,
-    /// What no snippet may show.
+    /// The spans to mask in the source snippets of diagnostics.
     hidden: Vec<Span>,
     domains: Vec<String>,
     ids: BTreeSet<String>,
-    /// Some interface's id is unknown, so no page is blamed for naming it.
+    /// Some interface's id could not be read. A page that names an unknown id may mean that one, so it is not reported.
     has_unread_id: bool,
     has_way_to_pay: bool,
 }
@@ -198,7 +199,7 @@ impl Linter {
     /// Keeps `secret`, a part of the string at `node`, out of every snippet.
     fn hide(&mut self, node: &Node, secret: &str) {
         let written = self.text.get(node.span.clone()).unwrap_or_default();
-        // Written with escapes, a secret cannot be found in the file's text, so the whole value goes.
+        // A secret written with escapes cannot be located in the file's text, so mask the whole value.
         if secret.is_empty() || written.contains('\\') || !written.contains(secret) {
             self.hidden.push(node.span.clone());
             return;

@@ -9,9 +9,9 @@ use toml::de::{DeTable, DeValue};
 
 use crate::diagnostic::{Diagnostic, hidden_cause, line_at};
 
-/// A listing nests less deeply than this, so what lies below is of the wrong type whatever it is.
+/// A valid listing nests less deeply than this, so any deeper value is a type error and need not be read.
 const MAX_DEPTH: usize = 6;
-/// After a few, a parser's complaints are mostly echoes of the first.
+/// After the first few, a parser's errors are mostly consequences of the first.
 const MAX_SYNTAX_ERRORS: usize = 10;
 const TOML_MEND: &str = "write each field as `name = \"value\"`, with straight quotes";
 const JSON_MEND: &str = "JSON takes double quotes, and has no comments or trailing commas";
@@ -27,7 +27,7 @@ pub(super) enum Value {
     Text(String),
     List(Vec<Node>),
     Table(Vec<Entry>),
-    /// JSON's way to leave a field out.
+    /// JSON's `null`, which is treated as an absent field.
     Null,
     /// A number, a boolean or a date, none of which a listing holds.
     Other,
@@ -39,7 +39,7 @@ pub(super) struct Entry {
     pub node: Node,
 }
 
-/// Reads `text` as the format that it starts like. There is no tree if the syntax is broken.
+/// Parses `text` as JSON if it starts like JSON, and as TOML otherwise. Returns no tree if the syntax is broken.
 pub(super) fn parse(text: &str) -> (Option<Node>, Vec<Diagnostic>) {
     let start = text.trim_start();
     let is_json_array = start.strip_prefix('[').is_some_and(|rest| rest.trim_start().starts_with(['{', ']']));
@@ -137,7 +137,7 @@ fn span_in(text: &str, part: &str) -> Span {
     start..start + part.len()
 }
 
-/// An object's members as written, with any repeats, which a map would drop.
+/// A JSON object's members as written, including duplicate keys, which a map would drop.
 struct Members<'a>(Vec<(&'a RawValue, &'a RawValue)>);
 
 impl<'de> Deserialize<'de> for Members<'de> {

@@ -1,4 +1,4 @@
-//! Every URL and domain in a listing is one that the network mode allows, and that carries no credential.
+//! Lints URLs and domains: the network mode must allow each one, and none may contain a credential.
 
 use url::{Host, Url, form_urlencoded};
 
@@ -35,7 +35,7 @@ impl Linter {
         Some(text.strip_suffix('.').unwrap_or(&text).to_owned())
     }
 
-    /// A URL that is fetched as it stands.
+    /// Reads a URL that is fetched as written, and so may not contain placeholders.
     pub(super) fn url(&mut self, node: &Node) -> Option<String> {
         let url = self.job_url(node)?;
         if url.contains('{') {
@@ -62,7 +62,7 @@ impl Linter {
         Some(tidy)
     }
 
-    /// In a text that is no URL, whatever comes before an `@` may be a password.
+    /// Masks everything before the last `@`. In a malformed URL, any of it may be a password.
     fn hide_user_info(&mut self, node: &Node) {
         if let Value::Text(text) = &node.value
             && let Some((user_info, _)) = text.rsplit_once('@')
@@ -89,7 +89,7 @@ impl Linter {
         self.refuse::<()>(node, id, fault.to_string(), mend);
     }
 
-    /// Checks what follows a URL's host.
+    /// Checks `rest`, the part of a URL after its host, for credentials and method overrides.
     pub(super) fn check_parameters(&mut self, node: &Node, rest: &str) {
         let mut has_credential = false;
         let mut has_override = false;
@@ -97,7 +97,7 @@ impl Linter {
             let Some((name, value)) = form_urlencoded::parse(pair.as_bytes()).next() else { continue };
             let is_bare_placeholder = value.starts_with('{') && value.ends_with('}') && !value.contains('=');
             if !has_credential && credentials::is_parameter_name(&name) && !value.is_empty() && !is_bare_placeholder {
-                // All that follows is hidden too: it may be more of the secret, or another.
+                // Mask the rest of the URL too: it may be more of this secret, or another one.
                 let from_here = rest.find(pair).map_or(rest, |at| &rest[at..]);
                 self.hide(node, from_here.split_once('=').map_or(from_here, |(_, secret)| secret));
                 has_credential = true;

@@ -1,5 +1,5 @@
-//! An `mcp` interface: open the server in whichever revision it speaks, list its tools, and call the job's tool with
-//! `{}`. The first refusal on the way, other than of a revision, is the answer.
+//! Probes an `mcp` interface: connects in whichever protocol revision the server speaks, lists its tools, and calls the
+//! job's tool with `{}`. If an earlier request is refused, other than for its revision, that refusal is the answer.
 
 mod opening;
 mod session;
@@ -20,7 +20,8 @@ use crate::readers::mcp::Next;
 /// Every revision that the procedure speaks, newest first.
 pub const MCP_REVISIONS: [&str; 5] = ["2026-07-28", "2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05"];
 const MAX_PAGES: usize = 50;
-/// The pages that a listing's servers share, so that endless lists leave room for the rest of the probe.
+/// The limit on `tools/list` pages across all of a listing's servers, so that endless lists cannot use up the probe's
+/// requests.
 const MAX_PAGES_IN_ALL: usize = 100;
 
 pub(super) fn path<'a>(
@@ -47,7 +48,7 @@ pub(super) fn path<'a>(
 
 pub(super) fn run(asker: &mut Asker, position: usize, interface: &Interface, job: &McpJob) -> Asking<Kind> {
     match opening::open(asker, Session::new(position, interface, job))? {
-        // Whatever ended the opening, the job was not done.
+        // No session was opened, so the job was not done, even if the last response was a success.
         Opened::Refused(answer) => Ok(if answer.kind == Kind::Success { Kind::Unanswered } else { answer.kind }),
         Opened::Session(mut session) => {
             let answer = session.call(asker, "job", json!(HELD))?;
@@ -84,7 +85,7 @@ fn list_tools<'a>(asker: &mut Asker<'a>, session: &mut Session, tools: &mut Tool
         let answer = session.list(asker, number, cursors.last().copied())?;
         match answer.kind {
             Kind::Authority | Kind::Offer => return Ok(Some(answer)),
-            // A server that meant an empty cursor as the list's end refuses only that cursor.
+            // Some servers mark the end of the list with an empty cursor. An error for that cursor is not a refusal.
             Kind::Error | Kind::Page if cursors.last() != Some(&"") => return Ok(Some(answer)),
             _ => {}
         }

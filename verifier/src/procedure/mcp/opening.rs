@@ -1,5 +1,5 @@
-//! Tells MCP's revisions apart, newest first: `server/discover` (2026-07-28), then `initialize` (the 2025 revisions),
-//! then the event stream of 2024-11-05.
+//! Opens a session, detecting the server's MCP revision. It tries the newest first: `server/discover` (2026-07-28),
+//! then `initialize` (the 2025 revisions), then the event stream of 2024-11-05.
 
 use url::Url;
 
@@ -27,7 +27,8 @@ pub(super) fn open<'a, 'l>(asker: &mut Asker<'a>, mut session: Session<'l>) -> A
     if discovery.kind == Kind::Success && versions(&discovery).iter().any(|version| version == STATELESS) {
         return Ok(Opened::Session(session));
     }
-    // A server that predates the method may crash on it, or never answer. Any other silence is an outage.
+    // A server that predates `server/discover` may crash or hang on it, so go on to `initialize` in those cases. Any
+    // other lack of an answer is an outage.
     let choked = matches!(discovery.status(), Some(500..=502 | 504))
         || matches!(asker.cause(&discovery), Some(Cause::Timeout | Cause::Connection));
     if is_refusal(&discovery) || (discovery.kind == Kind::Unanswered && !choked) {
@@ -58,7 +59,8 @@ pub(super) fn open<'a, 'l>(asker: &mut Asker<'a>, mut session: Session<'l>) -> A
     shake_hands(asker, session, answer)
 }
 
-/// `posted` is the answer to `initialize`, which stands unless the stream has more to say.
+/// Tries the HTTP+SSE transport of 2024-11-05. `posted` is the answer to the earlier `initialize`, and remains the
+/// result unless the stream's answer is more informative.
 fn open_stream<'a, 'l>(
     asker: &mut Asker<'a>,
     mut session: Session<'l>,
@@ -103,7 +105,8 @@ fn shake_hands<'a, 'l>(
     Ok(Opened::Session(session))
 }
 
-/// These say nothing of the revision.
+/// Whether the server demands authority or payment, or blocks the request. Such an answer says nothing about its
+/// revision.
 fn is_refusal(answer: &Answer) -> bool {
     matches!(answer.kind, Kind::Authority | Kind::Offer)
         || (answer.kind == Kind::Page && matches!(answer.status(), Some(402 | 403)))

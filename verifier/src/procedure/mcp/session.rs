@@ -1,4 +1,4 @@
-//! The messages of one MCP session, as each revision spells them.
+//! The messages of one MCP session, in the form that each revision requires.
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
@@ -13,7 +13,7 @@ use crate::procedure::asking::{Answer, Asker, Asking, Draft, Patience};
 use crate::readers::{Awaits, McpReader, Reader};
 
 pub(super) const STATELESS: &str = super::MCP_REVISIONS[0];
-/// The first revision that states itself in a header.
+/// The first revision that sends the `MCP-Protocol-Version` header.
 const FIRST_WITH_HEADER: &str = "2025-06-18";
 const ACCEPT: &str = "application/json, text/event-stream";
 const MAX_RESUMPTIONS: usize = 3;
@@ -22,7 +22,7 @@ pub(super) struct Session<'l> {
     /// The interface's id.
     pub id: &'l str,
     pub revision: Revision,
-    /// The server gave it an id, which the live side holds.
+    /// The server assigned a session id. Only the prober knows its value, which is never sealed.
     pub has_id: bool,
     /// Where messages go under the 2024-11-05 transport.
     pub endpoint: Option<Url>,
@@ -33,7 +33,7 @@ pub(super) struct Session<'l> {
 
 pub(super) enum Revision {
     Stateless,
-    /// What `initialize` gave; `None` before it, or where the server named none.
+    /// The revision that `initialize` returned. `None` before that, or if the server named none.
     Agreed(Option<String>),
 }
 
@@ -77,14 +77,14 @@ impl<'l> Session<'l> {
     pub fn call<'a>(&mut self, asker: &mut Asker<'a>, stage: &str, arguments: Value) -> Asking<Answer<'a>> {
         let mut answer =
             self.request(asker, stage, "tools/call", json!({"arguments": arguments, "name": self.job.tool}))?;
-        // An output too large to read to its end was still served.
+        // A body cut at the size limit cannot be parsed as a reply, but the tool did return output.
         if !answer.response.is_some_and(|response| response.body.cut) {
             self.insist_on_reply(asker, &mut answer);
         }
         Ok(answer)
     }
 
-    /// Ends a session that has an id. Whatever the server says to that sets no fact.
+    /// Ends the session, if it has an id. The server's response sets no fact.
     pub fn close(&self, asker: &mut Asker) -> Asking<()> {
         if self.has_id && self.endpoint.is_none() {
             let draft = self.in_session(Draft { method: Method::Delete, ..Draft::get(self.job.url.clone(), ACCEPT) });
@@ -93,7 +93,8 @@ impl<'l> Session<'l> {
         Ok(())
     }
 
-    /// A 2xx that is no MCP reply, as from a server that answers every path alike, shows nothing about the job.
+    /// Marks a 2xx that is not an MCP reply as unanswered. It may come from a server that answers every path alike, so
+    /// it shows nothing about the job.
     pub fn insist_on_reply(&self, asker: &mut Asker, answer: &mut Answer) {
         if answer.kind == Kind::Success && answer.response.is_some_and(|response| response.mcp_outcome().is_none()) {
             asker.disregard(answer, "an answer that is no MCP reply");
@@ -161,7 +162,7 @@ impl<'l> Session<'l> {
 
     fn post(&self, message: &Value) -> Draft {
         let url = self.endpoint.as_ref().unwrap_or(&self.job.url).clone();
-        // Sorted here, so that the bytes do not hang on which of serde_json's features a build has.
+        // Sort the keys, so that the bytes do not depend on which serde_json features the build enables.
         let mut message = message.clone();
         message.sort_all_objects();
         self.in_session(Draft::post(url, ACCEPT, "application/json", message.to_string()))
@@ -179,7 +180,7 @@ impl<'l> Session<'l> {
     }
 }
 
-/// The name and version that the sealed User-Agent opens with.
+/// MCP's `clientInfo`: the name and version at the start of the sealed User-Agent.
 fn client_info(asker: &Asker) -> Value {
     let product = asker.inputs.user_agent.split(' ').next().unwrap_or_default();
     let (name, version) = product.split_once('/').unwrap_or((product, "0"));

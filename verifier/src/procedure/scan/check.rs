@@ -1,4 +1,4 @@
-//! A check, and the verdict that it comes to.
+//! A check, and the verdict that it returns.
 
 use std::borrow::Cow;
 use std::fmt;
@@ -12,14 +12,14 @@ use crate::text::clip;
 
 const MAX_WORDS: usize = 400;
 
-/// The texts are plain sentences, in which `backticks` mark code.
+/// One check of a scorecard. Its texts are plain sentences, in which `backticks` mark code.
 pub struct Check {
     pub id: &'static str,
     pub title: &'static str,
-    /// What passes, and what earns a part.
+    /// What is needed to pass, and what earns partial credit.
     pub passes: &'static str,
     pub mend: &'static str,
-    /// What this project chose, where the published rubric is silent.
+    /// What this project decided on points that the published rubric leaves open.
     pub own_choice: Option<&'static str>,
     pub(super) run: fn(&mut Visit) -> Checking<Verdict>,
 }
@@ -44,7 +44,7 @@ pub struct Credit {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Verdict {
     pub credit: Credit,
-    /// A mend for this very site, in place of the check's own.
+    /// Advice specific to this site, which replaces the check's general `mend`.
     #[serde(default, skip_serializing_if = "is_default")]
     pub mend: Option<Cow<'static, str>>,
     #[serde(default, skip_serializing_if = "is_default")]
@@ -90,7 +90,7 @@ impl Verdict {
         if passes { Self::pass(if_so) } else { Self::fail(if_not) }
     }
 
-    /// All is a pass, and nothing a fail.
+    /// A verdict worth `earned` out of `of`. Full credit is a pass, zero is a fail, and anything between is partial.
     pub fn share(earned: u32, of: u32, says: impl Into<Cow<'static, str>>) -> Self {
         let credit = Credit { earned: earned.min(of), of: of.max(1) };
         let result = match credit.earned {
@@ -103,7 +103,7 @@ impl Verdict {
         Self { credit, mend: None, parts: Vec::new(), result, says }
     }
 
-    /// The parts that pass earn their worth.
+    /// A verdict that earns the sum of the `worth` of the parts that pass.
     pub(crate) fn of_parts(parts: Vec<Part>, says: impl Into<Cow<'static, str>>) -> Self {
         let earned = parts.iter().filter(|part| part.result == CheckResult::Pass).map(|part| part.worth).sum();
         let verdict = Self::share(earned, parts.iter().map(|part| part.worth).sum(), says);
@@ -117,7 +117,7 @@ impl Verdict {
 }
 
 impl Part {
-    /// One of several that share a check evenly.
+    /// A part worth 1, for checks whose parts all weigh the same.
     pub fn even(name: &'static str, holds: bool) -> Self {
         let result = if holds { CheckResult::Pass } else { CheckResult::Fail };
         Self { judged_by: None, name: name.into(), result, worth: 1 }

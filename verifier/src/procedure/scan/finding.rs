@@ -1,5 +1,5 @@
-//! What several checks look for. Each search stops at its first hit, and with none it is `unmeasured` if any place that
-//! it tried went unanswered.
+//! Searches that several checks share. Each stops at its first hit. If there is none and any request went unanswered,
+//! the result is `unmeasured`.
 
 use std::borrow::Cow;
 
@@ -16,18 +16,18 @@ pub(super) const MCP_JSON: &str = "/.well-known/mcp.json";
 /// How many of the URLs that a page or a robots.txt names are tried.
 const MAX_NAMED: usize = 3;
 
-/// A file, and where its redirects ended.
+/// What was found in a file, and the file's URL after redirects.
 #[derive(Clone)]
 pub(super) struct Found<T> {
     pub url: Url,
     pub holds: T,
 }
 
-/// For a check with several sources: why what it did not find may be there all the same.
+/// For a check with several sources: the first reason, if any, why it may have missed something that is there.
 #[derive(Default)]
 pub(super) struct Doubt(Option<Cow<'static, str>>);
 
-/// The first of these files in which `holds` finds something.
+/// The first of `targets` for which `holds` returns `Some`.
 pub(super) fn first<'a, T>(
     visit: &mut Visit<'_, 'a>,
     targets: impl IntoIterator<Item = impl AsRef<str>>,
@@ -37,7 +37,7 @@ pub(super) fn first<'a, T>(
         .first_file(targets, |seen| Some(Found { holds: holds(seen.content.file.as_deref()?)?, url: seen.url.clone() }))
 }
 
-/// The first of the files that the home page names in which `holds` finds something.
+/// The first file linked from the home page for which `holds` returns `Some`.
 pub(super) fn linked<'a, T>(
     visit: &mut Visit<'_, 'a>,
     links: fn(&Page) -> &[String],
@@ -48,7 +48,7 @@ pub(super) fn linked<'a, T>(
     found.map_or_else(|| Doubt::of(&home).unless(None), |found| Ok(Some(found)))
 }
 
-/// One search, and another if it has no hit.
+/// The result of `one`, or of `other` if `one` has no hit.
 pub(super) fn or_else<T>(one: Checking<Option<T>>, other: impl FnOnce() -> Checking<Option<T>>) -> Checking<Option<T>> {
     first_of(std::iter::once(one).chain(std::iter::once_with(other)))
 }
@@ -67,12 +67,13 @@ pub(super) fn llms_txt(visit: &mut Visit) -> Checking<Option<Text>> {
     text(visit, "/llms.txt")
 }
 
-/// `None` where there is none, which by RFC 9309 any 4xx means. Then all may read.
+/// The site's robots.txt. `None` if there is none, which is what any 4xx means by RFC 9309. All crawlers are then
+/// allowed.
 pub(super) fn robots<'a>(visit: &mut Visit<'_, 'a>) -> Checking<Option<&'a Robots>> {
     Ok(visit.get("/robots.txt")?.content.robots.as_ref())
 }
 
-/// At a usual path, or named in robots.txt.
+/// The URL of a sitemap that is at a usual path, or is named in robots.txt.
 pub(super) fn sitemap(visit: &mut Visit) -> Checking<Option<Url>> {
     let is_sitemap = |file: &File| file.xml.filter(|kind| *kind == Xml::Sitemap);
     let found = or_else(first(visit, ["/sitemap.xml", "/sitemap_index.xml"], is_sitemap), || {
@@ -82,13 +83,15 @@ pub(super) fn sitemap(visit: &mut Visit) -> Checking<Option<Url>> {
     Ok(found?.map(|found| found.url))
 }
 
-/// A document of any version, valid or not: at `/openapi.json` or `/swagger.json`, or linked from the home page.
+/// An OpenAPI document of any version, valid or not: at `/openapi.json` or `/swagger.json`, or linked from the home
+/// page.
 pub(super) fn openapi(visit: &mut Visit) -> Checking<Option<Found<Summary>>> {
     let holds = |file: &File| file.openapi.filter(|summary| summary.version != 0);
     or_else(first(visit, ["/openapi.json", "/swagger.json"], holds), || linked(visit, |page| &page.openapi, holds))
 }
 
-/// `mcp.json`, or resource metadata for an MCP server. It holds whether it points at a server; one that does wins.
+/// Finds `mcp.json`, or resource metadata for an MCP server. The `bool` says whether the file points at a server, and a
+/// file that does is preferred.
 pub(super) fn mcp(visit: &mut Visit) -> Checking<Option<Found<bool>>> {
     let mut doubt = Doubt::default();
     let points = |file: &File| Some(file.manifest.as_ref()?.has_any(&[Trait::Address, Trait::Resource]));
@@ -100,7 +103,7 @@ pub(super) fn mcp(visit: &mut Visit) -> Checking<Option<Found<bool>>> {
         let path = format!("/.well-known/oauth-protected-resource{suffix}");
         first(visit, [path], |file| file.manifest.as_ref()?.has(wanted).then_some(true))
     };
-    // By RFC 9728 the suffix is the resource's own path, so there it need not speak of MCP.
+    // By RFC 9728 the suffix is the resource's path, so metadata at `/mcp` counts even if it does not mention MCP.
     match or_else(metadata("", Trait::McpResource), || metadata("/mcp", Trait::Resource))? {
         None => doubt.unless(own),
         found => Ok(found),
@@ -114,7 +117,7 @@ pub(super) fn api_catalog(visit: &mut Visit) -> Checking<Option<Url>> {
 }
 
 impl Doubt {
-    /// There is one if the body was cut at the limit.
+    /// Starts out uncertain if the response's body was cut at the size limit.
     pub fn of(seen: &Seen) -> Self {
         let mut doubt = Self::default();
         doubt.mind(seen);
@@ -131,7 +134,7 @@ impl Doubt {
         self.0.get_or_insert(why.into());
     }
 
-    /// Goes on without a source that is unmeasured.
+    /// Lets a check continue past an unmeasured source: records the reason, and returns the default value.
     pub fn bear<T: Default>(&mut self, source: Checking<T>) -> Checking<T> {
         match source {
             Err(Stop::Unmeasured(why)) => {
@@ -142,12 +145,13 @@ impl Doubt {
         }
     }
 
-    /// A pass stands whatever else there may be. Anything less might have been more.
+    /// Returns a pass unchanged. Any lower verdict becomes unmeasured if something was missed, since it could have been
+    /// higher.
     pub fn settle(self, verdict: Verdict) -> Checking<Verdict> {
         if verdict.result == CheckResult::Pass { Ok(verdict) } else { self.unless(verdict) }
     }
 
-    /// This outcome, unless there is a doubt.
+    /// Returns `outcome`, or unmeasured if something may have been missed.
     pub fn unless<T>(self, outcome: T) -> Checking<T> {
         self.0.map_or(Ok(outcome), |why| Err(Stop::Unmeasured(why)))
     }

@@ -1,5 +1,5 @@
-//! Whether a site is served over HTTPS, and sends plain HTTP there. A bad certificate and a closed http port are the
-//! very things asked about, so here, and only here, they count though they are no answer.
+//! Whether a site is served over HTTPS, and redirects plain HTTP to it. Elsewhere a bad certificate or a closed port
+//! counts as unanswered. Here, and only here, they count against the site, since they are what is being tested.
 
 use std::borrow::Cow;
 
@@ -9,7 +9,7 @@ use crate::http::Cause;
 pub(super) enum Served<'a> {
     /// The home page, under a valid certificate.
     Securely(Seen<'a>),
-    /// Why not.
+    /// Why the site is not served securely.
     Not(Cow<'static, str>),
 }
 
@@ -33,9 +33,9 @@ pub(super) fn served<'a>(visit: &mut Visit<'_, 'a>) -> Checking<Served<'a>> {
     })
 }
 
-/// What the `http://` root does, of a site that is served securely.
+/// How the `http://` root responds. Call this only for a site that is served securely.
 pub(super) fn plain(visit: &mut Visit) -> Checking<Plain> {
-    // Then the home page's own redirects have shown it.
+    // The home page was requested over HTTP and ended on HTTPS, so the redirect has already been seen.
     if visit.listing.site.scheme() == "http" {
         return Ok(Plain::Redirects);
     }

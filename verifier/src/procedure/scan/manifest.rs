@@ -240,7 +240,7 @@ fn has(manifest: Option<&Manifest>, any: &[Trait]) -> bool {
     manifest.is_some_and(|manifest| manifest.has_any(any))
 }
 
-/// The first part is that the file is there.
+/// A verdict on a file. The first part is that the file exists, and `parts` follow.
 fn of_file(name: &str, exists: bool, parts: &[(&'static str, bool)]) -> Verdict {
     let mut verdict = of_parts(name, parts);
     verdict.parts.insert(0, Part::even("the file", exists));

@@ -1,5 +1,5 @@
-//! A scan: a probe of a whole site, for its scorecards (docs/scorecards.md). Each check asks for what it needs and comes
-//! to a verdict. No check knows its weight, which is the policy's to say.
+//! A scan: a probe of a whole site, for its scorecards (docs/scorecards.md). Each check requests what it needs and
+//! returns a verdict. Checks do not know their weights, which the policy sets.
 
 mod check;
 mod discoverability;
@@ -25,10 +25,11 @@ use crate::listing::Scorecard;
 use crate::readers::scan::service::Service;
 use crate::sealing::is_default;
 
-/// What steers a scan, besides what steers any probe.
+/// The inputs of a scan, beyond those of any probe.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Plan {
-    /// The ids of the checks that the policies in force name. So a check that is added later changes no sealed scan.
+    /// The ids of the checks that the policies in force name. They are sealed, so adding a check later does not change
+    /// how an earlier scan replays.
     pub checks: BTreeMap<Scorecard, Vec<String>>,
     /// Whether there is a DNS server to ask.
     #[serde(default, skip_serializing_if = "is_default")]
@@ -41,10 +42,10 @@ pub struct Plan {
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct ServiceAddress {
-    /// The operator holds a token for it, which is never sealed.
+    /// The operator has a token for this service. The token itself is never sealed.
     #[serde(default, skip_serializing_if = "is_default")]
     pub has_token: bool,
-    /// With a final slash.
+    /// The service's base URL, with a trailing slash.
     pub url: String,
 }
 
@@ -77,7 +78,7 @@ pub fn check(scorecard: Scorecard, id: &str) -> Option<&'static Check> {
     checks(scorecard).find(|check| check.id == id)
 }
 
-/// No check waits for another, so all that can be asked is asked at once.
+/// Runs every check before propagating `Missing`, so that all their requests can be sent at once.
 pub(super) fn run<'a>(asker: &mut Asker<'a>, plan: &'a Plan) -> Asking<Vec<Checked>> {
     let mut visit = Visit::open(asker, plan)?;
     let planned = plan.checks.iter().flat_map(|(scorecard, ids)| ids.iter().map(move |id| (*scorecard, id)));

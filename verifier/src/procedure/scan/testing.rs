@@ -1,4 +1,5 @@
-//! Scans a scripted site by the road that a real scan takes: the procedure, keeping, the sealed form, and the replay.
+//! Test helper that scans a scripted site through the same stages as a real scan: the procedure, redaction, sealing and
+//! replay.
 
 use std::collections::BTreeMap;
 
@@ -54,7 +55,7 @@ impl Scan {
         let (scan, user_agent) = (Some(self.plan), "sealgrade/1.0 (test)".into());
         let inputs = Inputs { client_id_url: None, network: Network::Public, nonce, scan, user_agent };
         let (mut answers, mut sent) = (Answers::default(), Vec::new());
-        // One answer at a time, the last need first: no check may depend on the order in which answers come.
+        // Answer one need at a time, the last one first, to show that no check depends on the order of the answers.
         while let Some(need) = procedure::run(&listing, &inputs, &answers).needs.pop() {
             match need {
                 Need::Request(ask) => {

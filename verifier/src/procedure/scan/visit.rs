@@ -1,5 +1,6 @@
-//! How checks ask. A URL is requested once, however many want it, and each check cites what it looked at. A request that
-//! went unanswered stops a check as `unmeasured`, so only a check that asks for the bare [`Attempt`] can fail on one.
+//! How checks make requests. A URL is requested once, however many checks want it, and each check cites what it looked
+//! at. An unanswered request ends a check as `unmeasured`. Only a check that inspects the raw [`Attempt`] can turn one
+//! into a failure.
 
 use std::borrow::Cow;
 use std::collections::HashMap;
@@ -20,15 +21,15 @@ use crate::readers::{Reader, is_success};
 use crate::text::clip;
 
 pub(super) const AS_PAGE: &str = "text/html,application/xhtml+xml,*/*;q=0.8";
-/// A page that refreshes to another and has less text than this is only a notice of the move.
+/// A page with a refresh to another URL and less text than this is treated as just a redirect notice.
 const MAX_NOTICE: u32 = 300;
-/// How firewalls turn a client away.
+/// The statuses with which firewalls block a client.
 const REFUSALS: [u16; 5] = [403, 406, 412, 418, 451];
 const AS_FILE: &str = "*/*";
 
 #[derive(Clone, Debug)]
 pub(super) enum Stop {
-    /// The prober has yet to send something.
+    /// A request or look-up that the check needs has not been answered yet.
     Missing,
     Unmeasured(Cow<'static, str>),
 }
@@ -39,7 +40,8 @@ pub(super) struct Visit<'v, 'a> {
     pub plan: &'a Plan,
     pub listing: &'a Listing,
     pub inputs: &'a Inputs,
-    /// The root of the origin that serves the home page, where that is the vendor's; else of the listing's `site`.
+    /// The root of the origin that serves the home page, if that origin is the vendor's. Otherwise, the root of the
+    /// listing's `site`.
     pub root: Url,
     asker: &'v mut Asker<'a>,
     home: Attempt<'a>,
@@ -47,20 +49,20 @@ pub(super) struct Visit<'v, 'a> {
     sources: Vec<Source>,
 }
 
-/// Where a request ended after its redirects, with an answer or without.
+/// The final result of a request after its redirects, whether or not it was answered.
 #[derive(Clone)]
 pub(super) struct Attempt<'a> {
     pub url: Url,
-    /// There even when it counts as no answer, as a 503 or a bot wall does.
+    /// Present even if the response counts as unanswered, as a 503 or a bot wall does.
     pub response: Option<&'a Response>,
     /// Why there was no response at all.
     pub cause: Option<Cause>,
-    /// Why it counts as no answer.
+    /// Why the request counts as unanswered.
     pub unanswered: Option<Cow<'static, str>>,
     exchange: Option<u8>,
 }
 
-/// An answer, of any status.
+/// The response to an answered request, whatever its status.
 #[derive(Clone)]
 pub(super) struct Seen<'a> {
     pub url: Url,
@@ -69,7 +71,7 @@ pub(super) struct Seen<'a> {
 }
 
 impl<'v, 'a> Visit<'v, 'a> {
-    /// The home page comes first, since it says where the site lives.
+    /// Starts a visit by fetching the home page, whose redirects determine the root for all other requests.
     pub fn open(asker: &'v mut Asker<'a>, plan: &'a Plan) -> Asking<Self> {
         let (listing, inputs) = (asker.listing, asker.inputs);
         let home = attempt(asker, "home".into(), Draft::get(listing.site.clone(), AS_PAGE), ScanReader::Site)?;
@@ -86,7 +88,8 @@ impl<'v, 'a> Visit<'v, 'a> {
         (check(self), std::mem::take(&mut self.sources))
     }
 
-    /// For a look that decides only whether a check applies, and is no evidence for its verdict.
+    /// Runs `look` without citing its requests. Use it for requests that only decide whether a check applies, and are
+    /// not evidence for its verdict.
     pub fn uncited<T>(&mut self, look: impl FnOnce(&mut Self) -> T) -> T {
         let cited = self.sources.len();
         let found = look(self);
@@ -98,7 +101,7 @@ impl<'v, 'a> Visit<'v, 'a> {
         self.cite(self.home.clone())
     }
 
-    /// The home page, or the site's own page to which it sends a browser in its stead.
+    /// The home page. If that only sends a browser on to another page of the site, returns that page instead.
     pub fn home(&mut self) -> Checking<Seen<'a>> {
         let home = self.home_attempt().answered()?;
         match home.page().and_then(moves_to).filter(|target| self.is_own(target)) {
@@ -107,7 +110,7 @@ impl<'v, 'a> Visit<'v, 'a> {
         }
     }
 
-    /// The same, as read. A check about what is on it is `unmeasured` where the site shows none.
+    /// Like [`home`](Self::home), with the parsed page. Unmeasured if the site has no HTML home page to examine.
     pub fn home_page(&mut self) -> Checking<(Seen<'a>, &'a Page)> {
         let home = self.home()?;
         match home.page() {
@@ -130,7 +133,7 @@ impl<'v, 'a> Visit<'v, 'a> {
         if let Some(known) = self.fetched.get(url.as_str()).cloned() {
             return known.map(|known| self.cite(known)).ok_or(Stop::Missing);
         }
-        // Both follow from the URL alone, so it does not matter which check asks first.
+        // The `Accept` header and the reader depend only on the URL, so it does not matter which check asks first.
         let (accept, reader) = (accept_for(&url), ScanReader::for_url(&url));
         let (key, name) = (url.to_string(), url.as_str().strip_prefix(self.root.as_str()).unwrap_or(url.as_str()));
         let sent = self.send(format!("get/{name}"), Draft::get(url, accept), reader);
@@ -138,7 +141,7 @@ impl<'v, 'a> Visit<'v, 'a> {
         sent
     }
 
-    /// What is there, if it is a file: no HTML, no failure, and not what the site answers at any path.
+    /// Fetches a file. `None` if the response is HTML, empty, an error, or what the site returns for every path.
     pub fn file(&mut self, target: &str) -> Checking<Option<Seen<'a>>> {
         let seen = self.get(target)?;
         let reading = &seen.response.reading;
@@ -150,7 +153,8 @@ impl<'v, 'a> Visit<'v, 'a> {
         Ok((!self.is_catch_all(&seen)?).then_some(seen))
     }
 
-    /// Whether a path that cannot exist gets this very answer. A site may meet a missing file otherwise than a page.
+    /// Whether a path that cannot exist gets the same answer as `seen`. A site may treat missing files and missing
+    /// pages differently, so both are tried if `seen` is not a page.
     pub fn is_catch_all(&mut self, seen: &Seen) -> Checking<bool> {
         let file = seen.content.page.is_none().then(|| self.missing_path("file") + ".txt");
         let paths = [Some(self.missing_path("page")), file].into_iter().flatten();
@@ -174,12 +178,12 @@ impl<'v, 'a> Visit<'v, 'a> {
         self.get(&self.missing_path("page"))
     }
 
-    /// A path that no site has, and none can foresee.
+    /// A path that no site has. It contains part of the nonce, so a site cannot predict it.
     pub fn missing_path(&self, name: &str) -> String {
         format!("/sealgrade-missing-{name}-{}", clip(&self.inputs.nonce.hex(), 12))
     }
 
-    /// The first of these files in which `holds` finds something. Nothing after it is asked for.
+    /// Tries `targets` in order, and returns the first `Some` from `holds`. Later targets are not requested.
     pub fn first_file<T>(
         &mut self,
         targets: impl IntoIterator<Item = impl AsRef<str>>,
@@ -201,9 +205,10 @@ impl<'v, 'a> Visit<'v, 'a> {
         self.send("plain_root".into(), Draft::get(url, AS_PAGE), ScanReader::PlainRoot)
     }
 
-    /// Any other request. Checks that give the same place share it, and must give the same request.
+    /// Makes any other request. Checks that pass the same `place` share one request, so they must pass the same
+    /// `draft`.
     pub fn send(&mut self, place: String, draft: Draft, reader: ScanReader) -> Checking<Attempt<'a>> {
-        // A site that cannot be reached at all is not tried seventy times.
+        // If the home page got no response at all, reuse that failure instead of sending some seventy more requests.
         if self.home.response.is_none() && self.home.url.host() == draft.url.host() && reader.asks_the_site() {
             return Ok(self.home_attempt());
         }
@@ -260,12 +265,12 @@ impl<'a> Seen<'a> {
         is_success(self.response.status)
     }
 
-    /// A web page that is there.
+    /// The parsed web page, if the response is a successful one.
     pub fn page(&self) -> Option<&'a Page> {
         self.content.page.as_deref().filter(|_| self.is_success())
     }
 
-    /// Whether it is a success, and the same answer as another but for echoes of the path.
+    /// Whether this is a success that matches `other`, allowing for a page that repeats the requested path in its text.
     fn is_like(&self, other: &Seen) -> bool {
         let (ours, theirs) = (self.response, other.response);
         let step = self.url.path().len().abs_diff(other.url.path().len());
@@ -294,7 +299,8 @@ pub(super) fn unmeasured(why: impl Into<Cow<'static, str>>) -> Stop {
     Stop::Unmeasured(why.into())
 }
 
-/// The first hit of a lazy search. With none, a place that went unanswered might have held one, so nothing is known.
+/// The first hit of a lazy search. If there is none and any try was unmeasured, so is the result, since that try might
+/// have been a hit.
 pub(super) fn first_of<T>(tries: impl IntoIterator<Item = Checking<Option<T>>>) -> Checking<Option<T>> {
     let mut so_far = Ok(None);
     for tried in tries {

@@ -11,7 +11,7 @@ fn oauth() -> Vendor {
     keyed().oauth(json!({}))
 }
 
-/// The server now meets the first client with `answer`, and registers another.
+/// Makes the server give `answer` to the first client, and register a second one.
 fn forgetting(vendor: Vendor, answer: Script) -> Vendor {
     let authorize = decides(move |request| match parameter(request, "client_id").as_deref() {
         Some("first") => answer.clone(),

@@ -36,7 +36,8 @@ fn lists(tool: &str, required: &[&str], cursor: Option<&str>) -> Script {
     result(json!({"tools": [{"name": tool, "inputSchema": {"required": required}}], "nextCursor": cursor}))
 }
 
-/// An open server of 2025-06-18, but for `changes`, which go by JSON-RPC method or else by HTTP method.
+/// A server of revision 2025-06-18 that needs no key. `changes` overrides its answers, by JSON-RPC method or else by
+/// HTTP method.
 fn server(changes: &[(&'static str, Script)]) -> Script {
     let changes = changes.to_vec();
     decides(move |request| {

@@ -91,7 +91,7 @@ fn openapi_at(visit: &mut Visit, paths: &[&str], if_not: &'static str) -> Checki
 fn introspect(visit: &mut Visit, path: &str) -> Checking<Option<Graphql>> {
     let draft = Draft::post(visit.at(path), JSON, JSON, INTROSPECTION.into());
     let attempt = visit.send(format!("graphql{path}"), draft, ScanReader::Site)?;
-    // A server of static files says so of any POST.
+    // A static file server answers any POST with 501, which means that there is no GraphQL here.
     if attempt.response.is_some_and(|response| response.status == 501) {
         return Ok(None);
     }

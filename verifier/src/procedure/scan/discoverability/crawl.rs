@@ -1,4 +1,4 @@
-//! What a crawler meets: robots.txt, a sitemap, a feed, and the text files at the root.
+//! Checks on what a crawler reads: robots.txt, a sitemap, a feed, and the text files at the root.
 
 use crate::procedure::scan::check::{Check, Verdict};
 use crate::procedure::scan::finding;

@@ -1,4 +1,4 @@
-//! The docs page, and what it and the home page offer a newcomer: SDKs, and a way to a key.
+//! Checks on the docs page, and on whether it or the home page leads a newcomer to SDKs and an API key.
 
 use std::collections::BTreeSet;
 
@@ -94,7 +94,7 @@ const KEY_PATH: Check = Check {
     },
 };
 
-/// The first path that has a page of its own: no soft 404, no catch-all, and no way back to the home page.
+/// The first of `paths` that has a real page: not a soft 404, a catch-all response or a redirect to the home page.
 fn first_page<'a>(visit: &mut Visit<'_, 'a>, paths: &[&str]) -> Checking<Option<(Seen<'a>, &'a Page)>> {
     let home = visit.uncited(Visit::home_attempt).url;
     first_of(paths.iter().map(|path| {
@@ -103,7 +103,7 @@ fn first_page<'a>(visit: &mut Visit<'_, 'a>, paths: &[&str]) -> Checking<Option<
             seen = visit.get(next)?;
         }
         let Some(page) = seen.page().filter(|page| !page.has(Sign::SaysNotFound)) else { return Ok(None) };
-        // A site that is all docs may well send `/docs` home.
+        // A site that is nothing but docs may redirect `/docs` to its home page, so accept any known docs platform.
         let is_own = page.docs_platform.is_some() && paths == DOCS || seen.url != home && !visit.is_catch_all(&seen)?;
         Ok(is_own.then_some((seen, page)))
     }))

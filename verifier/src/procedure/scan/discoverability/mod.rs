@@ -1,4 +1,5 @@
-//! The `discoverability` scorecard: whether an agent that knows only the host can find its way in. Partial is half.
+//! The `discoverability` scorecard: whether an agent that knows only the host name can find out how to use the service.
+//! A partial result earns half credit.
 
 mod api;
 mod crawl;
@@ -13,7 +14,7 @@ use super::{Check, Verdict};
 pub(super) const CHECKS: &[&[Check]] =
     &[protocols::CHECKS, api::CHECKS, docs::CHECKS, crawl::CHECKS, meta::CHECKS, trust::CHECKS, outside::CHECKS];
 
-/// All of them pass, and some earn half.
+/// Passes if every member is present, earns half if some are, and fails if none is.
 fn of_members(subject: &str, members: &[(&str, bool)]) -> Verdict {
     let names = |held| members.iter().filter(|(_, has)| *has == held).map(|(name, _)| *name).collect::<Vec<_>>();
     match (&*names(true), &*names(false)) {

@@ -1,4 +1,4 @@
-//! The protocol surface: the well-known files by which an agent meets a site, and the TLS under them.
+//! Checks on the well-known files that describe a site to agents, and on the site's TLS.
 
 use super::of_members;
 use crate::headers::Header;

@@ -1,4 +1,4 @@
-//! Whether the site shuts programs out. A bot wall is no answer, but here it is the very thing asked about.
+//! Checks whether the site blocks programs. Elsewhere a bot wall counts as unanswered, but here it fails the check.
 
 use crate::exchange::Response;
 use crate::procedure::asking::Draft;

@@ -1,5 +1,5 @@
-//! Whether the sign-up goes through, and what the new member can reach. Only links are followed, and none that may make
-//! a key.
+//! Checks whether the sign-up succeeds, and what the new user can reach. After signing up, the scan only follows links,
+//! and never one that might create a key.
 
 use url::Url;
 

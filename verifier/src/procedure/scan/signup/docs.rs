@@ -1,4 +1,5 @@
-//! The docs: two files, and whether a program can learn from them how to get and send credentials.
+//! The docs check: whether `/llms.txt` and `/openapi.json` exist, and whether the docs tell a program how to get and
+//! send credentials.
 
 use url::Url;
 
@@ -31,7 +32,8 @@ pub(super) const DOCS: Check = Check {
     run: |visit| leave::given(visit, docs),
 };
 
-/// The first page that speaks of keys, or else the first with any text. A page on keys goes before one that links it.
+/// The docs page for the judge to read: the first that mentions keys, or else the first with any text. A page about
+/// keys is preferred to the page that links to it.
 pub(super) fn text<'a>(visit: &mut Visit<'_, 'a>) -> Checking<Option<Page<'a>>> {
     let urls = |page: &Page, leads| page.flow.links_to(leads).filter_map(|link| Url::parse(link).ok()).collect();
     let mut indexes: Vec<Url> = urls(&form::first_page(visit)?, Leads::Docs);
@@ -80,7 +82,8 @@ fn docs(visit: &mut Visit, leave: &Leave) -> Checking<Verdict> {
     Ok(Verdict::of_parts(parts, says.join("; ")))
 }
 
-/// The second call waits for the first, and has what that left of the allowance.
+/// Asks the judge about the docs. This is the scan's second call: it waits for the one about the terms, and may spend
+/// only what remains of the allowance.
 fn explains(visit: &mut Visit, leave: &Leave) -> Checking<Option<Said>> {
     let judge = judge::configured(leave)?;
     let spent = visit.uncited(|visit| terms::ruled(visit, leave));

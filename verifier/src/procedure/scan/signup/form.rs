@@ -1,5 +1,5 @@
-//! The way to the form: the page that was named, then the sign-up pages that it links. They are asked for one after
-//! another, as a browser would, since each may set a cookie.
+//! Finds the sign-up form: on the page that the listing names, or on the sign-up pages that it links to. They are
+//! fetched one at a time, as a browser would, since each may set a cookie.
 
 use url::Url;
 
@@ -49,7 +49,7 @@ pub(super) fn first_page<'a>(visit: &mut Visit<'_, 'a>) -> Checking<Page<'a>> {
     open(visit, Step::Page, site)
 }
 
-/// For the items that have nothing to look at where there is none.
+/// The site's best way to sign up. Unmeasured if there is none, for the checks that then have nothing to examine.
 pub(super) fn way<'a>(visit: &mut Visit<'_, 'a>) -> Checking<Way<'a>> {
     search(visit)?.ok_or_else(|| unmeasured("no sign-up form was found"))
 }
@@ -87,7 +87,7 @@ fn search<'a>(visit: &mut Visit<'_, 'a>) -> Checking<Option<Way<'a>>> {
     while opened.len() < MAX_PAGES && best.as_ref().is_none_or(|(_, way)| way.points < 20) {
         let fresh = waiting.iter().filter(|(_, url)| !opened.contains(url));
         let Some((leads, url)) = fresh.min_by_key(|(leads, _)| *leads).cloned() else { break };
-        // Where a sign-up page has been found, a page to sign in can add nothing.
+        // Once a linked sign-up page has been found, a sign-in page cannot improve on it.
         if leads != Leads::SignUp && opened.len() > 1 && best.as_ref().is_some_and(|(at, _)| *at > 1) {
             break;
         }
@@ -124,7 +124,7 @@ fn search<'a>(visit: &mut Visit<'_, 'a>) -> Checking<Option<Way<'a>>> {
         }
     }
     match best {
-        // A later page may have replaced the form's token.
+        // Fetch the form again, since a later page may have replaced its CSRF token.
         Some((at, way)) if at < opened.len() && way.page.flow.form.is_some() => {
             let again = send(visit, Step::Page, "page/again", Draft::get(opened[at - 1].clone(), AS_PAGE))?;
             Ok(Some(Way { page: again, ..way }))

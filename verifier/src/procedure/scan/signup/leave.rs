@@ -1,4 +1,4 @@
-//! The owner's leave: a token of this scanner's, shown by the domain itself, and looked for anew at each scan.
+//! The owner's permission to sign up. The domain must publish this scanner's token, and every scan checks for it again.
 
 use url::{Host, Url};
 
@@ -11,7 +11,7 @@ use crate::readers::scan::flow::{PROOF_NAME, Step, is_proof};
 
 pub(super) struct Leave<'a> {
     pub terms: &'a Terms,
-    /// The root of the origin whose host is proved.
+    /// The root URL of the origin whose ownership was proved.
     proved: Url,
 }
 
@@ -22,7 +22,7 @@ enum Way {
     Meta,
 }
 
-/// Runs an item if the owner allows it, and else says how to.
+/// Runs a check if the site's owner has given permission. Otherwise the verdict is unmeasured, and says how to give it.
 pub(super) fn given<'v, 'a>(
     visit: &mut Visit<'v, 'a>,
     item: impl FnOnce(&mut Visit<'v, 'a>, &Leave<'a>) -> Checking<Verdict>,
@@ -32,7 +32,7 @@ pub(super) fn given<'v, 'a>(
         return Err(unmeasured(format!("nothing was submitted: {why}")));
     }
     let site = visit.listing.site.join("/").map_err(|_| unmeasured("the site has no root"))?;
-    // A site that moves to `www` may show the proof there, which then proves that host alone.
+    // A site that redirects to `www` may publish the proof there. That proves ownership of the `www` host only.
     let moved = Some(visit.root.clone()).filter(|root| *root != site && domain_of(root) == domain_of(&site));
     let roots = [site.clone()].into_iter().chain(moved);
     let places = roots.flat_map(|root| [Way::Dns, Way::File, Way::Meta].map(|way| (way, root.clone())));
@@ -48,7 +48,7 @@ pub(super) fn given<'v, 'a>(
 }
 
 impl Leave<'_> {
-    /// The proved host and its subdomains, on the same port.
+    /// Whether `url` is on the proved host or one of its subdomains, with the same scheme and port.
     pub fn covers(&self, url: &Url) -> bool {
         let is_proved = match (url.host(), self.proved.host()) {
             (Some(Host::Domain(host)), Some(Host::Domain(proved))) => is_within(host, proved),

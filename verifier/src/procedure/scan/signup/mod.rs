@@ -1,5 +1,6 @@
-//! The `signup` scorecard (docs/signup.md): the one scan that acts. Every item first asks for the owner's leave, so
-//! with no proof or no quota nothing is submitted and no judge is called.
+//! The `signup` scorecard (docs/signup.md), the only scan that changes anything on a site. Every check first requires
+//! the owner's permission, so without proof of ownership or remaining quota, nothing is submitted and no judge is
+//! called.
 
 mod account;
 mod docs;
@@ -34,19 +35,19 @@ pub(super) const CHECKS: &[&[Check]] = &[&[
     docs::DOCS,
 ]];
 
-/// What the scanner allows one sign-up.
+/// The scanner's settings and limits for one sign-up.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Terms {
     #[serde(default, skip_serializing_if = "is_default")]
     pub judge: Option<Judge>,
-    /// Which quota is used up, and until when.
+    /// If the sign-up is refused: which quota is used up, and until when.
     #[serde(default, skip_serializing_if = "is_default")]
     pub refused: Option<String>,
-    /// What the domain must show.
+    /// The token that the domain must publish to prove ownership.
     pub token: String,
 }
 
-/// A page of the flow, of any status.
+/// A page of the sign-up flow, whatever its HTTP status.
 #[derive(Clone)]
 struct Page<'a> {
     url: Url,
@@ -54,19 +55,20 @@ struct Page<'a> {
     flow: &'a Flow,
 }
 
-/// It names one purpose, one scanner and one domain, so it is of no use for any other.
+/// The token that proves ownership. It is derived from the purpose, the scanner and the domain, so it cannot be reused
+/// for any other.
 pub fn proof_token(scanner: &str, site: &Url) -> String {
     let text = format!("sealgrade signup/1\n{scanner}\n{}\n", domain_of(site));
     format!("{PROOF_NAME}={}", Digest::of(text.as_bytes()).hex())
 }
 
-/// What a token is for and a quota counts by: a site's host, with or without `www`.
+/// The domain that tokens and quotas apply to: the site's host, without any leading `www.`.
 pub fn domain_of(site: &Url) -> &str {
     let host = site.host_str().unwrap_or_default().trim_end_matches('.');
     host.strip_prefix("www.").filter(|rest| rest.contains('.')).unwrap_or(host)
 }
 
-/// Whether a scan found its proof and went on, which is when it counts against the quotas.
+/// Whether a scan got past the proof of ownership. Only then does it count against the quotas.
 pub fn has_begun(exchanges: &[Exchange]) -> bool {
     let mut places = exchanges.iter().filter_map(|exchange| exchange.place.strip_prefix("signup/"));
     places.any(|place| !place.starts_with("proof/"))

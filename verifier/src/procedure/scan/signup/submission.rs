@@ -14,7 +14,7 @@ const BOUNDARY: &str = "sealgrade-form-boundary";
 const MULTIPART: &str = "multipart/form-data; boundary=sealgrade-form-boundary";
 
 pub(super) enum Outcome<'a> {
-    /// With the pages that the new member has been shown.
+    /// Contains the pages that the new user has been shown.
     SignedIn(Vec<Page<'a>>),
     AskedToVerify,
     Refused {
@@ -59,7 +59,7 @@ fn outcome<'a>(visit: &mut Visit<'_, 'a>, leave: &Leave, from: &Page, reply: Pag
     if is_member(&reply) || (is_welcome && reply.is_there() && leave.covers(&reply.url)) {
         return Ok(Outcome::SignedIn(vec![reply]));
     }
-    // A reply that says little may still have begun a session, which the home page then shows.
+    // An inconclusive reply may still have started a session. If so, the home page will show it.
     let root = from.url.join("/").map_err(|_| unmeasured("the site has no root"))?;
     if !is_back && reply.url != root {
         let home = open(visit, Step::Account, &root)?;
@@ -73,7 +73,7 @@ fn outcome<'a>(visit: &mut Visit<'_, 'a>, leave: &Leave, from: &Page, reply: Pag
     Err(unmeasured("the form was taken, but what followed shows no session, no refusal and no request to verify"))
 }
 
-/// As it is sealed. The live side puts the real values in place of the stand-ins.
+/// The form's body as it is sealed, with placeholders. The prober substitutes the real values when it sends it.
 fn body(form: &Form, nonce: &str) -> String {
     let name = format!("sealgrade-probe-{nonce}");
     let encoded = |text: &str| match text {
@@ -83,7 +83,7 @@ fn body(form: &Form, nonce: &str) -> String {
     let pairs = form.fields.iter().map(|field| {
         let value = match field.takes {
             Takes::Email => &format!("{name}@example.com"),
-            // Many sites take only letters and digits, and at most twenty.
+            // Many sites allow only letters and digits in a user name, and at most twenty of them.
             Takes::UserName => &format!("sealgrade{}", clip(nonce, 10)),
             Takes::Name => "Sealgrade Probe",
             Takes::Password | Takes::Given => HELD,

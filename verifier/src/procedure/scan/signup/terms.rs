@@ -1,4 +1,4 @@
-//! The terms: how the sign-up presents them, and whether they let a program have an account.
+//! Checks on the terms of service: how the sign-up presents them, and whether they let a program have an account.
 
 use url::Url;
 
@@ -37,7 +37,7 @@ pub(super) const ALLOW_AGENTS: Check = Check {
     run: |visit| leave::given(visit, allow_agents),
 };
 
-/// The first of a scan's two calls.
+/// Asks the judge about the terms. This is the first of a scan's two calls to it.
 pub(super) fn ruled(visit: &mut Visit, leave: &Leave) -> Checking<Ruled> {
     let judge = judge::configured(leave)?;
     let way = match form::way(visit) {

@@ -1,4 +1,5 @@
-//! Whether an agent is let in. An outage or a rate limit says nothing about that, so it fails no blocker.
+//! Checks whether the site lets an agent in. An outage or a rate limit says nothing about that, so it never fails a
+//! blocker check.
 
 use super::pages::on_home;
 use crate::guard::Network;
@@ -101,7 +102,8 @@ const INDEXABLE: Check = Check {
     },
 };
 
-/// In `googlebot: noindex, nosnippet`, all that follows the name is for that crawler.
+/// The directives of an `X-Robots-Tag` header that apply to all crawlers. In `googlebot: noindex, nosnippet`,
+/// everything after the name applies only to that crawler.
 fn directives_for_all(header: &str) -> impl Iterator<Item = Sign> {
     let names_a_crawler = |item: &str| {
         let name = item.split_once(':').map(|(name, _)| name.trim().to_ascii_lowercase());

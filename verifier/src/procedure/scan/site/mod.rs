@@ -1,4 +1,5 @@
-//! The `site` scorecard. Its model's checks are not published, so every one of these is this project's own.
+//! The `site` scorecard. The scorecard that it is modelled on does not publish its checks, so these are all this
+//! project's.
 
 mod access;
 mod action;
@@ -20,7 +21,7 @@ fn both(parts: [(&'static str, bool); 2]) -> Verdict {
     of_parts(parts.map(|(name, holds)| Part::even(name, holds)).into())
 }
 
-/// It says what is missing, or else what is there.
+/// A verdict whose text lists the missing parts, or all the parts if none is missing.
 fn of_parts(parts: Vec<Part>) -> Verdict {
     let is_whole = parts.iter().all(|part| part.result == CheckResult::Pass);
     let named = parts.iter().filter(|part| is_whole || part.result != CheckResult::Pass);

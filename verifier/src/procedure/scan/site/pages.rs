@@ -5,7 +5,8 @@ use crate::procedure::scan::finding::Doubt;
 use crate::procedure::scan::visit::{Checking, Seen, Visit, unmeasured};
 use crate::readers::scan::page::{Page, Shop, ShopPlatform};
 
-/// How many links are followed from the home page. A likely product may turn out to be a range, which links to one.
+/// How many links are followed from the home page. An apparent product link may lead to a category page, which then
+/// links to a product.
 const MAX_HOPS: usize = 2;
 
 pub(super) struct ProductPage<'a> {
@@ -15,7 +16,7 @@ pub(super) struct ProductPage<'a> {
     platform: Option<ShopPlatform>,
 }
 
-/// How to mend something on each shop platform.
+/// The advice for one check on each shop platform.
 pub(super) struct Mends {
     pub shopify: &'static str,
     pub woocommerce: &'static str,
@@ -23,13 +24,14 @@ pub(super) struct Mends {
     pub bigcommerce: &'static str,
 }
 
-/// Judges the home page. What is missing from one that was cut at the limit may be in the rest.
+/// Judges the home page. If it was cut at the size limit, anything less than a pass is unmeasured, because what is
+/// missing may be in the unread part.
 pub(super) fn on_home(visit: &mut Visit, judge: impl FnOnce(&Page, &Seen) -> Verdict) -> Checking<Verdict> {
     let (seen, page) = visit.home_page()?;
     Doubt::of(&seen).settle(judge(page, &seen))
 }
 
-/// Judges a store's product page, and names the platform in the mend. Off a store it does not apply.
+/// Judges a store's product page, with advice for its platform. The check does not apply to a site that is not a store.
 pub(super) fn on_product(
     visit: &mut Visit,
     mends: &Mends,
@@ -61,7 +63,8 @@ impl Mends {
     }
 }
 
-/// Software companies have "products" too, so a page is a store's only with a cart, or an offer with price and stock.
+/// Finds a store's product page. Software companies have "product" pages too, so a page counts only if there is a cart,
+/// or an offer with a price and availability.
 fn product_page<'a>(visit: &mut Visit<'_, 'a>) -> Checking<Option<(Seen<'a>, ProductPage<'a>)>> {
     let (home_seen, Page { shop: front, .. }) = visit.home_page()?;
     let sells = |shop: &Shop| shop.has_cart || shop.add_to_cart.is_some() || shop.platform.is_some();

@@ -4,7 +4,7 @@ use super::search::owner;
 use crate::procedure::scan::visit::{Checking, Visit, first_of};
 use crate::procedure::scan::{Check, Verdict};
 
-/// Whether a name's records hold a valid one.
+/// Tests whether a name's TXT records include a valid one for the standard.
 type Holds = fn(&[String]) -> bool;
 
 const STANDARDS: [(&str, &[&str], Holds); 3] = [
@@ -60,7 +60,7 @@ fn has_dmarc(records: &[String]) -> bool {
     records.iter().filter(|record| tags(record).next().is_some_and(is_version)).count() == 1
 }
 
-/// A key need not state its version, and a wildcard may answer with another kind of record.
+/// A DKIM record may omit `v=`. But if it has another version, it is some other record, as a DNS wildcard may return.
 fn has_dkim(records: &[String]) -> bool {
     records.iter().any(|record| {
         tags(record).all(|(name, value)| name != "v" || value == "DKIM1")

@@ -1,4 +1,4 @@
-//! The checks that ask somebody else about the site (docs/lookups.md).
+//! The checks that query third-party services about the site (docs/lookups.md).
 
 mod directories;
 mod email;
@@ -20,7 +20,7 @@ pub(super) const CHECKS: &[Check] = &[
     registries::PYPI,
 ];
 
-/// Whether each registry has a package of the site's.
+/// Whether each registry has a package that belongs to the site.
 pub(super) struct Packages {
     pub npm: Checking<bool>,
     pub pypi: Checking<bool>,

@@ -44,7 +44,7 @@ pub(super) fn is_own(entry: &Entry) -> bool {
 pub(super) fn on_npm(visit: &mut Visit) -> Checking<Option<Entry>> {
     let (name, mut tally) = (owner(visit)?.name, Tally::default());
     let mut names = Vec::new();
-    // A scope is an organisation's or a user's.
+    // An npm scope may belong to an organisation or to a user, so try both.
     for kind in ["org", "user"] {
         let (place, path) = (&format!("npm/{kind}"), &format!("-/{kind}/{name}/package"));
         if names.is_empty() {
@@ -87,7 +87,7 @@ fn package(service: Service, package: Option<Entry>) -> Verdict {
 }
 
 fn github(visit: &mut Visit) -> Checking<Verdict> {
-    // A token may see private repositories, whose names must stay out of the store.
+    // Search only public repositories. The operator's token may see private ones, whose names must not be stored.
     let terms = format!("{} in:name,topics is:public", owner(visit)?.name);
     let query = &[("q", terms.as_str()), ("per_page", "50")];
     let question = Question { service: Service::Github, place: "github", path: "search/repositories", query };

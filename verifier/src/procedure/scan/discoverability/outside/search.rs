@@ -1,5 +1,5 @@
-//! How a service is asked, page by page. What was found stands; that there is no more is known only once every page
-//! has been read.
+//! Queries a third-party service, page by page. A match on any page counts, but the absence of one is known only after
+//! every page has been read.
 
 use url::Url;
 
@@ -13,19 +13,19 @@ pub(super) const MAX_PAGES: u32 = 3;
 
 pub(super) struct Question<'q> {
     pub service: Service,
-    /// Tells it from the scan's other questions to that service.
+    /// Distinguishes this query from the scan's other queries to the same service.
     pub place: &'q str,
-    /// Under the service's address.
+    /// Relative to the service's base URL.
     pub path: &'q str,
     pub query: &'q [(&'q str, &'q str)],
 }
 
-/// The sum of the pages that were read.
+/// The combined results of the pages that were read.
 #[derive(Default)]
 pub(super) struct Tally {
     pub best: Option<Entry>,
     pub count: u32,
-    /// Why there may be more.
+    /// Why the results may be incomplete.
     pub gap: Option<Stop>,
 }
 
@@ -38,7 +38,8 @@ impl Question<'_> {
         self.page(visit, 0, None)
     }
 
-    /// Reads pages until there is `enough`. Only what has yet to be sent is an error.
+    /// Reads pages until `enough` returns true. The only error is [`Stop::Missing`]; other failures go in the result's
+    /// `gap`.
     pub fn search(&self, visit: &mut Visit, enough: impl Fn(&Tally) -> bool) -> Checking<Tally> {
         let (mut tally, mut next) = (Tally::default(), None);
         for number in 0..MAX_PAGES {
@@ -83,7 +84,7 @@ impl Question<'_> {
 }
 
 impl Tally {
-    /// Gives the page back, if there was one.
+    /// Adds a page's results and returns the page. If it was unmeasured, records that in `gap` and returns `None`.
     pub fn add<'a>(&mut self, service: Service, page: Checking<&'a Found>) -> Checking<Option<&'a Found>> {
         match page {
             Err(Stop::Missing) => Err(Stop::Missing),
@@ -100,12 +101,12 @@ impl Tally {
         }
     }
 
-    /// Whether some entry is tied at least so closely.
+    /// Whether some entry is tied to the site at least as closely as `tie`.
     pub fn has(&self, tie: Tie) -> bool {
         self.best.as_ref().is_some_and(|best| best.tie <= tie)
     }
 
-    /// The best entry, which is known if it is tied so closely or nothing was left unread.
+    /// The best entry. The result is unmeasured if no entry is as close as `tie` and some results were left unread.
     pub fn settled(self, tie: Tie) -> Checking<Option<Entry>> {
         if !self.has(tie) {
             self.whole()?;

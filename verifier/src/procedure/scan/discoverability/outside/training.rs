@@ -64,7 +64,7 @@ fn common_crawl(visit: &mut Visit) -> Checking<Verdict> {
 
 fn hacker_news(visit: &mut Visit) -> Checking<Verdict> {
     let domain = owner(visit)?.domain;
-    // Quotation marks turn off the tolerance of typing errors.
+    // Quotation marks turn off the search's typo tolerance.
     let phrase = format!("\"{domain}\"");
     let query = &[("query", phrase.as_str()), ("hitsPerPage", "50")];
     let question = Question { service: Service::HackerNews, place: "hacker_news", path: "search", query };
@@ -103,7 +103,7 @@ fn wikipedia(visit: &mut Visit) -> Checking<Verdict> {
         question.search(visit, |tally| tally.has(Tie::Domain))
     };
     let by_title = search("wikipedia/title", format!("intitle:\"{name}\""))?;
-    // A domain runs a name's words together, and a title does not.
+    // A domain joins a name's words (`acmemail`) and a title does not, so also search article sources for the domain.
     let by_source = if by_title.has(Tie::Domain) {
         Tally::default()
     } else {
