@@ -48,7 +48,7 @@ fn main() -> Result<()> {
 }
 
 impl Costs {
-    /// `proof` is what the output of a scan that ran holds.
+    /// Runs the command once. `proof` is text that its output must contain, to show that the scan really ran.
     fn measure(&mut self, folder: &Path, command: &[&str], proof: &str) -> Result<()> {
         let logged = || fs::read_to_string(folder.join("access.log")).map(|log| log.lines().count());
         let (before, mut timed) = (logged()?, Command::new("/usr/bin/time"));
@@ -102,7 +102,7 @@ impl Drop for Nginx {
     }
 }
 
-/// A middling site: it has the common files, and none of the rare ones, so most searches run to their end.
+/// Writes an average site. It has the common files and none of the rare ones, so most searches try every location.
 fn write_site(site: &Path, url: &str) -> Result<()> {
     let mut page = String::from(
         "<!doctype html><html lang=en><meta charset=utf-8><title>Acme</title>\

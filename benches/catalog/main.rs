@@ -1,5 +1,5 @@
-//! Makes catalogs of 1,000 and 10,000 listings on a loopback server, and prints each piece of work beside a yardstick
-//! that was measured in the same run (docs/performance.md). It needs Linux, `openssl` and `curl`.
+//! Makes catalogs of 1,000 and 10,000 listings on a loopback server, and prints the cost of each operation beside a
+//! baseline that was measured in the same run (docs/performance.md). It needs Linux, `openssl` and `curl`.
 //!
 //! `cargo bench --bench catalog`, or with other sizes: `cargo bench --bench catalog -- 500 5000`.
 
@@ -25,7 +25,7 @@ const ROWS: [(&str, &str); 5] = [
     ("check of one vendor", "curl, in one process"),
 ];
 
-/// One size's work, each beside its yardstick, in the order of [`ROWS`].
+/// For one catalog size: the cost of each operation and of its baseline, in the order of [`ROWS`].
 type Measured = [(Cost, Cost); 5];
 
 struct Catalog {
@@ -46,7 +46,8 @@ fn main() -> Result<()> {
     } else {
         arguments.iter().map(|size| size.parse()).collect::<Result<_, _>>()?
     };
-    // `cargo bench` builds only this package's programs. With the benchmark named too, features stay as they were.
+    // `cargo bench` builds only this package's programs, so build the workspace's too. Naming the benchmark keeps
+    // Cargo's feature selection the same.
     if let Some(cargo) = std::env::var_os("CARGO") {
         run(Command::new(cargo).args(["build", "--release", "--workspace", "--bins", "--bench", "catalog"]))?;
     }
@@ -55,7 +56,7 @@ fn main() -> Result<()> {
     println!("Probing each catalog {ROUNDS} times, which takes minutes and is not timed");
     let aged = sizes.into_iter().map(|size| Catalog::new(size, port)?.age()).collect::<Result<Vec<_>>>()?;
 
-    // Every folder stays to the end, since deleting one would slow the disk for what follows.
+    // Keep every folder until the end, since deleting one would slow the disk during later measurements.
     let (mut before, mut kept) = (None::<(usize, Measured)>, Vec::new());
     for aged in &aged {
         let (size, fresh) = (aged.size, Catalog::new(aged.size, port)?);
@@ -124,7 +125,7 @@ impl Catalog {
         ["records", "site/log", "site/tile"].map(|folder| size_of_tree(&self.path(folder)))
     }
 
-    /// The vendors' bodies do not change, so a year adds records alone.
+    /// Prints the disk use per listing. The vendors' bodies do not change, so a year adds only records.
     fn print_disk(&self, after_one: [u64; 3]) -> Result<()> {
         let a_year =
             |now: u64, before: u64| (now - before) as f64 / (ROUNDS - 1) as f64 * WEEKS / self.size as f64 / 1000.0;

@@ -1,4 +1,4 @@
-//! What a command costs.
+//! Measures a command's time and memory.
 
 use std::fs;
 use std::path::Path;
@@ -38,7 +38,7 @@ pub fn run(command: &mut Command) -> Result<Cost> {
     Ok(Cost { seconds, megabytes: watcher.join().unwrap_or_default() * 1024.0 / 1e6 })
 }
 
-/// The shortest time and the most memory.
+/// Runs a command several times, and returns the shortest time and the highest memory use.
 pub fn best_of(runs: usize, command: impl Fn() -> Command) -> Result<Cost> {
     (1..runs).try_fold(run(&mut command())?, |best, _| Ok(best.min(run(&mut command())?)))
 }

@@ -47,7 +47,7 @@ pub fn listing(number: usize, port: u16) -> String {
     )
 }
 
-/// The port, and what keeps it served.
+/// Starts the server. Returns its port, and the runtime that must be kept alive for it to serve.
 pub fn start() -> Result<(u16, Runtime)> {
     rlimit::increase_nofile_limit(u64::MAX)?;
     let (runtime, socket) = (Runtime::new()?, tokio::net::TcpSocket::new_v4()?);

@@ -1,4 +1,5 @@
-//! The plain tools that the work is measured against. Those that send are given the very requests that were sealed.
+//! The baselines: plain tools that sealgrade is measured against. Those that send requests are given exactly the
+//! requests that were sealed.
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -14,7 +15,7 @@ use sealgrade_verifier::exchange::{Exchange, Request};
 use sealgrade_verifier::record::ProbeStart;
 use sealgrade_verifier::sealing::chain::Envelope;
 
-/// Makes this program the plain sender, so that it has a process of its own as the prober does.
+/// The flag that makes this program run as the plain reqwest baseline, which then has its own process like the prober.
 pub const PLAIN_REQWEST: &str = "--plain-reqwest";
 const AT_A_TIME: usize = 64;
 

@@ -1,4 +1,5 @@
-//! The files that people write. Each is refused in printable words, or reads the same once it is written out again.
+//! The files that people write. Each must either be refused with a printable message, or parse to the same value after
+//! it is written out again.
 
 use sealgrade_verifier::diagnostic::Diagnostic;
 use sealgrade_verifier::guard::Network;
@@ -71,7 +72,7 @@ fn rubric(bytes: &[u8]) {
     }
 }
 
-/// A text that can be saved reads the same from UTF-16.
+/// A file that decodes must give the same text after it is re-encoded as UTF-16.
 fn encoding(bytes: &[u8]) {
     let body = text::decode_body(bytes, Some("text/plain; charset=latin1"));
     assert!(!text::printable(&body).contains(char::is_control));

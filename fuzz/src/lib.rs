@@ -24,7 +24,7 @@ pub struct Target {
     sources: &'static [&'static str],
 }
 
-/// A first byte, and the rest.
+/// An input's first byte, which picks the parser, and the rest of the input.
 type Seed = (usize, Vec<u8>);
 
 impl Target {
@@ -67,7 +67,7 @@ fn in_repository(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("..").join(path)
 }
 
-/// A file of the repository, or all that lie under a folder, in the order of their names.
+/// The contents of one file in the repository, or of every file under a folder, in name order.
 fn files_at(path: &str) -> Vec<Vec<u8>> {
     let place = in_repository(path);
     let Ok(entries) = fs::read_dir(&place) else { return vec![fs::read(place).expect(path)] };
@@ -75,7 +75,7 @@ fn files_at(path: &str) -> Vec<Vec<u8>> {
     names.iter().flat_map(|name| files_at(&format!("{path}/{name}"))).collect()
 }
 
-/// A message may quote any input, and must not steer the terminal that shows it.
+/// A message may quote any input, and must not contain characters that could control a terminal.
 #[track_caller]
 fn assert_printable(message: impl ToString) {
     for line in message.to_string().split('\n') {
@@ -87,7 +87,7 @@ fn assert_printable(message: impl ToString) {
 mod tests {
     use super::*;
 
-    /// Enough to keep a target from rotting, in little time.
+    /// How many seeds of each target the test runs: enough to notice a broken target, and still quick.
     const SEEDS_RUN: usize = 24;
 
     #[test]

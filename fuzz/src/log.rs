@@ -1,4 +1,5 @@
-//! An operator in memory. It holds the key, so whatever its records hold, they are chained, tiled and signed.
+//! An operator in memory. It has the signing key, so its records are correctly chained, tiled and signed, whatever they
+//! contain.
 
 use std::collections::BTreeMap;
 use std::sync::{LazyLock, Mutex};
@@ -60,7 +61,7 @@ pub fn key(name: &str, seed: u8) -> SigningKey {
 }
 
 impl Log {
-    /// The policies, and the listing with these scorecards.
+    /// A log that contains the policies, and the listing with these scorecards.
     pub fn new(scorecards: &[Scorecard]) -> Self {
         let mut listing = serde_json::to_value(&*DECLARED).unwrap();
         if !scorecards.is_empty() {
@@ -79,7 +80,7 @@ impl Log {
         self.records.push(Record { at: self.now, kind, body: canonical::to_vec(body).unwrap() });
     }
 
-    /// With any scorecards, it is a scan.
+    /// Appends a probe of the script, or a scan if `scorecards` is not empty.
     pub fn probe(&mut self, script: &[u8], scorecards: &[Scorecard]) {
         let inputs = inputs((!scorecards.is_empty()).then(|| plan(scorecards)));
         let take = |held: &Held, ask: &Ask, arrived: Arrived| {
@@ -136,7 +137,7 @@ impl Log {
         Bundle::new(start, answers.exchanges).unwrap()
     }
 
-    /// The release that follows from the records, unless the audit refuses them. `None` where no log can hold them.
+    /// The release derived from the records, or the audit's refusal. `None` if they cannot be sealed into a log at all.
     pub fn publish(&self) -> Option<Result<Memory, VerifyError>> {
         let mut sealed = Sealed::default();
         self.records.iter().try_for_each(|record| sealed.push(record))?;
@@ -187,7 +188,8 @@ impl Sealed {
     }
 }
 
-/// The release's digest and its derived files. Whatever passes the audit must have them, or it would stop `publish`.
+/// The release's digest and its derived files. This must succeed for any log that passes the audit, or such a log would
+/// block `publish`.
 fn derive(audit: &Audit, heading: Heading) -> (Digest, Memory) {
     let (entries, mut files): (Vec<_>, _) = (audit.entries().collect(), BTreeMap::new());
     let mut twins: Vec<_> = entries.iter().filter_map(|(slug, entry)| Twin::of(slug, entry, heading)).collect();
@@ -208,7 +210,7 @@ fn derive(audit: &Audit, heading: Heading) -> (Digest, Memory) {
     (release, Memory(files))
 }
 
-/// With every outside service, and a judge.
+/// A scan plan with every outside service, and a judge.
 fn plan(scorecards: &[Scorecard]) -> Plan {
     let address = |name| ServiceAddress { has_token: false, url: format!("https://{name}.example/") };
     let (model, url) = ("judge".into(), "https://judge.example/v1/messages".into());

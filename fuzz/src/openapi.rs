@@ -1,5 +1,5 @@
-//! OpenAPI documents. One document reads alike however it is spelled: compact JSON, indented JSON or YAML, with
-//! either line end.
+//! OpenAPI documents. A document must give the same reading in every format: compact JSON, indented JSON or YAML, with
+//! LF or CRLF line ends.
 
 use sealgrade_verifier::http::Method;
 use sealgrade_verifier::readers::openapi::{self, OpenApi, Wanted, contents};
@@ -38,7 +38,7 @@ fn respelled(text: &str) {
     let Ok(document) = text.parse::<Value>() else { return };
     let compact = read(&document.to_string());
     assert_eq!(read(&format!("{document:#}")), compact);
-    // Only where the YAML is true to the document.
+    // Compare with YAML only if the YAML parses back to the same document.
     let yaml = serde_saphyr::to_string(&document).ok();
     if let Some(yaml) = yaml.filter(|yaml| serde_saphyr::from_str::<Value>(yaml).is_ok_and(|read| read == document)) {
         assert_eq!(read(&yaml), compact, "{yaml}");

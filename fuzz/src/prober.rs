@@ -1,4 +1,4 @@
-//! Probes a script by the road that a real probe takes: the procedure, the address guard, and keeping.
+//! Probes a scripted vendor through the same code as a real probe: the procedure, the address guard, and redaction.
 
 use std::sync::LazyLock;
 
@@ -17,14 +17,14 @@ use serde_json::Value;
 
 use crate::script::{self, Answer};
 
-/// It names a bit of everything.
+/// A listing that uses a little of every feature.
 pub static DECLARED: LazyLock<Declared> = LazyLock::new(|| {
     let linted = listing::lint("acme.toml", include_bytes!("../seeds/acme.toml"), Network::Public);
     linted.declared.unwrap_or_else(|| panic!("{:?}", linted.diagnostics))
 });
 pub static LISTING: LazyLock<Listing> = LazyLock::new(|| DECLARED.resolve().unwrap());
 
-/// Each with its host's first label in the scripts.
+/// Each service, with the first label of its host name in the scripts.
 pub const SERVICES: [(Service, &str); 9] = [
     (Service::CommonCrawl, "crawl"),
     (Service::Github, "github"),
@@ -42,7 +42,8 @@ pub fn inputs(scan: Option<Plan>) -> Inputs {
     Inputs { client_id_url, network: Network::Public, nonce, scan, user_agent: "sealgrade/1.0 (fuzz)".into() }
 }
 
-/// Answers what is needed until nothing is. `take` reads a response, and gives what is to be held from then on.
+/// Answers the procedure's needs from the script until none is left. `take` reads a response, and also returns the
+/// secrets to keep from then on.
 pub fn gather(
     script: &[u8],
     needs: impl Fn(&Answers) -> Vec<Need>,

@@ -1,4 +1,5 @@
-//! One response, put to one reader. Its reading is within the limit, survives sealing, and follows from what is kept.
+//! Gives one response to one reader. The reading must be within the size limit, survive sealing unchanged, and be
+//! reproducible from the stored body and headers.
 
 use std::sync::LazyLock;
 
@@ -23,7 +24,7 @@ const MAX_READING: usize = 16 << 10;
 const COOKIE: &str = "c00kie-0f-a-visit";
 
 static READERS: LazyLock<Vec<Reader>> = LazyLock::new(|| {
-    // The type that says what a document is expected to be is private, so the procedure is asked for one.
+    // The type inside `Reader::Document` is private, so get a value of it from the procedure.
     let needs = procedure::run(&LISTING, &inputs(None), &Answers::default()).needs;
     let document = needs.into_iter().find_map(|need| match need {
         Need::Request(Ask { reader: reader @ Reader::Document(_), .. }) => Some(reader),
@@ -69,7 +70,7 @@ fn check(choice: u8, input: &[u8]) {
     assert_eq!(Held::default().take(reader, &LISTING, &url, again).0.reading, response.reading);
 }
 
-/// However the network cuts a stream, the awaited message is found in it or is not.
+/// Whether the awaited message is found must not depend on how the network splits the stream.
 fn awaits_alike_in_pieces(reader: Reader, Arrived { status, headers, body, .. }: &Arrived) {
     let new = || Awaiting::new(reader, *status, &Headers::allowed(headers));
     let (whole, mut awaiting) = (new().found_in(body), new());
@@ -78,7 +79,7 @@ fn awaits_alike_in_pieces(reader: Reader, Arrived { status, headers, body, .. }:
     assert!(whole.into_iter().chain(in_pieces).all(|range| body.get(range).is_some()));
 }
 
-/// What `draft` and a claim read, of which nothing is sealed.
+/// Runs the parsers that `draft` and a claim use. Nothing that they read is sealed.
 fn read_for_people(text: &str, url: &Url) {
     assert!(survey::leads(text, url).iter().all(|(_, url)| url.fragment().is_none()));
     assert!(survey::mcp_result(text, 1, url).is_none() || text.contains('{'));
@@ -86,7 +87,7 @@ fn read_for_people(text: &str, url: &Url) {
     assert!(!Proof::Meta.is_shown_in(text, "sealgrade-claim=0123") || text.contains('<'));
 }
 
-/// With no body.
+/// Rebuilds a raw response from a sealed one, with an empty body.
 fn as_sealed(response: &Response) -> Arrived {
     let name = |header| serde_json::to_value(header).unwrap().as_str().unwrap().to_owned();
     let values = response.headers.0.keys().flat_map(|one| response.headers.all(*one).map(move |value| (one, value)));

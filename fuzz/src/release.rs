@@ -1,6 +1,7 @@
 //! The verifier, against a stranger who changes a file, and against an operator who changes the log and signs again.
 //!
-//! The first byte picks a way to forge, the second an honest log, the third a record or a file, and the rest is new.
+//! The first byte picks a way to forge, the second an honest log, and the third a record or a file. The rest is the new
+//! content.
 
 use std::sync::LazyLock;
 
@@ -35,7 +36,7 @@ pub(crate) struct Honest {
     pub release: Memory,
 }
 
-/// Between them they have every kind of record. Each is short, since every run replays one.
+/// Honest logs that together contain every kind of record. Each is short, since every fuzz run replays one.
 pub(crate) static HONEST: LazyLock<[Honest; 4]> = LazyLock::new(|| {
     let slug = || LISTING.slug.clone();
     let scanned = |seed, scorecards: &[Scorecard]| {
@@ -87,7 +88,8 @@ fn seeds() -> Vec<Seed> {
     seeds
 }
 
-/// What the record's own digest or signature covers is made good too, so that the change is read.
+/// Replaces one record's body. Any digest or signature inside it is recomputed, so that the verifier gets past those
+/// checks and reads the change.
 fn rewrite_record(honest: &Honest, place: usize, body: &[u8]) {
     let mut log = honest.log.clone();
     let place = place % log.records.len();
@@ -109,7 +111,7 @@ fn rewrite_record(honest: &Honest, place: usize, body: &[u8]) {
     audit(&log);
 }
 
-/// Each three bytes drop, repeat, swap or delay records.
+/// Each group of three bytes is one edit, which drops, repeats, swaps or delays records.
 fn rearrange(honest: &Honest, _: usize, edits: &[u8]) {
     let mut log = honest.log.clone();
     for [edit, a, b] in edits.as_chunks().0.iter().take(6) {
@@ -126,7 +128,7 @@ fn rearrange(honest: &Honest, _: usize, edits: &[u8]) {
     audit(&log);
 }
 
-/// Without the key, nothing can be changed but the checkpoint's lines by other keys.
+/// Without the signing key, the only change that may still verify is to the checkpoint's signatures by other keys.
 fn replace_file(honest: &Honest, place: usize, bytes: &[u8]) {
     let (mut release, key) = (honest.release.clone(), KEY.verifier());
     let (path, before) = honest.release.0.iter().nth(place % release.0.len()).unwrap();
@@ -144,7 +146,7 @@ fn replace_file(honest: &Honest, place: usize, bytes: &[u8]) {
     }
 }
 
-/// A log is refused. Or else each of its cards verifies alone, and its audit can be resumed.
+/// Either the log is refused, or each of its cards verifies alone and its audit can be resumed.
 fn audit(log: &Log) {
     let key = KEY.verifier();
     let options = Options::for_reading(Some(&key));
@@ -166,7 +168,8 @@ fn audit(log: &Log) {
     assert_eq!((resumed.report.new_records, state_of(&resumed)), (0, saved));
 }
 
-/// The release is to blame, and not the auditor's disk or state file. The programs escape the words as they print them.
+/// The error must blame the release, not the auditor's disk or state file. The message need not be printable, because
+/// the programs escape it when they print it.
 fn assert_refused(error: &VerifyError) {
     let message = error.to_string();
     assert!(matches!(error, VerifyError::Refused(_) | VerifyError::Unsupported(_)), "{message}");

@@ -16,11 +16,11 @@ const LEAD: &[u8] = b"@@";
 
 pub struct Answer<'a> {
     pub route: String,
-    /// All that follows the lead.
+    /// Everything after the `@@`.
     pub text: &'a [u8],
 }
 
-/// The script in `seeds/` of this name.
+/// The script with this name in `seeds/`.
 pub fn seed(name: &str) -> Vec<u8> {
     files_at(&format!("fuzz/seeds/{name}.txt")).concat()
 }
@@ -47,7 +47,7 @@ impl<'a> Answer<'a> {
         split(self.text, b"\n\n").1
     }
 
-    /// With such headers as HTTP can carry.
+    /// This answer as a response, without any header that HTTP could not carry. `None` if it has no valid status.
     pub fn arrived(&self, id: &str) -> Option<Arrived> {
         let head = String::from_utf8_lossy(split(self.text, b"\n\n").0);
         let mut lines = head.split('\n').skip(1);

@@ -1,4 +1,4 @@
-//! The sealed formats. Each has one spelling, so what is read must be written back as the very same bytes.
+//! The sealed formats. Each has one canonical encoding, so whatever parses must serialize back to the same bytes.
 
 use std::fmt::{Debug, Display};
 use std::str::FromStr;
@@ -104,7 +104,7 @@ fn words(bytes: &[u8]) {
     }
 }
 
-/// How the value is written, which must read as the same value.
+/// Parses `text` and returns the value's printed form, after checking that it parses back to the same value.
 fn reread<T: FromStr<Err: Display> + Display + PartialEq + Debug>(text: &str) -> Option<String> {
     let value: T = text.parse().map_err(assert_printable).ok()?;
     let written = value.to_string();
@@ -112,7 +112,7 @@ fn reread<T: FromStr<Err: Display> + Display + PartialEq + Debug>(text: &str) ->
     Some(written)
 }
 
-/// Damage may cost time, and never changes the audit or blames the operator.
+/// A damaged state file may make the audit slower, but must never change its result or blame the operator.
 fn state(file: &[u8]) {
     let Ok(state) = State::read(file) else { return };
     let (release, key) = (&HONEST[2].release, KEY.verifier());
@@ -127,7 +127,7 @@ fn bundle(bytes: &[u8]) {
     assert_eq!((again.start, again.exchanges), (bundle.start, bundle.exchanges));
 }
 
-/// Each line is a part, before its encoding. Only one algorithm is ever read.
+/// Each line of the input is one part of a JWT, before base64 encoding. Only RS256 may be accepted.
 fn token(bytes: &[u8]) {
     let parts: Vec<_> = bytes.split(|byte| *byte == b'\n').collect();
     let encoded: Vec<_> = parts.iter().map(|part| URL_SAFE_NO_PAD.encode(part)).collect();

@@ -17,7 +17,7 @@ pub const TARGET: Target = Target {
     sources: &["procedure", "keeping", "readers/challenge.rs", "readers/oauth.rs", "readers/mcp.rs"],
 };
 
-/// The scorecards of a scan, or none for a probe, and the seeds that go far in it.
+/// The scorecards of a scan, or none for a probe, and the seeds that reach deep into that procedure.
 type Visit = (&'static [Scorecard], &'static [&'static str]);
 
 const VISITS: [Visit; 5] = [

@@ -1,4 +1,4 @@
-//! How a result points at its records.
+//! The types with which a result cites the log records that it is based on.
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -32,7 +32,7 @@ pub struct Cited {
     pub url: String,
 }
 
-/// One safe line, without the query, which is long and seldom tells a person anything.
+/// One line that is safe to print. The URL's query is left out, because it is long and seldom useful to a person.
 impl std::fmt::Display for Cited {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         const MAX_URL: usize = 90;

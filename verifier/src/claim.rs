@@ -1,4 +1,5 @@
-//! A company's claim to its domain, and what proves one. A proof is gone only if the domain answers and does not show it.
+//! A company's claim to its domain, and the ways to prove one. A proof counts as removed only if the domain answers and
+//! the answer does not contain it.
 
 use serde::{Deserialize, Serialize};
 
@@ -6,9 +7,10 @@ use crate::readers::scan::flow::{is_proof, meta_in_head};
 use crate::sealing::note::VerifierKey;
 use crate::sealing::{Digest, Time};
 
-/// The name of the meta tag and of the well-known file, and with `_` before it of the TXT record.
+/// The name of the meta tag and of the well-known file. The TXT record has the same name with a leading `_`.
 pub const PROOF_NAME: &str = "sealgrade-claim";
-/// How long a signed request or a vendor run may be on its way, perhaps by mail to a static site's operator.
+/// How many seconds a signed request or a vendor run stays valid. It may have to reach a static site's operator by
+/// mail.
 pub(crate) const GOOD_FOR: u64 = 7 * 86_400;
 pub(crate) const CLOCK_SKEW: u64 = 300;
 
@@ -31,7 +33,7 @@ pub enum Proof {
     WellKnown,
 }
 
-/// A GitHub repository. Names can pass to strangers, so only the ids count.
+/// A GitHub repository. Someone else can take over its name, so it is identified by the ids alone.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Repository {
@@ -40,7 +42,8 @@ pub struct Repository {
     pub owner_id: u64,
 }
 
-/// It names one operator and one key, so it is of no use to anyone else who sees it.
+/// The token that a domain publishes as its proof. It is bound to one operator and one key, so it is useless to anyone
+/// else who sees it.
 pub fn proof_token(origin: &str, key: &VerifierKey) -> String {
     format!("sealgrade-claim={}", Digest::of(format!("sealgrade claim/1\n{origin}\n{key}\n").as_bytes()).hex())
 }
@@ -55,7 +58,8 @@ impl Proof {
         }
     }
 
-    /// Whether a failing status says that the proof is gone. Any other may be an outage, which decides nothing.
+    /// Whether an error status means that the proof was removed. Any other error may be an outage, so it proves
+    /// nothing.
     pub fn is_gone_with(status: u16) -> bool {
         matches!(status, 404 | 410)
     }

@@ -1,7 +1,7 @@
 //! Where two verified releases differ: one operator's over time, or two operators'.
 //!
-//! Listings are paired by slug. Two operators choose their own slugs, so what is left of theirs is paired by the
-//! revision's digest, and then by domains and `job_key`, wherever that singles out one listing on each side.
+//! Listings are paired by slug. Different operators choose their own slugs, so their remaining listings are paired by
+//! the revision's digest, and then by domains and `job_key`, wherever that matches exactly one listing on each side.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::Read;
@@ -18,7 +18,7 @@ use crate::sealing::tiles::TileId;
 use crate::sealing::{Digest, Time, proof};
 use crate::verify::{Files, Found, Verified};
 
-/// More than a checkpoint or a tile holds.
+/// The most bytes read from one file. Any checkpoint or tile is smaller.
 const MAX_READ: u64 = 1 << 20;
 
 /// A release, with the files that it was verified from.
@@ -34,7 +34,7 @@ pub struct Comparison<'a> {
     pub b: Release<'a>,
     pub relation: Relation,
     pub policy_differs: bool,
-    /// How many pairs differ in nothing that is compared.
+    /// How many pairs are equal in every compared field.
     pub alike: u64,
     pub differences: Vec<Difference<'a>>,
     pub only_a: Vec<Listed<'a>>,
@@ -51,14 +51,14 @@ pub struct Release<'a> {
     pub signature_checked: bool,
 }
 
-/// How the two logs stand to each other.
+/// How the two logs are related.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Relation {
     Same,
     AExtendsB,
     BExtendsA,
-    /// One origin, and neither log extends the other.
+    /// The logs have the same origin, but neither extends the other.
     Fork,
     TwoOperators,
 }
@@ -87,7 +87,7 @@ pub struct Listed<'a> {
     pub slug: &'a Slug,
     pub vendor: &'a str,
     pub job: &'a str,
-    /// The one that its card rests on, if it has a card.
+    /// The revision that the listing's card is based on, if it has a card.
     pub revision: Digest,
     pub status: Status,
     /// Why it has no card.
@@ -95,7 +95,7 @@ pub struct Listed<'a> {
     pub letter: Option<Letter>,
     pub interface: Option<&'a str>,
     pub probed_at: Option<Time>,
-    /// For an F, which assesses no step, what showed that there is no interface.
+    /// For an F, which assesses no step: the exchanges that showed that there is no interface.
     pub evidence: Vec<&'a Cited>,
 }
 
@@ -154,7 +154,8 @@ pub fn compare<'a>(a: Side<'a>, b: Side<'a>) -> Comparison<'a> {
     }
 }
 
-/// The steps whose outcome or acts differ. Under one policy another rule means other facts, so that counts too.
+/// The steps whose outcome or acts differ. If both cards use the same policy, a different rule implies different facts,
+/// so that counts as a difference too.
 pub fn steps<'a>(a: &Twin<'a>, b: &Twin<'a>) -> Vec<StepDifference<'a>> {
     let is_one_policy = a.digests.policy == b.digests.policy;
     let gist = |step: &StepView<'a>| {
@@ -173,7 +174,7 @@ pub fn steps<'a>(a: &Twin<'a>, b: &Twin<'a>) -> Vec<StepDifference<'a>> {
     differing.map(|(ours, theirs)| StepDifference { step: ours.step, a: shown(a, ours), b: shown(b, theirs) }).collect()
 }
 
-/// What a release's checkpoint says, on nobody's word: enough to choose the key to verify it with.
+/// A release's checkpoint, with its signature unchecked. That is enough to choose the key to verify it with.
 pub fn claimed_checkpoint(files: &dyn Files) -> Option<Checkpoint> {
     Some(SignedCheckpoint::parse(&bytes(files, layout::CHECKPOINT)?).ok()?.unverified().clone())
 }
@@ -197,7 +198,7 @@ fn relate(a: Side, b: Side) -> Relation {
     }
 }
 
-/// Takes out the listings whose key is held by exactly one on each side.
+/// Removes from `left`, and returns as pairs, the listings whose key belongs to exactly one listing on each side.
 fn pair_off<'a, K: Ord>(
     left: &mut [Unpaired<'a>; 2],
     by: MatchedBy,

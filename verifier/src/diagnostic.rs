@@ -1,6 +1,6 @@
-//! A fault in a file that a person wrote: what is wrong, where, and the mend.
+//! An error or warning about a file that a person wrote: what is wrong, where, and how to fix it.
 //!
-//! Files come from strangers, so nothing of one reaches a terminal unescaped.
+//! The files are untrusted, so none of their content reaches a terminal unescaped.
 
 use std::fmt;
 use std::ops::Range;
@@ -10,14 +10,14 @@ use annotate_snippets::{AnnotationKind, Level, Origin, Renderer, Snippet};
 
 use crate::text::{clip, is_unprintable, printable, trim};
 
-/// More than a terminal shows of a line. A JSON file may be a single one.
+/// The limit on a quoted line, which is more than a terminal shows. A whole JSON file may be on a single line.
 const MAX_QUOTED_BYTES: usize = 1024;
 
 /// A file as diagnostics quote it. Cheap to clone.
 #[derive(Clone, Debug, Default)]
 pub struct Source {
     name: Arc<str>,
-    /// Has the byte offsets of the file's text.
+    /// The text with hidden and unprintable characters replaced. Byte offsets are the same as in the original.
     shown: Arc<str>,
 }
 
@@ -84,7 +84,7 @@ impl Diagnostic {
         Self { label: Some(printable(label.as_ref()).into_owned()), ..self }
     }
 
-    /// The mend.
+    /// Says how to fix the problem.
     pub fn help(self, help: impl AsRef<str>) -> Self {
         Self { help: Some(printable(help.as_ref()).into_owned()), ..self }
     }
@@ -101,7 +101,7 @@ impl Diagnostic {
         &self.message
     }
 
-    /// Counted from 1. A fault of the whole file is on its first line.
+    /// The line number, counted from 1. A diagnostic about the whole file is reported on line 1.
     pub fn line(&self) -> usize {
         self.source.shown.bytes().take(self.offset()).filter(|byte| *byte == b'\n').count() + 1
     }
@@ -148,7 +148,7 @@ impl fmt::Display for Diagnostic {
 
 impl std::error::Error for Diagnostic {}
 
-/// Places an error of the TOML parser, or of a type read through it, in the `text` that was parsed.
+/// Turns a TOML syntax or deserialization error into a diagnostic that points into the parsed `text`.
 pub fn from_toml(file_name: &str, text: &str, error: &toml::de::Error) -> Diagnostic {
     let diagnostic = Diagnostic::error("invalid-toml", error.message().trim()).in_file(&Source::new(file_name, text));
     let span = error.span();
@@ -160,7 +160,8 @@ pub fn from_toml(file_name: &str, text: &str, error: &toml::de::Error) -> Diagno
     mend.into_iter().fold(Diagnostic { span, ..diagnostic }, Diagnostic::help)
 }
 
-/// The mend for a line that does not parse, where the cause is hard to see: it was pasted, or typed on Windows.
+/// Help for a line that does not parse for a reason that is hard to see, as in text that was pasted or typed on
+/// Windows.
 pub fn hidden_cause(line: &str) -> Option<&'static str> {
     let is_unseen = |c: char| (c.is_whitespace() && !c.is_ascii()) || matches!(c, '\u{200b}' | '\u{feff}');
     if line.trim_start().starts_with("```") {
@@ -178,13 +179,13 @@ pub fn hidden_cause(line: &str) -> Option<&'static str> {
     }
 }
 
-/// The line that holds this byte.
+/// The line that contains the byte at `offset`.
 pub(crate) fn line_at(text: &str, offset: usize) -> &str {
     let start = text[..text.floor_char_boundary(offset)].rfind('\n').map_or(0, |end| end + 1);
     text[start..].split('\n').next().unwrap_or_default()
 }
 
-/// The mend for a word that differs from an expected one only in letter case or spaces.
+/// Help for a word that differs from an expected one only in letter case or spaces.
 fn respelling(written: &str, message: &str) -> Option<String> {
     let word = format!("`{}`", trim(written.trim_matches(['"', '\''])).to_lowercase().replace([' ', '-'], "_"));
     message.split_once(", expected")?.1.contains(&word).then(|| format!("write {word}, spelled just so"))

@@ -1,4 +1,4 @@
-//! An exchange: one request and what came of it, as the log holds them, and the kind of answer that this was
+//! An exchange: one request and its result, as recorded in the log. Also classifies the response into a kind of answer
 //! (docs/method.md, "Kinds of answer").
 
 use std::borrow::Cow;
@@ -29,7 +29,7 @@ pub struct Exchange {
     pub place: String,
     pub request: Request,
     pub result: Reply,
-    /// From the start of the probe.
+    /// When the request was sent, counted from the start of the probe.
     pub sent_ms: u32,
     pub took_ms: u32,
 }
@@ -66,10 +66,10 @@ pub struct Response {
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Body {
-    /// Reading stopped at the limit.
+    /// The body was truncated at the size limit.
     #[serde(default, skip_serializing_if = "is_default")]
     pub cut: bool,
-    /// `None` where the body is empty, or is one that is kept nowhere.
+    /// `None` if the body is empty, or is of a kind that is never stored.
     #[serde(default, skip_serializing_if = "is_default")]
     pub digest: Option<Digest>,
     /// In bytes, after decoding.
@@ -95,7 +95,8 @@ impl Exchange {
 }
 
 impl Response {
-    /// The first match holds. A redirect is no answer in itself, unless it carries a challenge.
+    /// Classifies the response by the first case that matches. A redirect counts as unanswered, unless it carries a
+    /// challenge.
     pub(crate) fn kind(&self, reader: Reader) -> Kind {
         let is_html = self.reading.format == Format::Html;
         if self.is_unanswered(reader) {
@@ -121,16 +122,16 @@ impl Response {
             || (self.status == 403 && self.headers.state_a_rate_limit() && !is_walled)
             || (is_walled && reader != Reader::Page)
             || self.wall_in_body().is_some()
-            // An edge that is holding a client back says "accepted", and sends nothing that was asked for.
+            // A CDN or firewall that is stalling a client answers 202 Accepted, without the requested content.
             || (self.status == 202 && matches!(reader, Reader::Scan(ScanReader::Site | ScanReader::OpenApi | ScanReader::ForSignup)))
     }
 
-    /// Only a scan reads a page closely enough to tell.
+    /// The wall that the page's content shows, if any. Only a scan parses a page in enough detail to detect one.
     pub(crate) fn wall_in_body(&self) -> Option<Wall> {
         self.reading.scan.as_ref()?.page.as_ref()?.wall
     }
 
-    /// Whether a program can read this failure.
+    /// Whether the response reports its failure in a machine-readable form.
     pub(crate) fn is_typed(&self) -> bool {
         self.reading.failure.is_some_and(|failure| failure.typed)
             || self.fails_in_band()
@@ -143,7 +144,7 @@ impl Response {
         offer::best(self.reading.offer.into_iter().chain(in_headers))
     }
 
-    /// Those in its headers, and those that an MCP server put in its reply.
+    /// The authentication challenges in the headers, and those that an MCP server put in its reply.
     pub(crate) fn challenges(&self) -> Vec<Challenge> {
         let mut all = challenge::in_headers(&self.headers);
         all.extend(

@@ -1,4 +1,5 @@
-//! A card's derivation, for a person to follow: the records, the facts, the rule that fired in each step, and the letter.
+//! A card's derivation, for a person to follow: the records, the facts, the rule that fired in each step, and the
+//! letter.
 
 use std::collections::BTreeMap;
 use std::fmt;
@@ -21,7 +22,7 @@ pub struct Derivation<'a> {
     probed_at: Time,
     exchanges: Vec<&'a Cited>,
     interfaces: Vec<Walked<'a>>,
-    /// The interface whose path stands.
+    /// The interface that determines the letter.
     interface: Option<&'a str>,
     letter: Letter,
 }

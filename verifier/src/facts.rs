@@ -17,7 +17,7 @@ pub enum Fact {
     /// OpenAPI gives the job's operation a 4xx or default response with a schema.
     ErrorSchema,
     Failure,
-    /// OpenAPI holds the declared `create_key` and `revoke_key`.
+    /// The OpenAPI document contains the declared `create_key` and `revoke_key` operations.
     KeyOperations,
     KeyRenewalPage,
     Named,
@@ -48,13 +48,14 @@ pub enum Value {
 pub enum WayIn {
     AuthMd,
     SignupApi,
-    /// OAuth, granted with no person.
+    /// OAuth, where access is granted without a person's involvement.
     OauthGranted,
     OauthConsent,
     Key,
 }
 
-/// The failure that was seen: the refusal, else the malformed repeat.
+/// The kind of failure that the probe saw: the vendor's refusal of the job's request, or else its answer when the
+/// request was repeated with a malformed body.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Seen {
@@ -63,7 +64,7 @@ pub enum Seen {
     None,
 }
 
-/// A value for every fact. It is written as the facts that differ from [`Facts::default`].
+/// A value for every fact. Only the facts that differ from [`Facts::default`] are serialized.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(from = "BTreeMap<Fact, Value>", into = "BTreeMap<Fact, Value>")]
 pub struct Facts([Value; Fact::ALL.len()]);
@@ -92,7 +93,7 @@ impl Fact {
         Self::WayIn,
     ];
 
-    /// The values that it can take. The first holds where a probe found nothing.
+    /// The values that this fact can take. The first is the default, for when a probe found nothing.
     pub fn values(self) -> &'static [Value] {
         use self::WayIn::{AuthMd, Key, OauthConsent, OauthGranted, SignupApi};
         match self {

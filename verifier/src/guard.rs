@@ -1,5 +1,5 @@
-//! The address guard: where a probe may go. A URL is checked before its host is looked up, the answer is
-//! checked again, and only those very addresses are dialed.
+//! The address guard: where a probe may connect. A URL is checked before its host is resolved, the resolved addresses
+//! are checked too, and only those exact addresses are dialed.
 
 use std::fmt;
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
@@ -19,7 +19,7 @@ pub enum Network {
     Loopback,
 }
 
-/// Why the guard said no. The words are fixed, so they can be sealed and shown anywhere.
+/// Why the guard refused. The messages are constant and quote no input, so they can be sealed and shown anywhere.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Refusal {
     #[error("the public network takes only https URLs")]
@@ -39,7 +39,7 @@ pub enum Refusal {
 }
 
 impl Network {
-    /// Checks all that a URL says by itself. A name that passes must still pass [`Self::check_addresses`].
+    /// Checks a URL without resolving its host. A host name that passes must still pass [`Self::check_addresses`].
     pub fn check_url(self, url: &Url) -> Result<(), Refusal> {
         match (self, url.scheme()) {
             (_, "https") | (Self::Loopback, "http") => {}
@@ -49,7 +49,7 @@ impl Network {
         if !url.username().is_empty() || url.password().is_some() {
             return Err(Refusal::UserInfo);
         }
-        // For these schemes the parser has already turned every spelling of a literal into an address.
+        // For http and https, the URL parser has already turned every notation of an IP literal into an address.
         match url.host().ok_or(Refusal::NoAddress)? {
             Host::Ipv4(address) => self.check_addresses(&[address.into()]),
             Host::Ipv6(address) => self.check_addresses(&[address.into()]),
@@ -64,7 +64,7 @@ impl Network {
         self.check_url(if is_root && secure.set_scheme("https").is_ok() { &secure } else { url })
     }
 
-    /// Checks a host's whole answer: one bad address among good ones refuses them all.
+    /// Checks all the addresses that a host resolved to. If one is bad, all are refused.
     pub fn check_addresses(self, addresses: &[IpAddr]) -> Result<(), Refusal> {
         match self {
             _ if addresses.is_empty() => Err(Refusal::NoAddress),
@@ -76,7 +76,7 @@ impl Network {
 
     fn check_name(self, name: &str) -> Result<(), Refusal> {
         let top_label = name.rsplit('.').next().unwrap_or(name);
-        // A resolver would complete a lone label with the machine's own search domains.
+        // A single-label name counts as private, because a resolver would append the machine's own search domains.
         let private = top_label == name || top_label.is_empty() || PRIVATE_TOP_LABELS.contains(&top_label);
         match self {
             Self::Public if private => Err(Refusal::PrivateName),
@@ -95,18 +95,18 @@ impl fmt::Display for Network {
     }
 }
 
-/// IANA's special-use names, and those that ICANN holds back for private networks. `example` and `test` are
-/// left to the resolver, so that the listings in manuals pass `lint`.
+/// IANA's special-use names, and those that ICANN reserves for private networks. `example` and `test` are left to the
+/// resolver, so that the example listings in documentation pass `lint`.
 const PRIVATE_TOP_LABELS: [&str; 10] =
     ["alt", "arpa", "corp", "home", "internal", "invalid", "local", "localdomain", "localhost", "onion"];
 
-/// IANA's IPv4 special-purpose registry, whole (no vendor serves from its few routable blocks), and multicast.
+/// All of IANA's IPv4 special-purpose registry (no vendor serves from its few routable blocks), and multicast.
 const SPECIAL_V4: [Ipv4Net; 19] = [
     v4([0, 0, 0, 0], 8),
     v4([10, 0, 0, 0], 8),
     v4([100, 64, 0, 0], 10),
     v4([127, 0, 0, 0], 8),
-    // Not IANA's, but on Azure this address is the machine's own host.
+    // Not in IANA's registry, but on Azure this address reaches the virtual machine's host.
     v4([168, 63, 129, 16], 32),
     v4([169, 254, 0, 0], 16),
     v4([172, 16, 0, 0], 12),
@@ -127,7 +127,7 @@ const SPECIAL_V4: [Ipv4Net; 19] = [
 /// The only IPv6 block that is allocated for public hosts.
 const GLOBAL_V6: Ipv6Net = v6([0x2000, 0, 0], 3);
 
-/// The special-purpose blocks inside [`GLOBAL_V6`]. The first holds Teredo.
+/// The special-purpose blocks inside [`GLOBAL_V6`]. The first includes Teredo.
 const SPECIAL_V6: [Ipv6Net; 4] =
     [v6([0x2001, 0, 0], 23), v6([0x2001, 0xdb8, 0], 32), v6([0x2620, 0x4f, 0x8000], 48), v6([0x3fff, 0, 0], 20)];
 
@@ -149,8 +149,8 @@ fn is_public(address: &IpAddr) -> bool {
     }
 }
 
-/// Where the packets of a mapped, NAT64 or 6to4 address end up. These are not refused outright, because on
-/// an IPv6-only machine every IPv4 vendor resolves to one.
+/// The IPv4 address embedded in a mapped, NAT64 or 6to4 address, which is where its packets end up. Such addresses are
+/// not refused outright, because on an IPv6-only machine every IPv4 vendor resolves to one.
 fn carried_v4(address: &Ipv6Addr) -> Option<Ipv4Addr> {
     match address.segments() {
         [0, 0, 0, 0, 0, 0xffff, high, low] | [0x64, 0xff9b, 0, 0, 0, 0, high, low] | [0x2002, high, low, ..] => {

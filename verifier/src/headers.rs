@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::sealing::Time;
 
-/// Stands in the log for a value that only the live side holds.
+/// The placeholder that the log has in place of a value that the prober keeps only in memory.
 pub(crate) const HELD: &str = "(held)";
 
 /// How many bytes of header values one response may put in the log. A value that does not fit is left out.
@@ -27,7 +27,7 @@ pub enum Header {
     GrpcStatus,
     Link,
     Location,
-    /// Kept only as [`HELD`].
+    /// Its value is always replaced with [`REDACTED`].
     McpSessionId,
     PaymentRequired,
     Ratelimit,
@@ -51,12 +51,12 @@ pub enum Header {
     XVercelMitigated,
 }
 
-/// A header that came more than once holds its values on separate lines.
+/// The kept headers. The values of a repeated header are joined with newlines.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Headers(pub BTreeMap<Header, String>);
 
 impl Header {
-    /// Only a scan's checks read it, so no other probe keeps it.
+    /// Whether only a scan's checks read this header. Other probes do not keep such headers.
     pub(crate) fn is_for_scans(self) -> bool {
         use Header::{ContentLanguage, Link, Server, StrictTransportSecurity, XRobotsTag};
         matches!(self, ContentLanguage | Link | Server | StrictTransportSecurity | XRobotsTag)
@@ -64,7 +64,7 @@ impl Header {
 }
 
 impl Headers {
-    /// Takes the allowed headers from all that came. Names must be in lower case.
+    /// Filters the received headers down to the allow-list. Names must be in lower case.
     pub fn allowed(all: &[(String, String)]) -> Self {
         Self::allowed_in(all, false)
     }
@@ -102,14 +102,15 @@ impl Headers {
         self.first(Header::GrpcStatus).and_then(|status| status.parse().ok()).unwrap_or(0)
     }
 
-    /// A firewall says that it answered in the vendor's place.
+    /// Whether a header says that a firewall answered with a bot challenge, instead of the vendor.
     pub(crate) fn name_a_bot_wall(&self) -> bool {
         let walls = [Header::CfMitigated, Header::XVercelMitigated, Header::XAmznWafAction, Header::SgCaptcha];
         let mut actions = walls.into_iter().flat_map(|header| self.all(header));
         actions.any(|action| action.eq_ignore_ascii_case("challenge") || action.eq_ignore_ascii_case("captcha"))
     }
 
-    /// A limit, or a remainder above zero, comes on ordinary answers too, and states nothing.
+    /// Whether the headers say that the client is being rate-limited. A header that only gives the limit, or a
+    /// remaining count above zero, does not count, because ordinary responses carry those too.
     pub(crate) fn state_a_rate_limit(&self) -> bool {
         let remainders = [
             Header::RatelimitRemaining,
@@ -127,7 +128,7 @@ impl Headers {
             || self.rate_limit_parameters(["r", "remaining"]).any(is_zero)
     }
 
-    /// How many seconds after `now` the server asks to be left alone.
+    /// How many seconds from `now` the server asks the client to wait.
     pub fn retry_after(&self, now: Time) -> Option<u64> {
         let Some(stated) = self.first(Header::RetryAfter) else {
             let reset = self.rate_limit_parameters(["t", "reset"]).filter_map(|seconds| seconds.parse().ok()).max();

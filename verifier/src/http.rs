@@ -48,9 +48,9 @@ pub enum Cause {
     Dns,
     /// Refused, reset or closed early.
     Connection,
-    /// A handshake that broke off, which may be chance or a firewall's doing.
+    /// The TLS handshake was interrupted, perhaps by a transient fault or by a firewall.
     Tls,
-    /// A lasting fault: a bad certificate, no TLS at all, or none that is current.
+    /// A persistent fault: a bad certificate, no TLS at all, or only obsolete TLS.
     BadTls,
     Timeout,
     /// Not HTTP, or more headers than the limit.

@@ -1,5 +1,5 @@
 //! How a card could improve: for each better letter, the smallest set of changes that reaches it. Each set is found by
-//! running the policy on changed facts, so it holds under whatever policy is pinned.
+//! running the policy on changed facts, so the advice is correct for whatever policy is pinned.
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, PoisonError};
@@ -12,7 +12,7 @@ use crate::listing::{Listing, Role};
 use crate::policy::{Letter, Pinned};
 use crate::procedure::Standing;
 
-/// One thing that a vendor can do. They are applied in this order, so a later way in outranks an earlier one.
+/// One change that a vendor can make. Changes are applied in this order, so if two set `way_in`, the later one wins.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Mend {
@@ -44,13 +44,13 @@ pub struct Improvement<'a> {
     pub mends: Vec<Mend>,
 }
 
-/// Remembers what it has worked out, since many vendors have the same facts.
+/// Finds the improvements for a card. It caches its results, since many vendors have the same facts.
 pub struct Adviser<'p> {
     policy: &'p Pinned,
     known: Mutex<HashMap<Facts, Arc<Cheapest>>>,
 }
 
-/// For each letter, by its position, the cheapest mends that give exactly it.
+/// Indexed by letter: the cheapest set of changes that gives exactly that letter.
 type Cheapest = [Option<Vec<Mend>>; Letter::ALL.len()];
 
 impl Mend {
@@ -74,7 +74,7 @@ impl Mend {
         Self::MakeOffer,
     ];
 
-    /// This project's rough guess of the work, by which one set of changes is smaller than another.
+    /// This project's rough estimate of the work involved. It is used to rank sets of changes.
     fn effort(self) -> u32 {
         match self {
             Self::Document | Self::AddRenewal | Self::AddRevocation => 1,
@@ -88,7 +88,7 @@ impl Mend {
         }
     }
 
-    /// The facts as the next probe would find them.
+    /// The facts that the next probe would find after this change.
     fn apply(self, mut facts: Facts) -> Facts {
         const YES: Value = Value::Flag(true);
         const NO: Value = Value::Flag(false);
@@ -111,7 +111,7 @@ impl Mend {
             Self::AddAuthMd => &[(Fact::WayIn, Value::WayIn(WayIn::AuthMd))],
             Self::AddKeyOperations => &[(Fact::KeyOperations, YES)],
             Self::DropKeyExpiry => &[(Fact::KeyRenewalPage, NO)],
-            // Topping up by itself takes a card on file.
+            // Automatic top-up needs a payment card on file.
             Self::DropManualTopUp if facts.holds(Fact::TopUpPage) => {
                 &[(Fact::TopUpPage, NO), (Fact::CheckoutPage, YES)]
             }
@@ -132,12 +132,13 @@ impl<'p> Adviser<'p> {
         Self { policy, known: Mutex::default() }
     }
 
-    /// Nearest letter first. One is left out where a better letter takes no more work.
+    /// The improvements, nearest letter first. A letter is left out if a better one takes no more work.
     pub fn advise<'a>(&self, settled: &'a Settled, listing: &Listing) -> Vec<Improvement<'a>> {
         let reachable = settled.interfaces.iter().filter(|finding| finding.standing == Standing::Reachable);
         let mut paths: Vec<_> = reachable.map(|finding| (Some(finding.id.as_str()), finding.facts)).collect();
         if paths.is_empty() {
-            // A new interface would meet the pages that the old ones did, or else those that the listing names.
+            // Assume that a new interface would involve the same pages as the existing ones, or else the pages that the
+            // listing names.
             let pages = settled.interfaces.first().map_or_else(|| named_pages(listing), |finding| finding.facts);
             paths.push((None, Mend::AddInterface.apply(pages)));
         }
@@ -168,7 +169,8 @@ impl<'p> Adviser<'p> {
         known().entry(facts).or_insert(Arc::new(cheapest)).clone()
     }
 
-    /// Tries every set of the mends that are `left`, on top of those `taken`, while it could still be the cheapest.
+    /// Tries every subset of the changes in `left`, on top of those in `taken`. Abandons a branch once it cannot be the
+    /// cheapest.
     fn search(&self, facts: Facts, left: &[Mend], taken: &mut Vec<Mend>, cheapest: &mut Cheapest) {
         let is_beaten = |best: &Option<Vec<Mend>>| best.as_ref().is_some_and(|best| effort(best) <= effort(taken));
         if is_beaten(&cheapest[Letter::APlus as usize]) {
@@ -186,7 +188,7 @@ impl<'p> Adviser<'p> {
     }
 }
 
-/// The facts that hold if each page that the listing names is there.
+/// The facts that would be true if every page that the listing names exists.
 fn named_pages(listing: &Listing) -> Facts {
     let shown = listing.pages.iter().filter_map(|page| match page.role {
         Role::Signup => None,

@@ -4,7 +4,7 @@ use url::{Position, Url};
 
 use crate::listing::{Interface, Job};
 
-/// The longest segment that a placeholder stands for in running text.
+/// The longest segment, in bytes, that a placeholder can match in a document's text.
 const MAX_SEGMENT: usize = 256;
 
 /// An http or mcp interface's URL, and its path with the placeholders still in it.
@@ -27,7 +27,7 @@ impl<'a> Address<'a> {
         segments(self.path).count()
     }
 
-    /// How many segments `other` has, if it is this URL or a base of it.
+    /// How many path segments `other` has, if it is this URL or a prefix of it.
     pub fn based_on(&self, other: &Url) -> Option<usize> {
         if !same_origin(self.url, other) {
             return None;
@@ -36,8 +36,8 @@ impl<'a> Address<'a> {
         segments(other.path()).try_fold(0, |count, segment| fits(own.next()?, segment).then_some(count + 1))
     }
 
-    /// Whether a base shows more than its origin. A segment that opens with a placeholder fits any page's name, so it
-    /// shows something only where the base has a placeholder there too, or the very value that is sent.
+    /// Whether `base` identifies this interface by more than its origin. A segment that starts with a placeholder would
+    /// match any page's name, so it counts only if `base` has a placeholder there too, or the exact value that is sent.
     pub fn is_singled_out_by(&self, base: &Url) -> bool {
         let sent = segments(self.path).zip(segments(self.url.path()));
         sent.zip(segments(base.path())).any(|((template, sent), segment)| {
@@ -46,13 +46,13 @@ impl<'a> Address<'a> {
         })
     }
 
-    /// Whether `text` holds the path as a whole, less its first `skipped` segments.
+    /// Whether `text` contains this path, minus its first `skipped` segments, as a complete path.
     pub fn is_held_in(&self, text: &str, skipped: usize) -> bool {
         let wanted: Vec<&str> = segments(self.path).skip(skipped).collect();
         let Some(first) = wanted.first() else { return false };
         let lead = format!("/{}", first.split('{').next().unwrap_or_default());
         memchr::memmem::find_iter(text.as_bytes(), &lead).any(|start| {
-            // The whole path may follow a host or a longer base. What is left of it must stand alone.
+            // The full path may follow a host or a longer prefix. A shortened path must not continue another path.
             let stands_alone = !text[..start].ends_with(|before| is_path_character(before) || before == '/');
             (skipped == 0 || stands_alone) && starts_with_path(&text[start..], &wanted)
         })
@@ -64,7 +64,7 @@ pub(crate) fn same_origin(one: &Url, other: &Url) -> bool {
         && one[Position::BeforeHost..Position::AfterPort] == other[Position::BeforeHost..Position::AfterPort]
 }
 
-/// The same URL, but for a fragment.
+/// Whether two URLs are equal, ignoring their fragments.
 pub(crate) fn same_document(one: &Url, other: &Url) -> bool {
     one[..Position::AfterQuery] == other[..Position::AfterQuery]
 }

@@ -99,13 +99,14 @@ pub struct ReleaseSeal {
     pub site: Option<SiteStatement>,
 }
 
-/// All that the release's pages hold besides the log, so that they can be made again from it. No card depends on it.
+/// Every input to the release's pages other than the log, so that the pages can be regenerated from the log. No card
+/// depends on it.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct SiteStatement {
     /// Where the site is published, with a final slash.
     pub base_url: Option<String>,
     pub contact: Option<String>,
-    /// The operator takes reports and other replies over HTTP.
+    /// Whether the operator accepts reports and other replies over HTTP.
     pub intake: bool,
     /// The key that the pages show. A verifier never uses it.
     pub key: String,
@@ -113,7 +114,7 @@ pub struct SiteStatement {
     pub made_by: String,
 }
 
-/// Where a record lies in the log.
+/// A reference to one record in the log: its digest, time and position.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Mark {
     pub address: Digest,
@@ -121,7 +122,7 @@ pub struct Mark {
     pub seq: u64,
 }
 
-/// A listing as it was admitted, and where.
+/// A listing as it was admitted, with the record that admitted it.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Revision {
     pub listing: Arc<Declared>,

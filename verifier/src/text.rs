@@ -1,4 +1,4 @@
-//! Text as people and servers really encode it.
+//! Decodes text in the encodings that people and servers really use, and escapes it for printing.
 //!
 //! A file that a person saved must decode exactly, or be refused. A server's body always decodes, as well as it can.
 
@@ -34,13 +34,15 @@ pub fn trim(text: &str) -> &str {
     text.trim_matches(|c: char| c.is_whitespace() || matches!(c, '\u{200b}' | '\u{feff}'))
 }
 
-/// Reads a server's body. The bytes are believed before the label, which is often a web server's default.
+/// Decodes a response body. Evidence in the bytes overrides the declared charset, which is often just a web server's
+/// default.
 pub fn decode_body<'a>(bytes: &'a [u8], content_type: Option<&str>) -> Cow<'a, str> {
     let (encoding, bytes) = body_encoding(bytes, content_type);
     encoding.decode_without_bom_handling(bytes).0
 }
 
-/// As [`decode_body`], but `None` where that takes a copy of more than `max_copy` bytes. Decoding can triple a body.
+/// Like [`decode_body`], but `None` if that would allocate more than `max_copy` bytes. Decoding can triple a body's
+/// size.
 pub(crate) fn decode_body_within<'a>(
     bytes: &'a [u8],
     content_type: Option<&str>,
@@ -52,7 +54,7 @@ pub(crate) fn decode_body_within<'a>(
     {
         return Some(Cow::Borrowed(text));
     }
-    // Measured first, since a string that grows leaves its smaller copies with the allocator.
+    // Measure first and allocate once. A growing string would leave its earlier, smaller buffers with the allocator.
     let mut size = 0;
     decode_pieces(encoding, bytes, |piece| {
         size += piece.len();
@@ -81,7 +83,8 @@ fn decode_pieces(encoding: &'static Encoding, mut rest: &[u8], mut accepts: impl
     }
 }
 
-/// The same JSON, with what could steer a terminal written as `\u` escapes. JSON itself escapes only C0.
+/// The same JSON, with characters that could control a terminal written as `\u` escapes. JSON itself escapes only the
+/// C0 control characters.
 pub fn printable_json(json: &str) -> String {
     if json.bytes().all(|byte| byte < 0x7f) {
         return json.to_owned();
@@ -115,7 +118,7 @@ pub fn printable(text: &str) -> Cow<'_, str> {
     Cow::Owned(escaped)
 }
 
-/// The longest start of `text` that has at most `max_bytes` and ends with a whole character.
+/// The longest prefix of `text` that has at most `max_bytes` and ends on a character boundary.
 pub fn clip(text: &str, max_bytes: usize) -> &str {
     &text[..text.floor_char_boundary(max_bytes)]
 }
@@ -133,7 +136,7 @@ pub(crate) fn is_unprintable(c: char) -> bool {
         || matches!(c, '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
 
-/// A body's encoding, and the body without a byte order mark or a last character that was cut.
+/// A body's encoding, and the body without its byte order mark or a truncated last character.
 fn body_encoding<'a>(bytes: &'a [u8], content_type: Option<&str>) -> (&'static Encoding, &'a [u8]) {
     if let Some(evident) = evident_encoding(bytes) {
         return evident;
@@ -141,17 +144,18 @@ fn body_encoding<'a>(bytes: &'a [u8], content_type: Option<&str>) -> (&'static E
     let Err(fault) = str::from_utf8(bytes) else { return (UTF_8, bytes) };
     let labelled = content_type.and_then(labelled_encoding).filter(|encoding| *encoding != UTF_8);
     let (valid, tail) = bytes.split_at(fault.valid_up_to());
-    // A lone last byte after plain ASCII is as likely a whole character of the labelled charset as a cut one.
+    // A single last byte after plain ASCII is as likely to be a complete character in the declared charset as a
+    // truncated UTF-8 sequence, so it is not dropped.
     let is_cut = fault.error_len().is_none() && (labelled.is_none() || tail.len() > 1 || !valid.is_ascii());
     if is_cut { (UTF_8, valid) } else { (labelled.unwrap_or(UTF_8), bytes) }
 }
 
-/// The encoding that the bytes themselves show, and the bytes after any byte order mark.
+/// The encoding that can be detected from the bytes alone, and the bytes after any byte order mark.
 fn evident_encoding(bytes: &[u8]) -> Option<(&'static Encoding, &[u8])> {
     if let Some((encoding, mark)) = Encoding::for_bom(bytes) {
         return Some((encoding, &bytes[mark..]));
     }
-    // Every format read here is mostly ASCII, which UTF-16 writes with a zero always on the same side.
+    // Every format read here is mostly ASCII. In UTF-16 each ASCII character has a zero byte, always on the same side.
     let (units, _) = bytes[..bytes.len().min(SNIFFED_BYTES)].as_chunks::<2>();
     let little = units.iter().filter(|unit| matches!(unit, [1..=127, 0])).count();
     let big = units.iter().filter(|unit| matches!(unit, [0, 1..=127])).count();

@@ -17,13 +17,13 @@ pub struct KeptClient {
     client: Client,
     registered_at: Time,
     accepted: bool,
-    /// The listings whose last probe it failed or was refused in. A server may refuse it for one resource alone, and
-    /// replacing it for that again and again would register a client a week.
+    /// The listings in whose last probe this client failed or was refused. This is tracked per listing because a server
+    /// may refuse the client for only one resource. Replacing it each time would register a new client every week.
     troubled: BTreeMap<Slug, Verdict>,
 }
 
 impl KeptClient {
-    /// The answer to a look-up by a probe of `slug`.
+    /// The client that a probe of `slug` gets when it looks one up, if this one is still usable.
     pub fn offer(&self, slug: &Slug, instead_of: Option<&str>, now: Time) -> Option<Kept> {
         let is_forgotten = !self.accepted && now >= self.registered_at.plus_seconds(UNACCEPTED_FOR);
         let last = self.troubled.get(slug).copied();
@@ -34,7 +34,8 @@ impl KeptClient {
         })
     }
 
-    /// Probes are sealed as they end, not as they register, so events may come in any order, and more than once.
+    /// Applies one event. Probes are sealed in the order that they end, not the order that they register a client, so
+    /// events may come in any order, and more than once.
     pub fn apply(kept: &mut Option<Self>, happened: &Happened, slug: &Slug, at: Time) {
         let new = |client: &Client| Self {
             client: client.clone(),

@@ -34,18 +34,18 @@ pub struct Entry {
     pub revision: Revision,
     /// The reason, while it is delisted.
     pub delisted: Option<String>,
-    /// While this is set, nothing may probe it.
+    /// While this is set, the listing must not be probed.
     pub paused: Option<Paused>,
-    /// The latest settled probe, which the card rests on.
+    /// The latest settled probe, which the card is based on.
     pub settled: Option<Settled>,
-    /// The revision that the card rests on, where the listing has been admitted again since.
+    /// The older revision that the card is based on, if the listing has been admitted again since.
     pub superseded: Option<Revision>,
     /// The latest complete probe of this revision.
     pub latest: Option<Attempt>,
     /// Oldest first.
     pub history: Vec<Change>,
     pub interrupted: u32,
-    /// When its last record was sealed. No later probe can have started before.
+    /// When the listing's last record was sealed. A later probe cannot have started before this time.
     pub touched_at: Time,
     #[serde(default)]
     pub scans: Scans,
@@ -59,10 +59,10 @@ pub struct Attempt {
     pub at: Time,
     /// Why it did not settle.
     pub unsettled: Option<String>,
-    /// How many probes running have not settled.
+    /// How many consecutive probes have not settled.
     misses: u32,
     on_silence: bool,
-    /// When the same answers would settle it.
+    /// The time from which a probe with the same answers would settle.
     settles_at: Option<Time>,
     retry_after: u64,
 }
@@ -93,7 +93,7 @@ pub enum Cause {
 }
 
 impl Entry {
-    /// A probe is weighed only with those since the same admission, so the time rules start afresh.
+    /// Admits a revision. The time rules compare only probes since the same admission, so their state is reset.
     pub fn admit(before: Option<Self>, admission: Admission, admitted: Mark) -> Self {
         let revision = Revision::new(admission, admitted);
         let mut entry = Self {
@@ -124,7 +124,7 @@ impl Entry {
         (self.paused, self.scans) = (None, Scans::default());
     }
 
-    /// It lasts through new revisions, until a resume or a delisting.
+    /// A pause lasts through new revisions, until the listing is resumed or delisted.
     pub fn pause(&mut self, reason: String, at: Time) {
         (self.paused, self.touched_at) = (Some(Paused { at, reason }), at);
     }
@@ -133,7 +133,7 @@ impl Entry {
         (self.paused, self.touched_at) = (None, at);
     }
 
-    /// Takes in a probe or a scan of the current revision, sealed `at`.
+    /// Applies the result of a probe or a scan of the current revision. `at` is when it was sealed.
     pub fn take_in(&mut self, concluded: Concluded, policy: &Pinned, at: Time) {
         match concluded {
             Concluded::Probe(report) => self.probed(report, policy, at),
@@ -173,19 +173,19 @@ impl Entry {
         self.note_letter(policy, at, Cause::Policy);
     }
 
-    /// The listing as a reply may see it. `None` while it is delisted.
+    /// The parts of this entry that a reply may access. `None` while the listing is delisted.
     pub fn subject(&mut self) -> Option<Subject<'_>> {
         let subject =
             Subject { revision: &self.revision, has_card: self.settled.is_some(), replies: &mut self.replies };
         self.delisted.is_none().then_some(subject)
     }
 
-    /// After an admission, for each of its domains.
+    /// Records the domain's current claim. Call it after an admission, for each of the listing's domains.
     pub fn see_claim(&mut self, domain: &str, claim: Option<&Claim>) {
         self.replies.see_claim(domain, claim);
     }
 
-    /// The names of what the vendor has given that a new revision would drop.
+    /// Names the vendor's replies (an attestation, a verified run) that a new revision would discard.
     pub fn lost_with_revision(&self, now: Time) -> Vec<&'static str> {
         self.replies.of_this_revision(now).collect()
     }
@@ -195,17 +195,17 @@ impl Entry {
         self.settled.as_ref().and(self.history.last()).map(|change| change.letter)
     }
 
-    /// The records of the probe that its card rests on, and of the scan that its scorecards do.
+    /// The records of the probe behind the current card, and of the scan behind the current scorecards.
     pub fn standing_records(&self) -> impl Iterator<Item = Span> {
         self.settled.iter().map(|settled| settled.records).chain(self.scans.standing.iter().map(|scan| scan.records))
     }
 
-    /// The revision that its card rests on.
+    /// The revision that the card is based on.
     pub fn graded(&self) -> &Revision {
         self.superseded.as_ref().unwrap_or(&self.revision)
     }
 
-    /// Why it has no card, or why its card is not of the latest probe.
+    /// Why the listing has no card, or why its card does not come from the latest probe.
     pub fn waiting_for(&self) -> Option<&str> {
         let unprobed = if self.paused.is_some() { "paused, and not probed yet" } else { "not probed yet" };
         self.latest.as_ref().map_or(Some(unprobed), |latest| latest.unsettled.as_deref())
@@ -220,8 +220,8 @@ impl Entry {
         }
     }
 
-    /// For weighing one probe without those before it: takes a card's word for when each place fell silent, and that
-    /// web pages were seen from the start. Neither can have been before the admission.
+    /// Prepares to evaluate one probe without the earlier ones. It trusts the card about when each place stopped
+    /// answering, and assumes that web pages were seen from the start. Neither time can be earlier than the admission.
     pub(crate) fn assume<'s>(&mut self, report: &Report, silent: impl Iterator<Item = (&'s str, Time)>) {
         self.watch.assume(report, silent, self.revision.admitted.at);
     }
@@ -238,7 +238,8 @@ impl Entry {
     }
 }
 
-/// A server's wait runs from its answer, which came at some moment before the probe was sealed.
+/// Converts a server's requested wait to one that counts from the probe's start. The wait began at the server's answer,
+/// which may have come as late as the moment the probe was sealed.
 fn from_the_start(retry_after: u64, started_at: Time, sealed_at: Time) -> u64 {
     let took = u64::try_from(sealed_at.seconds_since(started_at)).unwrap_or(0);
     if retry_after > 0 { retry_after.saturating_add(took) } else { 0 }

@@ -1,5 +1,5 @@
-//! A listing's scans. The latest stands, unless it is incomplete and an earlier whole one is still fresh. None touches
-//! the letter.
+//! A listing's scans. The scorecards use the latest scan, unless it is incomplete and an earlier complete one is still
+//! fresh. No scan affects the letter.
 
 use serde::{Deserialize, Serialize};
 
@@ -11,18 +11,18 @@ use crate::sealing::Time;
 
 const DAY: u64 = 86_400;
 
-/// Those of the current revision.
+/// The scan state of the listing's current revision.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Scans {
-    /// The one that its scorecards rest on.
+    /// The scan that the scorecards are based on.
     pub standing: Option<Scanned>,
-    /// When the latest began, if that was incomplete and does not stand.
+    /// When the latest scan began, if it was incomplete and did not replace `standing`.
     pub(crate) retried_at: Option<Time>,
-    /// How many scans running were incomplete.
+    /// How many consecutive scans were incomplete.
     pub(super) misses: u32,
-    /// The longest wait that the latest was asked for, from its start.
+    /// The longest wait that the site asked for during the latest scan, in seconds from the scan's start.
     pub(super) retry_after: u64,
-    /// Since when a check has been in force that the standing scan did not run.
+    /// When a policy first required a check that the scan in `standing` did not run.
     pub(super) outdated_at: Option<Time>,
     pub(crate) pinned_until: Option<Time>,
 }
@@ -42,7 +42,7 @@ pub enum NoPin {
 }
 
 impl Entry {
-    /// Takes in a scan of the current revision, sealed `at`. An interrupted one decides nothing.
+    /// Applies a scan of the current revision, sealed at `at`. An interrupted scan (`None`) changes no result.
     pub(super) fn scanned(&mut self, scanned: Option<Scanned>, times: &Times, at: Time) {
         self.touched_at = at;
         let Some(scanned) = scanned.filter(|_| self.delisted.is_none()) else { return };
@@ -57,21 +57,21 @@ impl Entry {
         }
     }
 
-    /// A new policy scores the standing verdicts. If it names a check that has none, a scan falls due.
+    /// A new policy scores the existing verdicts. If it names a check that has no verdict, a new scan becomes due.
     pub fn rescore(&mut self, rubric: &Rubric, at: Time) {
         if self.scans.standing.as_ref().is_some_and(|scan| scan.lacks_a_check_of(rubric)) {
             self.scans.outdated_at.get_or_insert(at);
         }
     }
 
-    /// Pins it on the board, and says until when.
+    /// Pins the site on the board, and returns when the pin expires.
     pub fn pin(&mut self, rubrics: &Rubrics, at: Time) -> Result<Time, NoPin> {
         let until = at.plus_seconds(self.pin_days(rubrics)? * DAY);
         self.scans.pinned_until = Some(until);
         Ok(until)
     }
 
-    /// A pin shows only while the site could be pinned anew.
+    /// When the pin expires, if it is shown. It is shown only while the site's score still qualifies for a pin.
     pub fn pinned_until(&self, rubrics: &Rubrics, as_of: Time) -> Option<Time> {
         self.scans.pinned_until.filter(|until| as_of < *until && self.pin_days(rubrics).is_ok())
     }

@@ -1,4 +1,4 @@
-//! Which scan a listing's scores rest on, and when it is pinned.
+//! Tests of which scan a listing's scores are based on, and of when the listing is pinned.
 
 use serde_json::json;
 

@@ -4,20 +4,20 @@ use super::Entry;
 use crate::policy::Times;
 use crate::sealing::{Digest, Time};
 
-/// How long after the moment that would settle it a probe is due.
+/// A retry is due this many seconds after the earliest time at which it could settle.
 const JUST_PAST: u64 = 60;
 const LONGEST_RETRY_AFTER: u64 = 86_400;
-/// A weekly probe comes early by less than this part of the week.
+/// A weekly probe is brought forward by less than `1 / JITTER_DIVISOR` of the week.
 const SPREAD: u32 = 7;
 
 impl Entry {
-    /// The sooner of the two. `None` while it is not to be probed.
+    /// When the next probe or scan is due, whichever is sooner. `None` while the listing must not be probed.
     #[cfg(test)]
     pub(crate) fn due_at(&self, times: &Times) -> Option<Time> {
         self.probe_due_at(times).into_iter().chain(self.scan_due_at(times)).min()
     }
 
-    /// A scan asks much, so one that stays incomplete backs off until it is weekly again.
+    /// A scan sends many requests, so retries of an incomplete scan back off until they are weekly again.
     pub fn scan_due_at(&self, times: &Times) -> Option<Time> {
         if self.delisted.is_some() || self.paused.is_some() || self.revision.listing.scorecards().is_empty() {
             return None;
@@ -49,7 +49,8 @@ impl Entry {
         Some(due.max(latest.at.plus_seconds(latest.retry_after.min(LONGEST_RETRY_AFTER))))
     }
 
-    /// Each slug has its own, so listings that were admitted together drift further apart every week.
+    /// How many seconds early the weekly probe comes. It is derived from the slug, so listings that were admitted
+    /// together drift further apart every week.
     pub(super) fn head_start(&self, times: &Times) -> u32 {
         let [a, b, c, d, ..] = *Digest::of(self.revision.listing.slug.as_str().as_bytes()).as_bytes();
         u32::from_be_bytes([a, b, c, d]).checked_rem(times.due_after / SPREAD).unwrap_or(0)

@@ -19,7 +19,7 @@ pub struct Settled {
     pub(super) cited: Vec<(u8, Cited)>,
 }
 
-/// A request that read as absent.
+/// A request that went unanswered for so long that its target is treated as absent.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Silent {
     pub place: String,
@@ -28,7 +28,8 @@ pub struct Silent {
 }
 
 impl Settled {
-    /// The best letter stands; then the path with fewer acts, then the one listed first. With no path, it is an F.
+    /// The reachable interface with the best letter, and its grade. Ties go to the one with fewer acts, then to the one
+    /// listed first. With no reachable interface, the letter is F.
     pub fn best<'a>(&'a self, policy: &'a Pinned) -> (Option<&'a Finding>, Grade<'a>) {
         let paths = self.interfaces.iter().filter(|finding| finding.standing == Standing::Reachable);
         let graded = paths.map(|finding| (Some(finding), policy.grade(&finding.facts)));
@@ -40,7 +41,7 @@ impl Settled {
         self.interfaces.iter().map(|finding| finding.success(&self.cited))
     }
 
-    /// The exchange at this position in the probe, if the findings point at it.
+    /// The exchange at this position in the probe, if the findings cite it.
     pub fn cited(&self, position: u8) -> Option<&Cited> {
         self.cited
             .binary_search_by_key(&position, |(at, _)| *at)

@@ -19,7 +19,7 @@ fn due(workspace: &Workspace) -> Option<u64> {
     workspace.entry.due_at(&workspace.policy.times).map(|due| due.seconds_since(at(0)) as u64)
 }
 
-/// The sample listing's week, less its head start.
+/// The sample listing's probe interval: a week, minus its jitter.
 fn week() -> u64 {
     let workspace = Workspace::new(&open());
     WEEK - u64::from(workspace.entry.head_start(&workspace.policy.times))

@@ -1,5 +1,5 @@
-//! The time rules (docs/method.md, "Time"): when an unanswered request is silent, when web pages show that there is no
-//! interface, and so whether a probe settles. All times come from the records.
+//! The time rules (docs/method.md, "Time"). They decide when an unanswered request counts as silent, when web pages
+//! prove that there is no interface, and therefore whether a probe settles. All times come from the records.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -14,21 +14,21 @@ use crate::text::clip;
 
 const MAX_URL_IN_A_REASON: usize = 200;
 
-/// What the probes since an admission have shown.
+/// The state that the time rules carry from one probe to the next. An admission resets it.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(super) struct Watch {
     /// The places, other than documents and metadata, that have been answered.
     answered: BTreeSet<String>,
-    /// For each place that every probe since then has asked in vain.
+    /// By place: the time since which every probe has requested it and got no answer.
     unanswered_since: BTreeMap<String, Time>,
-    /// By interface, while it has given no API answer since.
+    /// By interface: when it first answered with a web page, if it has given no API answer since.
     pages_since: BTreeMap<String, PagesSince>,
 }
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 struct PagesSince {
     any: Time,
-    /// The first that was no HTML 403.
+    /// The time of the first page that was not an HTML 403.
     firm: Option<Time>,
 }
 
@@ -42,7 +42,8 @@ impl Watch {
         let (now, findings) = (report.started_at, &report.findings);
         let mut asked = findings.asked.iter().filter(|asked| asked.patience != Patience::None);
         if asked.clone().all(|asked| asked.unanswered.is_some()) {
-            // It may be the operator's own outage, so it starts no silence and breaks none.
+            // Nothing answered. That may be the operator's own outage, so it neither starts nor ends a period of
+            // silence.
             let example = asked.next().map(|asked| format!(": {}", describe(asked, &report))).unwrap_or_default();
             return Weighed::Unsettled { reason: format!("nothing answered{example}"), settles_at: None };
         }
@@ -105,7 +106,8 @@ impl Watch {
         self.pages_since.extend(report.findings.interfaces.iter().map(|finding| (finding.id.clone(), from_the_start)));
     }
 
-    /// When the page that this one would second was seen, if this is a page that OpenAPI does not cover.
+    /// If the interface answered with a web page and OpenAPI does not cover it, records that, and returns the time of
+    /// the first such page, which this one may confirm.
     fn see_pages(&mut self, finding: &Finding, now: Time) -> Option<Time> {
         if !finding.standing.is_page() {
             if finding.standing != Standing::Unanswered {
@@ -117,12 +119,13 @@ impl Watch {
         if finding.standing != Standing::Firewalled {
             since.firm.get_or_insert(now);
         }
-        // An F must not rest on an HTML 403, as either of its two pages.
+        // An F needs two web pages, and neither of them may be an HTML 403.
         if finding.standing == Standing::OnlyPages { since.firm } else { Some(since.any) }
     }
 }
 
-/// There is a letter when some interface has a path, or every one is no interface.
+/// Why the probe gives no letter, if it gives none. A letter needs either one reachable interface, or proof that none
+/// of the listed interfaces is a machine interface.
 fn without_a_letter(report: &Report) -> Option<String> {
     let interfaces = &report.findings.interfaces;
     if interfaces.iter().any(|finding| finding.standing == Standing::Reachable) {

@@ -1,4 +1,5 @@
-//! The cookies of one sign-up, sent back by RFC 6265's rules for domains and paths. A scan is too short for one to expire.
+//! The cookies of one sign-up, sent back by RFC 6265's rules for domains and paths. A scan is too short for one
+//! to expire.
 
 use std::collections::BTreeMap;
 
@@ -21,7 +22,8 @@ struct Place {
 }
 
 impl Jar {
-    /// One that is withdrawn stays with no value, so that it replaces the old one in [`Self::absorb`].
+    /// The cookies that a response sets. A deleted cookie is kept with no value, so that it replaces the old one when
+    /// the jars are merged.
     pub fn set_by(from: &Url, headers: &[(String, String)]) -> Self {
         let values = |wanted| headers.iter().filter(move |(name, _)| name == wanted).map(|(_, value)| value.as_str());
         let this_year = values("date").next().and_then(year_of).unwrap_or(2026);

@@ -1,5 +1,5 @@
-//! What is kept of a response, and what never is (docs/method.md). A session's id, and whatever in a URL may be one,
-//! stays with the live side in [`Held`]; the log has a stand-in.
+//! Redaction: which parts of a response are stored, and which never are (docs/method.md). A session id, and any part of
+//! a URL that may be one, stays in the prober's memory, in [`ProbeSecrets`]. The log gets a placeholder.
 
 mod jar;
 mod signup;
@@ -17,11 +17,11 @@ use crate::readers::scan::{ScanReader, service::Service};
 use crate::readers::{self, Reader, Received, is_success};
 use crate::sealing::Digest;
 
-/// Query parameters whose values may be secrets: by a part of the name, and by the whole.
+/// Query parameters whose values may be secrets. The first list matches part of a name, the second a whole name.
 const SECRET_PARTS: [&str; 10] =
     ["sess", "token", "secret", "passw", "signature", "credential", "csrf", "ticket", "apikey", "jwt"];
 const SECRET_NAMES: [&str; 7] = ["sid", "code", "state", "nonce", "key", "auth", "sig"];
-/// Shorter values are no secrets, and would be found in innocent text.
+/// Shorter values are not treated as secrets, because they would also match unrelated text.
 const MIN_SECRET: usize = 8;
 const MAX_SECRETS: usize = 64;
 const MAX_LOCATION: usize = 16 << 10;
@@ -29,7 +29,7 @@ const MAX_LOCATION: usize = 16 << 10;
 /// A response as it came off the wire, with its body decoded.
 pub struct Arrived {
     pub status: u16,
-    /// All of them, with names in lower case.
+    /// All the headers, with names in lower case.
     pub headers: Vec<(String, String)>,
     pub body: Vec<u8>,
     pub cut: bool,
@@ -37,10 +37,10 @@ pub struct Arrived {
     pub certificate: Option<Digest>,
 }
 
-/// The values that one probe holds in memory alone.
+/// The secrets of one probe. They are kept only in memory, and never sealed.
 #[derive(Clone, Default)]
 pub struct Held {
-    /// By the MCP interface's position, like `last_events`.
+    /// MCP session ids, keyed by the interface's position, as `last_events` is.
     sessions: BTreeMap<usize, String>,
     last_events: BTreeMap<usize, String>,
     urls: BTreeMap<(Option<usize>, String), String>,
@@ -52,7 +52,7 @@ pub struct Held {
 }
 
 impl Held {
-    /// The request as it is really sent.
+    /// The request to send: the sealed one, with its placeholders replaced by the real values.
     pub fn fill(&self, reader: Reader, sealed: &Request) -> Request {
         let (mut request, interface) = (sealed.clone(), mcp_interface(reader));
         if let Some(real) = self.urls.get(&(interface, sealed.url.clone())) {
@@ -75,7 +75,7 @@ impl Held {
         request
     }
 
-    /// The token goes to `address`'s origin alone, and is blanked wherever it is echoed.
+    /// Stores a service's token. It is sent only to `address`'s origin, and is blanked wherever it is echoed.
     pub fn hold_token(&mut self, service: Service, address: &Url, token: String) {
         self.hide(&token);
         self.tokens.insert(service, (address.origin(), token));
@@ -85,7 +85,7 @@ impl Held {
         self.urls.insert((mcp_interface(reader), stand_in), real);
     }
 
-    /// Takes on what another copy has learnt.
+    /// Merges in the values that another copy has collected.
     pub fn absorb(&mut self, other: Self) {
         self.sessions.extend(other.sessions);
         self.last_events.extend(other.last_events);
@@ -94,8 +94,8 @@ impl Held {
         other.secrets.iter().for_each(|secret| self.hide(secret));
     }
 
-    /// Reads the response to a request for `url`, as sealed. Returns it as it is to be sealed, the body if that goes to
-    /// the private store, and what must be held from now on.
+    /// Reads and redacts a response. `url` is the request's URL in its sealed form. Returns the response to seal, the
+    /// body if it goes to the private store, and the secrets to keep from now on.
     pub fn take(
         &self,
         reader: Reader,
@@ -112,7 +112,8 @@ impl Held {
         let Arrived { status, headers: all_headers, mut body, cut, peer, certificate } = arrived;
         let mut learnt = Self { secrets: self.secrets.clone(), ..Self::default() };
         learnt.learn_from_headers(reader, status, &all_headers);
-        // A cookie may hold a region's name. What the listing itself says is no secret, and documents must keep it.
+        // A cookie's value may be, say, a region's name. Text that appears in the listing's own URLs is not a secret,
+        // and must not be blanked out of documents.
         let own_urls = || listing.interfaces.iter().filter_map(|interface| interface.url());
         learnt.secrets.retain(|secret| own_urls().all(|url| !url.as_str().contains(secret)));
         let mut headers = Headers::allowed_in(&all_headers, matches!(reader, Reader::Scan(_)));
@@ -124,7 +125,7 @@ impl Held {
         }
         let location = headers.0.remove(&Header::Location).filter(|_| (300..400).contains(&status));
         headers.0.values_mut().for_each(|value| learnt.blank_text(value));
-        // What the procedure sends back, such as a client's id, must stay whole. Those bodies are not kept.
+        // Do not blank bodies with values that the procedure sends back, such as a client id. They are not stored.
         if !(is_success(status) && matches!(reader, Reader::Registration | Reader::Push)) {
             learnt.blank(&mut body);
         }
@@ -163,8 +164,8 @@ impl Held {
         self.urls.insert((Some(interface), stand_in), real.to_string());
     }
 
-    /// Seals a redirect's target as an absolute URL with no secret in it. Of an authorization server's redirect, which
-    /// is never followed and may hold a code or a session anywhere, only the origin is kept.
+    /// Rewrites a redirect's target as an absolute URL with no secret in it. For an authorization server's redirect
+    /// only the origin is kept: it is never followed, and any part of it may contain a code or a session id.
     fn seal_location(&mut self, reader: Reader, from: &Url, headers: &mut Headers) {
         let target = headers.first(Header::Location).and_then(|location| from.join(location).ok());
         headers.0.remove(&Header::Location);
@@ -183,7 +184,7 @@ impl Held {
     fn without_secrets(&self, real: &Url) -> String {
         let mut url = real.clone();
         if !url.username().is_empty() || url.password().is_some() {
-            // Only a URL with no host refuses these, and that has no user either.
+            // These setters fail only for a URL with no host, and such a URL has no user name or password.
             let _ = (url.set_password(None), url.set_username(HELD));
         }
         let hide_values = |pairs: &str, between: char| {
@@ -232,16 +233,17 @@ impl Held {
     }
 }
 
-/// Whether a body goes to the private store, and its digest to the log. The verifier holds the prober to this.
+/// Whether a body goes to the private store, and its digest to the log. The verifier checks that the prober followed
+/// this rule.
 pub(crate) fn keeps_body(reader: Reader, response: &Response) -> bool {
     let (reading, succeeded) = (&response.reading, is_success(response.status));
     let is_private = match reader {
-        // What the job gave is the vendor's data, or its customer's.
+        // The result of a successful job is the vendor's data, or its customer's.
         Reader::Job => {
             let failed = reading.failure.is_some_and(|failure| !failure.beside_data);
             succeeded && !failed && response.kind(reader) != Kind::Page
         }
-        // A stream with no reply in it holds a session's id, or an id to resume it by.
+        // An event stream with no reply in it contains a session id, or an event id for resuming the stream.
         Reader::Mcp(expected) => {
             expected.calls_tool || (reading.format == Format::Events && response.mcp_outcome().is_none())
         }
@@ -271,7 +273,8 @@ fn is_secret_name(name: &str) -> bool {
     SECRET_NAMES.contains(&name.as_str()) || SECRET_PARTS.iter().any(|part| name.contains(part))
 }
 
-/// A cookie that holds a word, a host or a URL is a preference, and blanking it could change what a document says.
+/// Whether a cookie's value looks like a token. A word, a host or a URL is only a preference, and blanking it could
+/// change what a document says.
 fn is_token_like(value: &str) -> bool {
     let has = |test: fn(&u8) -> bool| value.as_bytes().iter().any(test);
     let is_plain = !value.contains(['.', '/', ' ']) || (value.len() >= 40 && !value.contains("://"));

@@ -1,5 +1,5 @@
-//! What a sign-up holds in memory alone (docs/signup.md): its cookies, its password, whatever a form's page gave to be
-//! sent back, whatever in a URL of its session may be a token, and the judge's key.
+//! The secrets that a sign-up keeps only in memory (docs/signup.md): its cookies, its password, the values that a
+//! form's page supplied to be sent back, any part of its URLs that may be a token, and the judge's key.
 
 use std::collections::BTreeMap;
 
@@ -18,7 +18,7 @@ use crate::text::decode_body;
 #[derive(Clone, Default)]
 pub(super) struct Session {
     jar: Jar,
-    /// By the sealed URL of the form's page, which a submission names as its referrer.
+    /// Each form's fields, keyed by the sealed URL of its page, which a submission sends as its referrer.
     forms: BTreeMap<String, Vec<Given>>,
     password: String,
     judge: Option<(Origin, String)>,
@@ -49,7 +49,7 @@ impl Session {
         self.forms.extend(other.forms);
     }
 
-    /// What a field's stand-ins stand for, in order.
+    /// The real values of a field's placeholders, in order.
     fn held_of<'s>(&'s self, field: &'s Given) -> impl Iterator<Item = &'s str> {
         let value = match field.takes {
             Takes::Password => Some(self.password.as_str()),
@@ -66,14 +66,14 @@ impl Held {
         self.signup.password = password;
     }
 
-    /// The key goes to `address`'s origin alone, and is blanked wherever it is echoed.
+    /// Stores the judge's key. It is sent only to `address`'s origin, and is blanked wherever it is echoed.
     pub fn hold_judge_key(&mut self, address: &Url, key: String) {
         self.hide(&key);
         self.signup.judge = Some((address.origin(), key));
     }
 
-    /// A page that was asked for with cookies. A form's token may be a cookie's value, so the body is read as it came,
-    /// and the reading is cleaned instead. It holds none of the page's text.
+    /// Reads and redacts a page that was requested with cookies. A form's token may equal a cookie's value, so the body
+    /// is parsed unblanked, and the reading is redacted instead. The reading contains none of the page's text.
     pub(super) fn take_in_session(&self, step: Step, listing: &Listing, url: &Url, came: Arrived) -> (Response, Self) {
         let Arrived { status, headers: all_headers, body, cut, peer, certificate } = came;
         let reader = Reader::Scan(ScanReader::Flow(step));
@@ -100,7 +100,7 @@ impl Held {
                 *link = Url::parse(link).map(|real| learnt.stand_in_for(real)).unwrap_or_default();
             }
         }
-        // A stand-in may be longer than what it stands for.
+        // Check the size again, because a placeholder may be longer than the value that it replaces.
         if readers::is_too_large(&reading) {
             reading.scan = None;
         }
@@ -109,7 +109,8 @@ impl Held {
         (Response { body, certificate, headers, peer, reading, status }, learnt)
     }
 
-    /// In a session a token may go by any name, so no segment that looks like one is sealed, and no long value.
+    /// The form of a URL that is sealed. In a session a token may have any name, so every path segment that looks like
+    /// a token, and every long query value, is replaced with a placeholder.
     fn stand_in_for(&mut self, mut real: Url) -> String {
         real.set_fragment(None);
         let segments = real.path().split('/').map(|segment| if flow::is_opaque(segment) { HELD } else { segment });

@@ -1,4 +1,5 @@
-//! What a policy must be before it grades anything: well formed, and with a rule in each list for all facts.
+//! Validates a policy before it grades anything. It must be well formed, and each list of rules must cover every
+//! combination of facts.
 
 use std::collections::BTreeSet;
 
@@ -56,7 +57,7 @@ impl Flaw {
         }
     }
 
-    /// A string of the file's to point at.
+    /// The string in the policy file that a diagnostic should underline.
     pub(super) fn quoted(&self) -> Option<&str> {
         match self {
             Self::Format(text) | Self::Name(text) | Self::SameId(text) | Self::UnknownAct(text) => Some(text),
@@ -69,7 +70,7 @@ impl Flaw {
 impl Policy {
     pub(super) fn check(&self) -> Result<(), Flaw> {
         self.check_form()?;
-        // A list with a rule that matches always needs no walk to show that it has no gap.
+        // A list that has a catch-all rule cannot have a gap, so only the other lists are walked.
         let mut walk = Walk::new(self);
         for step in Step::ALL.into_iter().filter(|step| self.rules(*step).iter().all(|rule| !rule.when.is_empty())) {
             walk.cut(step, Region::all())?;

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use super::{Letter, Outcome, Pinned, Policy, Rule, Step};
 use crate::facts::Facts;
 
-/// What every step is where there is no interface to walk.
+/// The rule that every step gets when there is no interface to assess.
 static NO_INTERFACE: LazyLock<Rule> = LazyLock::new(|| Rule {
     acts: Vec::new(),
     id: "no-interface".into(),
@@ -14,7 +14,7 @@ static NO_INTERFACE: LazyLock<Rule> = LazyLock::new(|| Rule {
     when: Default::default(),
 });
 
-/// One path, graded.
+/// The grade of one interface's path through the six steps.
 #[derive(Clone, Copy, Debug)]
 pub struct Grade<'p> {
     pub letter: Letter,
@@ -33,7 +33,8 @@ impl<'p> Grade<'p> {
 }
 
 impl Pinned {
-    /// A pinned policy has been checked to leave no facts without a rule, so the fallbacks here are never taken.
+    /// A pinned policy has been checked to have a rule for every combination of facts, so the fallbacks here are never
+    /// taken.
     pub fn grade(&self, facts: &Facts) -> Grade<'_> {
         let rule =
             |step| self.rule(step, facts).and_then(|position| self.rules(step).get(position)).unwrap_or(&NO_INTERFACE);

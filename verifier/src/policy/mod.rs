@@ -38,7 +38,7 @@ pub struct Policy {
     pub acts: BTreeMap<String, String>,
     pub format: String,
     pub letters: Vec<LetterRule>,
-    /// By the letter's name.
+    /// What each letter means, keyed by the letter's name.
     pub meanings: BTreeMap<String, String>,
     pub name: String,
     pub steps: Tables,
@@ -75,7 +75,7 @@ pub enum Condition {
     AnyOf(Vec<Value>),
 }
 
-/// Matches a path that holds at least so many of these acts.
+/// Matches a path on which at least `at_least` of the acts are among `acts`.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct LetterRule {
@@ -84,7 +84,7 @@ pub struct LetterRule {
     pub letter: Letter,
 }
 
-/// In seconds.
+/// The durations that the time rules and the schedule use, in seconds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Times {
@@ -120,7 +120,7 @@ pub enum Outcome {
     NotAssessed,
 }
 
-/// A policy that gives every combination of facts six outcomes and a letter, with its digest.
+/// A validated policy, with its digest. It gives six outcomes and a letter for every combination of facts.
 #[derive(Clone, Debug)]
 pub struct Pinned {
     policy: Policy,
@@ -213,7 +213,7 @@ impl Policy {
 }
 
 impl Times {
-    /// Each with its name in the file.
+    /// Each duration, with its name in the policy file.
     pub fn named(&self) -> [(&'static str, u32); 8] {
         [
             ("due_after", self.due_after),

@@ -1,4 +1,4 @@
-//! The walk against brute force, and what an author is told.
+//! Tests the walk against brute force, and tests the diagnostics that a policy's author gets.
 
 use std::collections::BTreeSet;
 
@@ -9,7 +9,7 @@ use proptest::sample::{select, subsequence};
 use super::*;
 use crate::samples;
 
-/// Few, so that the steps share them and every combination can be visited.
+/// Only a few facts, so that the steps test the same ones and every combination can be enumerated.
 const TESTED: [Fact; 5] = [Fact::Failure, Fact::Named, Fact::Offer, Fact::Served, Fact::WayIn];
 const ACTS: &[&str] = &["card", "claim", "sales"];
 
@@ -124,7 +124,7 @@ fn a_policy_that_would_take_too_long_to_prove_is_refused() {
 #[test]
 fn an_author_is_shown_the_counterexample_at_the_rules_line() {
     let (last, unknown) = ("id = \"discover.undocumented\"", "id = \"confirm.unknown\"");
-    // The edit, what is said, the line that it is said at, whether the policy loads, and whether it may be pinned.
+    // Each case: the edit, the expected message, its line, whether the policy loads, and whether it may be pinned.
     let cases = [
         (
             last,

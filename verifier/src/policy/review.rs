@@ -1,5 +1,5 @@
-//! What a policy's author is told, at the file's lines: its flaw, else its dead rules and unused acts. A dead rule
-//! changes no grade, so it keeps a policy from being pinned, and not from being verified.
+//! Diagnostics for a policy's author, with line numbers: the flaw that makes the policy invalid, or else its dead rules
+//! and unused acts. A dead rule changes no grade, so it stops a policy from being pinned, but not from being verified.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
@@ -18,17 +18,18 @@ pub struct Review {
     pub diagnostics: Vec<Diagnostic>,
 }
 
-/// A rule that holds for no facts.
+/// A rule that never fires, whatever the facts.
 #[derive(Debug)]
 pub(super) struct Dead {
     /// `None` for a letter rule.
     pub step: Option<Step>,
     pub position: usize,
-    /// Facts that it matches, and the earlier rule that takes them. `None` where it matches none.
+    /// Facts that this rule matches, and the position of the earlier rule that fires instead. `None` if it matches no
+    /// facts.
     pub taken: Option<(Example, usize)>,
 }
 
-/// Where a file's acts and rules are written.
+/// The source spans of a policy file's acts and rules.
 #[derive(Default, Deserialize)]
 pub(super) struct Places {
     acts: BTreeMap<Spanned<String>, String>,
@@ -116,7 +117,7 @@ impl Places {
         toml::from_str(text).unwrap_or_default()
     }
 
-    /// The last rule of a step, or of the letters.
+    /// The span of a step's last rule, or of the last letter rule if `step` is `None`.
     pub fn last(&self, step: Option<Step>) -> Option<Range<usize>> {
         self.list(step).last().map(|place| place.id.span())
     }

@@ -1,9 +1,9 @@
-//! Goes through every combination of facts without visiting each.
+//! Analyses a policy over all combinations of facts, without enumerating them one by one.
 //!
-//! A region is a set of combinations: for each fact, the values that it may take. A step's rules cut a region into
-//! disjoint parts, in each of which one rule holds, and only along the facts that they test. The letters need all six
-//! steps at once, so each step cuts the parts that the one before left. Two parts are merged when nothing to come can
-//! tell them apart: they agree on the facts that later steps test, and count alike towards each letter rule.
+//! A region is a set of combinations: for each fact, the values that it may take. A step's rules split a region into
+//! disjoint parts, each decided by one rule, and split it only on the facts that they test. A letter depends on all six
+//! steps, so each step splits the parts that the previous step produced. Two parts are merged when no later step can
+//! distinguish them: they agree on the facts that later steps test, and count equally towards each letter rule.
 
 use std::collections::BTreeMap;
 use std::fmt;
@@ -13,7 +13,7 @@ use crate::facts::{Fact, Facts, Value};
 
 /// The work that one walk may do, in tests of a rule on a region.
 const BUDGET: usize = 1 << 24;
-/// What is kept is charged too, so that the budget also bounds the memory.
+/// Each stored region and path is charged to the budget too, so that it also bounds memory use.
 const REGION_COST: usize = 16;
 const PATH_COST: usize = 128;
 
@@ -25,7 +25,7 @@ pub struct Example(BTreeMap<Fact, Value>);
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Region([u8; Fact::ALL.len()]);
 
-/// Facts on which one rule holds in every step.
+/// A region throughout which each step is decided by a single rule.
 pub(super) struct Path {
     pub region: Region,
     /// For each letter rule, how many more of its acts it needs. It matches at 0.
@@ -50,7 +50,8 @@ impl<'p> Walk<'p> {
         Self { policy, tests, budget: BUDGET }
     }
 
-    /// Cuts a region into parts, each with the position of the rule that holds there. Fails on facts that have none.
+    /// Splits a region into parts, each with the position of the first rule that matches it. Fails if some facts match
+    /// no rule.
     pub fn cut(&mut self, step: Step, region: Region) -> Result<Vec<(Region, usize)>, Flaw> {
         let (mut taken, mut left) = (Vec::new(), vec![region]);
         for (position, test) in self.tests[step as usize].iter().enumerate() {
@@ -72,7 +73,8 @@ impl<'p> Walk<'p> {
         left.first().map_or(Ok(taken), |gap| Err(Flaw::Gap(step, gap.example())))
     }
 
-    /// One path for each way in which some facts count towards the letter rules. Fails on one that gets no letter.
+    /// One path for each distinct set of counts towards the letter rules that some facts can produce. Fails if a path
+    /// gets no letter.
     pub fn paths(&mut self) -> Result<Vec<Path>, Flaw> {
         let lacking = self.policy.letters.iter().map(|rule| rule.at_least).collect();
         let mut paths = vec![Path { region: Region::all(), lacking }];
@@ -137,14 +139,14 @@ impl Region {
         self.0.contains(&0)
     }
 
-    /// The first value of each fact that it narrows.
+    /// An example from this region: the first allowed value of each fact that the region restricts.
     pub fn example(self) -> Example {
         let narrowed = Fact::ALL.into_iter().zip(self.0).filter(|(fact, held)| *held != bits(*fact, fact.values()));
         let first = |(fact, held): (Fact, u8)| Some((fact, *fact.values().get(held.trailing_zeros() as usize)?));
         Example(narrowed.filter_map(first).collect())
     }
 
-    /// Adds disjoint regions that together are this one without `inner`, which lies within it.
+    /// Pushes disjoint regions whose union is this region minus `inner`. `inner` must be a subset of this region.
     fn push_outside(mut self, inner: Self, parts: &mut Vec<Self>) {
         for (fact, held) in inner.0.into_iter().enumerate() {
             if self.0[fact] != held {
@@ -158,7 +160,7 @@ impl Region {
 }
 
 impl Example {
-    /// With the other facts as a probe that found nothing has them.
+    /// The example as a full set of facts. Those that it does not mention have their default values.
     pub fn facts(&self) -> Facts {
         self.0.clone().into()
     }

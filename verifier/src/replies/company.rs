@@ -1,4 +1,4 @@
-//! One domain's claim, and what it has lately been used for.
+//! One domain's claim, and its recent requests, for replay protection and the daily quota.
 
 use serde::{Deserialize, Serialize};
 
@@ -12,13 +12,13 @@ const A_DAY: usize = 50;
 const MAX_REPOSITORIES: usize = 16;
 const MAX_NAME: usize = 140;
 
-/// It outlasts a claim, so that no request can be replayed after a lapse.
+/// One domain's state. It is kept after the claim lapses, so that old requests still cannot be replayed.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Company {
     claim: Option<Claim>,
     /// When the latest claim was signed.
     claimed_as_of: Option<Time>,
-    /// What was admitted and when, for as long as it could be sent again.
+    /// The digest and time of each admitted request or bundle, kept for as long as it could be replayed.
     spent: Vec<(Digest, Time)>,
 }
 
@@ -27,7 +27,7 @@ impl Company {
         self.claim.as_ref()
     }
 
-    /// Checks a request's authority, and takes it in if it is a claim.
+    /// Checks that a request is authentic and authorized. If it is a claim, also records the claim.
     pub(super) fn admit(&mut self, signed: &SignedRequest, Occasion { origin, mark }: Occasion) -> Result<(), Refusal> {
         let (digest, request, now) = (signed.verify().ok_or(Refusal::BadSignature)?, &signed.request, mark.at);
         if request.origin != origin {
@@ -55,7 +55,8 @@ impl Company {
             return Err(Refusal::Replayed);
         }
         let (since, seq) = own.map_or((now, mark.seq), |claim| (claim.since, claim.seq));
-        // Whoever has stolen the old key must not be able to keep the owner out by using up the quota.
+        // A claim by a new key resets the daily quota, if the old claim is at least an hour old. Otherwise someone who
+        // stole the old key could lock the owner out by using up the quota.
         if own.is_none() && self.claim.as_ref().is_some_and(|claim| now >= claim.since.plus_seconds(DAY / 24)) {
             self.spent
                 .iter_mut()
@@ -72,7 +73,7 @@ impl Company {
         self.claim.take().map(drop).ok_or_else(|| Refusal::NotClaimed(domain.to_owned()))
     }
 
-    /// Each request or bundle is good once, and only so many a day.
+    /// Records a request or bundle as used. Refuses a repeat, and anything over the daily quota.
     pub(super) fn spend(&mut self, digest: Digest, now: Time) -> Result<(), Refusal> {
         self.spent.retain(|(_, at)| now <= at.plus_seconds(GOOD_FOR + 2 * DAY));
         if self.spent.iter().any(|(spent, _)| *spent == digest) {

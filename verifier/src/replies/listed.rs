@@ -1,4 +1,4 @@
-//! What has been said of one listing, and how much of it a card shows.
+//! The replies about one listing, and which of them a card shows.
 
 use serde::{Deserialize, Serialize};
 
@@ -10,7 +10,7 @@ use crate::vendor_run::{Attester, CheckedRun};
 
 const DAY: u64 = 86_400;
 const RUN_STANDS_FOR: u64 = 30 * DAY;
-/// So anonymous callers can add one record, and one probe, a listing a day.
+/// Limits anonymous callers to causing one record and one probe per listing per day.
 const BETWEEN_REPORTS: u64 = DAY;
 const PROBED_AFTER_A_REPORT: u64 = 3600;
 const REASSESSMENTS_A_WEEK: usize = 3;
@@ -18,17 +18,17 @@ const REASSESSMENTS_A_WEEK: usize = 3;
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Replies {
-    /// Those of its domains that are claimed.
+    /// The claims on the listing's domains.
     claims: Vec<Claimed>,
     reported_at: Option<Time>,
     /// The latest requests to reassess, oldest first.
     reassessed_at: Vec<Time>,
-    /// Each is of the revision with this digest.
+    /// This and `run` each carry the digest of the revision that they apply to.
     attested: Option<(Digest, Attested)>,
     run: Option<(Digest, RunShown)>,
 }
 
-/// A listing as a reply may see it. Only `replies` can be changed.
+/// The parts of a listing's entry that a reply may access. Only `replies` can be changed.
 pub struct Subject<'e> {
     pub(crate) revision: &'e Revision,
     pub(crate) has_card: bool,
@@ -73,7 +73,8 @@ pub struct RunShown {
 }
 
 impl Replies {
-    /// An attestation is the claimant's word, and goes with their claim.
+    /// Records a domain's current claim. An attestation belongs to the claimant, so it is dropped if their claim lapses
+    /// or is replaced.
     pub fn see_claim(&mut self, domain: &str, claim: Option<&Claim>) {
         let claimed = claim.map(|claim| Claimed { domain: domain.to_owned(), seq: claim.seq, since: claim.since });
         if claimed.as_ref().is_none_or(|claimed| !self.claims.contains(claimed)) {
@@ -83,24 +84,24 @@ impl Replies {
         }
     }
 
-    /// What the vendor has given that any new revision drops.
+    /// Names the vendor's replies that apply only to this revision, and that a new revision would discard.
     pub(crate) fn of_this_revision(&self, now: Time) -> impl Iterator<Item = &'static str> {
         let (attested, run) = (self.attested.as_ref(), self.run.as_ref().filter(|(_, run)| now < run.until));
         attested.map(|_| "attestation").into_iter().chain(run.map(|_| "verified run"))
     }
 
-    /// What outlasts an admission. The claims of the new revision's domains are then seen afresh.
+    /// The state that carries over to a new revision. The caller then records the claims on its domains again.
     pub(crate) fn into_next_revision(self) -> Self {
         Self { reported_at: self.reported_at, reassessed_at: self.reassessed_at, ..Self::default() }
     }
 
-    /// When a probe is due on their account, given when the latest one started.
+    /// When a report or a request to reassess makes a probe due. `probed_at` is when the latest probe started.
     pub(crate) fn due_at(&self, probed_at: Time) -> Option<Time> {
         let reported = self.reported_at.filter(|at| *at > probed_at).map(|at| at.plus_seconds(PROBED_AFTER_A_REPORT));
         reported.into_iter().chain(self.reassessed_at.last().copied().filter(|at| *at > probed_at)).min()
     }
 
-    /// For a card of this revision and this probe.
+    /// The replies to show on the card for this revision and this probe.
     pub(crate) fn shown(&self, revision: Digest, probed_at: Time, as_of: Time) -> Shown {
         Shown {
             attested: self.attested.as_ref().filter(|(of, _)| *of == revision).map(|(_, attested)| attested.clone()),
@@ -116,7 +117,7 @@ impl Replies {
 }
 
 impl Shown {
-    /// A sentence for each.
+    /// One sentence for each reply that is shown.
     pub fn in_words(&self) -> impl Iterator<Item = String> {
         let all = [
             self.vendor_run.as_ref().map(|run| format!("Vendor-run, verified, until {}.", run.until.date())),
@@ -160,7 +161,7 @@ impl Subject<'_> {
         Ok(())
     }
 
-    /// An older run that arrives late does not cut a newer one short.
+    /// Records a vendor's run. An older run that arrives late does not replace a newer one.
     pub(super) fn run(&mut self, CheckedRun { attested_by, interface, ran_at, .. }: CheckedRun, mark: Mark) {
         if self.replies.run.as_ref().is_none_or(|(_, standing)| standing.ran_at <= ran_at) {
             let until = ran_at.plus_seconds(RUN_STANDS_FOR);

@@ -1,8 +1,8 @@
 //! What people say back to a card: a report, a company's claim, a request to reassess, an attestation, a vendor's own
 //! run (docs/vendors.md). The operator and the verifier admit each by the same rules here.
 //!
-//! None of it can change a step or a letter. Grading reads a [`Settled`](crate::catalog::Settled) probe and nothing else,
-//! and the only part of a listing's entry that [`Reply::apply`] is ever lent is its [`Replies`].
+//! No reply can change a step or a letter. Grading reads only a [`Settled`](crate::catalog::Settled) probe, and the
+//! only part of a listing's entry that [`Reply::apply`] can modify is its [`Replies`].
 
 mod company;
 mod listed;
@@ -24,13 +24,14 @@ use crate::vendor_run::{RunError, SealedRun};
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Reply {
-    /// Anyone's word that a card's evidence is outdated. What they wrote stays with the operator.
+    /// A report, by anyone, that a card's evidence is outdated. Its text stays with the operator and is not sealed.
     Report {
         slug: Slug,
     },
-    /// A claim, a request to reassess or an attestation. A claim is sealed on the operator's word that it saw the proof.
+    /// A claim, a request to reassess or an attestation. For a claim, the log only has the operator's assertion that it
+    /// saw the proof.
     Signed(Box<SignedRequest>),
-    /// The operator's word that a claim's proof is gone.
+    /// The operator's statement that a claim's proof has been removed.
     Lapse {
         domain: String,
     },
@@ -92,7 +93,7 @@ impl Reply {
         }
     }
 
-    /// The company on whose authority it is made.
+    /// The domain of the company whose claim this reply relies on or concerns. `None` for a report.
     pub fn domain(&self) -> Option<&str> {
         match self {
             Self::Report { .. } => None,
@@ -102,8 +103,8 @@ impl Reply {
         }
     }
 
-    /// `company` is that of [`Self::domain`], and `subjects` are the listed entries that it is about. A refusal may leave
-    /// them half changed, so the caller throws them away.
+    /// Checks this reply and applies it. `company` is the state of [`Self::domain`], and `subjects` are the listed
+    /// entries that the reply is about. On a refusal they may be partly modified, so the caller must discard them.
     pub fn apply(&self, occasion: Occasion, company: &mut Company, subjects: &mut [Subject]) -> Result<(), Refusal> {
         let now = occasion.mark.at;
         let domain = self.domain().unwrap_or_default();

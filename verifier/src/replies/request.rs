@@ -28,7 +28,7 @@ pub struct Request {
     pub at: Time,
     /// Random, so that two requests are never the same.
     pub nonce: Digest,
-    /// The operator's, so that it is good with no other.
+    /// The operator's origin, so that the request is not valid with any other operator.
     pub origin: String,
 }
 
@@ -78,7 +78,7 @@ impl Request {
 }
 
 impl SignedRequest {
-    /// The digest of what was signed, if the signature is true.
+    /// The digest of the signed message, if the signature is valid.
     pub fn verify(&self) -> Option<Digest> {
         let (message, signature) =
             (self.request.message().ok()?, STANDARD.decode(&self.signature).ok()?.try_into().ok()?);

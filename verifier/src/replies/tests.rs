@@ -53,7 +53,7 @@ impl Desk {
         Ok(())
     }
 
-    /// What its card shows of the replies, and all the rest of it.
+    /// The replies that the card shows, and the rest of the card.
     fn card(&self) -> (Shown, serde_json::Value) {
         let (slug, policy) = (self.slug(), samples::policy());
         let twin = Twin::of(

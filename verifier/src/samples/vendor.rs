@@ -46,7 +46,7 @@ pub(crate) enum Script {
 #[derive(Clone)]
 pub(crate) struct Vendor {
     listing: Value,
-    /// By URL, less its query.
+    /// Keyed by the URL without its query.
     routes: BTreeMap<String, Script>,
     otherwise: Script,
 }
@@ -83,7 +83,7 @@ pub(crate) fn needs_key() -> Script {
     fails(401, "no_key")
 }
 
-/// Does the job for anyone, and meets a body cut short with `malformed`.
+/// Does the job for anyone, and answers a truncated body with `malformed`.
 pub(crate) fn serves(malformed: Script) -> Script {
     decides(move |request| match request.body.as_deref() {
         Some("{\"") => malformed.clone(),
@@ -154,7 +154,7 @@ impl Script {
 }
 
 impl Vendor {
-    /// It names both URLs in `llms.txt`, has a free plan, and declares no interface yet.
+    /// A vendor that names [`JOB`] and [`MCP`] in its `llms.txt`, has a free plan, and declares no interface yet.
     pub fn new() -> Self {
         let listing = json!({
             "slug": "acme", "vendor": "Acme", "domains": ["acme.example"], "job": "Send an email",
@@ -207,7 +207,7 @@ impl Vendor {
         self.declares(json!({"openapi": OPENAPI})).on(OPENAPI, data(200, document))
     }
 
-    /// Names a page at `/ROLE`. One that takes payment ends the free plan.
+    /// Adds a page at `/ROLE` to the listing. A page that takes payment also removes the free plan.
     pub fn page(mut self, role: &str, script: Script) -> Self {
         let url = format!("{SITE}/{role}");
         self.listing["pages"].as_array_mut().unwrap().push(json!({"role": role, "url": url}));
@@ -248,7 +248,7 @@ impl Vendor {
         serde_json::from_value(self.listing.clone()).unwrap()
     }
 
-    /// Never [`Script::Decides`].
+    /// The scripted answer to a request. It is never [`Script::Decides`].
     pub(super) fn answer(&self, request: &Request) -> Script {
         let mut script = self.routes.get(request.url.split('?').next().unwrap()).unwrap_or(&self.otherwise).clone();
         while let Script::Decides(decide) = script {

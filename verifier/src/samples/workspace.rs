@@ -1,5 +1,5 @@
-//! A workspace in memory. It probes a scripted vendor by the road that a real one takes: the procedure, keeping, the
-//! replay and the catalog.
+//! A workspace in memory. It probes a scripted vendor through the same code as a real workspace: the procedure,
+//! redaction, the replay and the catalog.
 
 use std::collections::BTreeMap;
 
@@ -73,7 +73,7 @@ impl Workspace {
         self.entry = Entry::admit(Some(self.entry.clone()), admission, mark(0, at(seconds)));
     }
 
-    /// Returns the card afterwards.
+    /// Probes the vendor at this time, and returns the resulting card.
     pub fn probe(&mut self, seconds: u64, vendor: &Vendor) -> String {
         let (listing, now) = (self.entry.revision.listing.resolve().unwrap(), at(seconds));
         let inputs = Inputs {
@@ -95,12 +95,13 @@ impl Workspace {
         let marks = Marks { exchanges: &marks, lookups: &[], records: Span { first: 0, last: marks.len() as u64 } };
         assert_eq!(replayed.ending(), Ending::Complete);
         self.entry.take_in(replayed.conclude(&listing, &start, &answers, marks), &self.policy, now);
-        // A store holds an entry as JSON between probes.
+        // Round-trip the entry through JSON, as the real store does between probes.
         self.entry = serde_json::from_value(serde_json::to_value(&self.entry).unwrap()).unwrap();
         self.card()
     }
 
-    /// The letter, then each step's acts; else `m` for machine, `-` for not applicable and `?` for not assessed.
+    /// The card in short form: the letter, then each step's acts. A step with no acts is `m` for machine, `-` for not
+    /// applicable or `?` for not assessed.
     pub fn card(&self) -> String {
         let Some(settled) = &self.entry.settled else { return PENDING.into() };
         let grade = settled.best(&self.policy).1;
@@ -147,7 +148,7 @@ impl Workspace {
                     Need::Dns(name) => panic!("only a scan looks up {name}"),
                 }
             }
-            // A look-up waits its turn, so that it sees a registration that was under way.
+            // Answer a client look-up only when no request is pending, so that it sees any registration in progress.
             if asks.is_empty() {
                 let Some(query) = queries.into_iter().next() else { return answers };
                 let mut clients = self.clients.clone();

@@ -1,4 +1,5 @@
-//! Scorecards (docs/scorecards.md). A scan comes to a verdict on each check; a pinned [`Rubric`] makes a score of those.
+//! Scorecards (docs/scorecards.md). A scan gives a verdict on each check, and a pinned [`Rubric`] turns the verdicts
+//! into a score.
 
 mod rubric;
 mod score;
@@ -32,7 +33,7 @@ pub struct Scanned {
     /// By the check's id.
     pub observed: BTreeMap<Scorecard, BTreeMap<String, Observed>>,
     pub cited: Vec<Cited>,
-    /// Some check is unmeasured for a cause that may pass, such as a request that the site left unanswered.
+    /// Some check is unmeasured for a reason that may be temporary, such as a request that the site did not answer.
     pub is_incomplete: bool,
     /// The longest wait that the site asked for.
     pub(crate) retry_after: u64,
@@ -46,7 +47,7 @@ pub struct Observed {
 }
 
 impl Rubrics {
-    /// For a card that has no scan.
+    /// An empty set, for a card that has no scan.
     pub fn none() -> &'static Self {
         static NONE: Rubrics = Rubrics(BTreeMap::new());
         &NONE
@@ -60,7 +61,7 @@ impl Rubrics {
         self.0.get(&scorecard).map(Arc::as_ref)
     }
 
-    /// In the order that people see them in.
+    /// All the rubrics, in display order.
     pub fn all(&self) -> impl Iterator<Item = &Rubric> {
         Scorecard::ALL.into_iter().filter_map(|scorecard| self.get(scorecard))
     }

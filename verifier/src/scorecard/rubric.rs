@@ -23,20 +23,20 @@ const SHIPPED: [&str; 4] = [
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Rules {
-    /// The first that a result meets gives its grade.
+    /// A result gets the grade of the first band whose conditions it meets.
     pub bands: Vec<Band>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub board: Option<BoardRules>,
-    /// The highest score with one failed blocker, with two, and so on. The last holds for any more.
+    /// The highest possible score with one failed blocker, with two, and so on. The last cap also applies to more.
     #[serde(default, skip_serializing_if = "is_default")]
     pub caps: Vec<u8>,
     pub format: String,
     pub groups: Vec<Group>,
-    /// With less weight than this measured, there is no score.
+    /// There is no score unless the measured checks have at least this total weight.
     #[serde(default, skip_serializing_if = "is_default")]
     pub least_measured: u32,
     pub scorecard: Scorecard,
-    /// Whose published rubric it follows.
+    /// The source of the published rubric that this one follows.
     pub source: String,
     pub title: String,
     pub unmeasured: Unmeasured,
@@ -66,7 +66,7 @@ pub struct BoardRules {
 pub struct Group {
     pub checks: Vec<Weighted>,
     pub name: String,
-    /// Where groups have one, the score is their weighted mean, in place of the checks'.
+    /// If the groups have shares, the score is the weighted mean of the groups, instead of that of the checks.
     #[serde(default, skip_serializing_if = "is_default")]
     pub share: Option<u16>,
 }
@@ -89,7 +89,7 @@ pub enum Unmeasured {
     Zero,
 }
 
-/// Rules that give any verdicts a result, with their digest.
+/// Validated rules, with their digest. They give a result for any set of verdicts.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(try_from = "Rules", into = "Rules")]
 pub struct Rubric {

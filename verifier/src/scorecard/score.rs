@@ -1,4 +1,5 @@
-//! From verdicts to a score. The arithmetic is exact, in fractions of integers, and is rounded once, a half upwards.
+//! Computes a score from verdicts. The arithmetic uses exact fractions, and the result is rounded once, with halves
+//! rounded up.
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
@@ -133,7 +134,7 @@ impl<'a> CheckView<'a> {
         self.blocker && self.result == CheckResult::Fail
     }
 
-    /// The share that the site itself can still earn.
+    /// The fraction of this check that the site can still earn. Unmeasured parts do not count.
     fn to_gain(&self) -> Exact {
         let unseen = self.parts.iter().filter(|part| part.result == CheckResult::Unmeasured).map(|part| part.worth);
         let left = self.credit.of.saturating_sub(self.credit.earned).saturating_sub(unseen.sum());
@@ -143,14 +144,14 @@ impl<'a> CheckView<'a> {
 
 struct Sheet<'s> {
     rubric: &'s Rubric,
-    /// The points, of 100, that a pass of each check brings.
+    /// For each check, the points out of 100 that passing it earns.
     worths: Vec<Exact>,
 }
 
 impl<'s> Sheet<'s> {
     fn new(rubric: &'s Rubric, checks: &[CheckView]) -> Self {
         let mut sheet = Self { rubric, worths: Vec::new() };
-        // A group with no share weighs what its checks do.
+        // A group with no `share` has the total weight of its checks.
         let weighed: Vec<_> = groups(rubric, checks).map(|(group, own)| (group, own, sheet.possible(own))).collect();
         let share = |group: &Group, possible: u32| group.share.filter(|_| possible > 0).map_or(possible, u32::from);
         let shares = weighed.iter().map(|(group, _, possible)| share(group, *possible)).sum();
@@ -163,7 +164,7 @@ impl<'s> Sheet<'s> {
         sheet
     }
 
-    /// Nothing, for a check that leaves both sides of the sum.
+    /// The check's weight, or 0 if it counts towards neither the earned nor the possible points.
     fn weight(&self, check: &CheckView) -> u32 {
         let is_left_out = check.result == CheckResult::Unmeasured && self.rubric.unmeasured == Unmeasured::LeftOut;
         if is_left_out || check.result == CheckResult::NotApplicable { 0 } else { check.weight.into() }
@@ -201,12 +202,12 @@ fn whole(number: u32) -> Exact {
     Exact::from_integer(number.into())
 }
 
-/// A share of nothing is nothing.
+/// The credit as a fraction, or 0 if its denominator is 0.
 fn fraction(Credit { earned, of }: Credit) -> Exact {
     if of == 0 { whole(0) } else { Exact::new(earned.into(), of.into()) }
 }
 
-/// No value here is negative, so a half, which goes away from zero, goes up.
+/// `round` rounds halves away from zero. No value here is negative, so halves are rounded up.
 fn round(points: &Exact) -> u8 {
     u8::try_from(points.round().to_integer()).unwrap_or(100)
 }

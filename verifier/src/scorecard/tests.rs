@@ -126,7 +126,7 @@ fn each_scorecard_treats_the_unmeasured_in_its_own_way() {
         (Signup, &[("terms_allow_agents", unseen())], "95 A"),
         (Signup, &[("", unseen())], "none"),
         (Discoverability, &[("anti_bot.", fail())], "90 A"),
-        // Trust alone is lost, of the 95 that is left without the registries.
+        // Without the registries the shares total 95, and only the share of trust is lost.
         (Discoverability, &[("anti_bot.", fail()), ("registries.github", unseen()), ("registries.", skip())], "89 A"),
         // A group keeps its share, however few of its checks are scored.
         (Discoverability, &[("identity.email_auth", unseen()), ("onboarding.", share(1, 2))], "90 A"),
