@@ -1,4 +1,4 @@
-//! Reads a 40 MB OpenAPI document, beside a `serde_json` pass that ignores every value.
+//! Times the reading of a 40 MB OpenAPI document against a `serde_json` pass that ignores every value.
 //!
 //! The targets are for JSON: under 2 times that pass, and under 1.5 times the document's size in memory.
 //! Memory is the peak resident size of a child process that loads the document and reads it (Linux only).
@@ -71,7 +71,7 @@ fn read(text: &str) -> Result<()> {
     ];
     let reading = openapi::read(text, &Url::parse("https://example.com/openapi.json")?, &wanted).ok_or("unread")?;
     let plain = Operation { error_schema: true, secured: true, ..Operation::default() };
-    // The credential lies at the far end of the body's `$ref`s.
+    // The credential is at the end of the request body's chain of `$ref`s.
     let want = [Match::Found(Operation { credential: true, ..plain }), Match::Found(plain), Match::Absent];
     if reading.operations == want { Ok(()) } else { Err(format!("misread: {reading:?}").into()) }
 }

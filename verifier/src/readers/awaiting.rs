@@ -1,4 +1,4 @@
-//! Says when a stream may be left: at the message that was awaited, since many streams never close.
+//! Decides when to stop reading a response. Many streams never close, so reading stops at the awaited message.
 
 use std::ops::Range;
 
@@ -15,7 +15,7 @@ pub struct Awaiting(State);
 enum State {
     /// The whole body is wanted.
     End,
-    /// None of it is.
+    /// None of the body is wanted.
     Nothing,
     /// A stream, which may turn out to hold events or bare JSON.
     Stream { awaits: Option<Awaits>, events: Cursor, json: Option<Nesting>, is_shared: bool },
@@ -37,7 +37,7 @@ impl Awaiting {
             }
             Reader::Mcp(expected) if expected.awaits == Awaits::Nothing && is_success(status) => State::Nothing,
             Reader::Mcp(expected) => stream(Some(expected.awaits)),
-            // Common Crawl gives its list as lines of JSON, of which all are wanted.
+            // Common Crawl sends its list as JSON lines, and every line is needed.
             Reader::Scan(ScanReader::Service(_)) => State::End,
             _ if is_stream => stream(None),
             _ => State::End,
@@ -49,12 +49,12 @@ impl Awaiting {
         Self(State::Stream { awaits: Some(awaits), events: Cursor::default(), json: None, is_shared: true })
     }
 
-    /// Whether the body's bytes must be shown to [`Self::found_in`], and so be held in memory.
+    /// Whether the caller must pass the body to [`Self::found_in`] as it arrives, and so must keep it in memory.
     pub fn is_watching(&self) -> bool {
         !matches!(self.0, State::End)
     }
 
-    /// Where the awaited message lies, once `so_far` holds it. Each call's bytes must extend the last call's.
+    /// The byte range of the awaited message, once `so_far` contains it. Each call's bytes must extend the last call's.
     pub fn found_in(&mut self, so_far: &[u8]) -> Option<Range<usize>> {
         let State::Stream { awaits, events, json, is_shared } = &mut self.0 else {
             return matches!(self.0, State::Nothing).then_some(0..0);
@@ -83,7 +83,7 @@ impl Awaits {
     }
 }
 
-/// Follows the brackets of a body that opens with `{`.
+/// Tracks brace depth, to find the end of the first JSON object in a body that starts with `{`.
 #[derive(Default)]
 struct Nesting {
     scanned: usize,

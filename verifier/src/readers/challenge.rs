@@ -1,5 +1,5 @@
 //! Reads `WWW-Authenticate` (RFC 9110 section 11), as leniently as real servers need: an unquoted URL is a value,
-//! parameters may be parted by spaces or semicolons, and the scheme may be missing.
+//! parameters may be separated by spaces or semicolons, and the scheme may be missing.
 
 use crate::headers::{Header, Headers};
 
@@ -22,7 +22,7 @@ impl Challenge {
     }
 }
 
-/// The challenges under the header's own name, and under the one that Amazon API Gateway gives it.
+/// The challenges in `WWW-Authenticate`, and in the header that Amazon API Gateway renames it to.
 pub(crate) fn in_headers(headers: &Headers) -> Vec<Challenge> {
     headers
         .all(Header::WwwAuthenticate)

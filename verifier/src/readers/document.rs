@@ -1,4 +1,4 @@
-//! Reads what a document says of a listing's interfaces. It counts by what it holds, never by its status or its type.
+//! Reads what a document says about a listing's interfaces. Only its content counts, not its status or media type.
 
 use std::borrow::Cow;
 use std::collections::BTreeSet;
@@ -17,19 +17,19 @@ use crate::sealing::is_default;
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Document {
-    /// It holds the job's path.
+    /// Interfaces whose job's path appears in the document.
     #[serde(skip_serializing_if = "is_default")]
     pub holds_path: Vec<String>,
-    /// It holds the interface's URL, or a base of it.
+    /// Interfaces whose URL, or a base of that URL, appears in the document.
     #[serde(skip_serializing_if = "is_default")]
     pub holds_url: Vec<String>,
-    /// The likeliest documents that it links to on the vendor's hosts.
+    /// Its links to documents on the vendor's hosts that are most likely to describe the job.
     #[serde(skip_serializing_if = "is_default")]
     pub links: Vec<Link>,
-    /// The documents that it links to among those that the probe asks for anyway, by their positions.
+    /// Its links to documents that the probe fetches anyway, as indexes into the list of those documents.
     #[serde(skip_serializing_if = "is_default")]
     pub links_listed: BTreeSet<u8>,
-    /// It is a card that lists the job's tool.
+    /// Interfaces whose MCP tool is listed, when the document is a server card.
     #[serde(skip_serializing_if = "is_default")]
     pub lists_tool: Vec<String>,
 }
@@ -39,7 +39,7 @@ pub(crate) fn read(text: &str, json: Option<&Json>, fetched_from: &Url, listing:
     let text =
         if json.is_some() && text.contains("\\/") { Cow::Owned(text.replace("\\/", "/")) } else { Cow::Borrowed(text) };
     let mut ranking = follow.then(|| Ranking::new(listing));
-    // For each interface, a bit for the depth of each base that the document holds.
+    // One bit set per interface. Bit n means that the document mentions a base URL with n path segments.
     let mut bases = vec![0u64; listing.interfaces.len()];
     let (listed, mut links_listed) = (sources::documents(listing), BTreeSet::new());
 
@@ -51,7 +51,7 @@ pub(crate) fn read(text: &str, json: Option<&Json>, fetched_from: &Url, listing:
         for (position, interface) in listing.interfaces.iter().enumerate() {
             let Some(address) = Address::of(interface) else { continue };
             let Some(depth) = address.based_on(&url) else { continue };
-            // Every document holds its own origin, if only as a link home.
+            // Nearly every document mentions its own origin, if only in a link home, so that does not count.
             let is_own_origin =
                 address.depth() > 0 && !address.is_singled_out_by(&url) && same_origin(&url, fetched_from);
             let is_anchor = mention.style == Style::Markdown && mention.target.starts_with('#');

@@ -4,11 +4,11 @@ use std::ops::Range;
 
 #[derive(Debug, Default, PartialEq, Eq)]
 pub(crate) struct Event {
-    /// Empty where the stream names none.
+    /// The `event` field, or empty if there is none.
     pub name: String,
     pub data: String,
     pub id: Option<String>,
-    /// Where it lies in the stream, with the blank line that ends it.
+    /// The event's byte range in the stream, including the blank line that ends it.
     pub bytes: Range<usize>,
 }
 
@@ -21,7 +21,7 @@ pub(crate) struct Cursor {
 }
 
 impl Cursor {
-    /// The next event that `stream`, which must extend what was given before, holds whole.
+    /// The next complete event in `stream`. Each call's `stream` must extend the previous call's.
     pub fn next(&mut self, stream: &[u8]) -> Option<Event> {
         loop {
             let Some(offset) = memchr::memchr2(b'\n', b'\r', stream.get(self.scanned..)?) else {
@@ -68,7 +68,7 @@ pub(crate) fn all(text: &str) -> impl Iterator<Item = Event> {
     std::iter::from_fn(move || cursor.next(stream.as_bytes()))
 }
 
-/// Whether a body opens as an event stream does, whatever its label.
+/// Whether a body starts like an event stream, whatever its `Content-Type`.
 pub(crate) fn opens(start: &str) -> bool {
     ["data:", "event:", "id:", "retry:", ":"].iter().any(|field| start.starts_with(field))
 }

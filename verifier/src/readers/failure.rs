@@ -1,4 +1,4 @@
-//! Reads what a JSON or XML body says of failure. Only members and whole codes count; a message never does.
+//! Detects an error in a JSON or XML body. Only member names and whole error codes count, never free-text messages.
 
 use quick_xml::events::Event;
 use serde::{Deserialize, Serialize};
@@ -11,7 +11,7 @@ const MAX_DEPTH: usize = 8;
 /// How many XML elements are read.
 const MAX_ELEMENTS: usize = 10_000;
 
-/// Endings of the names that make a failure readable by a program: `error`, `errorCode`, `errmsg`, `faultstring`.
+/// Suffixes of member names that make an error machine-readable: `error`, `errorCode`, `errmsg`, `faultstring`.
 const TYPING_NAMES: [&str; 13] = [
     "error",
     "errors",
@@ -27,9 +27,9 @@ const TYPING_NAMES: [&str; 13] = [
     "errordescription",
     "errortype",
 ];
-/// Endings of the names whose values are codes.
+/// Suffixes of member names whose values are error codes.
 const CODE_NAMES: [&str; 9] = ["error", "errors", "err", "code", "type", "status", "reason", "errorname", "errorid"];
-/// Codes that ask for credentials, without case, separators, or a final `error` or `exception`.
+/// Error codes that ask for credentials, in lower case and without separators or a final `error` or `exception`.
 const CREDENTIAL_CODES: [&str; 25] = [
     "401",
     "accessdenied",
@@ -57,7 +57,8 @@ const CREDENTIAL_CODES: [&str; 25] = [
     "unauthorized",
     "unrecognizedclient",
 ];
-/// So does any of these, before or after one of [`LACKS`]. A bare key or token is as often something else.
+/// A code also asks for credentials if it is one of these, before or after one of [`CREDENTIAL_PROBLEMS`]. Plain `key`
+/// and `token` are left out, because they just as often mean something else.
 const CREDENTIALS: [&str; 15] = [
     "accesskey",
     "accesstoken",
@@ -91,13 +92,13 @@ const LACKS: [&str; 11] = [
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Failure {
-    /// Its code asks for credentials.
+    /// The error code asks for credentials.
     #[serde(default, skip_serializing_if = "is_default")]
     pub asks_credentials: bool,
-    /// Results stand beside it, as in a partial GraphQL answer.
+    /// The body has results as well as the error, as in a partial GraphQL answer.
     #[serde(default, skip_serializing_if = "is_default")]
     pub beside_data: bool,
-    /// A program can read it.
+    /// The error is machine-readable.
     #[serde(default, skip_serializing_if = "is_default")]
     pub typed: bool,
 }
@@ -185,7 +186,7 @@ fn holds_code(name: &str, value: &Json, depth: usize) -> bool {
     }
 }
 
-/// Lower-case letters and digits alone. No name or code is long, so a long text is cut.
+/// Keeps only letters and digits, in lower case. Long text is truncated, since names and codes are short.
 fn plain(text: &str) -> String {
     text.chars().take(80).filter(|next| next.is_alphanumeric()).map(|next| next.to_ascii_lowercase()).collect()
 }

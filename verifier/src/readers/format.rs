@@ -1,4 +1,5 @@
-//! Tells what a body is. Its bytes outrank its label, since servers mislabel JSON, HTML and event streams alike.
+//! Detects a body's format. Its bytes take priority over its `Content-Type`, because servers mislabel JSON, HTML and
+//! event streams alike.
 
 use serde::{Deserialize, Serialize};
 
@@ -7,9 +8,9 @@ use crate::text::clip;
 
 /// How much of a body's start is looked at.
 const SNIFFED: usize = 2048;
-/// Tags that open a web page and nothing else.
+/// Tags that only an HTML page starts with.
 const PAGE_TAGS: [&str; 7] = ["!doctype html", "html", "head", "body", "script", "meta", "link"];
-/// Tags that may open a page, but markdown or XML too.
+/// Tags that an HTML page may start with, but so may markdown or XML.
 const FRAGMENT_TAGS: [&str; 11] = ["title", "h1", "h2", "div", "p", "pre", "center", "style", "table", "iframe", "br"];
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

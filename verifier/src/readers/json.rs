@@ -1,4 +1,4 @@
-//! A small JSON tree for the readers, bounded in depth and size. It never leaves them.
+//! A small JSON tree, bounded in depth and size. It is private to the readers.
 
 use std::borrow::Cow;
 use std::cell::Cell;
@@ -6,7 +6,7 @@ use std::fmt;
 
 use serde::de::{self, DeserializeSeed, MapAccess, SeqAccess, Visitor};
 
-/// Well above what a real body within the size limit holds, and far below what one built to exhaust memory does.
+/// Well above the node count of a real body within the size limit, and far below that of one built to exhaust memory.
 const MAX_NODES: usize = 500_000;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -20,7 +20,8 @@ pub(crate) enum Json {
 }
 
 impl Json {
-    /// Reads an object or a list. Other JSON values are told from plain text by nothing but their label.
+    /// Parses an object or a list. Other JSON values are rejected: only `Content-Type` distinguishes
+    /// them from plain text.
     pub fn parse(text: &str) -> Option<Self> {
         let text = text.trim_start_matches(|first: char| first.is_whitespace() || first == '\u{feff}');
         // Some APIs open with a line that keeps a browser from running the body as a script.
@@ -40,12 +41,12 @@ impl Json {
         reader.end().ok().map(|()| json)
     }
 
-    /// A member; the last of that name wins. One that is missing reads as null.
+    /// The member with this name, or null if it is missing. If the name is repeated, the last one wins.
     pub fn get(&self, name: &str) -> &Json {
         self.members().iter().rev().find(|(key, _)| **key == *name).map_or(&Json::Null, |(_, value)| value)
     }
 
-    /// The first of a member's spellings that is not null.
+    /// The first member with one of these names that is not null.
     pub fn get_any(&self, names: &[&str]) -> &Json {
         names.iter().map(|name| self.get(name)).find(|value| !value.is_null()).unwrap_or(&Json::Null)
     }
@@ -54,7 +55,7 @@ impl Json {
         if let Self::Object(members) = self { members } else { &[] }
     }
 
-    /// One value or a list, alike.
+    /// A list's items, or a single value as a list of one. Null gives an empty list.
     pub fn each(&self) -> &[Json] {
         match self {
             Self::Null => &[],
@@ -93,7 +94,7 @@ impl Json {
         matches!(self, Self::Null)
     }
 
-    /// Null, false, zero, blank, or holding nothing else.
+    /// True for null, false, zero, a blank string, an empty list, and an object whose members are all empty.
     pub fn is_empty(&self) -> bool {
         match self {
             Self::Null => true,

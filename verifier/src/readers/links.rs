@@ -18,7 +18,7 @@ const OTHER_ENDINGS: [&str; 19] = [
     "png", "jpg", "jpeg", "gif", "svg", "webp", "ico", "css", "js", "pdf", "zip", "gz", "mp4", "woff2", "html", "htm",
     "xml", "exe", "dmg",
 ];
-/// Path segments of places that do something, which a prober must not wander into.
+/// Path segments of URLs that perform an action. The prober must not follow links to them.
 const ACTIONS: [&str; 19] = [
     "authorize",
     "callback",
@@ -66,12 +66,12 @@ const WORTH_OF_A_CATALOG_ENTRY: i16 = 60;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Link {
-    /// Higher is likelier.
+    /// The higher the rank, the more likely the link is to describe the job.
     pub rank: i16,
     pub url: String,
 }
 
-/// A link as a document gives it.
+/// A link as written in a document, not yet resolved.
 pub(crate) struct Mention<'a> {
     pub target: &'a str,
     pub label: &'a str,
@@ -85,11 +85,11 @@ pub(crate) enum Style {
     Markdown,
     /// A catalog's entry for a description or a card.
     Catalog,
-    /// Where a card says that its server is.
+    /// The server URL in a card.
     Endpoint,
 }
 
-/// Absolute URLs wherever they stand, and markdown links, relative ones too.
+/// Finds absolute URLs anywhere in the text, and markdown links, including relative ones.
 pub(crate) fn in_text(text: &str) -> impl Iterator<Item = Mention<'_>> {
     let bare = memchr::memmem::find_iter(text.as_bytes(), "://").filter_map(|colon| {
         let scheme = |length| text.get(colon.checked_sub(length)?..colon);
@@ -100,7 +100,7 @@ pub(crate) fn in_text(text: &str) -> impl Iterator<Item = Mention<'_>> {
         let start = colon - length;
         let line = text[text.ceil_char_boundary(start.saturating_sub(MAX_LABEL))..start].rsplit('\n').next()?;
         let label = line.trim_start().strip_prefix("- ").or_else(|| line.trim_start().strip_prefix("* "));
-        // An item of a list that holds nothing else is a link in all but its brackets.
+        // A list item that is only a URL counts as a markdown link.
         let style = if label.is_some_and(|label| label.trim().is_empty()) { Style::Markdown } else { Style::Bare };
         Some(Mention { target: target_at(&text[start..]), label: label.unwrap_or_default(), style })
     });
@@ -140,7 +140,7 @@ pub(crate) fn cards(body: &Json) -> impl Iterator<Item = &Json> {
     std::iter::once(body).chain(body.get("entries").each().iter().map(|entry| entry.get("data")))
 }
 
-/// Keeps the likeliest links on the vendor's hosts that the probe does not ask for anyway.
+/// Keeps the highest-ranked links on the vendor's hosts, leaving out those that the probe fetches anyway.
 pub(crate) struct Ranking<'a> {
     listing: &'a Listing,
     asked_anyway: Vec<Url>,
@@ -207,7 +207,7 @@ impl<'a> Ranking<'a> {
             && !self.is_an_operation(url, is_documentation)
     }
 
-    /// An interface's URL or a base of it, or a declared operation, which is never sent.
+    /// Whether `url` is an interface's URL, a base of one, or a declared operation (which must never be requested).
     fn is_an_operation(&self, url: &Url, is_documentation: bool) -> bool {
         let mut addresses = self.listing.interfaces.iter().filter_map(paths::Address::of);
         let mut declared = sources::operations(self.listing)

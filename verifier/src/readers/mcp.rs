@@ -1,4 +1,4 @@
-//! Reads an MCP server's reply to one message, as JSON or from an event stream. A tool's output is never taken.
+//! Reads an MCP server's reply to one message, as JSON or from an event stream. A tool's output is never recorded.
 
 use serde::{Deserialize, Serialize};
 use url::Url;
@@ -19,13 +19,14 @@ const MAX_CHALLENGES: usize = 2;
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Reply {
-    /// A code in it asks for credentials.
+    /// An error code in the reply asks for credentials.
     #[serde(skip_serializing_if = "is_default")]
     pub asks_credentials: bool,
     /// In-band `WWW-Authenticate` values.
     #[serde(skip_serializing_if = "is_default")]
     pub challenges: Vec<String>,
-    /// The stream opened the 2024-11-05 transport. This is its endpoint's origin, with a stand-in for the rest.
+    /// Set if the stream uses the 2024-11-05 transport: its endpoint's origin, with a placeholder for
+    /// the path and query.
     #[serde(skip_serializing_if = "is_default")]
     pub endpoint: Option<String>,
     #[serde(skip_serializing_if = "is_default")]
@@ -48,7 +49,7 @@ pub enum Outcome {
     ToolError,
     /// A JSON-RPC error, with its code.
     Error(i32),
-    /// It waits for a person.
+    /// The server is waiting for input from a person.
     Waiting,
 }
 
@@ -69,7 +70,7 @@ pub struct Tool {
 pub enum Next {
     End,
     Cursor(String),
-    /// There is more, behind a cursor that is too long to keep or is no string.
+    /// There are more pages, but the cursor is too long to keep or is not a string.
     Unread,
 }
 
@@ -86,14 +87,16 @@ pub(crate) fn response_in(body: &Json, id: u32) -> Option<&Json> {
     })
 }
 
-/// Some servers answer a notification with an error. On a shared stream that is no reply to the next request.
+/// Some servers answer a notification with an error. On a shared stream, that error must not be mistaken for the reply
+/// to the next request.
 pub(crate) fn refuses_a_notification(event: &Event) -> bool {
     Json::parse(&event.data).is_some_and(|message| {
         message.get("id").is_null() && message.get("error").get("code").number() == Some(METHOD_NOT_FOUND)
     })
 }
 
-/// Whether a stream may be left at `event`, by a request that awaits the response to `id`, or else an endpoint.
+/// Whether `event` is the awaited one, so that reading can stop. The request awaits the response to `id`, or an
+/// endpoint if `id` is `None`.
 pub(crate) fn is_awaited(event: &Event, id: Option<u32>) -> bool {
     match id {
         _ if event.name == "endpoint" => true,
@@ -102,15 +105,15 @@ pub(crate) fn is_awaited(event: &Event, id: Option<u32>) -> bool {
     }
 }
 
-/// What an event stream gave.
+/// The result of reading an event stream.
 pub(crate) enum Streamed {
     Message(Json),
-    /// The endpoint as the server gave it, and its stand-in.
+    /// The endpoint's real URL, and the redacted form that is sealed in its place.
     Endpoint {
         real: Url,
         stand_in: String,
     },
-    /// It ended first, after the event with this id.
+    /// The stream ended before the awaited message. This is the id of its last event, if any.
     Closed(Option<String>),
 }
 

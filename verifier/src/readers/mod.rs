@@ -33,7 +33,7 @@ use crate::listing::{Job, Listing};
 use crate::sealing::{canonical, is_default};
 use crate::text::{decode_body, decode_body_within};
 
-/// The most of a body that is read, after decoding.
+/// The most bytes of a body that are read, after decoding.
 pub const MAX_BODY: usize = 4 << 20;
 pub const MAX_OPENAPI_BODY: usize = 96 << 20;
 /// A body that is not UTF-8 is read from a copy, which must fit in memory beside it.
@@ -45,7 +45,7 @@ const MAX_TEXT: usize = 1024;
 /// What a request expects, and so how its response is read.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Reader {
-    /// An http job's request, or its malformed repeat.
+    /// An http job's request, or the deliberately malformed version of it.
     Job,
     Mcp(McpReader),
     Resource,
@@ -71,7 +71,7 @@ pub struct McpReader {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Awaits {
-    /// The status alone, for a notification or the end of a session.
+    /// Only the status is needed, as for a notification or the end of a session.
     Nothing,
     /// The first event of a 2024-11-05 stream.
     Endpoint,
@@ -106,13 +106,13 @@ pub struct Reading {
     pub shape: Vec<String>,
 }
 
-/// A response, as far as a reader may look at it.
+/// The parts of a response that a reader may look at.
 pub(crate) struct Received<'a> {
     pub url: &'a Url,
     pub status: u16,
     pub headers: &'a Headers,
     pub body: &'a [u8],
-    /// Reading stopped at the limit.
+    /// The body was truncated at the size limit.
     pub cut: bool,
 }
 
@@ -122,12 +122,12 @@ impl Reader {
         matches!(self, Self::Document(Expected::OpenApi) | Self::Scan(ScanReader::OpenApi))
     }
 
-    /// A model may take as long as the largest document does.
+    /// Whether the request goes to the judge model, which is given as much time as the largest document.
     pub fn asks_the_judge(self) -> bool {
         self == Self::Scan(ScanReader::Flow(scan::flow::Step::Judge))
     }
 
-    /// Whether a body that has reached [`MAX_BODY`] is read on, to [`MAX_OPENAPI_BODY`].
+    /// Whether to keep reading a body that has reached [`MAX_BODY`], up to [`MAX_OPENAPI_BODY`].
     pub fn reads_on(self, status: u16, start: &[u8]) -> bool {
         let looks_like_openapi = || openapi::looks_like(&start[..start.len().min(MAX_BODY)]);
         match self {
@@ -154,7 +154,7 @@ pub(crate) fn read(reader: Reader, listing: &Listing, received: &Received) -> Re
     reading
 }
 
-/// What a stream holds that must stay out of the log: an endpoint's real URL, or the id to resume from.
+/// Extracts the values in a stream that must stay out of the log: an endpoint's real URL, or the id to resume from.
 pub(crate) fn held_in_stream(expected: McpReader, received: &Received) -> (Option<Url>, Option<String>) {
     match mcp::in_stream(&decode_body(received.body, None), expected.id(), received.url) {
         Streamed::Endpoint { real, .. } => (Some(real), None),
@@ -233,7 +233,7 @@ fn read_mcp(text: &str, expected: McpReader, listing: &Listing, received: &Recei
         },
         None => (Format::Text, Json::Null),
     };
-    // With no message of its own to answer, a server can still refuse in JSON-RPC.
+    // Even when the request had no JSON-RPC id, the server may refuse it with a JSON-RPC error.
     match mcp::response_in(&body, expected.id().unwrap_or(u32::MAX)) {
         Some(response) => {
             let (reply, offer) = mcp::read(response, tool);
@@ -252,7 +252,7 @@ fn read_document(text: &str, listing: &Listing, received: &Received) -> Reading 
         let found = wanted.iter().zip(&openapi.operations);
         let covered =
             found.filter(|((_, slot, _), found)| *slot == Slot::Job && matches!(found, openapi::Match::Found(_)));
-        // It may still name an interface that it does not cover, as any text may.
+        // The document may still mention an interface that it has no operation for, so also read it as plain text.
         let has_more_to_say = covered.count() < listing.interfaces.len() && text.len() <= MAX_BODY;
         let document = has_more_to_say.then(|| Box::new(document::read(text, None, received.url, listing, false)));
         let format = if text.trim_start().starts_with('{') { Format::Json } else { Format::Text };
@@ -262,14 +262,14 @@ fn read_document(text: &str, listing: &Listing, received: &Received) -> Reading 
     let media_type = received.headers.media_type();
     let format = if json.is_some() { Format::Json } else { format::of(text, &media_type, received.status) };
     let is_read = !received.cut && text.len() <= 3 * MAX_BODY && !matches!(format, Format::Html | Format::Binary);
-    // A soft 404 in JSON may echo the URL that was asked for, and is no document.
+    // A soft 404 in JSON may echo the requested URL, so an error body does not count as a document.
     let failure = json.as_ref().and_then(|json| failure::in_json(json, received.status, &media_type));
     let document =
         (is_read && failure.is_none()).then(|| document::read(text, json.as_ref(), received.url, listing, true));
     Reading { format, failure, document: document.map(Box::new), ..Reading::default() }
 }
 
-/// Cuts a reading to [`MAX_READING`]. Only text that needs much escaping can take one past it.
+/// Shrinks a reading to fit [`MAX_READING`]. A reading only exceeds that limit if its text needs much escaping.
 fn fit(reading: &mut Reading) {
     while is_too_large(reading) {
         if reading.document.as_mut().and_then(|document| document.links.pop()).is_none() {
@@ -279,7 +279,7 @@ fn fit(reading: &mut Reading) {
     }
 }
 
-/// A vendor's text, if it is short enough to keep whole. Cut, a URL or an id would be another one.
+/// A vendor's text, if it is short enough to keep whole. Truncating would turn a URL or an id into a different one.
 fn short(text: &str) -> Option<String> {
     (text.len() <= MAX_TEXT).then(|| text.to_owned())
 }

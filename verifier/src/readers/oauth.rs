@@ -1,4 +1,4 @@
-//! Reads OAuth metadata, and the answers to registration and authorization. No secret and no code is taken.
+//! Reads OAuth metadata, and the answers to registration and authorization. Secrets and codes are never recorded.
 
 use serde::{Deserialize, Serialize};
 use url::Url;
@@ -18,7 +18,7 @@ pub struct ResourceMetadata {
     /// The first authorization server's issuer.
     pub issuer: Option<String>,
     pub resources: Vec<String>,
-    /// The supported scopes, parted by spaces.
+    /// The supported scopes, separated by spaces.
     pub scope: Option<String>,
 }
 
@@ -30,10 +30,10 @@ pub struct ServerMetadata {
     pub agent_auth: Option<AgentAuth>,
     #[serde(skip_serializing_if = "is_default")]
     pub authorization: Option<String>,
-    /// It takes client ID metadata documents.
+    /// The server accepts client ID metadata documents.
     #[serde(skip_serializing_if = "is_default")]
     pub client_documents: bool,
-    /// Its token, revocation and agent endpoints, so that no link to them is followed.
+    /// The token, revocation and agent endpoints. They are recorded so that the probe never follows a link to them.
     #[serde(skip_serializing_if = "is_default")]
     pub forbidden: Vec<String>,
     #[serde(skip_serializing_if = "is_default")]
@@ -42,10 +42,10 @@ pub struct ServerMetadata {
     pub offline_access: bool,
     #[serde(skip_serializing_if = "is_default")]
     pub pkce: bool,
-    /// Where requests must be pushed first, if they must.
+    /// The pushed authorization request (PAR) endpoint, if the server requires its use.
     #[serde(skip_serializing_if = "is_default")]
     pub push_to: Option<String>,
-    /// Whether `refresh_token` is among its grants; `None` where it states none.
+    /// Whether `refresh_token` is among the supported grant types. `None` if the server lists none.
     #[serde(skip_serializing_if = "is_default")]
     pub refresh_grant: Option<bool>,
     #[serde(skip_serializing_if = "is_default")]
@@ -56,7 +56,7 @@ pub struct ServerMetadata {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct AgentAuth {
-    /// An agent may register with no person's identity.
+    /// An agent may register without a person's identity.
     pub anonymous: bool,
 }
 
@@ -67,11 +67,11 @@ pub struct Client {
     pub id: String,
 }
 
-/// How an authorization server met a request.
+/// How an authorization server responded to a request.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Authorization {
-    /// It took a pushed request, under this `request_uri`.
+    /// It accepted a pushed request, and returned this `request_uri`.
     Pushed(String),
     Consent,
     Granted,
@@ -133,7 +133,7 @@ pub(crate) fn client(body: &Json) -> Option<Client> {
     Some(Client { grants: grants.filter(known).take(2).map(String::from).collect(), id })
 }
 
-/// The answer to a pushed request, or an authorization answer that is no redirect and no page.
+/// Reads the answer to a pushed request, or an authorization answer that is neither a redirect nor a page.
 pub(crate) fn pushed_or_refused(body: &Json, pushed: bool) -> Authorization {
     match body.get("request_uri").text().and_then(short) {
         Some(uri) if pushed => Authorization::Pushed(uri),

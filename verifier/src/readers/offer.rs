@@ -1,4 +1,4 @@
-//! Reads payment offers: x402, the `Payment` scheme and L402. Only one with every required field is an offer.
+//! Reads payment offers: x402, the `Payment` scheme and L402. An offer counts only if it has every required field.
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD_NO_PAD;
@@ -28,7 +28,7 @@ const TEMPO_TEST_CHAIN: f64 = 42431.0;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Offer {
     pub protocol: Protocol,
-    /// Every way to pay that it holds is on a test network.
+    /// Every payment option in the offer is on a test network.
     pub test_network: bool,
 }
 
@@ -40,7 +40,7 @@ pub enum Protocol {
     L402,
 }
 
-/// Of several offers, one that takes real money.
+/// Picks one of several offers, preferring one that takes real money.
 pub(crate) fn best(offers: impl IntoIterator<Item = Offer>) -> Option<Offer> {
     offers.into_iter().min_by_key(|offer| offer.test_network)
 }
@@ -48,7 +48,7 @@ pub(crate) fn best(offers: impl IntoIterator<Item = Offer>) -> Option<Offer> {
 pub(crate) fn in_headers(headers: &Headers) -> Option<Offer> {
     let encoded = headers.all(Header::PaymentRequired).flat_map(|value| value.split(','));
     let challenges = challenge::in_headers(headers);
-    // Some servers forget to encode it.
+    // Some servers forget to base64-encode the header, so try it as plain JSON too.
     let offers = encoded.filter_map(decoded).chain(headers.all(Header::PaymentRequired).filter_map(Json::parse));
     best(offers.filter_map(|offer| x402(&offer)).chain(challenges.iter().filter_map(in_challenge)))
 }

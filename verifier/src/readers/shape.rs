@@ -1,4 +1,4 @@
-//! The shape of a successful job answer: its types, and the keys that look like field names. Never a value.
+//! The shape of a successful job answer: its types, and the keys that look like field names. Values are never recorded.
 
 use super::json::Json;
 

@@ -1,11 +1,11 @@
-//! What a listing says to read, before any answer: its documents, and the operations to look for in OpenAPI.
+//! What a probe will read, from the listing alone: the documents, and the operations to look for in OpenAPI.
 
 use url::Url;
 
 use crate::listing::{Job, Listing, Operation};
 use crate::readers::openapi::Wanted;
 
-/// Where a vendor's site may describe its interfaces, and whether that place is for OpenAPI.
+/// The paths at which a vendor's site may describe its interfaces, each with the expected format.
 const AT_THE_SITE: [(&str, Expected); 9] = [
     ("/llms.txt", Expected::Text),
     ("/auth.md", Expected::Text),
@@ -18,7 +18,7 @@ const AT_THE_SITE: [(&str, Expected); 9] = [
     ("/.well-known/agent.json", Expected::Json),
 ];
 
-/// What to ask a document's server for. Whatever comes is read for what it is.
+/// The format to request for a document. The response is read by its actual content, whatever was requested.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Expected {
     Text,
@@ -36,7 +36,7 @@ pub(crate) enum Slot {
     RevokeKey,
 }
 
-/// Each document once, named OpenAPI documents first.
+/// The documents to fetch, without duplicates. OpenAPI documents that the listing names come first.
 pub(crate) fn documents(listing: &Listing) -> Vec<(Url, Expected)> {
     let mut all: Vec<(Url, Expected)> = Vec::with_capacity(AT_THE_SITE.len() + 2);
     let mut add = |mut url: Url, expected| {

@@ -1,5 +1,5 @@
-//! What drafting a listing reads: the links of a page or catalog, and an MCP server's own account of its tools. No probe
-//! or letter rests on this.
+//! Readers for drafting a listing: the links in a page or catalog, and the tools that an MCP server lists. No probe or
+//! letter depends on this module.
 
 use url::Url;
 
@@ -11,7 +11,7 @@ const MAX_LEADS: usize = 5000;
 const DOCUMENT_ENDINGS: [&str; 3] = [".json", ".yaml", ".yml"];
 const SIGN_UP: [&str; 6] = ["signup", "sign-up", "sign_up", "register", "join", "create-account"];
 
-/// What a link's address suggests that it leads to.
+/// The kind of page that a link seems to lead to, judged by its URL.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Lead {
     OpenApi,
@@ -27,7 +27,7 @@ pub enum Lead {
 pub struct Tool {
     pub name: String,
     pub description: Option<String>,
-    /// By its annotations, where they say.
+    /// Whether the tool changes anything, according to its annotations. `None` if they do not say.
     pub writes: Option<bool>,
     pub requires_arguments: bool,
 }
@@ -40,7 +40,7 @@ pub struct McpResult {
     pub cursor: Option<String>,
 }
 
-/// The telling links of HTML, markdown, plain text or a JSON catalog.
+/// The links that are useful for a draft, from HTML, markdown, plain text or a JSON catalog.
 pub fn leads(text: &str, fetched_from: &Url) -> Vec<(Lead, Url)> {
     let json = Json::parse(text).unwrap_or(Json::Null);
     let mentions = links::in_json(&json).into_iter().chain(links::in_text(text)).map(|one| (one.target, one.style));
@@ -107,7 +107,7 @@ pub fn mcp_result(text: &str, id: u32, fetched_from: &Url) -> Option<McpResult> 
     })
 }
 
-/// Where a 2024-11-05 stream says that messages go.
+/// The endpoint that a 2024-11-05 stream gives for posting messages.
 pub fn mcp_endpoint(text: &str, fetched_from: &Url) -> Option<Url> {
     match mcp::in_stream(text, None, fetched_from) {
         Streamed::Endpoint { real, .. } => Some(real),

@@ -1,4 +1,4 @@
-//! Lists every operation of a document, for a person to choose from. No probe or letter rests on this.
+//! Lists every operation of a document, for a person to choose from. No probe or letter depends on this module.
 
 use url::Url;
 
@@ -15,7 +15,7 @@ pub struct Contents {
     /// Only a JSON document gives its title and summaries: YAML's outline keeps no prose.
     pub title: Option<String>,
     pub operations: Vec<Offered>,
-    /// No operation was left out for a limit or for lying in another file.
+    /// No operation was left out because of a limit, or because it is in another file.
     pub is_whole: bool,
 }
 
@@ -28,11 +28,11 @@ pub struct Offered {
     pub server: Option<Url>,
     /// The body's type, JSON where there is a choice.
     pub media_type: Option<String>,
-    /// It takes a security scheme or a credential, or states a payment.
+    /// The operation requires a security scheme, takes a credential, or declares a payment.
     pub is_guarded: bool,
 }
 
-/// `None` if the text is no OpenAPI document.
+/// `None` if the text is not an OpenAPI document.
 pub fn list(text: &str, fetched_from: &Url) -> Option<Contents> {
     let document = Document::parse(text, fetched_from)?;
     document.allow(text.len().saturating_mul(64).saturating_add(256 << 20));
@@ -81,7 +81,7 @@ fn server_url(server: Node) -> Option<Url> {
         let (name, rest) = piece.split_once('}')?;
         let variable = resolved.get("variables")?.get(name)?;
         let is_in_path = url.split_once("://").map_or(url.starts_with('/'), |(_, after)| after.contains('/'));
-        // The default of a host that may be anything is only an example.
+        // A host variable with no `enum` can have any value, so its default is only an example.
         if !is_in_path && variable.get("enum").is_none() || url.len() > 4096 {
             return None;
         }
@@ -93,7 +93,8 @@ fn server_url(server: Node) -> Option<Url> {
     own.join(&if lacks_scheme { format!("//{url}") } else { url }).ok()
 }
 
-/// With none of Swagger's members, this is the document's own origin, as OpenAPI 3 has it too.
+/// The server URL from Swagger's `schemes`, `host` and `basePath`. Without them it is the document's own origin, which
+/// is also OpenAPI 3's default.
 fn swagger_server(root: Node) -> Option<Url> {
     let own = root.document.url;
     let schemes: Vec<_> =

@@ -1,38 +1,39 @@
-//! Whether a parameter or body member has a credential's name, by its whole words in any casing.
+//! Decides whether a parameter or body member is named like a credential, by its whole words in any casing.
 //!
-//! A missed credential calls a keyed API open, and a false one only withholds an exemption. So a `token` is a
-//! credential unless its neighbour says what else it is. A `key` is so many things that it needs a neighbour's word.
+//! Missing a credential would report an API that needs a key as open, while a false match only withholds an exemption.
+//! So `token` counts as a credential unless the word before it gives it another meaning. `key` has so many meanings
+//! that it usually needs a qualifier, such as `api`.
 
-/// Where a name stands.
+/// Where in the request a name appears.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Place {
     /// A path parameter, where an id names a resource.
     Path,
     /// Any other parameter, or a member of the body itself.
     Top,
-    /// Deeper in the body, where a bare `key` is half of a pair.
+    /// Deeper in the body, where a bare `key` is usually half of a key-value pair.
     Inner,
 }
 
-/// Credentials when they end a name.
+/// A name that ends in one of these words is a credential.
 const ALWAYS: &str = "apikey appid appkey auth authentication authorisation authorization bearer credential \
     credentials creds hapikey hmac jsessionid jwt passcode passphrase passwd password pat phpsessid pwd secret \
     sessionid wskey";
 
-/// What makes a `key` a credential, from anywhere before it.
+/// Words that make `key` a credential when they appear anywhere before it.
 const KEY_OWNERS: &str = "access account admin agent api app application auth authentication authorization client \
     consumer customer dev developer functions integration licence license master merchant partner pass private \
     publishable rapidapi secret security server service session shared subscription team tenant user \
     workspace write";
 
-/// What makes a `token` or a `key` something else, from just before it.
+/// Words that make `token` or `key` something other than a credential when they come directly before it.
 const OTHER_USES: &str = "after base before bos buy cache cancellation captcha change completion continuation \
     continue csrf cursor dedup dedupe deduplication delta device end eos foreign from idempotence idempotency \
     idempotent in input last marker max min next object offset out output pad page pagination paging partition per \
     prev previous primary public push query quote recaptcha request resume resumption routing row scroll sell skip \
     sort start starting stop sync to turnstile unique xsrf";
 
-/// Words after a credential's name that leave it one, as in `tokenValue`.
+/// Trailing words that are ignored, so that `tokenValue` is still a credential.
 const SUFFIXES: &str = "header param string v1 v2 v3 value";
 
 pub(super) fn is_named(name: &str, place: Place) -> bool {
@@ -60,7 +61,7 @@ pub(super) fn is_named(name: &str, place: Place) -> bool {
     }
 }
 
-/// `accesstoken`, `xapikey`, `CLIENTSECRET`.
+/// Whether `word` is a credential's name written without separators: `accesstoken`, `xapikey`, `CLIENTSECRET`.
 fn is_run_together(word: &str) -> bool {
     let owned = |head: &str| among(KEY_OWNERS, head) || among("bearer bot id oauth refresh", head) || ends_in_api(head);
     ["key", "token", "secret", "password"].iter().any(|noun| word.strip_suffix(noun).is_some_and(owned))

@@ -1,7 +1,7 @@
 //! A document read in place. A node is an offset into JSON text, or into YAML's outline.
 //!
-//! Every step is paid for from a budget. Once that is spent each lookup finds nothing, so a caller asks
-//! [`Document::spent`] before it takes nothing for an answer.
+//! Every step is charged to a work budget. Once the budget is spent, every lookup finds nothing, so a caller must check
+//! [`Document::spent`] before it concludes that something is absent.
 
 use std::borrow::Cow;
 use std::cell::{Cell, RefCell};
@@ -12,10 +12,10 @@ use url::Url;
 use super::json::{self, Extents, Fault};
 use super::{sniff, yaml};
 
-/// What one member or item costs beyond its bytes.
+/// The fixed cost of visiting one member or item, on top of its bytes.
 const STEP: usize = 32;
 const MAX_MERGE_DEPTH: usize = 64;
-/// A longer string is no name, URL or pointer, and is not decoded.
+/// A longer string cannot be a name, URL or pointer, so it is not decoded.
 const MAX_TEXT: usize = 8192;
 
 pub(super) struct Document<'a> {
@@ -24,7 +24,7 @@ pub(super) struct Document<'a> {
     text: Cow<'a, str>,
     yaml: bool,
     extents: Extents,
-    /// `None` once spent.
+    /// The remaining work budget. `None` once it is spent.
     budget: Cell<Option<usize>>,
     /// For each map that a pointer has led through, the offsets of its members' keys and values, sorted by key.
     indexes: RefCell<BTreeMap<usize, Vec<(u32, u32)>>>,
@@ -35,7 +35,7 @@ pub(super) struct Document<'a> {
 #[derive(Clone, Copy)]
 pub(super) struct Node<'a> {
     pub document: &'a Document<'a>,
-    /// Tells nodes apart. An alias has its anchor's.
+    /// The node's offset, which also identifies it. A YAML alias has the offset of its anchor.
     pub at: usize,
 }
 
@@ -75,13 +75,13 @@ impl<'a> Document<'a> {
         self.budget.set(Some(work));
     }
 
-    /// Whether the budget could pay for `work`.
+    /// Charges `work` to the budget. Returns false if the budget has run out.
     pub fn spend(&self, work: usize) -> bool {
         self.budget.set(self.budget.get().and_then(|left| left.checked_sub(work)));
         !self.spent()
     }
 
-    /// Ends the budget, because some other limit was passed.
+    /// Marks the budget as spent, because some other limit was exceeded.
     pub fn give_up(&self) {
         self.budget.set(None);
     }
@@ -151,7 +151,7 @@ impl<'a> Node<'a> {
         found.filter(|_| !self.document.spent())
     }
 
-    /// Like [`Self::get`], for a map that may be large and asked again and again.
+    /// Like [`Self::get`], but builds an index, for a map that may be large and is searched repeatedly.
     pub fn get_indexed(self, key: &str) -> Option<Self> {
         let document = self.document;
         let mut indexes = document.indexes.borrow_mut();
@@ -170,7 +170,8 @@ impl<'a> Node<'a> {
         Some(document.node(index.get(place)?.1 as usize))
     }
 
-    /// A map's keys and values, sorted by key, without those that a later or nearer one replaces.
+    /// A map's keys and values, sorted by key. The last of duplicate keys wins, and a map's own keys
+    /// override merged ones.
     pub fn members(self) -> Vec<(Self, Self)> {
         let mut members = BTreeMap::new();
         self.each_member(&mut |name, value| {

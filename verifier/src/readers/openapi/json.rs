@@ -1,7 +1,7 @@
 //! Checks JSON's structure in one pass, and notes where its large values end so that they can be stepped over.
 //!
-//! No value is converted, so an odd one (`1e999`, `NaN`, half a surrogate pair, a raw tab) cannot sink a document.
-//! `serde_json` refuses those, and would have to scan a value again for each `$ref` that leads through it.
+//! No value is converted, so an odd one (`1e999`, `NaN`, half a surrogate pair, a raw tab) cannot make the document
+//! unreadable. `serde_json` refuses those, and would have to scan a value again for each `$ref` that leads through it.
 
 use std::borrow::Cow;
 
@@ -19,11 +19,11 @@ pub(super) type Extents = Vec<(u32, u32)>;
 pub(super) enum Fault {
     /// Not JSON, though it may be YAML's flow style.
     Syntax,
-    /// Cut short, or past a limit.
+    /// The text is truncated, or exceeds a limit.
     Unread,
 }
 
-/// Checks that `text` is one whole value. A comma before a closing bracket is let through.
+/// Checks that `text` is one complete value. Trailing commas are allowed.
 pub(super) fn check(text: &[u8]) -> Result<Extents, Fault> {
     u32::try_from(text.len()).map_err(|_| Fault::Unread)?;
     let byte = |at: usize| text.get(at).copied().ok_or(Fault::Unread);

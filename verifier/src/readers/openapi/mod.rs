@@ -1,7 +1,8 @@
 //! Finds a few operations in an OpenAPI document, without building a tree of the whole.
 //!
 //! OpenAPI 3.x and Swagger 2.0 are read, as JSON or YAML. One pass checks the text; after that only the keys of
-//! `paths`, the wanted operations and what their `$ref`s lead to are looked at. Where in doubt, the answer is unread.
+//! `paths`, the wanted operations and what their `$ref`s lead to are looked at. When in doubt, the result is
+//! [`Match::Unread`].
 
 pub mod contents;
 mod credential;
@@ -53,7 +54,7 @@ pub struct OpenApi {
 pub enum Match {
     /// The document was read and has no such operation.
     Absent,
-    /// It may lie in what could not be read.
+    /// The operation may be in a part of the document that could not be read.
     Unread,
     Found(Operation),
 }
@@ -64,7 +65,7 @@ pub struct Operation {
     pub credential: bool,
     /// A 4xx or default response has a schema.
     pub error_schema: bool,
-    /// It states a whole machine payment in `x-payment-info`.
+    /// `x-payment-info` declares a machine payment with all of its required fields.
     pub payment: bool,
     /// It requires a security scheme, with no anonymous alternative.
     pub secured: bool,
@@ -72,10 +73,10 @@ pub struct Operation {
     pub unread: bool,
 }
 
-/// Looks for `wanted` in decoded text. `None` if it is no OpenAPI document, does not parse, or passes a limit.
+/// Looks for `wanted` in decoded text. `None` if it is not an OpenAPI document, does not parse, or exceeds a limit.
 pub fn read(text: &str, fetched_from: &Url, wanted: &[Wanted]) -> Option<OpenApi> {
     let document = Document::parse(text, fetched_from)?;
-    // Each stage has a budget of its own, so that a bomb in one operation leaves the others readable.
+    // Each stage has its own budget, so that one operation built to exhaust it leaves the others readable.
     let budget = text.len().saturating_mul(4).saturating_add(32 << 20);
     document.allow(budget);
     let root = Root::new(&document)?;
@@ -83,7 +84,7 @@ pub fn read(text: &str, fetched_from: &Url, wanted: &[Wanted]) -> Option<OpenApi
     document.allow(budget);
     let mut searches: Vec<_> = wanted.iter().map(Search::new).collect();
     root.scan(&mut searches);
-    // A scan that stopped early may have missed the key that wins.
+    // If the pass over `paths` stopped early, it may have missed the best-matching key.
     let scanned = !document.spent();
 
     let operations = wanted.iter().zip(&searches).map(|(one, search)| {

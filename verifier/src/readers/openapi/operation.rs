@@ -14,7 +14,7 @@ const MAX_SCHEMAS: usize = 50_000;
 const SAME_VALUE: &[&str] = &["allOf", "anyOf", "oneOf", "then", "else"];
 const INNER_VALUE: &[&str] = &["items", "prefixItems", "additionalProperties"];
 
-/// `security` is the root's.
+/// `security` is the document's top-level requirement, which applies if the operation has none of its own.
 pub(super) fn read<'a>(operation: &Resolved<'a>, item: &Resolved<'a>, security: Option<Node<'a>>) -> Operation {
     let secured = operation.get("security").or(security).map_or(Some(false), requires_a_scheme);
     let payment = operation.get("x-payment-info").is_some_and(states_a_payment);
@@ -63,7 +63,7 @@ fn states_a_payment(info: Node) -> bool {
 }
 
 fn has_an_error_schema(responses: Node) -> bool {
-    // A schema in another file is stated, though not read.
+    // A schema in another file counts as present, although it is not read.
     let has_schema = |holder: &Resolved| {
         let mut schemas = ["schema", "itemSchema"].into_iter().filter_map(|key| holder.get(key)).map(Resolved::new);
         schemas.any(|schema| schema.is_map() || schema.end == End::OtherFile)
@@ -166,7 +166,7 @@ impl<'a> Inputs<'a> {
         let empty = properties.target().is_some_and(|list| list.kind() == Kind::List && list.items().next().is_none());
         self.unread |= properties.is_unread() && !empty;
         for (name, schema) in properties.members() {
-            // A read-only member is in responses alone.
+            // A read-only member appears only in responses.
             if schema.get("readOnly").and_then(Node::text).is_some_and(|flag| flag.eq_ignore_ascii_case("true")) {
                 continue;
             }

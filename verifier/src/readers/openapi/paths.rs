@@ -1,6 +1,7 @@
-//! Picks, in one pass over `paths`, the keys that could end each wanted path, and ranks them.
+//! Finds and ranks the keys of `paths` that could match the end of each wanted path, in one pass.
 //!
-//! Concrete segments win over templates, from the left. What a key leaves over at the front must be a server's base.
+//! Concrete segments win over templates, from the left. The prefix that a key leaves unmatched must be
+//! the base path of a server.
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
@@ -16,7 +17,7 @@ const MAX_KEY: usize = 2048;
 
 /// The search for one wanted path.
 pub(super) struct Search<'a> {
-    /// The path with its placeholders, and with their samples if that differs.
+    /// The path with its placeholders, then with their sample values filled in, if that differs.
     forms: Vec<Vec<u8>>,
     final_slash: bool,
     query: &'a str,
@@ -28,15 +29,15 @@ pub(super) struct Search<'a> {
 
 pub(super) struct Candidate<'a, 's> {
     pub item: Node<'a>,
-    /// What the server's base path must be. `None` if the key does not settle that.
+    /// The base path that the server must have. `None` if the key does not determine it.
     pub base: Option<&'s [u8]>,
-    /// It matches only as some routers would have it: in another letter case, say.
+    /// The key matches only under the lenient rules of some routers, such as ignoring case.
     pub loose: bool,
     /// The key has a concrete segment.
     pub specific: bool,
 }
 
-/// Less is better.
+/// How well a key matches. A lower rank is better.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 struct Rank {
     loose: bool,
@@ -50,7 +51,7 @@ struct Rank {
     base_len: Option<usize>,
 }
 
-/// Documents tell operations on one path apart by a query or a fragment in the key.
+/// Some documents distinguish operations on the same path by a query or a fragment in the key.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 enum Query {
     AsSent,
@@ -67,7 +68,7 @@ struct Key<'k> {
     query: Option<&'k str>,
 }
 
-/// Offers every key of a `paths` map to every search.
+/// Tests every key of a `paths` map against every search.
 pub(super) fn scan<'a>(paths: Node<'a>, searches: &mut [Search<'a>]) {
     let document = paths.document;
     let paths = Resolved::new(paths);
@@ -180,7 +181,8 @@ impl<'k> Key<'k> {
         Self { pattern, spans, final_slash: marked.ends_with(b"/"), query }
     }
 
-    /// The ways that the key can end `path`: how long the base before it is, and whether the match is loose.
+    /// The ways in which the key can match the end of `path`. Each gives the length of the base path before the key,
+    /// and whether the match is loose.
     fn fit(&self, path: &[u8], document: &Document) -> [Option<(Option<usize>, bool)>; 2] {
         let (mut base_len, mut loose) = (path.len(), false);
         let mut theirs = pattern::segments(path);
@@ -201,7 +203,7 @@ impl<'k> Key<'k> {
         [exact, spanning.then_some((None, true))]
     }
 
-    /// See [`Rank::shape`]. The key ends a path of `length` segments, whose base counts as concrete.
+    /// See [`Rank::shape`]. The key matches the end of a path of `length` segments, whose base counts as concrete.
     fn shape(&self, length: usize) -> u64 {
         let places = pattern::segments(&self.pattern).zip((0..length).rev());
         places.filter(|(_, place)| *place < 32).fold(0, |shape, (segment, place)| {
@@ -211,7 +213,7 @@ impl<'k> Key<'k> {
     }
 }
 
-/// Generators leave `:id` and `<id>` in keys, as their routers spell a template.
+/// Treats `:id` and `<id>` as templates. Generators copy that router syntax into keys.
 fn with_router_templates(path: &[u8]) -> Vec<u8> {
     let segments = path.split(|&byte| byte == b'/').map(|segment| match segment {
         [b':', _, ..] | [b'<', .., b'>'] => &[ONE],

@@ -1,12 +1,12 @@
-//! Paths and URLs as bytes that compare equal however they were spelled, with a mark for each template.
+//! Normalizes paths and URLs to bytes, so that equivalent spellings compare equal. Each template becomes a marker byte.
 //!
-//! The marks are bytes that UTF-8 never uses, so no document can spell one.
+//! The markers are bytes that UTF-8 never uses, so no document can contain one.
 
 use super::document::Document;
 
-/// Stands for one or more bytes within a segment.
+/// Matches one or more bytes within a segment.
 pub(super) const ONE: u8 = 0xff;
-/// Stands for anything, slashes and nothing included.
+/// Matches any run of bytes, which may be empty or contain slashes.
 pub(super) const ANY: u8 = 0xfe;
 /// A listing's placeholder. Only a template matches it.
 pub(super) const HOLE: u8 = 0xfd;
@@ -15,7 +15,7 @@ const ENCODED_SLASH: u8 = 0xfc;
 
 pub(super) enum Piece<'a> {
     Text(&'a str),
-    /// What stood between braces.
+    /// The text between braces.
     Template(&'a str),
 }
 
@@ -58,7 +58,7 @@ pub(super) fn normal(path: &[u8]) -> Vec<u8> {
     out
 }
 
-/// A normal path's segments, last first.
+/// A normalized path's segments, last first.
 pub(super) fn segments(path: &[u8]) -> impl Iterator<Item = &[u8]> {
     path.rsplit(|&byte| byte == b'/').filter(|segment| !segment.is_empty())
 }
@@ -67,7 +67,7 @@ pub(super) fn is_wild(byte: &u8) -> bool {
     matches!(*byte, ONE | ANY)
 }
 
-/// Whether `pattern` matches all of `text`. It never backtracks, and the document pays for the work.
+/// Whether `pattern` matches all of `text`. It never backtracks, and the work is charged to the document's budget.
 pub(super) fn matches(pattern: &[u8], text: &[u8], document: &Document) -> bool {
     let plain = pattern.iter().position(is_wild).unwrap_or(pattern.len());
     let (head, pattern) = pattern.split_at(plain);
@@ -79,7 +79,7 @@ pub(super) fn matches(pattern: &[u8], text: &[u8], document: &Document) -> bool 
         _ if !document.spend((pattern.len() + 8) * (text.len() + 8)) => return false,
         _ => {}
     }
-    // Whether the pattern so far matches no text at all, and the text up to and including each byte.
+    // `empty`: the pattern so far matches the empty string. `reached[i]`: it matches `text[..=i]`.
     let mut empty = true;
     let mut reached = vec![false; text.len()];
     for &mark in pattern {

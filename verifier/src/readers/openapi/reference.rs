@@ -1,4 +1,4 @@
-//! Follows `$ref`s within the document. One that names another file, leads nowhere or only to itself is unread.
+//! Follows `$ref`s within the document. A `$ref` that names another file, dangles or forms a cycle counts as unread.
 
 use percent_encoding::percent_decode_str;
 use url::Position;
@@ -57,7 +57,7 @@ impl<'a> Resolved<'a> {
         self.target().is_some_and(|target| target.kind() == Kind::Map)
     }
 
-    /// It should be a map, and is neither that nor null.
+    /// For a node that should be a map: whether it could not be resolved, or is neither a map nor null.
     pub fn is_unread(&self) -> bool {
         self.target().is_none_or(|target| !matches!(target.kind(), Kind::Map | Kind::Null))
     }
@@ -74,7 +74,7 @@ fn target<'a>(document: &'a Document<'a>, reference: &str) -> Result<Node<'a>, E
         }
     }
     let pointer = percent_decode_str(fragment).decode_utf8_lossy();
-    // The root is no path item, parameter or schema, so an empty pointer is as broken as a plain name.
+    // The root cannot be a path item, parameter or schema, so an empty pointer is broken, as is a plain-name fragment.
     let mut steps = pointer.strip_prefix('/').ok_or(End::Broken)?.split('/');
     let found = steps.try_fold(document.root(), |node, step| match node.kind() {
         Kind::List => node.items().nth(step.parse().ok()?),

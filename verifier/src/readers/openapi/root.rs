@@ -1,6 +1,6 @@
 //! The document's root, and the choice of one operation among a search's candidates.
 //!
-//! An operation is absent only when nothing that could hold it was left unread.
+//! An operation is reported absent only if every part of the document that could contain it was read.
 
 use super::document::{Document, Kind, Node};
 use super::paths::{self, Candidate, Search};
@@ -52,9 +52,9 @@ impl<'a> Root<'a> {
                     found.unread |= self.schemes.is_none() || self.document.spent();
                     return Match::Found(found);
                 }
-                // It would win over every later candidate.
+                // This candidate could not be read, and it outranks every later one.
                 _ if fit == Fit::Yes && elsewhere => return Match::Unread,
-                // What lies elsewhere may name servers of its own.
+                // A `$ref` target that could not be read may declare its own servers, so it might still match.
                 _ => doubt |= fit != Fit::No || elsewhere && candidate.specific,
             }
         }

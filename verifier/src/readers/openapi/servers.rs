@@ -1,4 +1,4 @@
-//! Whether one of an operation's servers is the request's origin and base path.
+//! Checks whether one of an operation's servers matches the request's origin and base path.
 //!
 //! A variable takes its default, a value of its `enum`, or with no `enum` any value. A relative URL resolves against
 //! the document's. With no request, only the base path is compared, and it may be left out.
@@ -10,13 +10,14 @@ use super::document::{Document, Kind, Node};
 use super::pattern::{self, ANY, HOLE, ONE, Piece};
 use super::reference::Resolved;
 
-/// The most bytes that one server's spellings may take, with its variables filled in every way.
+/// The most bytes that one server URL may expand to, over all combinations of its variables' values.
 const MAX_SPELLED: usize = 1 << 20;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Fit {
     No,
-    /// A server could not be read, or differs only in its scheme, as those written behind a proxy do.
+    /// A server could not be read, or differs only in its scheme, which is common in documents
+    /// generated behind a proxy.
     Maybe,
     Yes,
 }
@@ -25,7 +26,7 @@ pub(super) enum Fit {
 pub(super) struct Base<'a> {
     pub document: &'a Document<'a>,
     pub sent_to: Option<&'a Url>,
-    /// A normal path.
+    /// The base path, normalized.
     pub path: &'a [u8],
 }
 
@@ -75,7 +76,7 @@ impl Base<'_> {
         best.unwrap_or(Fit::No)
     }
 
-    /// The URL with its variables filled in every way. `None` if there are too many ways.
+    /// Expands the URL with every combination of its variables' values. `None` if there are too many.
     fn spellings(&self, url: &str, variables: Option<Node>) -> Option<Vec<Vec<u8>>> {
         let variables = variables.map(Resolved::new);
         let mut spellings = vec![Vec::new()];
@@ -98,7 +99,7 @@ impl Base<'_> {
         Some(spellings)
     }
 
-    /// What a variable may be. `leads` if it stands where the scheme and host belong.
+    /// The values that a variable may take. `leads` means that it starts the URL, in place of the scheme and host.
     fn values(&self, variable: Option<Node>, leads: bool) -> Option<Vec<Vec<u8>>> {
         let variable = variable.map(Resolved::new);
         let member = |key| variable.as_ref().and_then(|variable| variable.get(key));
@@ -119,14 +120,14 @@ impl Base<'_> {
         Some(values)
     }
 
-    /// The absolute URLs that a spelling may mean.
+    /// The absolute URLs that an expanded server URL may mean.
     fn absolute(&self, url: &[u8]) -> Vec<Vec<u8>> {
         let own = self.document.url;
         let after = |head: &str| [head.as_bytes(), url].concat();
         let joined = |relative: &str| own.join(relative).ok();
         let mut urls = Vec::new();
         if let Ok(text) = str::from_utf8(url) {
-            // An empty reference would be the document itself; its authors mean the root.
+            // An empty URL would resolve to the document itself, but authors mean the root by it.
             let resolved = joined(if text.is_empty() { "/" } else { text }).filter(Url::has_host);
             let spell = |url: Url| format!("{}://{}", url.scheme(), &url[Position::BeforeHost..Position::AfterPath]);
             urls.extend(resolved.map(|url| spell(url).into_bytes()));

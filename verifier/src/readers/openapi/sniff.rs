@@ -5,13 +5,14 @@ use memchr::memmem;
 
 use super::json;
 
-/// The root's members, in any version, that can come before the telling ones.
+/// Top-level members, in any version, that can come before the ones that identify a document as OpenAPI.
 const ROOT_MEMBERS: &str = "$schema $self basePath consumes externalDocs host info jsonSchemaDialect parameters \
     produces responses schemes security securityDefinitions servers tags";
 
 /// Whether the first bytes of a document that is still arriving look like OpenAPI.
 ///
-/// The version may come last, so it is enough that the root has one of the large maps, or nothing foreign so far.
+/// The version may come last. So it is enough that the root has one of the large maps, such as `paths`, or that all of
+/// its members so far are OpenAPI's.
 pub fn looks_like(start: &[u8]) -> bool {
     match Encoding::for_bom(start) {
         Some((encoding, _)) if encoding != UTF_8 => judge(encoding.decode(start).0.as_bytes()),
@@ -19,7 +20,7 @@ pub fn looks_like(start: &[u8]) -> bool {
     }
 }
 
-/// Whether `openapi` or `swagger` stands anywhere as a key, which is worth a YAML parse.
+/// Whether `openapi` or `swagger` appears anywhere as a key. Only then is the text worth parsing as YAML.
 pub(super) fn names_a_version(text: &str) -> bool {
     ["openapi", "swagger"].iter().any(|name| {
         memmem::find_iter(text.as_bytes(), name).any(|at| {
@@ -47,7 +48,7 @@ struct Evidence {
 }
 
 impl Evidence {
-    /// Weighs a member of the root. `value` runs on past the value's end.
+    /// Records the evidence from one top-level member. `value` may include text past the end of the value.
     fn member(&mut self, key: &[u8], value: &[u8]) {
         let key = str::from_utf8(key).unwrap_or_default().trim().trim_matches(['"', '\'']);
         let value = value.trim_ascii_start();

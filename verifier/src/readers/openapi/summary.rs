@@ -1,4 +1,4 @@
-//! What a scan takes from an OpenAPI document as a whole. What was not read is never taken for absent.
+//! Summarizes a whole OpenAPI document for a scan. A part that was not read is never reported as absent.
 
 use memchr::memmem;
 use serde::{Deserialize, Serialize};
@@ -36,10 +36,10 @@ pub struct Summary {
     pub operations: u32,
     #[serde(skip_serializing_if = "is_default")]
     pub output_schemas: bool,
-    /// By an extension, a response header or a 429 response.
+    /// It documents rate limits, by an extension, a response header or a 429 response.
     #[serde(skip_serializing_if = "is_default")]
     pub rate_limits: bool,
-    /// The major one: 2 for Swagger, or 3. It is 0 where none could be read.
+    /// The major version: 2 for Swagger, or 3. It is 0 if no version could be read.
     pub version: u8,
 }
 
@@ -48,13 +48,13 @@ pub struct Summary {
 pub enum Extent {
     #[default]
     Whole,
-    /// Some of it lies past a limit, or in other files.
+    /// Part of the document is beyond a limit, or in other files.
     Part,
-    /// It states a version, and does not parse.
+    /// The document states a version, but does not parse.
     Broken,
 }
 
-/// `None` if the text is no OpenAPI document. `cut`: it ends at the limit.
+/// `None` if the text is not an OpenAPI document. `cut` means that it was truncated at the size limit.
 pub(crate) fn read(text: &str, fetched_from: &Url, cut: bool) -> Option<Summary> {
     let start = clip(text, MAX_BODY);
     if !sniff::looks_like(start.as_bytes()) {
@@ -63,7 +63,7 @@ pub(crate) fn read(text: &str, fetched_from: &Url, cut: bool) -> Option<Summary>
     let document = if cut { None } else { Document::parse(text, fetched_from) };
     let Some(document) = document else {
         let version = stated_version(start);
-        // A text this large may have passed one of the parser's limits.
+        // A text this large may have exceeded one of the parser's limits.
         let extent = if cut || text.len() > MAX_BODY { Extent::Part } else { Extent::Broken };
         return (version != 0 || extent == Extent::Part).then(|| Summary { extent, version, ..Summary::default() });
     };
@@ -137,7 +137,7 @@ fn takes_a_schema<'a>(operation: &Resolved<'a>, item: &Resolved<'a>) -> bool {
     inputs.any(|input| has_a_schema(&input) || input.get("type").is_some())
 }
 
-/// Of a parameter, a body or a response. One in another file is taken on trust, and `{}` describes nothing.
+/// Whether a parameter, body or response has a schema. One in another file is assumed to, and `{}` does not count.
 fn has_a_schema(holder: &Resolved) -> bool {
     let has_own = |holder: &Resolved| holder.get("schema").is_some_and(|schema| !schema.members().is_empty());
     let content = holder.get("content").map(Resolved::new);
@@ -153,7 +153,7 @@ fn names_a_limit(map: &Resolved) -> bool {
         .any(|name| name.contains("ratelimit"))
 }
 
-/// A scalar that is not blank. YAML's outline keeps no prose, only that there was some.
+/// Whether the node is a non-blank scalar. YAML's outline drops prose, but keeps a placeholder that counts here.
 fn says(node: Node) -> bool {
     matches!(node.kind(), Kind::String | Kind::Other) && node.text().is_none_or(|text| !text.trim().is_empty())
 }

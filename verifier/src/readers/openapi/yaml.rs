@@ -14,13 +14,13 @@ const KEPT: &[&str] = &[
     "$ref", "amount", "basePath", "default", "enum", "host", "in", "intent", "method", "name", "openapi", "readOnly",
     "schemes", "servers", "swagger", "url",
 ];
-/// About twice what the largest document allowed would hold, were it a real one.
+/// About twice the node count of a realistic document of the largest allowed size.
 const MAX_NODES: u64 = 12_000_000;
 const MAX_ANCHORS: usize = 100_000;
-/// The most nodes that aliases may stand for, were they all expanded.
+/// The most nodes that aliases would produce if they were all expanded.
 const MAX_ALIASED_NODES: u64 = 50_000_000;
 
-/// The outline of the one mapping that `text` holds. `None` if it holds anything else, or passes a limit.
+/// The outline of the single mapping in `text`. `None` if the text contains anything else, or exceeds a limit.
 pub(super) fn outline(text: &str) -> Option<String> {
     let options = granit_parser::options! { emit_comments: false };
     let outline = Outline { room: text.len() / 3 * 2 + (4 << 20), ..Outline::default() };
@@ -28,7 +28,7 @@ pub(super) fn outline(text: &str) -> Option<String> {
     let forbidden =
         |c: char| c.is_control() && !matches!(c, '\t' | '\n' | '\r') || matches!(c, '\u{fffe}' | '\u{ffff}');
     if text.contains(forbidden) {
-        // The stand-in is one byte long, or a scalar full of them would be three times the document's size.
+        // Use a one-byte replacement. With U+FFFD, a scalar full of them would be three times the document's size.
         let mended = text.chars().map(|c| if forbidden(c) { '_' } else { c });
         outline.write(Parser::new_from_iter_with_options(mended, options))
     } else {
@@ -39,12 +39,12 @@ pub(super) fn outline(text: &str) -> Option<String> {
 #[derive(Default)]
 struct Outline {
     text: String,
-    /// The most that `text` may hold.
+    /// The maximum length of `text`.
     room: usize,
     open: Vec<Open>,
-    /// By the parser's id, which counts from 1.
+    /// Indexed by the parser's anchor id, which counts from 1.
     anchors: Vec<Anchor>,
-    /// Nodes so far, with those that aliases stand for.
+    /// The number of nodes so far, counting aliases as if they were expanded.
     nodes: u64,
     aliased_nodes: u64,
 }
@@ -72,7 +72,7 @@ impl Outline {
                 Event::MappingStart { anchor_id, .. } if !self.open.is_empty() || self.text.is_empty() => {
                     self.start(true, anchor_id)?;
                 }
-                // An empty document, as a spare `---` makes.
+                // An empty document, which an extra `---` produces.
                 Event::Scalar { value, .. } if self.open.is_empty() && is_null(&value) => {}
                 event if self.open.is_empty() && event.is_node() => return None,
                 Event::SequenceStart { anchor_id, .. } => self.start(false, anchor_id)?,

@@ -1,5 +1,5 @@
-//! What a scan takes from a body. A site's answer is read by what it holds, whatever was asked for, so every check that
-//! wants a URL shares one reading of it.
+//! Reads responses for a scan. A site's response is read by its content, whatever was requested, so all the checks that
+//! need a URL share one reading of it.
 
 pub mod file;
 pub mod flow;
@@ -20,9 +20,9 @@ use crate::sealing::is_default;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ScanReader {
     Site,
-    /// The same, where the URL promises an OpenAPI document, which is given more time.
+    /// Like `Site`, for a URL that suggests an OpenAPI document. The request is given more time.
     OpenApi,
-    /// The same, in a scan for `signup` alone, which keeps no HTML: any page may hold a form's token.
+    /// Like `Site`, in a scan that runs only `signup`. No HTML is stored, because any page may contain a form's token.
     ForSignup,
     /// The site's `http://` root, of which only the status and the redirect count.
     PlainRoot,
@@ -37,7 +37,7 @@ pub struct Content {
     pub file: Option<Box<file::File>>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub flow: Option<Box<flow::Flow>>,
-    /// There for HTML of any status.
+    /// Set for HTML, whatever the status.
     #[serde(default, skip_serializing_if = "is_default")]
     pub page: Option<Box<page::Page>>,
     #[serde(default, skip_serializing_if = "is_default")]
@@ -60,7 +60,7 @@ impl ScanReader {
 pub(super) fn read(reader: ScanReader, text: &str, listing: &Listing, received: &Received) -> Reading {
     let (status, media_type) = (received.status, received.headers.media_type());
     let json = if text.len() <= MAX_BODY { Json::parse(text) } else { None };
-    // Express and PHP label all that they send as HTML, a robots.txt too. Where a file was asked for, its bytes decide.
+    // Express and PHP label everything as HTML by default, even a robots.txt. So for a file's URL, ignore that label.
     let is_file = [".txt", ".xml", ".yaml", ".yml"].iter().any(|ending| received.url.path().ends_with(ending));
     let label = if is_file && media_type == "text/html" { "" } else { &media_type };
     let format = if json.is_some() { Format::Json } else { format::of(text, label, status) };
@@ -79,7 +79,7 @@ pub(super) fn read(reader: ScanReader, text: &str, listing: &Listing, received: 
         }
         ScanReader::Flow(step) => content.flow = flow::read(step, text, format, json.as_ref(), received).map(Box::new),
     }
-    // A crawler takes the rules that it finds in a robots.txt, whatever stray bytes or PHP warnings come with them.
+    // A crawler obeys the rules in a robots.txt, even if stray bytes or PHP warnings come with them.
     let may_hold_rules = format == Format::Text || received.url.path().ends_with("/robots.txt");
     if matches!(reader, ScanReader::Site | ScanReader::OpenApi) && is_success(status) && may_hold_rules {
         content.robots = robots::read(text);

@@ -7,7 +7,7 @@ use self::Purpose::{Search, Training, User};
 use crate::sealing::is_default;
 use crate::text::clip;
 
-/// The least that section 2.5 has a crawler read.
+/// The minimum that section 2.5 requires a crawler to read.
 const MAX_FILE: usize = 500 << 10;
 const MAX_SITEMAPS: usize = 5;
 const MAX_SITEMAP_URL: usize = 512;
@@ -37,7 +37,7 @@ pub enum Purpose {
     User,
 }
 
-/// The default is what a site with no robots.txt says: all may read.
+/// The default value matches a site with no robots.txt: every agent may read it.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Robots {
@@ -47,12 +47,12 @@ pub struct Robots {
     /// The groups for `*` bar `/`. An agent with a group of its own may still be admitted.
     #[serde(skip_serializing_if = "is_default")]
     pub blanket_ban: bool,
-    /// The first few, as written: one may be relative.
+    /// The first few sitemap URLs, as written, so they may be relative.
     #[serde(skip_serializing_if = "is_default")]
     pub sitemaps: Vec<String>,
 }
 
-/// The agents that were asked about, by whether they may read `/`.
+/// The agents with the requested purposes, split by whether they may read `/`.
 #[derive(Debug, PartialEq, Eq)]
 pub struct Admission {
     pub admitted: Vec<&'static str>,
@@ -67,14 +67,14 @@ impl Robots {
     }
 }
 
-/// A rule that matches `/`. The greatest decides.
+/// A rule that matches `/`. The rule that sorts highest wins.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct Rule {
     length: usize,
     allows: bool,
 }
 
-/// What the file has said to one token so far.
+/// The parser's state for one product token.
 #[derive(Clone, Copy, Default)]
 struct Addressee {
     is_named: bool,
@@ -82,7 +82,7 @@ struct Addressee {
     rule: Option<Rule>,
 }
 
-/// `None` where the text holds no line of a robots.txt.
+/// `None` if the text has no robots.txt directive.
 pub(super) fn read(text: &str) -> Option<Robots> {
     let mut addressees = [Addressee::default(); AGENTS.len() + 1];
     let (mut robots, mut is_robots, mut group_has_rules) = (Robots::default(), false, false);
@@ -119,7 +119,7 @@ pub(super) fn read(text: &str) -> Option<Robots> {
 fn records(text: &str) -> impl Iterator<Item = (&str, &str)> {
     let mut kept = clip(text, MAX_FILE);
     if kept.len() < text.len() {
-        // Cut short, `Disallow: /private` would bar the whole site.
+        // Drop the last, partial line: truncated, `Disallow: /private` could bar the whole site.
         kept = kept.rsplit_once(['\r', '\n']).map_or("", |(whole_lines, _)| whole_lines);
     }
     kept.trim_start_matches('\u{feff}').split(['\r', '\n']).filter_map(|line| {
@@ -128,7 +128,7 @@ fn records(text: &str) -> impl Iterator<Item = (&str, &str)> {
     })
 }
 
-/// `GPTBot/1.2` names GPTBot, and `*bot` nobody.
+/// The product token in a `User-agent` value: `GPTBot/1.2` gives `GPTBot`, and `*bot` gives an empty string.
 fn product_token(value: &str) -> &str {
     if value.split_whitespace().next() == Some("*") {
         return "*";
@@ -136,7 +136,7 @@ fn product_token(value: &str) -> &str {
     value.split(|c: char| !c.is_ascii_alphanumeric() && c != '-' && c != '_').next().unwrap_or_default()
 }
 
-/// Whether a pattern matches the path `/`. Nothing needs decoding for that: `%2F` is no slash, and `%2A` no wildcard.
+/// Whether a pattern matches the path `/`. No decoding is needed: `%2F` is not a slash, and `%2A` is not a wildcard.
 fn matches_root(pattern: &str) -> bool {
     let pattern = pattern.strip_suffix('$').unwrap_or(pattern);
     !pattern.is_empty() && matches!(pattern.trim_matches('*'), "" | "/")

@@ -15,7 +15,7 @@ const PLAIN: Operation =
     Operation { credential: false, error_schema: false, payment: false, secured: false, unread: false };
 const SECURED: Match = Match::Found(Operation { secured: true, ..PLAIN });
 
-/// Asks for `POST /a/{id}` as a `spec` would, or for `POST https://host/a/{id=sample}` as it is sent.
+/// Looks up `POST /a/{id}` as a `spec` job would, or `POST https://host/a/{id=sample}` as a request that is sent.
 fn ask(text: &str, request: &str) -> Option<OpenApi> {
     let (method, target) = request.split_once(' ').unwrap();
     let respell = |hole: &dyn Fn(&str) -> String| {

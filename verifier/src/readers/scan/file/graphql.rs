@@ -1,5 +1,5 @@
-//! The answer to an introspection query. Many APIs that are no GraphQL also answer with `errors`, so a refusal counts
-//! only where it speaks of GraphQL, or has exactly its form and is no "not found".
+//! Reads the answer to an introspection query. Many other APIs also answer with `errors`, so an error counts as a
+//! GraphQL refusal only if it uses GraphQL terms, or has exactly GraphQL's form and is not a "not found".
 
 use serde::{Deserialize, Serialize};
 
@@ -14,7 +14,7 @@ const ERROR_MEMBERS: [&str; 4] = ["message", "locations", "path", "extensions"];
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Graphql {
-    /// It names its query type.
+    /// The answer names the schema's query type.
     Introspects,
     Refuses,
 }
@@ -28,7 +28,8 @@ pub(super) fn read(body: &Json, status: u16) -> Option<Graphql> {
         let Some(message) = error.get("message").text().or(error.text()) else { return false };
         let message = clip(message, MAX_MESSAGE).to_lowercase();
         let is_missing = matches!(status, 404 | 405) || message.contains("not found");
-        // A gateway may refuse every path in these words, and an `extensions` or `locations` member is GraphQL's own.
+        // A gateway may refuse every path with a bare `message`. So also require a status that GraphQL uses, or a
+        // second member, such as `extensions` or `locations`, that is specific to GraphQL.
         let is_marked = matches!(status, 200 | 400) || error.members().len() > 1;
         let has_the_form = has_only(body, &RESPONSE_MEMBERS) && has_only(error, &ERROR_MEMBERS);
         OWN_WORDS.iter().any(|word| message.contains(word)) || has_the_form && is_marked && !is_missing

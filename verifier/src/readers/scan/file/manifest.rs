@@ -11,7 +11,7 @@ use crate::readers::json::Json;
 use crate::sealing::is_default;
 
 const MAX_DEPTH: usize = 4;
-/// The root's members, by their [`plain`] names, that state a trait.
+/// Top-level members, by their [`plain`] names, and the trait that each one gives.
 const MEMBERS: [(Trait, &[&str]); 13] = [
     (Trait::Api, &["api"]),
     (Trait::Capabilities, &["capabilities"]),
@@ -27,13 +27,13 @@ const MEMBERS: [(Trait, &[&str]); 13] = [
     (Trait::Tools, &["tools"]),
     (Trait::Version, &["version"]),
 ];
-/// These may also stand one level down, as `provider.contact` or `api.rate_limit` does.
+/// These members may also be one level down, as in `provider.contact` or `api.rate_limit`.
 const DECLARATIONS: [(Trait, &[&str]); 3] = [
     (Trait::Authentication, &["auth", "authentication", "authorization", "security", "securityschemes"]),
     (Trait::Contact, &["contact", "contacts", "contactemail", "contacturl", "email", "support", "supportemail"]),
     (Trait::RateLimits, &["ratelimit", "ratelimits", "ratelimiting", "limits"]),
 ];
-/// Members that hold an address, or things that do.
+/// Members that contain an address, either directly or nested.
 const ADDRESSES: [&str; 17] = [
     "url",
     "uri",
@@ -53,7 +53,7 @@ const ADDRESSES: [&str; 17] = [
     "supportedinterfaces",
     "additionalinterfaces",
 ];
-/// Of those, the maps whose keys are the vendor's own.
+/// The members of [`ADDRESSES`] that are maps with keys chosen by the vendor.
 const KEYED: [&str; 4] = ["endpoints", "servers", "mcpservers", "transports"];
 const INPUTS: [&str; 5] = ["inputschema", "input", "inputs", "parameters", "requestschema"];
 const OUTPUTS: [&str; 5] = ["outputschema", "output", "outputs", "returns", "responseschema"];
@@ -67,11 +67,11 @@ pub struct Manifest {
     pub traits: BTreeSet<Trait>,
 }
 
-/// Unless more is said, a member of that name that is not empty.
+/// A property of a manifest. Unless documented otherwise, a variant means that the member of that name is not empty.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Trait {
-    /// It says where its agent or server is.
+    /// The manifest gives the address of its agent or server.
     Address,
     Api,
     Authentication,
@@ -84,9 +84,9 @@ pub enum Trait {
     Description,
     DescriptionForModel,
     Endpoints,
-    /// A skill, capability or tool has one.
+    /// A skill, capability or tool has an input schema.
     InputSchema,
-    /// As resource metadata (RFC 9728), it speaks of MCP.
+    /// The manifest is resource metadata (RFC 9728) that mentions MCP.
     McpResource,
     Name,
     NameForHuman,
@@ -160,7 +160,7 @@ fn each_has(list: &Json, names: [&str; 2]) -> bool {
     inside(list).next().is_some() && inside(list).all(is_whole)
 }
 
-/// In a map, a capability's description may be all of its value.
+/// Whether most entries have a description. In a map, an entry's value may itself be the description.
 fn is_mostly_described(list: &Json) -> bool {
     let is_described = |(name, offer): &(&str, &Json)| {
         offer.get_any(&["description", "summary"]).text().is_some()
@@ -169,11 +169,11 @@ fn is_mostly_described(list: &Json) -> bool {
     inside(list).filter(is_described).count() * 2 > inside(list).count()
 }
 
-/// `is_keyed`: any of its members may be one, whatever its name.
+/// Whether `holder` contains an address. If `is_keyed`, any member may be an address, whatever its name.
 fn holds_address(holder: &Json, is_keyed: bool, depth: usize) -> bool {
     inside(holder).any(|(name, value)| {
         let name = plain(name);
-        // A server that runs on the caller's machine has a command for an address.
+        // A server that runs on the caller's machine has a command instead of an address.
         let is_command = name == "command" && value.text().is_some();
         let may_hold = is_keyed || name.is_empty() || ADDRESSES.contains(&&*name);
         let holds = || is_address(value) || depth > 0 && holds_address(value, KEYED.contains(&&*name), depth - 1);

@@ -1,4 +1,4 @@
-//! What a body that is no web page holds. A file counts by its content, never by its name or status, so each kind
+//! Reads a body that is not a web page. A file is identified by its content, never by its name or status, so every kind
 //! that it could be is tried.
 
 mod graphql;
@@ -21,15 +21,15 @@ use crate::readers::{Received, is_success};
 use crate::sealing::is_default;
 use crate::text::clip;
 
-/// No member's name that a reader knows is longer.
+/// The readers look for no member name longer than this.
 const MAX_NAME: usize = 64;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct File {
-    /// There for any status, since a refusal comes as 400 too.
+    /// Set whatever the status, since a refusal may come with a 400.
     #[serde(default, skip_serializing_if = "is_default")]
     pub graphql: Option<Graphql>,
-    /// There for every JSON object but an OpenAPI document.
+    /// Set for every JSON object except an OpenAPI document.
     #[serde(default, skip_serializing_if = "is_default")]
     pub manifest: Option<Manifest>,
     #[serde(default, skip_serializing_if = "is_default")]
@@ -44,7 +44,8 @@ pub struct File {
 }
 
 impl File {
-    /// It is plainly no failure, though it may document its API's under `errors`.
+    /// Whether the file clearly describes a service. Such a file is not an error response, even if it documents its
+    /// API's errors under `errors`.
     pub(crate) fn describes_a_service(&self) -> bool {
         let offers = |manifest: &Manifest| manifest.has(Trait::Name) && manifest.has_any(&Trait::OFFERS);
         self.openapi.is_some() || self.manifest.as_ref().is_some_and(offers)
@@ -72,17 +73,17 @@ pub(super) fn read(text: &str, format: Format, json: Option<&Json>, received: &R
     (!is_default(&file)).then_some(file)
 }
 
-/// A member's name in lower case, without separators, so that `rate_limit` and `rateLimit` are one.
+/// A member's name in lower case, without separators, so that `rate_limit` and `rateLimit` compare equal.
 fn plain(name: &str) -> String {
     clip(name, MAX_NAME).chars().filter(char::is_ascii_alphanumeric).map(|next| next.to_ascii_lowercase()).collect()
 }
 
-/// Whether a value says anything. `{"streaming": false}` does, though [`Json::is_empty`] holds for it.
+/// Whether a value carries any information. `{"streaming": false}` does, although [`Json::is_empty`] is true for it.
 fn is_stated(value: &Json) -> bool {
     value.is_object() && !value.members().is_empty() || !value.is_empty()
 }
 
-/// An object's members, or a list's items under no name.
+/// An object's members, or a list's items with empty names.
 fn inside(value: &Json) -> impl Iterator<Item = (&str, &Json)> {
     let items = if let Json::List(items) = value { &**items } else { &[] };
     value.members().iter().map(|(name, value)| (&**name, value)).chain(items.iter().map(|item| ("", item)))

@@ -1,4 +1,5 @@
-//! A price list in JSON. No standard shapes one, so a currency and an amount are looked for at any depth, by name.
+//! Reads a price list in JSON. There is no standard format, so a currency and an amount are looked for
+//! by name, at any depth.
 
 use serde::{Deserialize, Serialize};
 

@@ -1,4 +1,4 @@
-//! Text files, such as `llms.txt`. A server's way of saying that there is none is no file, whatever its status.
+//! Reads text files, such as `llms.txt`. A "not found" message does not count as a file, whatever its status.
 
 use serde::{Deserialize, Serialize};
 
@@ -20,12 +20,12 @@ const MISSING: [&str; 8] = [
     "not be found",
 ];
 const WORDS_IN_PROSE: usize = 3;
-/// With fewer, a line is only the label of its link.
+/// A line with a link and fewer words than this is only a label for the link.
 const WORDS_BESIDE_A_LINK: usize = 8;
 /// Chinese and Japanese are written without spaces.
 const FIRST_UNSPACED: char = '\u{2e80}';
 
-/// It holds no length, so that a catch-all that echoes the path reads the same at every path.
+/// The reading leaves out the length, so that a catch-all page that echoes the path reads the same at every path.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Text {
     /// It has a quoted summary, or a line of prose.
@@ -34,7 +34,7 @@ pub struct Text {
     /// Markdown links, relative ones too, or bare URLs.
     #[serde(default, skip_serializing_if = "is_default")]
     pub has_links: bool,
-    /// Those that are not blank, up to a limit.
+    /// The number of non-blank lines, up to a limit.
     pub lines: u8,
 }
 
@@ -70,7 +70,7 @@ fn describes(line: &str) -> bool {
 }
 
 fn holds_a_link(text: &str) -> bool {
-    // `[Note]: see below` has the form of a reference, and `[top](#top)` leads nowhere else.
+    // Skip `[Note]: see below`, which only looks like a link definition, and `[top](#top)`, which stays on the page.
     links::in_text(text).any(|link| link.target.contains(['/', '.']) && !link.target.starts_with('#'))
 }
 

@@ -1,4 +1,4 @@
-//! Sitemaps and feeds, told by their root element alone. So one that was cut at the limit still counts.
+//! Recognizes sitemaps and feeds by their root element alone, so one that was truncated at the limit still counts.
 
 use std::io::Read;
 
@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use crate::text::{clip, decode_body};
 
 pub(super) const GZIP: &[u8] = &[0x1f, 0x8b];
-/// How far in the root element may begin.
+/// The root element must begin within this many bytes.
 const MAX_START: usize = 64 << 10;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

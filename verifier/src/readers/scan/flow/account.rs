@@ -1,4 +1,4 @@
-//! What a page shows once the form is sent. It may show a credential, so none of its text is taken.
+//! Reads a page shown after the form is submitted. It may show a credential, so none of its text is recorded.
 
 use serde::{Deserialize, Serialize};
 
@@ -8,7 +8,7 @@ use super::words::{CREDENTIALS, SIGN_IN, SIGN_OUT, SIGN_UP, Words, is_opaque};
 use super::{Flow, captcha, form};
 use crate::readers::json::Json;
 
-/// A page with less text than this has one thing to say.
+/// A page with less text than this is treated as a single message.
 const SHORT_PAGE: usize = 600;
 /// How far after its name a credential is looked for.
 const NEARBY_WORDS: usize = 16;
@@ -67,12 +67,12 @@ const MAKES: &[&str] = &["create", "generate", "new ", "mint ", "issue "];
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Sign {
-    /// What it mainly says is that an email must be opened.
+    /// The page's main message is that the user must open an email.
     AsksToVerify,
     /// A control that makes a key, and is not disabled.
     CreateKey,
     Credential,
-    /// It is, by its path or heading, a member's page, and asks nobody to sign in.
+    /// The path or heading marks a page for signed-in users, and the page does not ask anyone to sign in.
     Dashboard,
     Error,
     /// It asks for billing or a second factor.
@@ -90,7 +90,8 @@ pub(super) fn read(dom: &Dom, json: Option<&Json>) -> Flow {
     let is_short = dom.text.len() < SHORT_PAGE;
     let is_dashboard = subject.any(&["dashboard", "console", "onboarding", "welcome", "your account", "my account"])
         || (is_short && words.any(&["signed in", "logged in"]) && !words.any(&["not ", "be "]));
-    // A member's page may carry a reminder, and a form a field that is labelled "Confirm your email".
+    // Avoid two false matches: a signed-in page may show a reminder to verify, and a form may have a field labelled
+    // "Confirm your email".
     let speaks_of_mail = words.any(MAIL_SENT) || (form.is_none() && words.any(VERIFY));
     let is_reminder = has_sign_out && (!is_short || subject.any(&["dashboard", "console"]));
     let is_about_mail = form.is_none() && (subject.any(VERIFY) || subject.any(MAIL_SENT));
@@ -155,7 +156,7 @@ fn holds_credential(json: &Json) -> bool {
     })
 }
 
-/// A placeholder, a masked key and the probe's own name are none.
+/// Whether `word` looks like a real credential. A placeholder, a masked key and the probe's own name do not count.
 fn is_credential(word: &str) -> bool {
     let is_plain = word.chars().all(|c| c.is_ascii_alphanumeric() || "_-.+".contains(c)) && !word.contains("...");
     let is_example = Words::of(word).hold(&["xxxx", "your", "sealgrade probe"]);

@@ -1,4 +1,4 @@
-//! Tells a CAPTCHA by its widget, script or field. A page that only speaks of one has none.
+//! Detects a CAPTCHA by its widget, script or field. A mention in the page's text does not count.
 
 use std::fmt;
 
@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::dom::{Dom, Element};
 
-/// Some makers imitate reCAPTCHA's names, so it comes after them.
+/// Some providers imitate reCAPTCHA's names, so reCAPTCHA is checked after them.
 const MAKERS: [(Captcha, &[&str]); 5] = [
     (Captcha::Turnstile, &["cf-turnstile", "challenges.cloudflare.com/turnstile", "turnstile.render"]),
     (Captcha::Hcaptcha, &["h-captcha", "hcaptcha.com", "hcaptcha.render", "hcaptcha.execute"]),
@@ -22,11 +22,12 @@ pub enum Captcha {
     Hcaptcha,
     Arkose,
     Recaptcha,
-    /// A site's own picture or puzzle, or another maker's.
+    /// A site's own picture or puzzle, or a CAPTCHA from another provider.
     Other,
 }
 
-/// A script serves the whole page, so it guards this form too, unless its widget stands in another.
+/// The CAPTCHA that guards `form`. A script applies to the whole page, so it counts unless its widget
+/// is in another form.
 pub(super) fn guarding(dom: &Dom, form: Option<usize>) -> Option<Captcha> {
     let marked: Vec<_> = dom.elements.iter().filter_map(|element| Some((element.form, mark(element)?))).collect();
     let own = marked.iter().filter(|(at, _)| at.is_some() && *at == form).map(|(_, maker)| *maker);

@@ -25,7 +25,7 @@ pub(super) struct Dom<'u> {
     pub base: Url,
     /// In the order of their start tags.
     pub elements: Vec<Element>,
-    /// A line for each block.
+    /// The visible text, with one line for each block element.
     pub text: String,
     pub scripts: String,
 }
@@ -34,7 +34,7 @@ pub(super) struct Dom<'u> {
 pub(super) struct Element {
     pub name: String,
     pub parent: Option<usize>,
-    /// The form that it stands in.
+    /// The enclosing form.
     pub form: Option<usize>,
     /// The innermost element that hides it, which may be itself.
     pub hidden_by: Option<usize>,
@@ -48,7 +48,7 @@ impl<'u> Dom<'u> {
         let mut emitter = DefaultEmitter::default();
         emitter.naively_switch_states(true);
         let (mut dom, mut open, mut form) = (Self::of_text("", url), Vec::<usize>::new(), None);
-        // How many elements were open when the first unseen one began.
+        // The depth of the outermost open element whose text is not shown, such as a `script`.
         let mut unseen_from = None;
         for Ok(token) in Tokenizer::new_with_emitter(html, emitter) {
             match token {
@@ -82,7 +82,7 @@ impl<'u> Dom<'u> {
         Self { base: base.unwrap_or(dom.base), ..dom }
     }
 
-    /// Plain text, in which each of markdown's links is an `a`.
+    /// Builds a `Dom` from plain text. Each markdown link becomes an `a` element.
     pub fn of_text(text: &str, url: &'u Url) -> Self {
         let mut dom =
             Self { url, base: url.clone(), elements: Vec::new(), text: String::new(), scripts: String::new() };
@@ -118,13 +118,13 @@ impl<'u> Dom<'u> {
         clip(&self.text[element.span.clone()], MAX_LABEL).trim()
     }
 
-    /// What a control says to a person.
+    /// The words that label a control.
     pub fn label(&self, control: &Element) -> Words {
         let value = if control.name == "input" { control.short("value") } else { "" };
         Words::of_all([self.text_of(control), value, control.short("aria-label"), control.short("title")])
     }
 
-    /// What the page says that it is: its path, title and main headings.
+    /// The words that describe the page's subject: its path, title and main headings.
     pub fn subject(&self) -> Words {
         let headings = self.elements.iter().filter(|one| matches!(one.name.as_str(), "title" | "h1"));
         Words::of_all(headings.take(4).map(|heading| self.text_of(heading)).chain([self.url.path()]))
@@ -179,7 +179,7 @@ impl Element {
         self.attributes.contains_key(attribute)
     }
 
-    /// The start of an attribute, or nothing.
+    /// The start of an attribute's value, or an empty string if it is missing.
     pub fn short(&self, attribute: &str) -> &str {
         clip(self.get(attribute).unwrap_or_default(), MAX_LABEL).trim()
     }

@@ -1,10 +1,10 @@
-//! Up to 8 KB of a page's text. Of a longer one, the sentences that bear on the judge's question are taken first, since
-//! the clause that matters seldom stands at the start.
+//! Extracts up to 8 KB of a page's text. On a longer page, sentences relevant to the judge's question are taken first,
+//! since the clause that matters is seldom at the start.
 
 use super::words::Words;
 use crate::text::clip;
 
-/// Counted as sealed, with its escapes.
+/// Measured in the sealed form, including JSON escapes.
 const MAX_TEXT: usize = 8000;
 const MAX_SENTENCE: usize = 1000;
 pub(super) const ON_AUTOMATION: &[&str] =

@@ -1,5 +1,5 @@
-//! What a browser would send of a form, and what a person would type where. A field that no person sees, or need fill
-//! in, goes back as the page gave it.
+//! Works out which fields of a form a browser would send, and what a person would type in each. A field that is hidden,
+//! or that need not be filled in, is sent back with the page's own value.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -10,7 +10,7 @@ use super::words::{self, Words, is_opaque};
 use crate::headers::HELD;
 
 const MAX_NAME: usize = 64;
-/// More controls than this make no sign-up form.
+/// A sign-up form never has more controls than this, so later ones are ignored.
 const MAX_CONTROLS: usize = 200;
 const MAX_OPTIONS: usize = 500;
 
@@ -29,11 +29,11 @@ pub enum Takes {
     UserName,
     /// A person's or a company's name, or any other text that is required.
     Name,
-    /// The page's own value, which is held.
+    /// The value that the page supplied, which is kept out of the log.
     Given,
 }
 
-/// A field with its real name and value, which are for the live side alone.
+/// A field with its real name and value. Only the live prober uses these; they are not sealed.
 #[derive(Clone, Debug)]
 pub(crate) struct Given {
     pub name: String,
@@ -41,7 +41,7 @@ pub(crate) struct Given {
     pub value: String,
 }
 
-/// A form's controls, or with no form those that stand in none.
+/// The controls of a form. If `form` is `None`, the controls that are outside every form.
 pub(super) struct Controls<'d> {
     dom: &'d Dom<'d>,
     form: Option<usize>,
@@ -84,7 +84,7 @@ impl<'d> Controls<'d> {
         self.elements().any(|control| self.is_terms_box(control))
     }
 
-    /// A field with no name is not sent, so only a script can read it.
+    /// Whether the email and password fields have names. A browser does not send an unnamed field; only a script can.
     pub fn are_named(&self) -> bool {
         let mut typed = self.elements().filter(|one| matches!(self.takes(one), Takes::Email | Takes::Password));
         typed.clone().any(|one| !one.short("name").is_empty())
@@ -118,7 +118,7 @@ impl<'d> Controls<'d> {
     fn takes(&self, control: &Element) -> Takes {
         let (kind, is_required) = (control.kind(), control.has("required"));
         let is_typed = control.name == "input" && matches!(kind.as_str(), "" | "text" | "email" | "password");
-        // A trap for bots is hidden within the form. A form in a dialog is hidden whole.
+        // A honeypot field is hidden inside the form. That differs from a form in a dialog, which is hidden as a whole.
         let is_hidden = self.form.is_some() && control.hidden_by > self.form;
         let is_trap = (is_hidden || control.short("tabindex") == "-1") && !is_required;
         let named = control.words(&["name", "id", "autocomplete"]);
@@ -150,7 +150,7 @@ impl<'d> Controls<'d> {
             && (named.hold(&["terms"]) || named.any(&["tos ", "agree "]) || self.label(control).any(words::TERMS))
     }
 
-    /// The option that is selected, unless it only asks for a choice.
+    /// The value of the selected option, or of the first real one if the selection is only a "please choose" prompt.
     fn option(&self, select: usize) -> Option<&'d str> {
         let after = self.dom.elements[select + 1..].iter().take(MAX_OPTIONS);
         let options = after.take_while(|one| matches!(one.name.as_str(), "option" | "optgroup"));

@@ -1,4 +1,4 @@
-//! Finds a page's sign-up form. A form to sign in, to subscribe or to write to the company is none, and is never sent.
+//! Finds a page's sign-up form. Sign-in, subscription and contact forms do not count, and are never submitted.
 
 use serde::{Deserialize, Serialize};
 use url::Url;
@@ -14,7 +14,7 @@ use crate::text::clip;
 const MAX_FORMS: usize = 16;
 const MAX_FIELDS: usize = 60;
 const MAX_ACTION: usize = 2048;
-/// How much of the text before a form, and within it, tells what it is for.
+/// How much of the text before a form, and within it, is used to decide what the form is for.
 const NEARBY: usize = 160;
 const OTHER_ENDS: &[&str] = &[
     "newsletter",
@@ -48,10 +48,10 @@ const WORDING: &[&str] = &[
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Form {
-    /// Where it is posted. `None` if only a script can send it.
+    /// The URL that the form is posted to. `None` if only a script can submit it.
     #[serde(default, skip_serializing_if = "is_default")]
     pub action: Option<String>,
-    /// Those that are sent, in order.
+    /// The fields that are sent, in order.
     #[serde(default, skip_serializing_if = "is_default")]
     pub fields: Vec<Field>,
     #[serde(default, skip_serializing_if = "is_default")]
@@ -60,7 +60,7 @@ pub struct Form {
     pub is_multipart: bool,
 }
 
-/// How the terms come up in a sign-up.
+/// How a sign-up presents the terms of service.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Consent {
@@ -105,7 +105,7 @@ pub(crate) fn given_in(html: &str, url: &Url) -> Vec<Given> {
     find(&Dom::parse(html, url)).map(|found| found.controls.given()).unwrap_or_default()
 }
 
-/// One with a password before one without.
+/// Finds the sign-up form, preferring one that has a password field.
 pub(super) fn find<'d>(dom: &'d Dom) -> Option<Found<'d>> {
     let forms = dom.elements.iter().enumerate().filter(|(at, one)| one.form == Some(*at)).map(|(at, _)| Some(at));
     let found = forms.take(MAX_FORMS).chain([None]).map(|at| Found { at, controls: Controls::of(dom, at) });

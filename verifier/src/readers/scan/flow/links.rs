@@ -1,4 +1,4 @@
-//! The few links that a sign-up may follow. One that may change something, as by making a key, is never among them.
+//! The few links that a sign-up may follow. A link that may change something, such as by creating a key, is left out.
 
 use serde::{Deserialize, Serialize};
 
@@ -34,7 +34,7 @@ const ACTS: &[&str] = &[
     "upgrade",
     "resend",
 ];
-/// Keys that are not an API's.
+/// Kinds of key that are not API keys.
 pub(super) const OTHER_KEYS: &[&str] = &["ssh", "gpg", "pgp", "security key", "deploy key", "license", "licence"];
 pub(super) const KEYS: &[&str] = &["key ", "keys ", "apikey", "token", "credential"];
 
@@ -44,7 +44,7 @@ pub struct Link {
     pub url: String,
 }
 
-/// In the order in which they are followed.
+/// What a link leads to. Links are followed in the order of these variants.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Leads {
@@ -96,7 +96,7 @@ impl Leads {
             Self::SignUp => either(SIGN_UP) && !either(&["registry", "registries", "team "]) && !is_aside(),
             Self::Start => label.any(START) && !is_aside(),
             Self::SignIn => either(SIGN_IN) && !is_aside(),
-            // Beside a CAPTCHA stands a link to its maker's terms.
+            // A CAPTCHA comes with a link to its provider's terms, which are not the site's.
             Self::Terms => either(TERMS) && !anchor.words(&["href"]).any(&["policies google", "hcaptcha com"]),
             Self::Docs => either(&["docs ", "documentation", "api ", "developers "]),
             Self::Keys => (either(KEYS) || either(CREDENTIALS) || either(&["authenticat"])) && !either(OTHER_KEYS),

@@ -1,5 +1,6 @@
-//! What a sign-up takes from a body (docs/signup.md). No body of the flow is kept, so a reading is all that is left of
-//! it. Text is taken only from terms and docs, which are asked for without cookies; other pages leave facts and links.
+//! Reads the responses in a sign-up (docs/signup.md). Their bodies are never stored, so the reading is all that
+//! remains. Text is recorded only from terms and docs, which are fetched without cookies. Other pages yield only facts
+//! and links.
 
 mod account;
 mod captcha;
@@ -50,7 +51,7 @@ pub enum Step {
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Flow {
-    /// What guards the form, or the page where it has none.
+    /// The CAPTCHA that guards the form, or that guards the page if there is no form.
     #[serde(default, skip_serializing_if = "is_default")]
     pub captcha: Option<Captcha>,
     #[serde(default, skip_serializing_if = "is_default")]

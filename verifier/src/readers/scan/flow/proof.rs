@@ -1,16 +1,16 @@
-//! Finds the tokens that prove control of a domain. A meta tag counts only in the head of a page, which ends where a
-//! browser would end it, since users' text may stand in the body.
+//! Finds the tokens that prove control of a domain. The body of a page may contain users' text, so a meta tag counts
+//! only in the head, which ends where a browser would end it.
 
 use html5gum::{DefaultEmitter, Token, Tokenizer};
 
-/// The name of the meta tag and of the well-known file, and with `_` before it of the TXT record.
+/// The name of the meta tag and of the well-known file. The TXT record has the same name with a leading `_`.
 pub const PROOF_NAME: &str = "sealgrade-signup";
 const MAX_PROOFS: usize = 32;
 const MAX_PROOF: usize = 100;
 
 pub(super) fn read(text: &str, is_html: bool) -> Vec<String> {
     let in_head = if is_html { meta_in_head(text, PROOF_NAME) } else { Vec::new() };
-    // Servers label a file with no extension as anything, so only markup tells a page from it.
+    // Servers give any `Content-Type` to a file with no extension, so it counts as a page only if it has markup.
     let lines = text.split(['\r', '\n']).filter({
         let is_page = is_html && text.contains('<');
         move |_| !is_page

@@ -14,7 +14,7 @@ pub struct Ruling {
     pub answer: Option<bool>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub quotation: String,
-    /// Those of the prompt and those of the answer, where the server counts both.
+    /// The numbers of input and output tokens, if the server reports both.
     #[serde(default, skip_serializing_if = "is_default")]
     pub tokens: Option<(u32, u32)>,
 }
@@ -23,7 +23,7 @@ pub(super) fn read(reply: &Json) -> Ruling {
     let message = reply.get("choices").each().first().map_or(reply, |choice| choice.get("message"));
     let blocks = message.get("content").each().iter();
     let said: String = blocks.filter_map(|block| block.text().or(block.get("text").text())).collect();
-    // Models think aloud before the object, and put fences round it.
+    // Models may put their reasoning before the JSON object, and code fences around it.
     let said = said.rsplit("</think>").next().unwrap_or_default();
     let object = said.find('{').zip(said.rfind('}')).and_then(|(start, end)| Json::parse(said.get(start..=end)?));
     let object = object.unwrap_or(Json::Null);
@@ -34,7 +34,7 @@ pub(super) fn read(reply: &Json) -> Ruling {
     };
     let quotation = object.get("quotation").text().filter(|text| text.len() <= MAX_QUOTATION).unwrap_or_default();
     let count = |names: &[&str]| reply.get("usage").get_any(names).number().map(|count| count as u32);
-    // Messages leaves out of its count what it read from a cache, or wrote to one.
+    // Anthropic's Messages API leaves tokens read from or written to the cache out of `input_tokens`.
     let cached = ["cache_read_input_tokens", "cache_creation_input_tokens"].map(|name| count(&[name]).unwrap_or(0));
     let input =
         count(&["input_tokens", "prompt_tokens"]).map(|input| cached.into_iter().fold(input, u32::saturating_add));

@@ -1,4 +1,4 @@
-//! Phrases in a page's words, in its URLs and in its attributes, whatever their case and punctuation.
+//! Looks for phrases in a page's text, URLs and attributes, ignoring case and punctuation.
 
 pub(super) const SIGN_UP: &[&str] = &[
     "sign up",
@@ -28,7 +28,7 @@ pub(super) const TERMS: &[&str] = &["terms", "tos ", "conditions", "user agreeme
 pub(super) const CREDENTIALS: &[&str] =
     &["api key", "apikey", "api token", "access token", "access key", "secret key", "bearer ", "client secret"];
 
-/// In lower case, with one space between words and at each end.
+/// Text in lower case, with one space between words and at each end.
 pub(super) struct Words(String);
 
 impl Words {
@@ -46,18 +46,19 @@ impl Words {
         Self(plain)
     }
 
-    /// A phrase begins where a word does. It must end with one only if it has a final space.
+    /// Whether any phrase occurs at the start of a word. A phrase with a trailing space must also end
+    /// at the end of a word.
     pub fn any(&self, phrases: &[&str]) -> bool {
         phrases.iter().any(|phrase| self.0.match_indices(phrase).any(|(at, _)| self.0[..at].ends_with(' ')))
     }
 
-    /// Anywhere, as in `userEmail`.
+    /// Whether any part occurs anywhere, even inside a word, as `email` does in `userEmail`.
     pub fn hold(&self, parts: &[&str]) -> bool {
         parts.iter().any(|part| self.0.contains(part))
     }
 }
 
-/// Whether a text may be a token: it is, or holds, something that no word looks like.
+/// Whether a text may be a secret token: all or part of it looks too random to be a word.
 pub(crate) fn is_opaque(text: &str) -> bool {
     let count = |text: &str, test: fn(&u8) -> bool| text.bytes().filter(test).count();
     let is_no_word = |run: &str| {

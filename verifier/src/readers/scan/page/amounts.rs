@@ -13,18 +13,18 @@ const NAMES: [&str; 45] = [
 /// How many numbers with only a space between them may be one amount, as in `1 299 000`.
 const MAX_PIECES: usize = 3;
 
-/// In thousandths.
+/// An amount of money, in thousandths of the currency unit.
 pub(super) type Amount = u64;
 
-/// What the numbers in a text may stand for.
+/// The amounts of money that the numbers in a text may represent.
 #[derive(Default)]
 pub(super) struct Shown {
-    /// Those that have a currency beside them, or two decimals.
+    /// The numbers that have a currency beside them, or two decimal places.
     pub amounts: BTreeSet<Amount>,
     pub has_price: bool,
 }
 
-/// A price in structured data, where a last point is a decimal point.
+/// The possible values of a price in structured data, where the last separator may be a decimal point.
 pub(super) fn stated(price: &str) -> impl Iterator<Item = Amount> {
     readings(price.trim_matches(|c: char| !c.is_ascii_digit()).trim_end_matches('.'))
 }
@@ -56,7 +56,7 @@ pub(super) fn shown(text: &str) -> Shown {
     shown
 }
 
-/// Digits, and single marks between them.
+/// The length of the number that starts `text`: digits, with single separators between them.
 fn number_length(text: &str) -> usize {
     let mut length = 0;
     for (at, c) in text.char_indices() {
@@ -69,8 +69,8 @@ fn number_length(text: &str) -> usize {
     length
 }
 
-/// `1.299` may be a little over one, or well over a thousand. Two prices that touch, as in `29,99€19,99€`, are both
-/// read.
+/// The possible values of a number: `1.299` may mean 1.299 or 1299. Two prices that touch, as in
+/// `29,99€19,99€`, are both read.
 fn readings(number: &str) -> impl Iterator<Item = Amount> {
     let is_two = number.contains('€') && number.contains(['.', ',']);
     number.split(move |c| is_two && c == '€').flat_map(|number| {

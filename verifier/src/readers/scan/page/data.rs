@@ -13,7 +13,7 @@ const MAX_PRICES: usize = 500;
 const MAX_PRICE: usize = 24;
 
 const PRODUCTS: [&str; 7] = ["Product", "ProductGroup", "ProductModel", "IndividualProduct", "Book", "Car", "Vehicle"];
-/// How the names of schema.org's kinds of organisation end. A site of one person is that person's.
+/// Suffixes of schema.org's organisation types. `Person` counts too, since one person may run a site.
 const ORGANISATIONS: [&str; 15] = [
     "Organization",
     "Organisation",
@@ -31,7 +31,7 @@ const ORGANISATIONS: [&str; 15] = [
     "ProfessionalService",
     "Person",
 ];
-/// Members under which other things than the page's own are described.
+/// Members that describe something other than the page's own subject.
 const ASIDES: [&str; 8] =
     ["itemListElement", "isRelatedTo", "isSimilarTo", "review", "author", "brand", "manufacturer", "shippingDetails"];
 
@@ -54,7 +54,8 @@ pub(super) fn read(document: &Document) -> Data {
         let block = Json::parse(source);
         data.json_ld.parsed += u32::from(block.is_some());
         data.json_ld.malformed += u32::from(block.is_none() && !source.is_empty());
-        // A raw line end in a description is the usual fault. It should cost one check, not all that read the block.
+        // The usual fault is a raw newline in a description. Retry without newlines, so that the fault fails one check
+        // rather than every check that reads the block.
         blocks.extend(block.or_else(|| Json::parse(&source.replace(['\n', '\r', '\t'], " "))));
     }
     let mut waiting: VecDeque<_> = blocks.iter().map(|block| (block, false)).collect();
@@ -76,7 +77,7 @@ pub(super) fn read(document: &Document) -> Data {
 impl Data {
     fn note_type(&mut self, kind: &str) {
         let is_name = (1..=MAX_TYPE).contains(&kind.len()) && kind.bytes().all(|byte| byte.is_ascii_alphanumeric());
-        // Those that a check asks for are kept however many came before.
+        // Types that a check looks for are kept even when the list is full.
         let has_room = self.json_ld.types.len() < MAX_TYPES || matches!(kind, "WebAPI" | "SoftwareApplication");
         if is_name && has_room && !self.json_ld.has_type(kind) {
             self.json_ld.types.push(kind.to_owned());
@@ -150,12 +151,12 @@ fn stock(availability: &str) -> Option<Stock> {
     }
 }
 
-/// `Product`, of `https://schema.org/Product` or `schema:Product`.
+/// Strips the namespace: `https://schema.org/Product` and `schema:Product` both give `Product`.
 fn local_name(name: &str) -> &str {
     name.rsplit(['/', ':', '#']).next().unwrap_or_default()
 }
 
-/// Without the comment or CDATA marks that some systems put around every script.
+/// Strips the comment or CDATA markers that some systems put around every script.
 fn unwrapped(source: &str) -> &str {
     let marks = [("<!--", "-->"), ("<![CDATA[", "]]>"), ("//<![CDATA[", "//]]>"), ("/*<![CDATA[*/", "/*]]>*/")];
     marks.iter().find_map(|(open, close)| source.strip_prefix(open)?.strip_suffix(close)).unwrap_or(source).trim()

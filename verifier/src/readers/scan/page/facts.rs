@@ -1,5 +1,5 @@
-//! What a page's reading holds. Every URL in it is whole, resolved against the final URL and `<base>`, and has no
-//! fragment.
+//! The types in a page's reading. Every URL in it is absolute, resolved against the final URL and
+//! `<base>`, and has no fragment.
 
 use std::collections::BTreeSet;
 use std::fmt;
@@ -16,18 +16,18 @@ pub struct Page {
     /// The meta description's length in characters.
     #[serde(skip_serializing_if = "is_default")]
     pub description_length: u32,
-    /// Told by its generator or its assets, never by prose.
+    /// Detected from the page's generator tag or assets, never from its prose.
     #[serde(skip_serializing_if = "is_default")]
     pub docs_platform: Option<DocsPlatform>,
     /// The first few RSS and Atom feeds that `rel=alternate` names.
     #[serde(skip_serializing_if = "is_default")]
     pub feeds: Vec<String>,
-    /// Form fields that a person fills in. A good one has a label.
+    /// Form fields that a person fills in. A field counts as good if it has a label.
     #[serde(skip_serializing_if = "is_default")]
     pub fields: Tally,
     #[serde(skip_serializing_if = "is_default")]
     pub headings: Headings,
-    /// A good image has an `alt`, be it an empty one.
+    /// An image counts as good if it has an `alt`, even an empty one.
     #[serde(skip_serializing_if = "is_default")]
     pub images: Tally,
     /// The ecosystems for which it shows a command that installs a named package.
@@ -41,10 +41,10 @@ pub struct Page {
     /// The markdown version that `rel=alternate` names.
     #[serde(skip_serializing_if = "is_default")]
     pub markdown: Option<String>,
-    /// Where it sends a browser at once, by `<meta http-equiv=refresh>`.
+    /// The target of an immediate `<meta http-equiv=refresh>` redirect.
     #[serde(skip_serializing_if = "is_default")]
     pub moves_to: Option<String>,
-    /// The links of its `nav` and `header`, or all its links if those hold none. A good one works without JavaScript.
+    /// The links in `nav` and `header`, or all links if those have none. A link is good if it works without JavaScript.
     #[serde(skip_serializing_if = "is_default")]
     pub navigation: Tally,
     #[serde(skip_serializing_if = "is_default")]
@@ -61,12 +61,12 @@ pub struct Page {
     pub text_length: u32,
     #[serde(skip_serializing_if = "is_default")]
     pub title_length: u32,
-    /// The maker of the bot wall that this page is.
+    /// If this page is a bot wall, the vendor of the wall.
     #[serde(skip_serializing_if = "is_default")]
     pub wall: Option<Wall>,
 }
 
-/// Something that a page has or has not.
+/// A feature that a page may have.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Sign {
@@ -119,7 +119,7 @@ pub struct OpenGraph {
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct JsonLd {
-    /// Blocks that are no JSON object or list.
+    /// The number of blocks that do not parse as a JSON object or list.
     pub malformed: u32,
     pub parsed: u32,
     /// The `@type`s at any depth, outermost first and without a schema.org prefix.
@@ -134,7 +134,7 @@ pub struct Shop {
     /// It links to a cart.
     #[serde(skip_serializing_if = "is_default")]
     pub has_cart: bool,
-    /// The first page that it links to which should list products.
+    /// The first link to a page that probably lists products.
     #[serde(skip_serializing_if = "is_default")]
     pub listing: Option<String>,
     #[serde(skip_serializing_if = "is_default")]
@@ -142,13 +142,13 @@ pub struct Shop {
     /// What its JSON-LD or microdata says is for sale.
     #[serde(skip_serializing_if = "is_default")]
     pub product: Option<Product>,
-    /// The likeliest product page of its own host that it links to.
+    /// The link on the same host that is most likely to be a product page.
     #[serde(skip_serializing_if = "is_default")]
     pub product_link: Option<String>,
     /// Its text shows an amount beside a currency.
     #[serde(skip_serializing_if = "is_default")]
     pub shows_price: bool,
-    /// What its text and its controls say, of all the products and variants on it.
+    /// The stock states that the page's text and controls show, across all of its products and variants.
     #[serde(skip_serializing_if = "is_default")]
     pub shows_stock: BTreeSet<Stock>,
 }
@@ -160,12 +160,12 @@ pub struct Product {
     pub has_currency: bool,
     #[serde(skip_serializing_if = "is_default")]
     pub has_name: bool,
-    /// An offer's price: one that the text shows, if any is.
+    /// The price of one of the offers, preferring a price that the page's text also shows.
     #[serde(skip_serializing_if = "is_default")]
     pub price: Option<String>,
     #[serde(skip_serializing_if = "is_default")]
     pub price_is_shown: bool,
-    /// What its offers say.
+    /// The stock states that the product's offers declare.
     #[serde(skip_serializing_if = "is_default")]
     pub stock: BTreeSet<Stock>,
 }

@@ -1,4 +1,5 @@
-//! Finds commands that install a named package. A bare `npm install` sets up a checkout, and shows no SDK.
+//! Finds commands that install a named package. A bare `npm install` only sets up a checkout, so it is
+//! not evidence of an SDK.
 
 use std::collections::BTreeSet;
 
@@ -13,7 +14,7 @@ const COMMANDS: [(Ecosystem, &[&str], &[&str]); 7] = [
     (Gem, &["bundle"], &["add"]),
     (Composer, &["composer", "composer.phar"], &["require"]),
 ];
-/// What follows a command in a sentence, and is no package.
+/// Words that may follow a command in a sentence, and are not package names.
 const PROSE: [&str; 12] = ["and", "or", "to", "the", "in", "then", "command", "is", "for", "with", "as", "if"];
 
 pub(super) fn read(text: &str) -> BTreeSet<Ecosystem> {
@@ -21,7 +22,7 @@ pub(super) fn read(text: &str) -> BTreeSet<Ecosystem> {
     for line in text.lines() {
         let mut words = line.split(' ');
         while let Some(word) = words.next() {
-            // A prompt or a tab's name may touch the command.
+            // A shell prompt or a tab's label may run into the command with no space between them.
             let program = word.rsplit(|c: char| !c.is_ascii_alphanumeric() && c != '.').next().unwrap_or_default();
             let Some((ecosystem, _, verbs)) = COMMANDS.iter().find(|(_, names, _)| names.contains(&program)) else {
                 continue;

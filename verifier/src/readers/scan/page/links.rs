@@ -1,5 +1,5 @@
-//! What a page links to. A link is known by a short label or a short part of its path, so a headline that merely has
-//! the word "privacy" in it is no privacy policy.
+//! Reads what a page links to. A link is classified by a short label or a short path segment, so a headline that merely
+//! contains the word "privacy" does not count as a privacy policy.
 
 use url::Url;
 
@@ -10,7 +10,7 @@ use super::words::{Words, holds_any};
 const MAX_URL: usize = 512;
 const MAX_FEEDS: usize = 3;
 const MAX_OPENAPI: usize = 4;
-/// Links past these are not looked at, but for as many at the page's end, where its footer is.
+/// Only this many links are read from the start of a page, and as many again from its end, where the footer is.
 const MAX_LINKS: usize = 2000;
 const MAX_LABEL_WORDS: usize = 6;
 const MAX_SEGMENT_WORDS: usize = 4;
@@ -41,7 +41,7 @@ const PHRASES: [(Sign, &str); 5] = [
     ),
 ];
 
-/// What a page's relative URLs start from.
+/// The URL that a page's relative URLs resolve against.
 pub(super) struct Base(Url);
 
 impl Base {
@@ -51,7 +51,7 @@ impl Base {
         named.and_then(|href| own.resolve(href)).map_or(own, Self)
     }
 
-    /// `None` where it is no web URL, or too long to keep.
+    /// `None` if the result is not an HTTP or HTTPS URL, or is too long to keep.
     pub fn resolve(&self, href: &str) -> Option<Url> {
         let mut url = self.0.join(href).ok().filter(|url| matches!(url.scheme(), "http" | "https"))?;
         url.set_fragment(None);
@@ -68,7 +68,7 @@ impl Base {
     }
 }
 
-/// Some servers write the session into every link, and a reading is public. The page is there without it.
+/// Removes session ids, which some servers write into every link, because a reading is public. The link still works.
 fn drop_sessions(url: &mut Url) {
     let without = |text: &str, between: &str| {
         let is_session = |name: &str| name.contains("sess") || matches!(name, "sid" | "oscsid" | "zenid");

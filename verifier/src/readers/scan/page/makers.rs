@@ -1,5 +1,5 @@
-//! Who made a page: a bot wall, a docs platform or a shop platform. Each is told by the markup that it generates,
-//! since any page may talk about any of them.
+//! Detects the platform that generated a page: a bot wall, a docs platform or a shop platform. Each is recognized by
+//! its markup, since any page may mention any of them in its text.
 
 use super::facts::{DocsPlatform, ShopPlatform, Wall};
 use super::markup::{Document, Element};
@@ -7,13 +7,13 @@ use super::words::holds_any;
 use crate::headers::Header;
 use crate::readers::Received;
 
-/// A wall has a few lines to say. A page with more has content, whatever scripts it loads.
+/// A bot wall has only a few lines of text. A page with more is real content, whatever scripts it loads.
 const MAX_WALL_TEXT: usize = 2000;
 
-/// Each maker's name as a generator, what the URLs of its assets hold, and the names or ids of its elements.
+/// A platform, its name in the generator tag, substrings of its assets' URLs, and the names or ids of its elements.
 type Marks<T> = (T, &'static str, &'static str, &'static [&'static str]);
 
-/// Those that host a whole site come before the viewers that they may embed.
+/// Platforms that host a whole site come before the API viewers that they may embed.
 const DOCS: [Marks<DocsPlatform>; 7] = [
     (DocsPlatform::Mintlify, "mintlify", "/mintlify-assets/|mintlify.b-cdn.net|mintcdn.com|//mintlify.s3", &[]),
     (DocsPlatform::Gitbook, "gitbook", ".gitbook.com/|/~gitbook/|gitbook/gitbook.js", &[]),
@@ -121,7 +121,8 @@ impl<'d> Makings<'d> {
         named.or_else(|| makers.iter().find(is_used)).map(|(maker, ..)| *maker)
     }
 
-    /// A heading's id comes from its words, so it is prose too.
+    /// Whether an element has one of these names or ids. Headings' ids do not count, since they are
+    /// generated from prose.
     fn has_element(&self, names: &[&str]) -> bool {
         let has_id = |one: Element| {
             matches!(one.name(), "div" | "script" | "style" | "iframe") && names.contains(&one.value("id"))

@@ -23,9 +23,9 @@ const CLOSED_BY_THE_NEXT: [&str; 7] = ["a", "p", "li", "option", "td", "dt", "dd
 
 #[derive(Default)]
 pub(super) struct Document {
-    /// With each run of white space as one space, or as one line end where a block ends.
+    /// The page's text. Each run of white space becomes one space, or one newline where a block ends.
     pub text: String,
-    /// How many of its characters are in no `nav`, `header` or `footer`.
+    /// The number of characters of `text` outside any `nav`, `header` or `footer`.
     pub main_length: usize,
     nodes: Vec<Node>,
     attributes: Vec<[Range<usize>; 2]>,
@@ -39,7 +39,7 @@ pub(super) struct Element<'d> {
     node: &'d Node,
 }
 
-/// What an element is in, itself included.
+/// The kinds of element that enclose an element, counting the element itself.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Within {
     pub hidden: bool,
@@ -58,7 +58,7 @@ pub(super) struct Within {
 struct Node {
     name: Range<usize>,
     attributes: Range<usize>,
-    /// In the pool if `is_raw`, else in the text.
+    /// A range in the document's `pool` if `is_raw`, and otherwise in its `text`.
     content: Range<usize>,
     is_raw: bool,
     within: Within,
@@ -86,7 +86,7 @@ impl Document {
         builder.document
     }
 
-    /// In the order of their start tags, but for those in a `template`.
+    /// The elements in the order of their start tags, except those inside a `template`.
     pub fn elements(&self) -> impl Iterator<Item = Element<'_>> {
         self.nodes.iter().filter(|node| !node.within.template).map(|node| Element { document: self, node })
     }
@@ -99,7 +99,7 @@ impl Document {
         self.named("title").find(|title| !title.within().svg).map_or("", Element::content)
     }
 
-    /// The contents that are not blank of the `meta` elements with this name or property.
+    /// The non-blank `content` values of the `meta` elements with this name or property.
     pub fn meta(&self, name: &str) -> impl Iterator<Item = &str> {
         let is_wanted = move |meta: &Element| ["name", "property", "http-equiv"].iter().any(|key| meta.is(key, name));
         self.named("meta").filter(is_wanted).map(|meta| meta.value("content")).filter(|content| !content.is_empty())
@@ -155,7 +155,7 @@ impl<'d> Element<'d> {
         all[self.node.content.clone()].trim()
     }
 
-    /// The start of what a link or a control is called.
+    /// The start of a link's or a control's label.
     pub fn label(self) -> &'d str {
         let shown = if self.name() == "input" { self.value("value") } else { self.content() };
         let names = [shown, self.value("aria-label"), self.value("title")];
@@ -187,7 +187,7 @@ impl<'d> Element<'d> {
 }
 
 impl Builder {
-    /// Gives the state that the tokenizer must go on in, where a start tag changes it.
+    /// Handles one event. Returns the state that the tokenizer must switch to, if a start tag changes it.
     fn take(&mut self, event: CallbackEvent<'_>) -> Option<State> {
         let text = |bytes| str::from_utf8(bytes).unwrap_or_default();
         let document = &mut self.document;
@@ -240,7 +240,7 @@ impl Builder {
         let outer = self.open.last().map(|parent| self.document.nodes[*parent].within).unwrap_or_default();
         let name = element.name();
         Within {
-            // A whole page that is hidden is only waiting for its styles.
+            // Ignore hiding on `html` and `body`: such a page is only hidden until its styles load.
             hidden: outer.hidden || (!matches!(name, "html" | "body") && element.is_hidden()),
             label: outer.label || name == "label",
             navigation: outer.navigation || matches!(name, "nav" | "header") || element.is("role", "navigation"),

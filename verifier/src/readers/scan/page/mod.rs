@@ -1,5 +1,5 @@
-//! Reads a web page as an agent without JavaScript gets it. The page is tokenized once, and each part of the reading
-//! is a function of that.
+//! Reads a web page as an agent without JavaScript sees it. The page is tokenized once, and every part of the reading
+//! is computed from the result.
 
 mod amounts;
 mod data;
@@ -79,19 +79,19 @@ fn stated_signs(document: &Document) -> impl Iterator<Item = Sign> {
         (Sign::Organisation, has("og:site_name")),
         (Sign::SaysNotFound, [document.title(), headline].iter().any(|text| Words::of(text).hold(NOT_FOUND))),
     ];
-    // Some write a list of directives with spaces alone.
+    // Some sites separate the directives with spaces instead of commas.
     let lists = document.meta("robots").flat_map(|content| content.split(','));
     let directives = lists.flat_map(|item| item.split(' ').filter(|_| !item.contains(':')).chain([item]));
     signs.into_iter().filter_map(|(sign, holds)| holds.then_some(sign)).chain(directives.filter_map(directive))
 }
 
-/// `sdk@1.2` names a version, and `you@example.com` nobody.
+/// Whether the text after an `@` is a real domain. That rules out `sdk@1.2`, a version, and `you@example.com`.
 fn is_domain(host: &str) -> bool {
     let labels = host.trim_end_matches(['.', ',', ')']).rsplit_once('.');
     labels.is_some_and(|(name, top)| name != "example" && top.len() > 1 && top.chars().all(char::is_alphabetic))
 }
 
-/// In characters, with each run of white space as one.
+/// The length in characters, counting each run of white space as one.
 fn length(text: &str) -> u32 {
     let spaced: usize = text.split_whitespace().map(|word| word.chars().count() + 1).sum();
     u32::try_from(spaced.saturating_sub(1)).unwrap_or(u32::MAX)

@@ -84,7 +84,8 @@ impl Reader<'_> {
             let is_in_folder = segments(href).rev().skip(1).any(|folder| is_among(folder, &PRODUCT_FOLDERS));
             let is_marked = holds_any(link.value("class"), PRODUCT_CLASSES);
             let is_likely = is_marked || is_in_folder;
-            // A gift card has neither one price nor any stock, and a menu's links are as often to ranges.
+            // Rank gift cards lower, since they have no single price and no stock. Menu links often lead to categories,
+            // so rank those lower too.
             let rank = (is_likely, !href.contains("gift"), !link.within().navigation, is_marked);
             let is_possible = is_likely || segments(href).rev().skip(1).any(|folder| folder == "p");
             is_possible.then(|| Some((Reverse(rank), self.own_page(href)?)))?
@@ -97,7 +98,7 @@ impl Reader<'_> {
         self.anchors.iter().filter(|(_, href)| lists(href)).find_map(|(_, href)| self.own_page(href))
     }
 
-    /// Another page of this host, which a scan may ask for without putting anything in a cart.
+    /// Resolves `href` if it is another page on this host, which a scan can fetch without adding anything to a cart.
     fn own_page(&self, href: &str) -> Option<String> {
         let url = self.base.resolve(href).filter(|url| url.host() == self.url.host() && url != self.url)?;
         let lower = url[url::Position::BeforePath..].to_ascii_lowercase();
@@ -143,7 +144,8 @@ fn adds_to_cart(element: Element) -> bool {
     }
 }
 
-/// In any language, a form that posts a product to the cart fills it. A cart drawer's own form names no product.
+/// A form that posts a product to the cart is an add-to-cart form, in any language. A cart drawer's own form has no
+/// product field, so it does not match.
 fn cart_form_of(field: Element) -> Option<Element> {
     let names_a_product = holds_any(&field.value("name").to_ascii_lowercase(), "product|sku|variant");
     field.form().filter(|form| names_a_product && form.is("method", "post") && is_cart(form.value("action")))
@@ -154,7 +156,7 @@ fn is_cart(href: &str) -> bool {
 }
 
 fn kind_of(control: Element) -> Control {
-    // A form with neither is one that a script takes over.
+    // A form with neither `method=post` nor a real `action` is handled by a script.
     let is_sent = |form: Element| {
         let action = form.value("action");
         form.is("method", "post") || !(matches!(action, "" | "#") || action.starts_with("javascript:"))

@@ -6,9 +6,9 @@ use super::facts::{Headings, Sign, Tally};
 use super::markup::{Document, Element};
 use super::words::Words;
 
-/// No more than a "Loading…".
+/// About the length of a "Loading…" message.
 const NEXT_TO_NO_TEXT: usize = 24;
-/// What a shell may hold beside its empty mount point, such as a cookie notice.
+/// The most text that an app shell may have besides its empty mount point, such as a cookie notice.
 const MAX_SHELL_TEXT: usize = 200;
 const MOUNT_POINTS: [&str; 9] =
     ["root", "app", "__next", "__nuxt", "___gatsby", "app-root", "svelte", "q-app", "react-root"];
@@ -46,7 +46,7 @@ pub(super) fn fields(document: &Document) -> Tally {
     let labelled: HashSet<_> = document.named("label").filter_map(|label| label.attribute("for")).collect();
     let has_label =
         |field: Element| field.within().label || field.attribute("id").is_some_and(|id| labelled.contains(id));
-    // A field that the tab key passes over is a trap for spam.
+    // A field that the tab key skips is a honeypot for spam bots.
     let is_filled_in = |field: &Element| is_field(*field) && !field.within().hidden && !field.is("tabindex", "-1");
     tally(document.elements().filter(is_filled_in).map(|field| has_label(field) || names_itself(field)))
 }

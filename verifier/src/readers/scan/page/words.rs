@@ -1,6 +1,6 @@
 //! Looks for phrases in labels and paths, whatever their case and punctuation.
 
-/// Lower-case words with one space before and after each. So a phrase marks the ends that must be a word's with spaces.
+/// Lower-case words with one space before and after each. A space at either end of a phrase requires a word boundary.
 pub(super) struct Words(String);
 
 impl Words {
@@ -23,13 +23,13 @@ impl Words {
         holds_any(&self.0, phrases)
     }
 
-    /// The same words, less every one of these phrases.
+    /// The same words, with all of these phrases removed.
     pub fn without(&self, phrases: &str) -> Self {
         Self(phrases.split('|').fold(self.0.clone(), |rest, phrase| rest.replace(phrase, " ")))
     }
 }
 
-/// Whether a text holds, letter for letter, one of these parts, which `|` separates.
+/// Whether a text contains one of these `|`-separated substrings. The match is case-sensitive.
 pub(super) fn holds_any(text: &str, parts: &str) -> bool {
     // Most texts are a link's few words, for which setting up a real search costs more than it saves.
     const SHORT: usize = 64;

@@ -18,13 +18,13 @@ pub(super) fn read(text: &str, json: Option<&Json>, owner: &Owner, received: &Re
             Some(Found { count: whole(json?.get("pages"))?, ..Found::default() })
         }
         200 => captures(text, owner),
-        // An index that is not there is a 404 too.
+        // A missing index also gives a 404, so check the message.
         404 if is_query => json?.get_any(&["message", "error"]).text()?.starts_with("No Captures").then(Found::default),
         _ => None,
     }
 }
 
-/// An id goes into a path, and sorts by its year and week.
+/// Finds the newest index, as ids sort by year and week. An id is later put in a URL path, so its form is checked.
 fn newest_index(json: &Json) -> Option<Found> {
     let is_date = |date: &str| date.len() == "2026-01".len() && date.bytes().all(|b| b.is_ascii_digit() || b == b'-');
     let ids = list(json)?.iter().filter_map(|index| index.get("id").text());
@@ -32,7 +32,8 @@ fn newest_index(json: &Json) -> Option<Found> {
     Some(Found { names: vec![newest.to_owned()], ..Found::default() })
 }
 
-/// A page may be captured many times, by either scheme, and every host's robots.txt is captured beside its pages.
+/// Counts the site's distinct pages. A page may be captured many times, over HTTP or HTTPS, and robots.txt is left out
+/// because it is captured for every host.
 fn captures(text: &str, owner: &Owner) -> Option<Found> {
     let lines: Vec<&str> = text.lines().filter(|line| !line.trim().is_empty()).take(CAPTURES_ASKED).collect();
     let mut pages = BTreeSet::new();

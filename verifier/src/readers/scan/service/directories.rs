@@ -27,7 +27,7 @@ pub(super) fn pulsemcp(json: &Json, owner: &Owner) -> Option<Found> {
     })
 }
 
-/// An entry goes by its page on Glama, whose licence asks that it be shown.
+/// An entry is named by the URL of its Glama page, because Glama's licence asks that the URL be shown.
 pub(super) fn glama(json: &Json, owner: &Owner) -> Option<Found> {
     let found = Found::among(list(json.get_any(&["servers", "connectors"]))?.iter().filter_map(|server| {
         let (page, namespace) = (server.get("url").text()?, server.get("namespace").text().unwrap_or_default());

@@ -1,4 +1,4 @@
-//! GitHub's repository search, which also gives repositories that only have the name inside a longer word.
+//! Reads GitHub's repository search. It also returns repositories that only have the name inside a longer word.
 
 use super::owner::{Owner, Signs, Tie};
 use super::{Entry, Found, asked, list, whole};

@@ -1,5 +1,5 @@
-//! What an outside service says of the site (docs/lookups.md). An answer that is not in the service's documented shape
-//! has no reading, so it is never taken for an empty one.
+//! Reads what an outside service says about the site (docs/lookups.md). An answer that is not in the service's
+//! documented shape gives no reading, so it is never mistaken for an empty result.
 
 mod crawl;
 mod directories;
@@ -45,16 +45,16 @@ pub struct Found {
     /// The first of the entries that are most closely tied to the site.
     #[serde(default, skip_serializing_if = "is_default")]
     pub best: Option<Entry>,
-    /// Of the site's pages, of mentions, or of an index's own pages.
+    /// The number of the site's pages, of mentions, or of an index's result pages, depending on the request.
     #[serde(default, skip_serializing_if = "is_default")]
     pub count: u32,
-    /// There may be more, and no way to ask for it.
+    /// There may be more results, but there is no way to request them.
     #[serde(default, skip_serializing_if = "is_default")]
     pub incomplete: bool,
     /// What to ask about next: the newest index, or a scope's packages.
     #[serde(default, skip_serializing_if = "is_default")]
     pub names: Vec<String>,
-    /// What the next page adds to the query.
+    /// The query parameters to add to request the next page.
     #[serde(default, skip_serializing_if = "is_default")]
     pub next: Option<String>,
 }
@@ -95,7 +95,7 @@ pub(super) fn read(
     let owner = Owner::of(listing).filter(|_| !received.cut)?;
     match service {
         Service::CommonCrawl => crawl::read(text, json, &owner, received),
-        // A web page comes from something that is no registry.
+        // A 404 means that there is no such package, unless it is HTML, which did not come from the registry.
         Service::Npm | Service::Pypi if received.status == 404 => {
             (!text.trim_start().starts_with('<')).then(Found::default)
         }
@@ -137,7 +137,7 @@ impl Entry {
     }
 }
 
-/// Unlike [`Json::each`], it tells an empty list from a missing one.
+/// A list's items. Unlike [`Json::each`], this distinguishes an empty list from a missing one.
 fn list(json: &Json) -> Option<&[Json]> {
     if let Json::List(items) = json { Some(items) } else { None }
 }

@@ -1,4 +1,5 @@
-//! Hacker News search. It matches words, whatever stands between and around them, so each hit is checked for the host.
+//! Reads Hacker News search. It matches words and ignores what is between and around them, so each hit is checked for
+//! the site's host.
 
 use super::owner::Owner;
 use super::{Found, list, whole};

@@ -1,13 +1,14 @@
-//! Whose the site is: the domain and the name that it is looked up by, and how it is told from a namesake.
+//! Identifies a site's owner: the domain and name to look up, and how to distinguish the owner from
+//! others of that name.
 
 use serde::{Deserialize, Serialize};
 use url::Url;
 
 use crate::listing::Listing;
 
-/// Where the first segment of a path is an account.
+/// Hosts on which the first segment of a path is an account name.
 const CODE_HOSTS: [&str; 4] = ["github.com", "gitlab.com", "bitbucket.org", "codeberg.org"];
-/// What companies put around a name that was taken.
+/// Prefixes and suffixes that companies add when their name is already taken.
 const PREFIXES: [&str; 6] = ["", "get", "try", "use", "with", "team"];
 const SUFFIXES: [&str; 13] = ["", "hq", "inc", "labs", "ai", "io", "dev", "app", "org", "oss", "api", "sdk", "team"];
 
@@ -16,26 +17,26 @@ pub(crate) struct Owner<'a> {
     pub domain: &'a str,
     /// That domain's first label.
     pub name: &'a str,
-    /// The site's host, less any `www`.
+    /// The site's host, without any `www.`.
     pub host: &'a str,
     listed: &'a [String],
 }
 
-/// What ties an entry to the site, from the closest.
+/// The evidence that an entry belongs to the site, strongest first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Tie {
     /// It links or names one of the vendor's domains.
     Domain,
-    /// An account of the site's name holds it.
+    /// It belongs to an account named after the site.
     Account,
-    /// Only the name: it does not say whose it is.
+    /// Only the name matches. The entry does not say who owns it.
     Name,
-    /// All that it links is somebody else's.
+    /// Its links point to someone else, so it only shares the name.
     Namesake,
 }
 
-/// What an entry says of itself.
+/// The details of an entry that may show who owns it.
 #[derive(Default)]
 pub(super) struct Signs<'j> {
     pub account: Option<&'j str>,
@@ -45,7 +46,7 @@ pub(super) struct Signs<'j> {
 }
 
 impl<'a> Owner<'a> {
-    /// `None` for a site that is known only by an address, or by one label.
+    /// `None` if the site's host is an IP address or a single label.
     pub fn of(listing: &'a Listing) -> Option<Self> {
         let host = host_of(&listing.site).filter(|host| host.contains('.'))?;
         // A few sites, such as gov.uk, are themselves public suffixes.
@@ -65,7 +66,7 @@ impl<'a> Owner<'a> {
         url.domain().is_some_and(|host| self.has_host(host.trim_end_matches('.')))
     }
 
-    /// Whether a text holds one of the vendor's hosts, whole.
+    /// Whether a text contains one of the vendor's hosts as a complete host name.
     pub(super) fn is_named_in(&self, text: &str) -> bool {
         let words = text.split(|c: char| !c.is_ascii_alphanumeric() && !matches!(c, '.' | '-' | '_'));
         words.filter(|word| word.contains('.')).any(|word| self.has_host(&word.trim_matches('.').to_ascii_lowercase()))
@@ -98,7 +99,8 @@ impl<'a> Owner<'a> {
         }
     }
 
-    /// The same name under another suffix, which may well have an account of that name too.
+    /// Whether `url` has the same name under another public suffix. Its owner may well have an account
+    /// of that name too.
     fn is_namesake(&self, url: &Url) -> bool {
         account_in(url).is_none() && host_of(url).and_then(psl::domain_str).map(first_label) == Some(self.name)
     }
@@ -108,12 +110,12 @@ impl<'a> Owner<'a> {
     }
 }
 
-/// Its letters and digits, in lower case.
+/// The text's letters and digits, in lower case.
 pub(super) fn squashed(text: &str) -> String {
     text.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
 }
 
-/// People leave out the scheme, and package files write `git+https://` or `git@host:path`.
+/// Parses a link leniently: people leave out the scheme, and package files write `git+https://` or `git@host:path`.
 pub(super) fn parsed(link: &str) -> Option<Url> {
     let rest = match link.split_once("://") {
         Some((scheme, rest)) if !scheme.contains('/') => rest.to_owned(),

@@ -1,4 +1,4 @@
-//! npm and PyPI. Anyone may take a name there, so a package is read for whose it says it is.
+//! Reads npm and PyPI. Anyone can register a name there, so a package's metadata is checked for who owns it.
 
 use super::owner::{Owner, Signs};
 use super::{Entry, Found, MAX_NAME};
@@ -38,7 +38,7 @@ pub(super) fn pypi(json: &Json, owner: &Owner) -> Option<Found> {
     Some(Found::among([Entry::new(info.get("name").text()?, owner.tie(&signs))]))
 }
 
-/// What an account may read or write, by package. Those likeliest to be its SDK come first.
+/// Reads npm's map from an account's packages to its access rights. Returns the packages most likely to be its SDK.
 fn scope(json: &Json, owner: &Owner) -> Option<Found> {
     let is_access = |access: &Json| access.text().is_some_and(|text| text.starts_with("read") || text == "write");
     if !json.is_object() || !json.members().iter().all(|(_, access)| is_access(access)) {

@@ -9,7 +9,8 @@ const CONTINUED_BY: [&str; 4] = ["continue", "elcontinue", "gsroffset", "ppconti
 const LEGAL_FORMS: [&str; 6] = [" Inc.", " Ltd", " LLC", " GmbH", " Corporation", " Company"];
 
 pub(super) fn read(json: &Json, owner: &Owner, received: &Received) -> Option<Found> {
-    // An error has status 200 and neither of these. A search with no hit has only the first.
+    // An error has status 200, and neither `batchcomplete` nor `continue`. A search with no hits has only
+    // `batchcomplete`.
     let more = json.get("continue");
     if json.get("batchcomplete").is_null() && more.is_null() {
         return None;
@@ -32,7 +33,7 @@ fn entry(article: &Json, by_title: bool, owner: &Owner) -> Option<Entry> {
     let links: Vec<_> = links.filter(|url| owner.has_url(url)).collect();
     let is_called = owner.is_called(subject);
     let opens_with_name = subject.split(' ').next().is_some_and(|word| squashed(word) == squashed(owner.name));
-    // A search of titles also finds what the name redirects to, whose own title may be quite another.
+    // A title search also finds the article that the name redirects to, whose own title may be quite different.
     let is_redirected_to = by_title && links.iter().any(|url| url.path() == "/");
     let is_linked = !links.is_empty() && (is_called || opens_with_name || is_redirected_to);
     (is_linked || is_called).then(|| Entry::new(title, if is_linked { Tie::Domain } else { Tie::Name }))
