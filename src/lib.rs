@@ -1,36 +1,24 @@
 //! Everything in sealgrade that acts: the transport, the store, probing, publishing and the commands. It decides no
 //! fact and no letter; `sealgrade-verifier` does.
 
-mod advice;
-mod clock;
+pub mod authoring;
 mod commands;
-mod demo;
-mod dns;
-mod draft;
-mod files;
-mod import;
-mod intake;
-mod listings;
-mod mirror;
+#[doc(hidden)]
+pub mod input;
+mod net;
 mod prober;
 mod publish;
-mod random;
-mod remote;
+#[doc(hidden)]
+pub mod redaction;
+pub mod report;
 mod schedule;
-mod secrets;
 mod serve;
-mod shipped;
-mod signup;
-mod site;
-mod staging;
 mod store;
-mod submission;
-mod terminal;
-mod transport;
-mod vendor_run;
+mod system;
+pub mod vendors;
 mod workspace;
 
-pub use commands::main;
+pub use self::commands::main;
 
 /// The same cases on every run, and no files left behind.
 #[cfg(test)]

@@ -11,9 +11,9 @@ use std::time::Duration;
 
 use anyhow::Result;
 use reqwest::dns::{Addrs, Name, Resolve, Resolving};
-use sealgrade_verifier::exchange::{Exchange, Request};
-use sealgrade_verifier::record::ProbeStart;
-use sealgrade_verifier::sealing::chain::Envelope;
+use sealgrade_log::chain::Envelope;
+use sealgrade_method::replay::ProbeStart;
+use sealgrade_model::exchange::{Exchange, Request};
 
 /// The flag that makes this program run as the plain reqwest baseline, which then has its own process like the prober.
 pub const PLAIN_REQWEST: &str = "--plain-reqwest";

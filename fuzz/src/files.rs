@@ -1,19 +1,32 @@
 //! The files that people write. Each must either be refused with a printable message, or parse to the same value after
 //! it is written out again.
 
-use sealgrade_verifier::diagnostic::Diagnostic;
-use sealgrade_verifier::guard::Network;
-use sealgrade_verifier::listing::{self, Declared};
-use sealgrade_verifier::policy::{Pinned, Review};
-use sealgrade_verifier::scorecard::Rubric;
-use sealgrade_verifier::sealing::canonical;
-use sealgrade_verifier::text;
+use sealgrade::input::diagnostic::Diagnostic;
+use sealgrade::input::listing_file::ToToml;
+use sealgrade::input::review::Review;
+use sealgrade::input::{self, lint, policy_file};
+use sealgrade_log::{canonical, text};
+use sealgrade_method::policy::Pinned;
+use sealgrade_method::scorecard::Rubric;
+use sealgrade_model::guard::Network;
+use sealgrade_model::listing::Declared;
 
 use crate::prober::DECLARED;
 use crate::{Seed, Target, assert_printable, files_at, pick};
 
-pub const TARGET: Target =
-    Target { name: "files", check, seeds, sources: &["listing", "policy", "scorecard", "facts.rs", "guard.rs"] };
+pub const TARGET: Target = Target {
+    name: "files",
+    check,
+    seeds,
+    sources: &[
+        "verifier/model/src/listing",
+        "src/input/lint",
+        "verifier/method/src/policy",
+        "verifier/method/src/scorecard",
+        "verifier/model/src/facts.rs",
+        "verifier/model/src/guard.rs",
+    ],
+};
 
 const PARSERS: [fn(&[u8]); 5] =
     [|bytes| listing(bytes, Network::Public), |bytes| listing(bytes, Network::Loopback), policy, rubric, encoding];
@@ -37,7 +50,7 @@ fn seeds() -> Vec<Seed> {
 }
 
 fn listing(bytes: &[u8], network: Network) {
-    let lint = |bytes: &[u8]| listing::lint("listing.toml", bytes, network);
+    let lint = |bytes: &[u8]| lint::lint("listing.toml", bytes, network);
     let linted = lint(bytes);
     linted.diagnostics.iter().for_each(show);
     assert_eq!(linted.declared.is_none(), linted.diagnostics.iter().any(Diagnostic::is_error));
@@ -63,9 +76,9 @@ fn policy(bytes: &[u8]) {
 }
 
 fn rubric(bytes: &[u8]) {
-    match Rubric::from_toml("scorecard.toml", bytes) {
+    match policy_file::read_rubric("scorecard.toml", bytes) {
         Ok(rubric) => {
-            assert!(Rubric::is_in(bytes));
+            assert!(policy_file::is_rubric(bytes));
             assert_eq!(canonical::parse::<Rubric>(rubric.canonical()).unwrap().digest(), rubric.digest());
         }
         Err(diagnostic) => show(&diagnostic),
@@ -74,11 +87,11 @@ fn rubric(bytes: &[u8]) {
 
 /// A file that decodes must give the same text after it is re-encoded as UTF-16.
 fn encoding(bytes: &[u8]) {
-    let body = text::decode_body(bytes, Some("text/plain; charset=latin1"));
+    let body = sealgrade_readers::text::edition1::decode_body(bytes, Some("text/plain; charset=latin1"));
     assert!(!text::printable(&body).contains(char::is_control));
-    let Ok(text) = text::decode_file(bytes) else { return };
+    let Ok(text) = input::text::decode_file(bytes) else { return };
     let wide: Vec<_> = format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_be_bytes).collect();
-    assert_eq!(text::decode_file(&wide).unwrap(), text.replace("\r\n", "\n"));
+    assert_eq!(input::text::decode_file(&wide).unwrap(), text.replace("\r\n", "\n"));
 }
 
 fn show(diagnostic: &Diagnostic) {

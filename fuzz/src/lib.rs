@@ -20,7 +20,7 @@ pub struct Target {
     name: &'static str,
     check: fn(u8, &[u8]),
     seeds: fn() -> Vec<Seed>,
-    /// The verifier's sources whose string literals make the dictionary.
+    /// The source files and folders whose string literals make the dictionary.
     sources: &'static [&'static str],
 }
 
@@ -49,7 +49,7 @@ impl Target {
     }
 
     fn dictionary(&self) -> String {
-        let sources = self.sources.iter().flat_map(|source| files_at(&format!("verifier/src/{source}")));
+        let sources = self.sources.iter().flat_map(|source| files_at(source));
         let code = sources.map(|source| String::from_utf8(source).unwrap()).collect::<String>();
         let literals = code.lines().flat_map(|line| line.split('"').skip(1).step_by(2));
         let words = literals.flat_map(|literal| literal.split(' ').chain([literal]));
@@ -79,7 +79,7 @@ fn files_at(path: &str) -> Vec<Vec<u8>> {
 #[track_caller]
 fn assert_printable(message: impl ToString) {
     for line in message.to_string().split('\n') {
-        assert_eq!(sealgrade_verifier::text::printable(line), line);
+        assert_eq!(sealgrade_log::text::printable(line), line);
     }
 }
 

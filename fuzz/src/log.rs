@@ -4,22 +4,26 @@
 use std::collections::BTreeMap;
 use std::sync::{LazyLock, Mutex};
 
+use sealgrade::input::policy_file;
+use sealgrade::redaction::{Arrived, Held};
+use sealgrade::vendors;
+use sealgrade_log::chain::Head;
+use sealgrade_log::checkpoint::Checkpoint;
+use sealgrade_log::layout::{CHECKPOINT, segment_of};
+use sealgrade_log::note::SigningKey;
+use sealgrade_log::tree::{self, Tree};
+use sealgrade_log::{Digest, Time, canonical};
+use sealgrade_method::asking::Ask;
+use sealgrade_method::asking::inputs::{Api, Judge, Plan, ServiceAddress, Terms};
+use sealgrade_method::policy::Pinned;
+use sealgrade_method::procedure::{self, EDITION};
+use sealgrade_method::replay::{Ending, ProbeStart};
+use sealgrade_method::scorecard::Rubrics;
+use sealgrade_model::listing::Scorecard;
 use sealgrade_verifier::claim::Proof;
-use sealgrade_verifier::keeping::{Arrived, Held};
-use sealgrade_verifier::listing::Scorecard;
-use sealgrade_verifier::policy::Pinned;
-use sealgrade_verifier::procedure::scan::signup::{Api, Judge, Terms};
-use sealgrade_verifier::procedure::scan::{Plan, ServiceAddress};
-use sealgrade_verifier::procedure::{self, Ask, EDITION};
-use sealgrade_verifier::record::{Admission, Ending, ProbeEnd, ProbeStart, ReleaseSeal};
+use sealgrade_verifier::record::{Admission, ProbeEnd, ReleaseSeal};
 use sealgrade_verifier::release::{Heading, Index, Manifest, Row, ScanFiles, Twin, layout};
 use sealgrade_verifier::replies::{Act, Reply, Request};
-use sealgrade_verifier::scorecard::{Rubric, Rubrics};
-use sealgrade_verifier::sealing::chain::Head;
-use sealgrade_verifier::sealing::checkpoint::Checkpoint;
-use sealgrade_verifier::sealing::note::SigningKey;
-use sealgrade_verifier::sealing::tree::{self, Tree};
-use sealgrade_verifier::sealing::{Digest, Time, canonical};
 use sealgrade_verifier::vendor_run::{self, Attestation, Bundle, Credential, RunStart, SealedRun};
 use sealgrade_verifier::verify::{Audit, VerifyError};
 use serde::Serialize;
@@ -34,10 +38,10 @@ const DOMAIN: &str = "acme.example";
 pub static KEY: LazyLock<SigningKey> = LazyLock::new(|| key(ORIGIN, 1));
 pub static COMPANY: LazyLock<SigningKey> = LazyLock::new(|| key(DOMAIN, 2));
 static POLICY: LazyLock<Pinned> =
-    LazyLock::new(|| Pinned::from_toml("letter.toml", &files_at("policies/letter.toml")[0]).unwrap());
+    LazyLock::new(|| policy_file::read_policy("letter.toml", &files_at("policies/letter.toml")[0]).unwrap());
 static RUBRICS: LazyLock<Rubrics> = LazyLock::new(|| {
     let mut rubrics = Rubrics::default();
-    files_at("policies/scorecards").iter().for_each(|file| rubrics.pin(Rubric::from_toml("", file).unwrap()));
+    files_at("policies/scorecards").iter().for_each(|file| rubrics.pin(policy_file::read_rubric("", file).unwrap()));
     rubrics
 });
 
@@ -132,7 +136,9 @@ impl Log {
             slug: LISTING.slug.clone(),
             started_at: self.now,
         };
-        let take = |held: &Held, ask: &Ask, arrived| vendor_run::take(held, ask, &LISTING, &ask.url, arrived);
+        let take = |held: &Held, ask: &Ask, arrived| {
+            vendors::vendor_run::response::take(held, ask, &LISTING, &ask.url, arrived)
+        };
         let answers = gather(script, |answers| vendor_run::progress(&LISTING, &start, answers).0.needs, take);
         Bundle::new(start, answers.exchanges).unwrap()
     }
@@ -154,7 +160,7 @@ impl Log {
             files.0.insert(layout::policy(Digest::of(&policy.body)), policy.body.clone());
         }
         files.0.extend(sealed.files().0);
-        files.0.insert(layout::CHECKPOINT.into(), sealed.checkpoint().sign(&KEY).into());
+        files.0.insert(CHECKPOINT.into(), sealed.checkpoint().sign(&KEY).into());
         Some(Ok(files))
     }
 }
@@ -169,7 +175,7 @@ struct Sealed {
 
 impl Sealed {
     fn push(&mut self, record: &Record) -> Option<()> {
-        let segment = self.files.0.entry(layout::segment_of(self.head.size())).or_default();
+        let segment = self.files.0.entry(segment_of(self.head.size())).or_default();
         let (line, address) = self.head.seal(record.at, record.kind, &record.body).ok()?;
         segment.extend_from_slice(&line);
         segment.push(b'\n');

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::io::{self, Read};
 
-use sealgrade_verifier::verify::{Files, Found, Names};
+use sealgrade_log::check::files::{Files, Found, Names};
 
 #[derive(Clone, Default)]
 pub struct Memory(pub BTreeMap<String, Vec<u8>>);

@@ -1,15 +1,18 @@
 //! OpenAPI documents. A document must give the same reading in every format: compact JSON, indented JSON or YAML, with
 //! LF or CRLF line ends.
 
-use sealgrade_verifier::http::Method;
-use sealgrade_verifier::readers::openapi::{self, OpenApi, Wanted, contents};
+use sealgrade::authoring::draft::operations;
+use sealgrade_model::http::Method;
+use sealgrade_model::reading::openapi::OpenApi;
+use sealgrade_model::sources::Wanted;
+use sealgrade_readers::openapi;
 use serde_json::Value;
 use url::Url;
 
 use crate::prober::LISTING;
 use crate::{Seed, Target, files_at, pick};
 
-pub const TARGET: Target = Target { name: "openapi", check, seeds, sources: &["readers/openapi"] };
+pub const TARGET: Target = Target { name: "openapi", check, seeds, sources: &["verifier/readers/src/openapi"] };
 
 const PARSERS: [fn(&str); 2] = [as_written, respelled];
 
@@ -28,7 +31,7 @@ fn seeds() -> Vec<Seed> {
 
 fn as_written(text: &str) {
     let reading = read(text);
-    contents::list(text, &LISTING.site);
+    operations::list(text, &LISTING.site);
     if !text.contains('\r') {
         assert_eq!(read(&text.replace('\n', "\r\n")), reading);
     }

@@ -2,24 +2,26 @@
 
 use std::sync::LazyLock;
 
-use sealgrade_verifier::exchange::{Exchange, Reply, Response};
-use sealgrade_verifier::guard::Network;
-use sealgrade_verifier::http::{Cause, NoResponse};
-use sealgrade_verifier::keeping::{Arrived, Held};
-use sealgrade_verifier::listing::{self, Declared, Listing};
-use sealgrade_verifier::procedure::scan::Plan;
-use sealgrade_verifier::procedure::{Answers, Ask, Inputs, Lookup, MAX_REQUESTS, Need};
-use sealgrade_verifier::readers::Reader;
-use sealgrade_verifier::readers::scan::ScanReader;
-use sealgrade_verifier::readers::scan::service::Service;
-use sealgrade_verifier::sealing::Digest;
+use sealgrade::input::lint;
+use sealgrade::redaction::{Arrived, Held};
+use sealgrade_log::Digest;
+use sealgrade_method::asking::inputs::{Inputs, Plan};
+use sealgrade_method::asking::lookup::Lookup;
+use sealgrade_method::asking::{Answers, Ask, MAX_REQUESTS, Need};
+use sealgrade_model::exchange::{Exchange, Reply, Response};
+use sealgrade_model::guard::Network;
+use sealgrade_model::http::{Cause, NoResponse};
+use sealgrade_model::listing::{Declared, Listing};
+use sealgrade_model::reading::Reader;
+use sealgrade_model::reading::scan::ScanReader;
+use sealgrade_model::reading::scan::service::Service;
 use serde_json::Value;
 
 use crate::script::{self, Answer};
 
 /// A listing that uses a little of every feature.
 pub static DECLARED: LazyLock<Declared> = LazyLock::new(|| {
-    let linted = listing::lint("acme.toml", include_bytes!("../seeds/acme.toml"), Network::Public);
+    let linted = lint::lint("acme.toml", include_bytes!("../seeds/acme.toml"), Network::Public);
     linted.declared.unwrap_or_else(|| panic!("{:?}", linted.diagnostics))
 });
 pub static LISTING: LazyLock<Listing> = LazyLock::new(|| DECLARED.resolve().unwrap());

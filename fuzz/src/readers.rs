@@ -3,22 +3,30 @@
 
 use std::sync::LazyLock;
 
+use sealgrade::authoring::draft::leads;
+use sealgrade::redaction::{Arrived, Held};
+use sealgrade_log::{Digest, Time, canonical};
+use sealgrade_method::asking::{Answers, Ask, Need};
+use sealgrade_method::procedure;
+use sealgrade_model::exchange::Response;
+use sealgrade_model::headers::Headers;
+use sealgrade_model::reading::scan::ScanReader;
+use sealgrade_model::reading::scan::flow::Step;
+use sealgrade_model::reading::{Awaits, McpReader, Reader};
+use sealgrade_readers::Awaiting;
 use sealgrade_verifier::claim::Proof;
-use sealgrade_verifier::exchange::Response;
-use sealgrade_verifier::headers::Headers;
-use sealgrade_verifier::keeping::{Arrived, Held};
-use sealgrade_verifier::procedure::{self, Answers, Ask, Need};
-use sealgrade_verifier::readers::scan::ScanReader;
-use sealgrade_verifier::readers::scan::flow::Step;
-use sealgrade_verifier::readers::{Awaiting, Awaits, McpReader, Reader, survey};
-use sealgrade_verifier::sealing::{Digest, Time, canonical};
 use url::Url;
 
 use crate::prober::{LISTING, SERVICES, inputs};
 use crate::script::{self, Answer};
 use crate::{Seed, Target, files_at, pick};
 
-pub const TARGET: Target = Target { name: "readers", check, seeds, sources: &["readers", "keeping", "headers.rs"] };
+pub const TARGET: Target = Target {
+    name: "readers",
+    check,
+    seeds,
+    sources: &["verifier/readers/src", "src/redaction", "verifier/model/src/headers.rs"],
+};
 
 const MAX_READING: usize = 16 << 10;
 const COOKIE: &str = "c00kie-0f-a-visit";
@@ -81,9 +89,9 @@ fn awaits_alike_in_pieces(reader: Reader, Arrived { status, headers, body, .. }:
 
 /// Runs the parsers that `draft` and a claim use. Nothing that they read is sealed.
 fn read_for_people(text: &str, url: &Url) {
-    assert!(survey::leads(text, url).iter().all(|(_, url)| url.fragment().is_none()));
-    assert!(survey::mcp_result(text, 1, url).is_none() || text.contains('{'));
-    assert!(survey::mcp_endpoint(text, url).is_none() || text.contains("data"));
+    assert!(leads::leads(text, url).iter().all(|(_, url)| url.fragment().is_none()));
+    assert!(leads::mcp_result(text, 1, url).is_none() || text.contains('{'));
+    assert!(leads::mcp_endpoint(text, url).is_none() || text.contains("data"));
     assert!(!Proof::Meta.is_shown_in(text, "sealgrade-claim=0123") || text.contains('<'));
 }
 

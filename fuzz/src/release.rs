@@ -5,16 +5,17 @@
 
 use std::sync::LazyLock;
 
+use sealgrade::report::improve::Adviser;
+use sealgrade_log::chain::Head;
+use sealgrade_log::checkpoint::SignedCheckpoint;
+use sealgrade_log::hand_over::HandOver;
+use sealgrade_log::layout::CHECKPOINT;
+use sealgrade_log::{Digest, canonical};
+use sealgrade_model::listing::{Declared, Scorecard};
 use sealgrade_verifier::explain::Derivation;
-use sealgrade_verifier::improve::Adviser;
-use sealgrade_verifier::listing::{Declared, Scorecard};
 use sealgrade_verifier::record::{Admission, Delisting, Pausing, Pin, ReleaseSeal, Resuming};
 use sealgrade_verifier::release::layout;
 use sealgrade_verifier::replies::{Act, Reply};
-use sealgrade_verifier::sealing::chain::Head;
-use sealgrade_verifier::sealing::checkpoint::SignedCheckpoint;
-use sealgrade_verifier::sealing::hand_over::HandOver;
-use sealgrade_verifier::sealing::{Digest, canonical};
 use sealgrade_verifier::vendor_run::Attestation;
 use sealgrade_verifier::verify::{self, Options, State, Verified, VerifyError, card};
 
@@ -23,8 +24,18 @@ use crate::memory::Memory;
 use crate::prober::LISTING;
 use crate::{Seed, Target, assert_printable, pick, script};
 
-pub const TARGET: Target =
-    Target { name: "release", check, seeds, sources: &["verify", "replies", "record.rs", "exchange.rs", "catalog"] };
+pub const TARGET: Target = Target {
+    name: "release",
+    check,
+    seeds,
+    sources: &[
+        "verifier/src/verify",
+        "verifier/src/replies",
+        "verifier/src/record.rs",
+        "verifier/model/src/exchange.rs",
+        "verifier/src/catalog",
+    ],
+};
 
 type Forgery = fn(&Honest, usize, &[u8]);
 
@@ -134,7 +145,7 @@ fn replace_file(honest: &Honest, place: usize, bytes: &[u8]) {
     let (path, before) = honest.release.0.iter().nth(place % release.0.len()).unwrap();
     release.0.insert(path.clone(), bytes.to_vec());
     let claim = |file| SignedCheckpoint::parse(file).map(|signed| signed.unverified().clone());
-    let is_unchanged = if path == layout::CHECKPOINT { claim(bytes) == claim(before) } else { bytes == before };
+    let is_unchanged = if path == CHECKPOINT { claim(bytes) == claim(before) } else { bytes == before };
     match verify::verify(&release, Options::new(&key)) {
         Ok(_) => assert!(is_unchanged, "{path} was changed"),
         Err(refusal) => assert_refused(&refusal),

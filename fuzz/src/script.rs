@@ -8,7 +8,7 @@
 //! the body, in which $ID stands for the id of a JSON-RPC request
 //! ```
 
-use sealgrade_verifier::keeping::Arrived;
+use sealgrade::redaction::Arrived;
 
 use crate::files_at;
 

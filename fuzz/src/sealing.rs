@@ -5,14 +5,14 @@ use std::str::FromStr;
 
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
-use sealgrade_verifier::exchange::Exchange;
-use sealgrade_verifier::listing::Slug;
-use sealgrade_verifier::sealing::chain::{Envelope, Head};
-use sealgrade_verifier::sealing::checkpoint::SignedCheckpoint;
-use sealgrade_verifier::sealing::note::{SigningKey, VerifierKey};
-use sealgrade_verifier::sealing::tiles::TileId;
-use sealgrade_verifier::sealing::witness::WitnessKey;
-use sealgrade_verifier::sealing::{Digest, Time, canonical};
+use sealgrade_log::chain::{Envelope, Head};
+use sealgrade_log::checkpoint::SignedCheckpoint;
+use sealgrade_log::note::{SigningKey, VerifierKey};
+use sealgrade_log::tiles::TileId;
+use sealgrade_log::witness::WitnessKey;
+use sealgrade_log::{Digest, Time, canonical};
+use sealgrade_model::exchange::Exchange;
+use sealgrade_model::listing::Slug;
 use sealgrade_verifier::vendor_run::{Bundle, Token, TokenError};
 use sealgrade_verifier::verify::{self, Options, State};
 use serde_json::{Value, json};
@@ -21,7 +21,8 @@ use crate::log::KEY;
 use crate::release::{HONEST, state_of};
 use crate::{Seed, Target, assert_printable, files_at, pick, script};
 
-pub const TARGET: Target = Target { name: "sealing", check, seeds, sources: &["sealing", "vendor_run"] };
+pub const TARGET: Target =
+    Target { name: "sealing", check, seeds, sources: &["verifier/log/src", "verifier/src/vendor_run"] };
 
 const PARSERS: [fn(&[u8]); 7] = [json, envelope, checkpoint, words, state, bundle, token];
 

@@ -1,7 +1,7 @@
 //! Whatever a vendor answers, the probe or scan ends, can be sealed and published, and verifies with its evidence.
 //! This is the target for what the procedure itself reads: challenges, redirects, cookies, cursors and TXT records.
 
-use sealgrade_verifier::listing::Scorecard::{self, Discoverability, Manifest, Signup, Site};
+use sealgrade_model::listing::Scorecard::{self, Discoverability, Manifest, Signup, Site};
 use sealgrade_verifier::verify::{self, Options};
 
 use crate::log::{KEY, Log};
@@ -14,7 +14,14 @@ pub const TARGET: Target = Target {
         let of = |(choice, (_, seeds)): (usize, &Visit)| seeds.iter().map(move |name| (choice, script::seed(name)));
         VISITS.iter().enumerate().flat_map(of).collect()
     },
-    sources: &["procedure", "keeping", "readers/challenge.rs", "readers/oauth.rs", "readers/mcp.rs"],
+    sources: &[
+        "verifier/method/src/probe",
+        "verifier/method/src/scan",
+        "src/redaction",
+        "verifier/model/src/challenge.rs",
+        "verifier/readers/src/oauth.rs",
+        "verifier/readers/src/mcp.rs",
+    ],
 };
 
 /// The scorecards of a scan, or none for a probe, and the seeds that reach deep into that procedure.

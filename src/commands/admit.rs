@@ -3,16 +3,16 @@ use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 use clap::Args;
+use sealgrade_log::Time;
+use sealgrade_log::text::{count, printable};
+use sealgrade_model::listing::Declared;
 use sealgrade_verifier::catalog::Entry;
-use sealgrade_verifier::listing::Declared;
 use sealgrade_verifier::record::Admission;
-use sealgrade_verifier::sealing::Time;
-use sealgrade_verifier::text::{count, printable};
 
 use super::review::{self, Review};
 use super::{Answer, Home, lint};
+use crate::report::terminal::{BOLD, progress, say};
 use crate::store::Store;
-use crate::terminal::{BOLD, progress, say};
 use crate::workspace::Workspace;
 
 const MAX_NAME: usize = 200;

@@ -2,12 +2,12 @@ use std::path::{self, PathBuf};
 
 use anyhow::{Result, ensure};
 use clap::Args;
-use sealgrade_verifier::text::count;
+use sealgrade_log::text::count;
 
 use super::{Answer, Home};
+use crate::report::terminal::{progress, say};
 use crate::store::Store;
-use crate::terminal::{progress, say};
-use crate::{clock, files};
+use crate::system::{clock, files};
 
 /// Copy the store, private bodies included
 #[derive(Args)]

@@ -2,24 +2,29 @@ use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 use clap::Args;
+use sealgrade_log::text::printable;
+use sealgrade_method::policy::{Letter, Pinned};
+use sealgrade_method::replay::Report;
+use sealgrade_method::scorecard::Rubrics;
+use sealgrade_model::guard::Network;
+use sealgrade_model::http::Method;
+use sealgrade_model::listing::{Declared, Slug};
 use sealgrade_verifier::catalog::Entry;
-use sealgrade_verifier::guard::Network;
-use sealgrade_verifier::http::Method;
-use sealgrade_verifier::improve::Adviser;
-use sealgrade_verifier::listing::{self, Declared, Linted, Slug};
-use sealgrade_verifier::policy::{Letter, Pinned};
 use sealgrade_verifier::release::{Heading, Twin};
-use sealgrade_verifier::replay::Report;
-use sealgrade_verifier::scorecard::Rubrics;
-use sealgrade_verifier::text::printable;
 use serde::Serialize;
 
 use super::{Answer, NO_LOG, NetworkFlag, RootsFlag};
-use crate::terminal::card::{Card, Improving};
-use crate::terminal::summary::ForCi;
-use crate::terminal::{self, BOLD, progress, say};
+use crate::input::lint::{self, Linted};
+use crate::input::listing_file::{self, ToToml};
+use crate::input::{listings, shipped};
+use crate::prober;
+use crate::report::advice;
+use crate::report::improve::Adviser;
+use crate::report::terminal::card::{Card, Improving};
+use crate::report::terminal::summary::ForCi;
+use crate::report::terminal::{self, BOLD, progress, say};
+use crate::system::clock;
 use crate::workspace::settings::Probing;
-use crate::{advice, clock, listings, prober, shipped};
 
 /// Probe one listing or URL once, and print its card
 #[derive(Args)]
@@ -95,8 +100,8 @@ impl Check {
     fn listing(&self, network: Network) -> Result<Option<Declared>> {
         let target = self.target.trim();
         let Linted { declared, mut diagnostics } = if target.contains("://") {
-            let made = Declared::for_url(target, self.method, self.tool.as_deref());
-            listing::lint("the listing made from the URL", made.to_toml().as_bytes(), network)
+            let made = listing_file::for_url(target, self.method, self.tool.as_deref());
+            lint::lint("the listing made from the URL", made.to_toml().as_bytes(), network)
         } else {
             let path = Path::new(&self.target);
             ensure!(

@@ -2,18 +2,18 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 use clap::Args;
-use sealgrade_verifier::cited::Cited;
-use sealgrade_verifier::compare::{self, Comparison, Difference, Listed, MatchedBy, Relation, Side, Status};
-use sealgrade_verifier::policy::Outcome;
-use sealgrade_verifier::sealing::note::VerifierKey;
+use sealgrade_log::note::VerifierKey;
+use sealgrade_log::text::{count, printable};
+use sealgrade_method::cited::Cited;
+use sealgrade_method::policy::Outcome;
 use sealgrade_verifier::shell::Folder;
-use sealgrade_verifier::text::{count, printable};
 use sealgrade_verifier::verify::{self, Options, Verified, VerifyError};
 use serde::Serialize;
 
 use super::Answer;
-use crate::files;
-use crate::terminal::{self, BOLD, DIM, say};
+use crate::report::compare::{self, Comparison, Difference, Listed, MatchedBy, Relation, Side, Status};
+use crate::report::terminal::{self, BOLD, DIM, say};
+use crate::system::files;
 
 /// Verify two releases and show where they differ
 #[derive(Args)]

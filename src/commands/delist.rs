@@ -1,10 +1,10 @@
 use anyhow::{Result, ensure};
 use clap::Args;
-use sealgrade_verifier::listing::Slug;
+use sealgrade_model::listing::Slug;
 use sealgrade_verifier::record::Delisting;
 
 use super::{Answer, Home, admitted, slug};
-use crate::terminal::say;
+use crate::report::terminal::say;
 
 const MAX_REASON: usize = 1024;
 

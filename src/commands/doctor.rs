@@ -1,11 +1,11 @@
 use anyhow::Result;
 use clap::Args;
-use sealgrade_verifier::text::printable;
+use sealgrade_log::text::printable;
 use serde::Serialize;
 
 use super::{Answer, Home};
+use crate::report::terminal::{self, say};
 use crate::store::Store;
-use crate::terminal::{self, say};
 use crate::workspace::Workspace;
 
 const REPLACE: &str = "put back a backup, or move records/store.sqlite* away and run `sealgrade restore RELEASE|URL`";

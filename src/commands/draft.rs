@@ -2,16 +2,17 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail, ensure};
 use clap::Args;
-use sealgrade_verifier::guard::Network;
-use sealgrade_verifier::http::Method;
-use sealgrade_verifier::listing::{self, Declared};
-use sealgrade_verifier::text::printable;
+use sealgrade_log::text::printable;
+use sealgrade_model::guard::Network;
+use sealgrade_model::http::Method;
 use url::Url;
 
 use super::{Answer, NetworkFlag, RootsFlag};
-use crate::draft::{self, Wanted};
-use crate::files;
-use crate::terminal::{self, progress, say};
+use crate::authoring::draft::{self, Wanted};
+use crate::input::lint;
+use crate::input::listing_file::{self, ToToml};
+use crate::report::terminal::{self, progress, say};
+use crate::system::files;
 
 /// Write a listing from a vendor's documents, and call no job
 #[derive(Args)]
@@ -76,7 +77,7 @@ impl Draft {
 /// Parses the URL. It goes into the listing, so it must pass the listing's lints before it is fetched.
 fn checked(url: &str, network: Network) -> Result<Url> {
     ensure!(url.contains("://"), "write a whole URL, with its https://");
-    let linted = listing::lint("the URL", Declared::for_url(url, None, None).to_toml().as_bytes(), network);
+    let linted = lint::lint("the URL", listing_file::for_url(url, None, None).to_toml().as_bytes(), network);
     match linted.diagnostics.into_iter().find(|diagnostic| diagnostic.is_error()) {
         Some(error) => Err(error.into()),
         None => Ok(Url::parse(url.trim())?),

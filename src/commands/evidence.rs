@@ -3,17 +3,17 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use clap::Args;
-use sealgrade_verifier::exchange::Exchange;
-use sealgrade_verifier::listing::Slug;
+use sealgrade_log::Digest;
+use sealgrade_log::text::count;
+use sealgrade_model::exchange::Exchange;
+use sealgrade_model::listing::Slug;
 use sealgrade_verifier::record::Kind;
-use sealgrade_verifier::sealing::Digest;
-use sealgrade_verifier::text::count;
 
 use super::{Answer, Home, admitted, slug};
-use crate::files;
+use crate::report::terminal::bar::Bar;
+use crate::report::terminal::say;
 use crate::store::{self, Store};
-use crate::terminal::bar::Bar;
-use crate::terminal::say;
+use crate::system::files;
 
 /// Export the private bodies for an auditor
 #[derive(Args)]

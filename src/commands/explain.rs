@@ -1,18 +1,18 @@
 use anyhow::Result;
 use clap::Args;
-use sealgrade_verifier::improve::Adviser;
-use sealgrade_verifier::listing::Slug;
-use sealgrade_verifier::policy::Letter;
+use sealgrade_log::text::printable;
+use sealgrade_method::policy::Letter;
+use sealgrade_method::scorecard::Rubrics;
+use sealgrade_model::listing::Slug;
 use sealgrade_verifier::release::{Heading, Twin};
-use sealgrade_verifier::scorecard::Rubrics;
-use sealgrade_verifier::text::printable;
 use serde::Serialize;
 
 use super::{Answer, Home, admitted, slug};
-use crate::advice::{self, Advice};
-use crate::clock;
-use crate::terminal::card::{Card, Improving};
-use crate::terminal::{self, say};
+use crate::report::advice::{self, Advice};
+use crate::report::improve::Adviser;
+use crate::report::terminal::card::{Card, Improving};
+use crate::report::terminal::{self, say};
+use crate::system::clock;
 
 /// Print a card, and the smallest changes to each better letter
 #[derive(Args)]

@@ -4,8 +4,8 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
-use sealgrade_verifier::guard::Network;
-use sealgrade_verifier::listing::Slug;
+use sealgrade_model::guard::Network;
+use sealgrade_model::listing::Slug;
 
 #[derive(Args)]
 pub(super) struct NetworkFlag {

@@ -2,13 +2,14 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 use clap::{Args, Subcommand};
-use sealgrade_verifier::listing::MAX_FILE_BYTES;
-use sealgrade_verifier::text::{count, decode_file, printable};
+use sealgrade_log::text::{count, printable};
+use sealgrade_model::listing::MAX_FILE_BYTES;
 
 use super::Answer;
-use crate::files;
-use crate::import::{self, Converted, Imported};
-use crate::terminal::{self, say};
+use crate::authoring::import::{self, Converted, Imported};
+use crate::input::text::decode_file;
+use crate::report::terminal::{self, say};
+use crate::system::files;
 
 const EXAMPLE: &str = "Example:\n  sealgrade import sourcey agent-ready-services/entities --out imported";
 

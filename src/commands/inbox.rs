@@ -2,20 +2,22 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 use clap::{Args, Subcommand};
-use sealgrade_verifier::listing::Declared;
+use sealgrade_log::Time;
+use sealgrade_log::text::{clip, printable};
+use sealgrade_model::listing::Declared;
 use sealgrade_verifier::record::Admission;
 use sealgrade_verifier::replies::{Act, Reply};
-use sealgrade_verifier::sealing::Time;
-use sealgrade_verifier::text::{clip, printable};
 use serde::Serialize;
 
 use super::proposal::review;
 use super::{Answer, Home, admitted};
+use crate::input::listing_file::ToToml;
+use crate::report::terminal::{self, progress, say};
 use crate::store::{self, Item, State, Store};
-use crate::submission::{MAX_SUBMISSION, Submission};
-use crate::terminal::{self, progress, say};
+use crate::system::files;
+use crate::vendors::intake;
+use crate::vendors::submission::{MAX_SUBMISSION, Submission};
 use crate::workspace::Workspace;
-use crate::{files, intake};
 
 const GLIMPSE: usize = 60;
 

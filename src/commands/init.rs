@@ -2,7 +2,7 @@ use anyhow::Result;
 use clap::Args;
 
 use super::{Answer, Home, NetworkFlag};
-use crate::terminal::{progress, say};
+use crate::report::terminal::{progress, say};
 use crate::workspace::Workspace;
 
 /// Make a workspace: settings, a signing key, a store and a policy

@@ -1,9 +1,9 @@
 use anyhow::Result;
 use clap::Args;
-use sealgrade_verifier::sealing::note::VerifierKey;
+use sealgrade_log::note::VerifierKey;
 
 use super::{Answer, Home};
-use crate::terminal::{progress, say, warn};
+use crate::report::terminal::{progress, say, warn};
 use crate::workspace::key;
 
 /// The longest string in a TXT record. A longer value is written as several, which readers join.
@@ -76,7 +76,7 @@ fn txt_record(key: &VerifierKey) -> String {
 
 #[cfg(test)]
 mod tests {
-    use sealgrade_verifier::sealing::note::SigningKey;
+    use sealgrade_log::note::SigningKey;
 
     use super::*;
 

@@ -2,12 +2,12 @@ use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 use clap::Args;
-use sealgrade_verifier::guard::Network;
-use sealgrade_verifier::text::count;
+use sealgrade_log::text::count;
+use sealgrade_model::guard::Network;
 
 use super::{Answer, NetworkFlag};
-use crate::listings::{self, Batch};
-use crate::terminal::{self, say};
+use crate::input::listings::{self, Batch};
+use crate::report::terminal::{self, say};
 
 /// Check listings, and send nothing
 #[derive(Args)]

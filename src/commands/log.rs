@@ -1,18 +1,19 @@
 use anyhow::Result;
 use clap::Args;
-use sealgrade_verifier::exchange::{Exchange, Reply};
-use sealgrade_verifier::listing::Slug;
-use sealgrade_verifier::procedure::Lookup;
-use sealgrade_verifier::record::{Admission, Delisting, Ending, Kind, Pausing, ProbeEnd, ProbeStart};
-use sealgrade_verifier::sealing::chain::Envelope;
-use sealgrade_verifier::sealing::{Digest, Time};
-use sealgrade_verifier::text::{count, printable};
+use sealgrade_log::chain::Envelope;
+use sealgrade_log::text::{count, printable};
+use sealgrade_log::{Digest, Time};
+use sealgrade_method::asking::lookup::Lookup;
+use sealgrade_method::replay::{Ending, ProbeStart};
+use sealgrade_model::exchange::{Exchange, Reply};
+use sealgrade_model::listing::Slug;
+use sealgrade_verifier::record::{Admission, Delisting, Kind, Pausing, ProbeEnd};
 use serde::Serialize;
 use serde_json::from_str;
 use serde_json::value::RawValue;
 
 use super::{Answer, Home, admitted, slug};
-use crate::terminal::{self, BOLD, DIM, say};
+use crate::report::terminal::{self, BOLD, DIM, say};
 
 /// Print a listing's latest probe, and what was sealed for it since
 #[derive(Args)]

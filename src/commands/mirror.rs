@@ -2,14 +2,14 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use clap::Args;
-use sealgrade_verifier::sealing::note::VerifierKey;
-use sealgrade_verifier::text::{count, printable};
+use sealgrade_log::note::VerifierKey;
+use sealgrade_log::text::{count, printable};
 use url::Url;
 
 use super::{Answer, RootsFlag, slug};
-use crate::mirror::{Mirrored, Site, mirror};
-use crate::remote;
-use crate::terminal::{self, progress, say, warn};
+use crate::net::remote;
+use crate::publish::mirror::{Mirrored, Site, mirror};
+use crate::report::terminal::{self, progress, say, warn};
 
 /// Copy a published release, or just what one card needs
 #[derive(Args)]

@@ -42,13 +42,13 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result};
 use clap::{Args, Parser, Subcommand};
+use sealgrade_model::listing::Slug;
 use sealgrade_verifier::catalog::Entry;
-use sealgrade_verifier::listing::Slug;
 use sealgrade_verifier::shell::manual;
 
 use self::flags::{NetworkFlag, RootsFlag, slug};
+use crate::report::terminal;
 use crate::store::Store;
-use crate::terminal;
 use crate::workspace::{Workspace, Writer};
 
 /// Grade how much a person must do before an AI agent can use a vendor's API, and seal the proof.

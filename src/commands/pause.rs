@@ -1,11 +1,11 @@
 use anyhow::{Result, ensure};
 use clap::Args;
-use sealgrade_verifier::listing::Slug;
+use sealgrade_model::listing::Slug;
 use sealgrade_verifier::record::{Pausing, Resuming};
 
 use super::delist::reason;
 use super::{Answer, Home, admitted, slug};
-use crate::terminal::say;
+use crate::report::terminal::say;
 
 /// Stop all requests for a listing
 #[derive(Args)]

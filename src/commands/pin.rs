@@ -1,9 +1,9 @@
 use anyhow::{Result, ensure};
 use clap::Args;
-use sealgrade_verifier::listing::Slug;
+use sealgrade_model::listing::Slug;
 
 use super::{Answer, Home, admitted, slug};
-use crate::terminal::{progress, say};
+use crate::report::terminal::{progress, say};
 
 /// Pin a site on the board for a week
 #[derive(Args)]

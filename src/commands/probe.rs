@@ -2,20 +2,20 @@ use std::collections::BTreeSet;
 
 use anyhow::{Result, ensure};
 use clap::Args;
-use sealgrade_verifier::listing::Slug;
-use sealgrade_verifier::scorecard::Rubrics;
-use sealgrade_verifier::sealing::Time;
-use sealgrade_verifier::text::{count, printable};
+use sealgrade_log::Time;
+use sealgrade_log::text::{count, printable};
+use sealgrade_method::scorecard::Rubrics;
+use sealgrade_model::listing::Slug;
 use tokio_util::sync::CancellationToken;
 
 use super::{Answer, Home, admitted, slug};
-use crate::intake::proofs::{self, Checked};
 use crate::prober::{self, Probed, Until};
+use crate::report::terminal::bar::Bar;
+use crate::report::terminal::card::Badge;
+use crate::report::terminal::scores::Brief;
+use crate::report::terminal::{DIM, say};
 use crate::store::{Ledger, Store};
-use crate::terminal::bar::Bar;
-use crate::terminal::card::Badge;
-use crate::terminal::scores::Brief;
-use crate::terminal::{DIM, say};
+use crate::vendors::intake::proofs::{self, Checked};
 use crate::workspace::Workspace;
 
 /// Probe the listings that are due, and seal what happens

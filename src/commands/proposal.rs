@@ -2,16 +2,18 @@
 //! and the easy way to get one is to point the listing at another company's API.
 
 use anyhow::Result;
+use sealgrade_log::note::VerifierKey;
+use sealgrade_log::text::printable;
+use sealgrade_model::listing::Declared;
 use sealgrade_verifier::catalog::Entry;
-use sealgrade_verifier::listing::{self, Declared};
 use sealgrade_verifier::replies::Reply;
-use sealgrade_verifier::sealing::note::VerifierKey;
-use sealgrade_verifier::text::printable;
 
 use super::admit::side_effects;
 use super::review::Review;
+use crate::input::lint;
+use crate::input::listing_file::ToToml;
+use crate::report::terminal::{self, BOLD, say};
 use crate::store::Store;
-use crate::terminal::{self, BOLD, say};
 use crate::workspace::settings::Probing;
 
 /// Prints the changes, the requests and the lints. Returns the objections, which only `--force` overrides.
@@ -28,7 +30,7 @@ pub(super) fn review(
     let review = Review::new(Some(current), proposed, probing)?;
     say(&review);
 
-    let lints = listing::lint("the proposal", proposed.to_toml().as_bytes(), probing.network).diagnostics;
+    let lints = lint::lint("the proposal", proposed.to_toml().as_bytes(), probing.network).diagnostics;
     terminal::diagnostics(&lints);
     let errors = lints.iter().filter(|lint| lint.is_error());
     let mut objections: Vec<_> = errors.map(|error| format!("it does not lint: {}", error.message())).collect();

@@ -1,12 +1,12 @@
 use anyhow::Result;
 use clap::Args;
-use sealgrade_verifier::sealing::Time;
-use sealgrade_verifier::text::count;
+use sealgrade_log::Time;
+use sealgrade_log::text::count;
 
 use super::{Answer, Home};
-use crate::clock;
+use crate::report::terminal::say;
 use crate::store::StoreError;
-use crate::terminal::say;
+use crate::system::clock;
 
 const DAY_MS: i64 = 86_400_000;
 

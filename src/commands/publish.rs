@@ -2,12 +2,12 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
-use sealgrade_verifier::text::count;
+use sealgrade_log::text::count;
 
 use super::{Answer, Home};
 use crate::publish::{Published, publish};
-use crate::terminal::bar::Bar;
-use crate::terminal::say;
+use crate::report::terminal::bar::Bar;
+use crate::report::terminal::say;
 
 /// Seal a release and write it as static files, whole or not at all
 #[derive(Args)]

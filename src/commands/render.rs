@@ -4,18 +4,19 @@ use std::sync::{Mutex, PoisonError};
 
 use anyhow::{Context, Result, bail};
 use clap::Args;
-use sealgrade_verifier::listing::Scorecard;
+use sealgrade_log::layout::CHECKPOINT;
+use sealgrade_log::note::VerifierKey;
+use sealgrade_log::text::{count, printable};
+use sealgrade_model::listing::Scorecard;
 use sealgrade_verifier::release::layout;
-use sealgrade_verifier::sealing::note::VerifierKey;
 use sealgrade_verifier::shell::Folder;
-use sealgrade_verifier::text::{count, printable};
-use sealgrade_verifier::verify::{self, Options, Problem, Resaved, Verified, VerifyError};
+use sealgrade_verifier::verify::{self, COPYING_HELP, Options, Verified, VerifyError};
 
 use super::Answer;
-use crate::files;
-use crate::site::render;
-use crate::staging::HOSTS_FILES;
-use crate::terminal::{progress, say};
+use crate::publish::site::render;
+use crate::publish::staging::HOSTS_FILES;
+use crate::report::terminal::{progress, say};
+use crate::system::files;
 
 const MAX_SHOWN: usize = 10;
 
@@ -82,10 +83,7 @@ fn compare(verified: &Verified, release: &Path) -> Result<(usize, BTreeSet<Strin
             Ok(bytes) if bytes == expected => None,
             Ok(bytes) => {
                 let same = bytes.iter().zip(expected).take_while(|(one, other)| one == other).count();
-                Some(match Resaved::between(expected, &bytes) {
-                    Some(how) => format!("{path}: {}", Problem::Resaved(how)),
-                    None => format!("{path}: from byte {same}, it is not what the log gives"),
-                })
+                Some(format!("{path}: from byte {same}, it is not what the log gives ({COPYING_HELP})"))
             }
             // A missing hidden file is not a fault: upload tools often skip them, and visitors never see them.
             Err(error) if error.source.kind() == std::io::ErrorKind::NotFound => {
@@ -114,7 +112,7 @@ fn compare(verified: &Verified, release: &Path) -> Result<(usize, BTreeSet<Strin
 /// Reports files that the log does not produce. It skips the log, the tiles, the policies and the twins, which the
 /// verifier has checked. The verifier has also made sure that there are no symbolic links.
 fn find_strays(release: &Path, folder: &str, known: &BTreeSet<String>, faults: &mut BTreeSet<String>) -> Result<()> {
-    let verified = ["log", "tile", "policies", layout::CHECKPOINT, layout::MANIFEST, layout::INDEX, ".git"];
+    let verified = ["log", "tile", "policies", CHECKPOINT, layout::MANIFEST, layout::INDEX, ".git"];
     for entry in std::fs::read_dir(release.join(folder)).map_err(files::failed("read", release))? {
         let entry = entry?;
         let path = format!("{folder}{}", entry.file_name().to_string_lossy());

@@ -2,22 +2,23 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 use clap::Args;
-use sealgrade_verifier::sealing::checkpoint::SignedCheckpoint;
-use sealgrade_verifier::sealing::note::{SigningKey, VerifierKey};
+use sealgrade_log::checkpoint::SignedCheckpoint;
+use sealgrade_log::note::{SigningKey, VerifierKey};
+use sealgrade_log::text::{count, printable};
 use sealgrade_verifier::shell::Folder;
-use sealgrade_verifier::text::{count, printable};
 use sealgrade_verifier::verify::{self, Options, Verified};
 use url::Url;
 
 use super::{Answer, Home, RootsFlag};
-use crate::mirror::{MirrorError, Site, mirror};
+use crate::net::remote;
+use crate::publish::mirror::{MirrorError, Site, mirror};
 use crate::publish::statement;
+use crate::report::terminal::{self, progress, say, warn};
 use crate::store::{NotExtended, Store};
-use crate::terminal::{self, progress, say, warn};
+use crate::system::files;
 use crate::workspace::key::{self, Keys};
 use crate::workspace::last_signed::{self, OtherHistory};
 use crate::workspace::{Restored, Workspace};
-use crate::{files, remote};
 
 const UNSTATED: &str =
     "witnesses, requests_per_second, ca_file, dns_server, oidc_issuer, trusted_proxy, [lookups], [judge]";

@@ -5,14 +5,16 @@ use std::fmt::{self, Display};
 use std::sync::Arc;
 
 use anyhow::Result;
-use sealgrade_verifier::listing::{Declared, Scorecard};
-use sealgrade_verifier::procedure::{self, Answers, Ask, Inputs, Need};
-use sealgrade_verifier::sealing::Digest;
-use sealgrade_verifier::text::{count, printable};
+use sealgrade_log::Digest;
+use sealgrade_log::text::{count, printable};
+use sealgrade_method::asking::inputs::Inputs;
+use sealgrade_method::asking::{Answers, Ask, Need};
+use sealgrade_method::procedure;
+use sealgrade_model::listing::{Declared, Scorecard};
 use serde_json::Value;
 use url::Url;
 
-use crate::terminal::{BOLD, DIM};
+use crate::report::terminal::{BOLD, DIM};
 use crate::workspace::settings::Probing;
 
 pub struct Review {

@@ -10,10 +10,10 @@ use tokio_util::sync::CancellationToken;
 use tracing::{info, warn};
 
 use super::{Answer, Home};
+use crate::publish::staging::Staging;
+use crate::report::terminal::say;
 use crate::schedule::{Metrics, Schedule};
 use crate::serve::{self, Server, Source};
-use crate::staging::Staging;
-use crate::terminal::say;
 use crate::workspace::Workspace;
 
 /// How long to wait for work in progress after a stop signal. Abandoning it is safe, because the store and the release

@@ -3,26 +3,29 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
+use sealgrade_log::Digest;
+use sealgrade_log::text::{count, printable};
+use sealgrade_model::guard::Network;
+use sealgrade_model::listing::{Declared, Scorecard};
 use sealgrade_verifier::catalog::Entry;
-use sealgrade_verifier::guard::Network;
-use sealgrade_verifier::listing::{self, Declared, Linted, Scorecard};
 use sealgrade_verifier::record::Admission;
 use sealgrade_verifier::release::{Heading, ScanTwin};
-use sealgrade_verifier::sealing::Digest;
-use sealgrade_verifier::text::{count, printable};
 use serde::Serialize;
 use url::Url;
 
 use super::{Answer, Home, NO_LOG, NetworkFlag, RootsFlag};
+use crate::input::lint::{self, Linted};
+use crate::input::listing_file::{self, ToToml};
+use crate::input::shipped;
+use crate::prober::signup::Scanner;
 use crate::prober::{self, Planner};
 use crate::publish::publish;
-use crate::signup::Scanner;
-use crate::terminal::scores::{self, Scores};
-use crate::terminal::summary::ForCi;
-use crate::terminal::{self, BOLD, progress, say};
+use crate::report::terminal::scores::{self, Scores};
+use crate::report::terminal::summary::ForCi;
+use crate::report::terminal::{self, BOLD, progress, say};
+use crate::system::clock;
 use crate::workspace::settings::Probing;
 use crate::workspace::{self, Workspace};
-use crate::{clock, shipped};
 
 /// The origin of a log that holds one scan, and whose key is then thrown away.
 const ONE_SCAN: &str = "sealgrade.invalid/scan";
@@ -118,8 +121,8 @@ impl Scan {
         };
         // A browser never sends the fragment, which people copy along with the address.
         let url = url.split('#').next().unwrap_or_default();
-        let made = Declared::for_site(url, Scorecard::ALL.into_iter().filter(is_wanted).collect());
-        let Linted { declared, diagnostics } = listing::lint("the site to scan", made.to_toml().as_bytes(), network);
+        let made = listing_file::for_site(url, Scorecard::ALL.into_iter().filter(is_wanted).collect());
+        let Linted { declared, diagnostics } = lint::lint("the site to scan", made.to_toml().as_bytes(), network);
         terminal::diagnostics(diagnostics.iter().rfind(|diagnostic| diagnostic.is_error()));
         declared
     }

@@ -5,8 +5,8 @@ use anyhow::Result;
 use clap::Args;
 
 use super::{Answer, Home};
+use crate::report::terminal::{progress, say};
 use crate::serve::{self, Additions, Intake, Server, Source};
-use crate::terminal::{progress, say};
 use crate::workspace::Workspace;
 
 pub(super) const DEFAULT_ADDRESS: &str = "127.0.0.1:8080";

@@ -1,15 +1,15 @@
 use anyhow::Result;
 use clap::Args;
-use sealgrade_verifier::listing::Slug;
-use sealgrade_verifier::policy::Letter;
+use sealgrade_log::text::printable;
+use sealgrade_method::policy::Letter;
+use sealgrade_model::listing::Slug;
 use sealgrade_verifier::release::{Heading, ScanTwin, Twin};
-use sealgrade_verifier::text::printable;
 use serde::Serialize;
 
 use super::{Answer, Home, admitted, slug};
-use crate::terminal::card::Card;
-use crate::terminal::scores::Scores;
-use crate::terminal::{self, say};
+use crate::report::terminal::card::Card;
+use crate::report::terminal::scores::Scores;
+use crate::report::terminal::{self, say};
 
 /// Print a listing's card as it stands now, published or not
 #[derive(Args)]

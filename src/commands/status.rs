@@ -1,12 +1,12 @@
 use anyhow::Result;
 use clap::Args;
-use sealgrade_verifier::text::{count, printable};
+use sealgrade_log::text::{count, printable};
 use serde::Serialize;
 
 use super::{Answer, Home};
 use crate::publish::witnesses::{self, Failing};
+use crate::report::terminal::{self, BOLD, DIM, say};
 use crate::schedule::survey::{Group, LATELY_DAYS, Survey};
-use crate::terminal::{self, BOLD, DIM, say};
 
 const SHOWN: usize = 10;
 

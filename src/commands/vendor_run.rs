@@ -3,20 +3,23 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
 use clap::{ArgGroup, Args};
-use sealgrade_verifier::exchange::Kind;
-use sealgrade_verifier::listing::Linted;
-use sealgrade_verifier::procedure::{EDITION, Inputs};
+use sealgrade_log::{Digest, note};
+use sealgrade_method::asking::inputs::Inputs;
+use sealgrade_method::procedure::EDITION;
+use sealgrade_model::exchange::Kind;
 use sealgrade_verifier::record::Admission;
-use sealgrade_verifier::sealing::{Digest, note};
 use sealgrade_verifier::vendor_run::{Attestation, Bundle, Credential, RunStart};
 
 use super::{Answer, NetworkFlag, RootsFlag};
-use crate::terminal::{self, progress, say};
-use crate::transport::{self, Transport};
-use crate::vendor_run::{self, Arguments, Filling, TokenService, VendorKey};
+use crate::input::lint::Linted;
+use crate::input::listings;
+use crate::net::transport::{self, Transport};
+use crate::prober;
+use crate::report::terminal::{self, progress, say};
+use crate::system::{clock, files};
+use crate::vendors::vendor_run::{self, Arguments, Filling, TokenService, VendorKey};
 use crate::workspace::key;
 use crate::workspace::settings::Probing;
-use crate::{clock, files, listings, prober};
 
 const AFTER_HELP: &str = "The job is really done, once, with the key in SEALGRADE_VENDOR_KEY. The key is sent as \
     `Authorization: Bearer KEY` unless a --key flag says otherwise, and only to the interface's own origin: a redirect \
@@ -109,7 +112,7 @@ impl VendorRun {
             inputs: Inputs {
                 client_id_url: None,
                 network,
-                nonce: Digest::from_bytes(crate::random::bytes()?),
+                nonce: Digest::from_bytes(crate::system::random::bytes()?),
                 scan: None,
                 user_agent,
             },

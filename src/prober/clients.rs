@@ -5,10 +5,10 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use anyhow::Result;
+use sealgrade_log::Time;
+use sealgrade_method::asking::clients::{Happened, Kept, Query, Server};
+use sealgrade_model::listing::Slug;
 use sealgrade_verifier::catalog::KeptClient;
-use sealgrade_verifier::listing::Slug;
-use sealgrade_verifier::procedure::{Happened, Kept, Query, Server};
-use sealgrade_verifier::sealing::Time;
 use tokio::sync::OwnedMutexGuard;
 
 type Load = Box<dyn Fn(&Server) -> Result<Option<KeptClient>> + Send + Sync>;

@@ -3,12 +3,12 @@
 //! Each probe has one vote, decided by the majority of its hosts, so no vendor can outvote the others. Once a listing
 //! has been outvoted, its votes are ignored until it agrees with our clock again.
 
-use sealgrade_verifier::sealing::Time;
+use sealgrade_log::Time;
 use serde::{Deserialize, Serialize};
 
 use super::sealer::Message;
-use crate::clock::{Dispute, Lead};
 use crate::store::{Ledger, Note, StoreError};
+use crate::system::clock::{Dispute, Lead};
 
 /// This many votes decide, without waiting for the round's end.
 const QUORUM: usize = 5;
@@ -85,11 +85,12 @@ mod tests {
     use std::io::{BufRead, BufReader, Write};
     use std::net::TcpListener;
 
-    use sealgrade_verifier::guard::Network;
-    use sealgrade_verifier::listing::Declared;
+    use sealgrade_model::guard::Network;
+    use sealgrade_model::listing::Declared;
     use sealgrade_verifier::record::{Admission, Delisting};
 
     use super::*;
+    use crate::input::listing_file;
     use crate::prober::Until;
     use crate::prober::round::round_with;
     use crate::workspace::{Workspace, Writer};
@@ -98,7 +99,7 @@ mod tests {
     fn vendor(agrees: bool) -> String {
         let socket = TcpListener::bind("127.0.0.1:0").unwrap();
         let url = format!("http://{}/v1/send", socket.local_addr().unwrap());
-        let now = crate::clock::now().unix_ms() / 1000;
+        let now = crate::system::clock::now().unix_ms() / 1000;
         let age = if agrees { now - 1_577_836_800 } else { 0 };
         std::thread::spawn(move || {
             for mut stream in socket.incoming().flatten() {
@@ -123,7 +124,8 @@ mod tests {
             let catalog = Self { workspace, _folder: folder };
             for (number, agrees) in agreeing.iter().enumerate() {
                 let slug = format!("v{number}").parse().unwrap();
-                let admission = Admission::new(Declared { slug, ..Declared::for_url(&vendor(*agrees), None, None) });
+                let admission =
+                    Admission::new(Declared { slug, ..listing_file::for_url(&vendor(*agrees), None, None) });
                 catalog.writer(false).ledger.seal(|sealing| sealing.admit(admission?, None)).unwrap();
             }
             catalog

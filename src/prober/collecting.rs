@@ -6,14 +6,15 @@ use std::io::{self, Read, Seek, Write};
 use std::sync::Arc;
 use std::time::Duration;
 
-use sealgrade_verifier::http::{Cause, NoResponse};
-use sealgrade_verifier::readers::{Awaiting, Awaits, MAX_BODY, MAX_OPENAPI_BODY, McpReader, Reader};
+use sealgrade_model::http::{Cause, NoResponse};
+use sealgrade_model::reading::{Awaits, MAX_BODY, MAX_OPENAPI_BODY, McpReader, Reader};
+use sealgrade_readers::Awaiting;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use tokio::time::Instant;
 
 use super::limits::{Budget, OPENAPI_TIME, REQUEST_TIME};
 use super::turns::Turns;
-use crate::transport::{Body, Failure, Windows};
+use crate::net::transport::{Body, Failure, Windows};
 
 /// How many bytes any request may hold in memory without a permit.
 const SMALL: usize = 128 << 10;
@@ -148,7 +149,9 @@ impl Collector<'_> {
         stream.body.extend_deadline(REQUEST_TIME);
         loop {
             match self.watch(stream, Awaiting::on_open_stream(awaits)).await? {
-                message if message.cut || awaits.is_in(&message.bytes) => return Ok(message),
+                message if message.cut || sealgrade_readers::holds_awaited(awaits, &message.bytes) => {
+                    return Ok(message);
+                }
                 message if message.bytes.is_empty() => {
                     return Err(Failure::Vendor(NoResponse {
                         cause: Cause::Connection,
@@ -173,7 +176,7 @@ impl Collector<'_> {
         // The file is anonymous, so it disappears with the process.
         let mut file = tempfile::tempfile().map_err(no_room)?;
         file.write_all(&bytes).map_err(no_room)?;
-        let (mut size, mut reads_on) = (bytes.len(), reader.reads_on(status, &bytes));
+        let (mut size, mut reads_on) = (bytes.len(), sealgrade_readers::reads_on(reader, status, &bytes));
         drop(bytes);
         let more_time = if reader.expects_openapi() { Duration::ZERO } else { OPENAPI_TIME - REQUEST_TIME };
         if !reads_on {
@@ -217,7 +220,9 @@ impl Collector<'_> {
 
     async fn reads_on(&self, file: &File, reader: Reader, status: u16) -> io::Result<bool> {
         let file = file.try_clone()?;
-        self.lanes.work(MAX_BODY, move || Ok(reader.reads_on(status, &load(file, MAX_BODY)?))).await?
+        self.lanes
+            .work(MAX_BODY, move || Ok(sealgrade_readers::reads_on(reader, status, &load(file, MAX_BODY)?)))
+            .await?
     }
 
     async fn chunk(&self, body: &mut Body) -> Result<Option<bytes::Bytes>, Failure> {

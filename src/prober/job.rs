@@ -3,15 +3,15 @@
 use std::sync::Arc;
 
 use anyhow::Result;
-use sealgrade_verifier::exchange::{Exchange, Kind};
-use sealgrade_verifier::listing::Listing;
-use sealgrade_verifier::procedure::{Answers, Need};
+use sealgrade_method::asking::{Answers, Need};
+use sealgrade_model::exchange::{Exchange, Kind};
+use sealgrade_model::listing::Listing;
 use sealgrade_verifier::vendor_run::{self, RunStart};
 
 use super::collecting::Lanes;
 use super::sealer::Journal;
 use super::sending::{Fill, Sender};
-use crate::transport::Session;
+use crate::net::transport::Session;
 
 /// The exchanges as they are to be sealed, and the kind of the job's answer.
 pub async fn do_job(

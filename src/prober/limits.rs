@@ -4,10 +4,10 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
-use sealgrade_verifier::http::{Cause, NoResponse};
+use sealgrade_model::http::{Cause, NoResponse};
 use tokio::time::Instant;
 
-use crate::transport::Failure;
+use crate::net::transport::Failure;
 
 pub(super) const REQUEST_TIME: Duration = Duration::from_secs(10);
 pub(super) const OPENAPI_TIME: Duration = Duration::from_secs(60);

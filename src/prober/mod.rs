@@ -11,6 +11,7 @@ mod round;
 mod sealer;
 mod sending;
 mod services;
+pub mod signup;
 mod turns;
 
 use std::collections::HashSet;
@@ -21,13 +22,18 @@ use std::sync::Arc;
 use anyhow::Result;
 use futures_util::stream::FuturesUnordered;
 use futures_util::{FutureExt, StreamExt};
+use sealgrade_log::{Digest, Time};
+use sealgrade_method::asking::clients::{Happened, Query, Server};
+use sealgrade_method::asking::inputs::Inputs;
+use sealgrade_method::asking::lookup::Lookup;
+use sealgrade_method::asking::{Answers, MAX_REQUESTS, Need};
+use sealgrade_method::procedure;
+use sealgrade_method::replay::ProbeStart;
+use sealgrade_model::exchange::Exchange;
+use sealgrade_model::listing::Listing;
+use sealgrade_model::reading::Reader;
 use sealgrade_verifier::catalog::{Entry, KeptClient};
-use sealgrade_verifier::exchange::Exchange;
-use sealgrade_verifier::listing::Listing;
-use sealgrade_verifier::procedure::{self, Answers, Happened, Inputs, Lookup, MAX_REQUESTS, Need, Query, Server};
-use sealgrade_verifier::readers::Reader;
-use sealgrade_verifier::record::{Kind, ProbeStart};
-use sealgrade_verifier::sealing::{Digest, Time};
+use sealgrade_verifier::record::Kind;
 
 use self::clients::{Clients, Registering};
 use self::collecting::Lanes;
@@ -40,10 +46,10 @@ use self::sealer::Journal;
 pub use self::sealer::Probed;
 use self::sending::Sender;
 use self::services::Services;
-use crate::clock::Lead;
-use crate::dns;
+use crate::net::dns;
+use crate::net::transport::{self, Transport};
 use crate::store::{CRASHED, Finished};
-use crate::transport::{self, Transport};
+use crate::system::clock::Lead;
 use crate::workspace::settings::Probing;
 
 /// The state that concurrent probes share.
@@ -129,7 +135,8 @@ impl Prober {
         let prepared = planner.map(|planner| planner.prepare(&entry.revision.listing)).transpose()?;
         let Prepared { plan, held, dns_servers, booking } = prepared.unwrap_or_default();
         let listing = Arc::new(entry.revision.listing.resolve()?);
-        let inputs = Inputs { nonce: Digest::from_bytes(crate::random::bytes()?), scan: plan, ..self.inputs.clone() };
+        let inputs =
+            Inputs { nonce: Digest::from_bytes(crate::system::random::bytes()?), scan: plan, ..self.inputs.clone() };
         let (revision, slug) = (entry.revision.digest, listing.slug.clone());
         let start = ProbeStart { edition: procedure::EDITION, inputs, revision, slug, started_at };
         journal.write(Kind::Probe, &start, None, false).await?;
@@ -146,7 +153,7 @@ impl Prober {
         // A sign-up that was submitted must be sealed even if the quotas cannot be updated. The only cost of that
         // failure is that the scan stays counted against them.
         if let Some(Err(error)) = booking.map(|booking| booking.settle(&answers.exchanges)) {
-            crate::terminal::warn(format_args!("the sign-up quotas could not be settled: {error:#}"));
+            crate::report::terminal::warn(format_args!("the sign-up quotas could not be settled: {error:#}"));
         }
         Ok(Ended { finished: Finished::new(listing, start, answers, flaw)?, failure, lead })
     }

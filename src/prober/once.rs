@@ -6,19 +6,20 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use anyhow::{Context, Result};
+use sealgrade_log::chain::Head;
+use sealgrade_log::{Digest, Time};
+use sealgrade_method::asking::clients::Server;
+use sealgrade_method::policy::Pinned;
+use sealgrade_method::replay::{Concluded, Report};
+use sealgrade_model::listing::Declared;
 use sealgrade_verifier::catalog::{Entry, KeptClient};
-use sealgrade_verifier::listing::Declared;
-use sealgrade_verifier::policy::Pinned;
-use sealgrade_verifier::procedure::Server;
 use sealgrade_verifier::record::{Admission, Kind};
-use sealgrade_verifier::replay::{Concluded, Report};
-use sealgrade_verifier::sealing::chain::Head;
-use sealgrade_verifier::sealing::{Digest, Time};
 
 use super::{Ended, Journal, Planner, Prober};
+use crate::report::terminal;
 use crate::store::{Encoded, Finished, Run};
+use crate::system::{clock, files};
 use crate::workspace::settings::Probing;
-use crate::{clock, files, terminal};
 
 const MAX_CLIENT_FILE: usize = 1 << 20;
 

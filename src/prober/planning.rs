@@ -4,14 +4,15 @@
 use std::net::SocketAddr;
 
 use anyhow::{Result, anyhow};
-use sealgrade_verifier::guard::Network;
-use sealgrade_verifier::keeping::Held;
-use sealgrade_verifier::listing::{Declared, Scorecard};
-use sealgrade_verifier::procedure::scan::Plan;
-use sealgrade_verifier::scorecard::Rubrics;
+use sealgrade_method::asking::inputs::Plan;
+use sealgrade_method::scorecard::Rubrics;
+use sealgrade_model::guard::Network;
+use sealgrade_model::listing::{Declared, Scorecard};
 
+use crate::net::dns;
+use crate::prober::signup;
+use crate::redaction::Held;
 use crate::workspace::outside::Outside;
-use crate::{dns, signup};
 
 #[derive(Clone)]
 pub struct Planner {

@@ -4,10 +4,10 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, anyhow};
-use sealgrade_verifier::guard::Network;
-use sealgrade_verifier::listing::Slug;
-use sealgrade_verifier::policy::Times;
-use sealgrade_verifier::sealing::Time;
+use sealgrade_log::Time;
+use sealgrade_method::policy::Times;
+use sealgrade_model::guard::Network;
+use sealgrade_model::listing::Slug;
 use tokio::sync::mpsc;
 use tokio::task::JoinSet;
 use tokio_util::sync::CancellationToken;
@@ -16,10 +16,11 @@ use super::clock_check::ClockCheck;
 use super::sealer::{self, Journal, Message, Probed};
 use super::turns::Turns;
 use super::{Planner, Prober};
-use crate::signup::Scanner;
+use crate::net::transport;
+use crate::prober::signup::Scanner;
 use crate::store::{Ledger, Store};
+use crate::system::clock;
 use crate::workspace::Workspace;
-use crate::{clock, transport};
 
 /// This many active probes keep the cores busy. A probe that runs longer than `BUSY_FOR` is waiting on a vendor, so it
 /// stops counting and another one starts.

@@ -5,16 +5,16 @@ use std::collections::HashSet;
 use std::time::Duration;
 
 use anyhow::{Result, anyhow};
+use sealgrade_method::policy::Letter;
 use sealgrade_verifier::catalog::Entry;
-use sealgrade_verifier::policy::Letter;
 use sealgrade_verifier::record::Kind;
 use serde::Serialize;
 use tokio::sync::{mpsc, oneshot};
 
 use super::Ended;
 use super::clock_check::ClockCheck;
-use crate::clock::Lead;
 use crate::store::{Encoded, Ledger, PackedBody, Sealing, StoreError};
+use crate::system::clock::Lead;
 
 /// How many messages may wait, and so go into one commit.
 const QUEUE: usize = 4096;

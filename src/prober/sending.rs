@@ -8,15 +8,14 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 use futures_util::future::maybe_done;
-use sealgrade_verifier::exchange::{Exchange, Reply, Request, Response};
-use sealgrade_verifier::headers::Headers;
-use sealgrade_verifier::keeping::{Arrived, Held};
-use sealgrade_verifier::listing::Listing;
-use sealgrade_verifier::procedure::Ask;
-use sealgrade_verifier::readers::scan::ScanReader;
-use sealgrade_verifier::readers::{Awaiting, Awaits, McpReader, Reader};
+use sealgrade_method::asking::Ask;
+use sealgrade_model::exchange::{Exchange, Reply, Request, Response};
+use sealgrade_model::headers::Headers;
+use sealgrade_model::listing::Listing;
+use sealgrade_model::reading::scan::ScanReader;
+use sealgrade_model::reading::{Awaits, McpReader, Reader};
+use sealgrade_readers::Awaiting;
 use sealgrade_verifier::record::Kind;
-use sealgrade_verifier::vendor_run;
 use tokio::sync::OwnedSemaphorePermit;
 use url::{Position, Url};
 
@@ -25,9 +24,11 @@ use super::limits::{Budget, OPENAPI_TIME, REQUEST_TIME};
 use super::sealer::Journal;
 use super::services::Services;
 use super::turns::Turns;
-use crate::clock::{self, Lead};
+use crate::net::transport::{Cleared, Failure, Incoming, Outgoing, Session};
+use crate::redaction::{Arrived, Held};
 use crate::store::PackedBody;
-use crate::transport::{Cleared, Failure, Incoming, Outgoing, Session};
+use crate::system::clock::{self, Lead};
+use crate::vendors::vendor_run::response;
 
 /// A probe sends this many requests at once to one origin. A request that takes longer than `QUICK` stops counting, so
 /// a slow server gets more connections and its waits overlap.
@@ -219,7 +220,7 @@ impl<'p> Sender<'p> {
                 std::future::pending().await
             };
             let (posted, leave) = tokio::select! { posted = posting => posted?, never = reading => never };
-            if !(200..300).contains(&posted.status) || expected.awaits.is_in(&posted.body) {
+            if !(200..300).contains(&posted.status) || sealgrade_readers::holds_awaited(expected.awaits, &posted.body) {
                 return Ok((posted, leave));
             }
             drop(leave);
@@ -250,7 +251,7 @@ impl<'p> Sender<'p> {
     fn read_for_bundle(&self, ask: &Ask, arrived: Arrived) -> Result<Response> {
         let sent_to = Url::parse(&self.fill(ask).url)?;
         let held = &mut self.state().held;
-        let (response, learnt) = vendor_run::take(held, ask, self.listing, &sent_to, arrived);
+        let (response, learnt) = response::take(held, ask, self.listing, &sent_to, arrived);
         held.absorb(learnt);
         Ok(response)
     }

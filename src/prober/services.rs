@@ -5,14 +5,14 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
-use sealgrade_verifier::headers::Headers;
-use sealgrade_verifier::http::{Cause, NoResponse};
-use sealgrade_verifier::readers::scan::service::Service;
-use sealgrade_verifier::sealing::Time;
+use sealgrade_log::Time;
+use sealgrade_model::headers::Headers;
+use sealgrade_model::http::{Cause, NoResponse};
+use sealgrade_model::reading::scan::service::Service;
 use tokio::sync::OwnedMutexGuard;
 use tokio::time::{Instant, sleep_until};
 
-use crate::transport::Failure;
+use crate::net::transport::Failure;
 
 /// The back-off after a refusal with no `Retry-After`. It is also the minimum, because npm asks for a wait of 0 and
 /// then refuses again.

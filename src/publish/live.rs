@@ -2,14 +2,14 @@
 //! as empty only if it says that it has no checkpoint. If it cannot be reached, the release is refused.
 
 use anyhow::{Context, Result, bail, ensure};
-use sealgrade_verifier::guard::Network;
-use sealgrade_verifier::sealing::checkpoint::Checkpoint;
+use sealgrade_log::checkpoint::Checkpoint;
+use sealgrade_model::guard::Network;
 use url::Url;
 
-use crate::clock::{Dispute, Lead};
-use crate::mirror::Site;
-use crate::remote;
+use crate::net::remote;
+use crate::publish::mirror::Site;
 use crate::store::{Ledger, StoreError};
+use crate::system::clock::{Dispute, Lead};
 use crate::workspace::settings::Settings;
 
 pub(super) fn check(settings: &Settings, ledger: &Ledger) -> Result<()> {

@@ -3,12 +3,13 @@
 use std::io::Write;
 
 use anyhow::Result;
-use flate2::{Compression, write::GzEncoder};
+use flate2::Compression;
+use flate2::write::GzEncoder;
 use rayon::prelude::*;
-use sealgrade_verifier::release::layout::{self, SEGMENT};
-use sealgrade_verifier::sealing::tiles::{TileId, WIDTH};
+use sealgrade_log::layout::{self, SEGMENT};
+use sealgrade_log::tiles::{TileId, WIDTH};
 
-use crate::staging::Staging;
+use crate::publish::staging::Staging;
 use crate::store::Ledger;
 
 /// Bounds the memory, since a segment is a few megabytes.

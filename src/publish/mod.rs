@@ -2,6 +2,9 @@
 
 mod live;
 mod log;
+pub mod mirror;
+pub mod site;
+pub mod staging;
 pub mod witnesses;
 
 use std::fmt::Display;
@@ -9,14 +12,15 @@ use std::path::Path;
 
 use anyhow::{Result, bail};
 use rayon::prelude::*;
+use sealgrade_log::checkpoint::Checkpoint;
+use sealgrade_log::layout::CHECKPOINT;
+use sealgrade_log::note::VerifierKey;
+use sealgrade_log::{Digest, canonical};
 use sealgrade_verifier::record::SiteStatement;
 use sealgrade_verifier::release::{Heading, Index, Manifest, Row, ScanFiles, Twin, layout};
-use sealgrade_verifier::sealing::checkpoint::Checkpoint;
-use sealgrade_verifier::sealing::note::VerifierKey;
-use sealgrade_verifier::sealing::{Digest, canonical};
 
-use crate::site::Site;
-use crate::staging::{Staging, standing_checkpoint};
+use crate::publish::site::Site;
+use crate::publish::staging::{Staging, standing_checkpoint};
 use crate::store::{Divergence, Ledger, Store};
 use crate::workspace::settings::Settings;
 use crate::workspace::{Workspace, last_signed, published};
@@ -90,7 +94,7 @@ pub fn publish(workspace: &Workspace, ledger: &mut Ledger, out: &Path) -> Result
     // Record the checkpoint locally before a witness or a reader can see it.
     last_signed::write(&workspace.folder, signed.as_bytes())?;
     let uncosigned = witnesses::cosign(&mut signed, ledger, &workspace.settings)?;
-    staging.write(layout::CHECKPOINT, signed.as_bytes())?;
+    staging.write(CHECKPOINT, signed.as_bytes())?;
     staging.put_in_place()?;
     published::note(&workspace.folder, &noted)?;
     Ok(Published {

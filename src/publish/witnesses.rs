@@ -9,18 +9,19 @@ use std::path::Path;
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
-use base64::{Engine as _, engine::general_purpose::STANDARD};
+use base64::Engine as _;
+use base64::engine::general_purpose::STANDARD;
 use futures_util::future::join_all;
-use sealgrade_verifier::release::layout;
-use sealgrade_verifier::sealing::checkpoint::SignedCheckpoint;
-use sealgrade_verifier::sealing::{Time, proof};
-use sealgrade_verifier::text::clip;
+use sealgrade_log::checkpoint::SignedCheckpoint;
+use sealgrade_log::text::clip;
+use sealgrade_log::{Time, layout, proof};
 use serde::{Deserialize, Serialize};
 
-use crate::remote::{PAUSES, Remote, RemoteError};
+use crate::net::remote::{PAUSES, Remote, RemoteError};
+use crate::report::terminal;
 use crate::store::{Ledger, Note, Store, StoreError};
+use crate::system::files;
 use crate::workspace::settings::{Settings, Witness};
-use crate::{files, terminal};
 
 const WAIT: Duration = Duration::from_secs(10);
 const MAX_ANSWER: usize = 64 << 10;

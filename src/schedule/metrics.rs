@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use axum::Router;
 use axum::http::header::{CACHE_CONTROL, CONTENT_TYPE};
 use axum::routing::get;
-use sealgrade_verifier::sealing::Time;
+use sealgrade_log::Time;
 use serde_json::json;
 
 use super::survey::Survey;

@@ -11,17 +11,17 @@ use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
-use sealgrade_verifier::text::{count, printable};
+use sealgrade_log::text::{count, printable};
 use tokio_util::sync::CancellationToken;
 use tracing::{error, info, warn};
 
 pub use self::metrics::Metrics;
 use self::outdated::Lookout;
 use self::retry::Retry;
-use crate::intake::proofs::{self, Checked};
 use crate::prober::{self, Probed, Until};
 use crate::publish::{Published, publish, witnesses};
 use crate::store::Store;
+use crate::vendors::intake::proofs::{self, Checked};
 use crate::workspace::{Busy, SCHEDULE, Workspace, Writer};
 
 const LOOK_EVERY: Duration = Duration::from_secs(1);

@@ -4,18 +4,18 @@
 use std::path::Path;
 
 use anyhow::Result;
+use sealgrade_log::{Digest, Time};
 use sealgrade_verifier::record::SiteStatement;
 use sealgrade_verifier::release::layout;
 use sealgrade_verifier::replies::Shown;
-use sealgrade_verifier::sealing::{Digest, Time};
 use serde::Deserialize;
 
 use super::metrics::Metrics;
 use super::survey::Survey;
-use crate::files;
+use crate::publish::staging::standing_checkpoint;
 use crate::publish::statement;
-use crate::staging::standing_checkpoint;
 use crate::store::Store;
+use crate::system::files;
 use crate::workspace::settings::Settings;
 
 /// Caches what it learned about the last release that it saw, since examining a release reads the whole catalog.

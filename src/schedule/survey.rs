@@ -1,9 +1,9 @@
 //! A summary of the catalog: which listings need the operator's attention, since when, and why.
 
+use sealgrade_log::Time;
+use sealgrade_method::policy::Times;
+use sealgrade_model::listing::Slug;
 use sealgrade_verifier::catalog::{Cause, Entry};
-use sealgrade_verifier::listing::Slug;
-use sealgrade_verifier::policy::Times;
-use sealgrade_verifier::sealing::Time;
 use serde::Serialize;
 
 use crate::store::{Result, Setbacks, Store};

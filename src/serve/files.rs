@@ -11,7 +11,7 @@ use axum::http::{HeaderMap, Method, StatusCode, Uri};
 use axum::response::{IntoResponse, Response};
 use futures_util::stream;
 use percent_encoding::percent_decode_str;
-use sealgrade_verifier::sealing::Digest;
+use sealgrade_log::Digest;
 use serde_json::Value;
 use tokio::sync::Semaphore;
 

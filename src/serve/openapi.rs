@@ -1,6 +1,6 @@
 //! The server's OpenAPI 3.1 document. A route is one entry of `paths`, here or from the caller.
 
-use sealgrade_verifier::listing::Scorecard;
+use sealgrade_model::listing::Scorecard;
 use serde_json::{Map, Value, json};
 
 pub(super) fn document(more: Vec<(&'static str, Value)>) -> Value {

@@ -6,7 +6,7 @@ use axum::http::header::{CACHE_CONTROL, CONTENT_TYPE, RETRY_AFTER};
 use axum::response::{IntoResponse, Response};
 use serde_json::json;
 
-use crate::remote::NO_RELEASE;
+use crate::net::remote::NO_RELEASE;
 
 #[derive(Debug)]
 pub struct Problem {

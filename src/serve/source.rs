@@ -8,14 +8,15 @@ use std::time::{Duration, UNIX_EPOCH};
 
 use anyhow::{Context, Result, ensure};
 use axum::http::StatusCode;
+use sealgrade_log::Digest;
+use sealgrade_log::layout::CHECKPOINT;
+use sealgrade_log::tiles::TileId;
+use sealgrade_readers::text::edition1::decode_body;
 use sealgrade_verifier::release::layout;
-use sealgrade_verifier::sealing::Digest;
-use sealgrade_verifier::sealing::tiles::TileId;
-use sealgrade_verifier::text::decode_body;
 
 use super::Problem;
 use super::folder::Folder;
-use crate::site;
+use crate::publish::site;
 use crate::workspace::{published, settings};
 
 /// A file up to this size is kept in memory. A larger one is streamed.
@@ -111,7 +112,7 @@ impl From<Absent> for Problem {
 }
 
 fn read(folder: &Folder, path: &str, content_type: &'static str) -> Result<Opened, Absent> {
-    if [layout::CHECKPOINT, layout::MANIFEST].iter().any(|path| folder.file(path).is_err()) {
+    if [CHECKPOINT, layout::MANIFEST].iter().any(|path| folder.file(path).is_err()) {
         return Err(Absent::Release);
     }
     let opened = folder.file(path).and_then(|mut file| {
@@ -158,7 +159,7 @@ fn content_type(path: &str) -> Option<&'static str> {
         (Some("log"), "jsonl") => "application/jsonl",
         (Some("log"), "gz") if path.ends_with(".jsonl.gz") => "application/gzip",
         (Some("listings"), "toml") => "application/toml",
-        _ if path == layout::CHECKPOINT => "text/plain; charset=utf-8",
+        _ if path == CHECKPOINT => "text/plain; charset=utf-8",
         _ if path == "feed.xml" => "application/atom+xml",
         (_, "json") => "application/json",
         (_, "html") => "text/html; charset=utf-8",

@@ -1,8 +1,8 @@
 //! The private bodies: each stored once, by its digest, and compressed.
 
 use rusqlite::params;
-use sealgrade_verifier::readers::MAX_OPENAPI_BODY;
-use sealgrade_verifier::sealing::Digest;
+use sealgrade_log::Digest;
+use sealgrade_model::reading::MAX_OPENAPI_BODY;
 
 use super::{Result, Sealing, Store, damaged, packing};
 

@@ -5,15 +5,16 @@ use std::io::{self, Cursor, Read};
 use std::sync::{Mutex, PoisonError};
 
 use anyhow::{Context, Result, ensure};
+use sealgrade_log::chain::Head;
+use sealgrade_log::check::files::{Files, Found, Names};
+use sealgrade_log::checkpoint::Checkpoint;
+use sealgrade_log::layout::SEGMENT;
+use sealgrade_log::tiles::TileId;
+use sealgrade_log::tree::{self, Tree};
+use sealgrade_log::{Digest, Time};
+use sealgrade_model::listing::Slug;
 use sealgrade_verifier::catalog::KeptClient;
-use sealgrade_verifier::listing::Slug;
-use sealgrade_verifier::release::layout::SEGMENT;
-use sealgrade_verifier::sealing::chain::Head;
-use sealgrade_verifier::sealing::checkpoint::Checkpoint;
-use sealgrade_verifier::sealing::tiles::TileId;
-use sealgrade_verifier::sealing::tree::{self, Tree};
-use sealgrade_verifier::sealing::{Digest, Time};
-use sealgrade_verifier::verify::{Audit, Files, Found, Names};
+use sealgrade_verifier::verify::Audit;
 use serde_json::to_vec;
 
 use super::walk::{Walk, Walked};

@@ -4,9 +4,9 @@
 use std::path::Path;
 
 use rusqlite::{Params, Transaction, TransactionBehavior, params};
-use sealgrade_verifier::listing::{Declared, Slug};
+use sealgrade_log::{Digest, Time};
+use sealgrade_model::listing::{Declared, Slug};
 use sealgrade_verifier::replies::{Refusal, Reply};
-use sealgrade_verifier::sealing::{Digest, Time};
 use serde::{Deserialize, Serialize};
 
 use super::ledger::to_json;

@@ -2,12 +2,13 @@
 //! the next one seals the probes that it left here: as complete if every answer is there, and otherwise as interrupted.
 
 use rusqlite::params;
+use sealgrade_method::asking::Answers;
+use sealgrade_method::replay::ProbeStart;
 use sealgrade_verifier::catalog::Entry;
-use sealgrade_verifier::procedure::Answers;
-use sealgrade_verifier::record::{Kind, ProbeStart};
+use sealgrade_verifier::record::Kind;
 
 use super::{Encoded, Finished, Ledger, Result, Sealing, StoreError, from_json};
-use crate::clock;
+use crate::system::clock;
 
 impl Sealing<'_> {
     /// `probe` is a number that distinguishes concurrent probes.

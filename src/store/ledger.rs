@@ -3,27 +3,25 @@
 use std::path::Path;
 
 use rusqlite::params;
+use sealgrade_log::chain::{Head, Mark};
+use sealgrade_log::hand_over::HandOver;
+use sealgrade_log::note::{SigningKey, VerifierKey};
+use sealgrade_log::tiles::TileId;
+use sealgrade_log::tree::{self, Tree};
+use sealgrade_log::{Digest, Time};
+use sealgrade_method::policy::Pinned;
+use sealgrade_method::replay::Concluded;
+use sealgrade_method::scorecard::Rubric;
+use sealgrade_model::listing::Slug;
 use sealgrade_verifier::catalog::{Entry, KeptClient, NoPin};
-use sealgrade_verifier::listing::Slug;
-use sealgrade_verifier::policy::Pinned;
-use sealgrade_verifier::record::{
-    Admission, Delisting, Kind, Mark, Pausing, Pin, ReleaseSeal, Resuming, SiteStatement,
-};
-use sealgrade_verifier::replay::Concluded;
-use sealgrade_verifier::scorecard::Rubric;
-use sealgrade_verifier::sealing::chain::Head;
-use sealgrade_verifier::sealing::hand_over::HandOver;
-use sealgrade_verifier::sealing::note::{SigningKey, VerifierKey};
-use sealgrade_verifier::sealing::tiles::TileId;
-use sealgrade_verifier::sealing::tree::{self, Tree};
-use sealgrade_verifier::sealing::{Digest, Time};
+use sealgrade_verifier::record::{Admission, Delisting, Kind, Pausing, Pin, ReleaseSeal, Resuming, SiteStatement};
 use serde::Serialize;
 
 use super::run::{Encoded, Finished, Run};
 use super::writes::Writes;
 use super::{Note, Result, Setbacks, Store, StoreError, damaged, packing, schema};
-use crate::clock::{self, Dispute};
-use crate::shipped;
+use crate::input::shipped;
+use crate::system::clock::{self, Dispute};
 
 /// The store's one writer.
 pub struct Ledger {

@@ -24,18 +24,18 @@ use std::path::Path;
 
 use rayon::prelude::*;
 use rusqlite::{Connection, OptionalExtension, Params, params};
+use sealgrade_log::canonical::CanonicalError;
+use sealgrade_log::chain::ChainError;
+use sealgrade_log::hand_over::HandOver;
+use sealgrade_log::note::VerifierKey;
+use sealgrade_log::tiles::TileId;
+use sealgrade_log::tree::Tree;
+use sealgrade_log::{Digest, Time};
+use sealgrade_method::asking::clients::Server;
+use sealgrade_method::policy::Pinned;
+use sealgrade_method::scorecard::Rubrics;
+use sealgrade_model::listing::Slug;
 use sealgrade_verifier::catalog::{Entry, KeptClient};
-use sealgrade_verifier::listing::Slug;
-use sealgrade_verifier::policy::Pinned;
-use sealgrade_verifier::procedure::Server;
-use sealgrade_verifier::scorecard::Rubrics;
-use sealgrade_verifier::sealing::canonical::CanonicalError;
-use sealgrade_verifier::sealing::chain::ChainError;
-use sealgrade_verifier::sealing::hand_over::HandOver;
-use sealgrade_verifier::sealing::note::VerifierKey;
-use sealgrade_verifier::sealing::tiles::TileId;
-use sealgrade_verifier::sealing::tree::Tree;
-use sealgrade_verifier::sealing::{Digest, Time};
 use serde::de::DeserializeOwned;
 
 pub use self::bodies::PackedBody;
@@ -46,7 +46,7 @@ pub use self::rebuild::{NotExtended, Rebuilt};
 pub use self::recent::Divergence;
 pub use self::run::{CRASHED, Encoded, Finished, Run, records};
 pub use self::setbacks::Setbacks;
-use crate::clock::Dispute;
+use crate::system::clock::Dispute;
 
 /// How many entries are unpacked at a time, on all cores.
 const ENTRIES_AT_ONCE: usize = 1024;
@@ -72,7 +72,7 @@ pub enum StoreError {
     #[error(transparent)]
     Clock(#[from] Dispute),
     #[error(transparent)]
-    File(#[from] crate::files::FileError),
+    File(#[from] crate::system::files::FileError),
 }
 
 pub struct Store {

@@ -4,7 +4,7 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use sealgrade_verifier::listing::{Declared, Slug};
+use sealgrade_model::listing::{Declared, Slug};
 use sealgrade_verifier::record::{Admission, Kind};
 use sealgrade_verifier::replies::{Act, Reply};
 

@@ -7,11 +7,12 @@ use std::io::{BufRead, BufReader, Read};
 use anyhow::{Context, Result, bail, ensure};
 use flate2::read::MultiGzDecoder;
 use rusqlite::params;
-use sealgrade_verifier::procedure::Inputs;
+use sealgrade_log::chain::{Envelope, Head, MAX_RECORD};
+use sealgrade_log::check::files::{Files, Found};
+use sealgrade_log::layout::{self, SEGMENT};
+use sealgrade_method::asking::inputs::Inputs;
 use sealgrade_verifier::record::Kind;
-use sealgrade_verifier::release::layout::{self, SEGMENT};
-use sealgrade_verifier::sealing::chain::{Envelope, Head, MAX_RECORD};
-use sealgrade_verifier::verify::{Files, Found, Verified};
+use sealgrade_verifier::verify::Verified;
 
 use super::walk::{Walk, Walked};
 use super::{Ledger, Sealing};

@@ -1,14 +1,14 @@
 //! Cheap queries about the end of the log and the schedule, for callers that poll and hold no lock.
 
 use rusqlite::OptionalExtension;
+use sealgrade_log::chain::Head;
+use sealgrade_log::checkpoint::Checkpoint;
+use sealgrade_log::tree::Tree;
+use sealgrade_log::{Time, proof};
 use sealgrade_verifier::record::ReleaseSeal;
-use sealgrade_verifier::sealing::chain::Head;
-use sealgrade_verifier::sealing::checkpoint::Checkpoint;
-use sealgrade_verifier::sealing::tree::Tree;
-use sealgrade_verifier::sealing::{Time, proof};
 
 use super::{Result, Store, damaged, from_json, records};
-use crate::clock::{self, Dispute};
+use crate::system::clock::{self, Dispute};
 
 /// Why the log does not extend a checkpoint.
 #[derive(Debug, thiserror::Error)]

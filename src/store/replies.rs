@@ -1,9 +1,10 @@
 //! Seals replies, and keeps each company's claim.
 
 use rusqlite::{Params, params};
+use sealgrade_log::chain::Mark;
+use sealgrade_model::listing::Slug;
 use sealgrade_verifier::catalog::Entry;
-use sealgrade_verifier::listing::Slug;
-use sealgrade_verifier::record::{Kind, Mark};
+use sealgrade_verifier::record::Kind;
 use sealgrade_verifier::replies::{Company, Occasion, Refusal, Reply};
 
 use super::{Result, Sealing, Store, from_json};

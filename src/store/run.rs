@@ -3,14 +3,17 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
-use sealgrade_verifier::cited::Span;
-use sealgrade_verifier::listing::Listing;
-use sealgrade_verifier::procedure::{self, Answers, ClientEvent};
-use sealgrade_verifier::record::{Ending, Kind, Mark, ProbeEnd, ProbeStart};
-use sealgrade_verifier::replay::{self, Concluded, Marks, Position, Replayed};
-use sealgrade_verifier::sealing::chain::{Envelope, Head, MAX_RECORD};
-use sealgrade_verifier::sealing::{Time, canonical};
-use sealgrade_verifier::text::clip;
+use sealgrade_log::chain::{Envelope, Head, MAX_RECORD, Mark};
+use sealgrade_log::text::clip;
+use sealgrade_log::{Time, canonical};
+use sealgrade_method::asking::Answers;
+use sealgrade_method::asking::clients::ClientEvent;
+use sealgrade_method::cited::Span;
+use sealgrade_method::procedure;
+use sealgrade_method::replay::{Concluded, Ending, Marks, Position, ProbeStart, Replayed};
+use sealgrade_model::listing::Listing;
+use sealgrade_verifier::record::{Kind, ProbeEnd};
+use sealgrade_verifier::rereading;
 use sealgrade_verifier::verify::{MAX_PROBE_RECORDS, MAX_RUN};
 use serde::Serialize;
 
@@ -121,7 +124,7 @@ fn encode(
     start: &ProbeStart,
     answers: &Answers,
 ) -> std::result::Result<(Replayed, Vec<Encoded>), (Position, String)> {
-    let replayed = replay::replay(listing, start, answers).map_err(|error| {
+    let replayed = rereading::replay(listing, start, answers).map_err(|error| {
         // For a missing request, the replay's error does not name the answer that depended on it, so find that answer
         // here.
         let unasked = || procedure::run(listing, &start.inputs, answers).first_unasked();

@@ -6,7 +6,7 @@ use std::time::Duration;
 use rusqlite::{Connection, OpenFlags};
 
 use super::{Result, StoreError, damaged};
-use crate::files;
+use crate::system::files;
 
 const VERSION: u32 = 1;
 

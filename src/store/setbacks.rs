@@ -1,9 +1,9 @@
 //! A probe that could not be replayed is sealed as interrupted, which leaves its listing due. An immediate retry would
 //! get the same answers, so the store postpones it.
 
+use sealgrade_log::Time;
+use sealgrade_method::policy::Times;
 use sealgrade_verifier::catalog::Entry;
-use sealgrade_verifier::policy::Times;
-use sealgrade_verifier::sealing::Time;
 use serde::{Deserialize, Serialize};
 
 use super::{Finished, Note, Result, Sealing, Store};

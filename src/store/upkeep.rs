@@ -4,9 +4,9 @@ use std::collections::HashSet;
 use std::path::Path;
 
 use rusqlite::Connection;
-use sealgrade_verifier::exchange::Exchange;
+use sealgrade_log::{Digest, Time};
+use sealgrade_model::exchange::Exchange;
 use sealgrade_verifier::record::Kind;
-use sealgrade_verifier::sealing::{Digest, Time};
 
 use super::{Ledger, Result, Store, StoreError, from_json, packing, records, schema};
 

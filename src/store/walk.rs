@@ -5,14 +5,16 @@
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
+use sealgrade_log::Digest;
+use sealgrade_log::chain::{Envelope, Head, Mark};
+use sealgrade_method::asking::Answers;
+use sealgrade_method::asking::inputs::Inputs;
+use sealgrade_method::replay::ProbeStart;
+use sealgrade_model::listing::{Declared, Slug};
 use sealgrade_verifier::catalog::KeptClient;
-use sealgrade_verifier::listing::{Declared, Slug};
-use sealgrade_verifier::procedure::{Answers, Inputs};
-use sealgrade_verifier::record::{Admission, Kind, Mark, ProbeStart};
-use sealgrade_verifier::replay;
+use sealgrade_verifier::record::{Admission, Kind};
 use sealgrade_verifier::replies::Reply;
-use sealgrade_verifier::sealing::Digest;
-use sealgrade_verifier::sealing::chain::{Envelope, Head};
+use sealgrade_verifier::rereading;
 use serde::Deserialize;
 
 use super::{Result, Run, damaged, from_json};
@@ -74,7 +76,7 @@ impl Walk {
         }
         let answers = Answers { lookups, exchanges: bodies(Kind::Exchange).map(from_json).collect::<Result<_>>()? };
         let declared = self.listings.get(&start.slug).ok_or_else(|| damaged("a probe is of no listing"))?;
-        let replayed = replay::replay(&declared.resolve().map_err(damaged)?, &start, &answers).map_err(damaged)?;
+        let replayed = rereading::replay(&declared.resolve().map_err(damaged)?, &start, &answers).map_err(damaged)?;
         for event in replayed.clients {
             let server = &event.query.server;
             let kept = self.clients.entry((server.authorization.clone(), server.registration.clone())).or_default();

@@ -1,12 +1,12 @@
 //! Tracks job requests, other than GETs, that succeed with no key. Each probe of such a job may really change something
 //! at the vendor.
 
+use sealgrade_log::Time;
+use sealgrade_method::cited::Cited;
+use sealgrade_method::replay::Report;
+use sealgrade_model::http::Method;
+use sealgrade_model::listing::Declared;
 use sealgrade_verifier::catalog::Entry;
-use sealgrade_verifier::cited::Cited;
-use sealgrade_verifier::http::Method;
-use sealgrade_verifier::listing::Declared;
-use sealgrade_verifier::replay::Report;
-use sealgrade_verifier::sealing::Time;
 use serde::{Deserialize, Serialize};
 
 use super::{Note, Result, Sealing, Store};

@@ -2,12 +2,13 @@
 
 use std::ops::Range;
 
-use sealgrade_verifier::diagnostic::Diagnostic;
-use sealgrade_verifier::keeping::Held;
-use sealgrade_verifier::procedure::scan::signup::{Api, Judge};
+use sealgrade_method::asking::inputs::{Api, Judge};
 use serde::Deserialize;
 use toml::Spanned;
 use url::Url;
+
+use crate::input::diagnostic::Diagnostic;
+use crate::redaction::Held;
 
 const KEY_VARIABLE: &str = "SEALGRADE_JUDGE_KEY";
 const MAX_MODEL: usize = 100;
@@ -61,7 +62,7 @@ impl Written {
 impl Configured {
     /// The judge in the form that a scan seals. Its key is read from the environment into `held`, and is not sealed.
     pub fn sealed(&self, allowance: u32, held: &mut Held) -> Judge {
-        let key = crate::secrets::read(KEY_VARIABLE);
+        let key = crate::system::secrets::read(KEY_VARIABLE);
         let has_key = key.map(|key| held.hold_judge_key(&self.url, key)).is_some();
         Judge { allowance, has_key, ..self.judge.clone() }
     }

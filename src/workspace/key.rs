@@ -5,12 +5,12 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
-use sealgrade_verifier::sealing::Digest;
-use sealgrade_verifier::sealing::note::{SigningKey, VerifierKey};
-use sealgrade_verifier::text;
+use sealgrade_log::Digest;
+use sealgrade_log::note::{SigningKey, VerifierKey};
 
 use super::records;
-use crate::{files, secrets};
+use crate::input::text;
+use crate::system::{files, secrets};
 
 pub const VARIABLE: &str = "SEALGRADE_SIGNING_KEY";
 /// Appended to each error that an operator who has lost the key would see.
@@ -126,5 +126,5 @@ pub fn write(path: &Path, key: &SigningKey) -> Result<()> {
 }
 
 pub fn generate(origin: &str) -> Result<SigningKey> {
-    Ok(SigningKey::from_seed(origin, crate::random::bytes()?)?)
+    Ok(SigningKey::from_seed(origin, crate::system::random::bytes()?)?)
 }

@@ -5,15 +5,15 @@
 use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
+use sealgrade_log::checkpoint::SignedCheckpoint;
+use sealgrade_log::note::SigningKey;
+use sealgrade_log::tree::Hash;
 use sealgrade_verifier::release::layout;
-use sealgrade_verifier::sealing::checkpoint::SignedCheckpoint;
-use sealgrade_verifier::sealing::note::SigningKey;
-use sealgrade_verifier::sealing::tree::Hash;
-use sealgrade_verifier::text;
 
 use super::{Workspace, published};
-use crate::files;
+use crate::input::text;
 use crate::store::{Divergence, Store};
+use crate::system::files;
 
 pub const FILE: &str = "signed.checkpoint";
 const IF_LOST: &str = "if that release is lost for good, see \"A lost release\" in docs/recovery.md";

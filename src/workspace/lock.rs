@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail};
 
-use crate::{clock, files};
+use crate::system::{clock, files};
 
 const PATIENCE: Duration = Duration::from_secs(5);
 /// The `purpose` that `sealgrade run` gives. It releases the lock after each round, so others wait longer for it.
@@ -46,7 +46,7 @@ impl Lock {
                         && purpose != SCHEDULE
                         && patience == PATIENCE
                     {
-                        crate::terminal::progress(format_args!("Waiting for {holder} to end its round."));
+                        crate::report::terminal::progress(format_args!("Waiting for {holder} to end its round."));
                         patience = PATIENCE_WITH_SCHEDULE;
                         continue;
                     }

@@ -3,14 +3,14 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use sealgrade_verifier::diagnostic::Diagnostic;
-use sealgrade_verifier::keeping::Held;
-use sealgrade_verifier::procedure::scan::ServiceAddress;
-use sealgrade_verifier::readers::scan::service::Service;
+use sealgrade_method::asking::inputs::ServiceAddress;
+use sealgrade_model::reading::scan::service::Service;
 use toml::Spanned;
 use url::Url;
 
-use crate::remote::as_folder;
+use crate::input::diagnostic::Diagnostic;
+use crate::net::remote::as_folder;
+use crate::redaction::Held;
 
 pub(super) type Written = BTreeMap<Service, Spanned<String>>;
 
@@ -53,5 +53,5 @@ fn token(service: Service) -> Option<String> {
         return None;
     }
     let name = toml::Value::try_from(service).ok()?.as_str()?.to_ascii_uppercase();
-    crate::secrets::read(&format!("SEALGRADE_{name}_TOKEN"))
+    crate::system::secrets::read(&format!("SEALGRADE_{name}_TOKEN"))
 }

@@ -16,10 +16,9 @@ mod writer;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
-use sealgrade_verifier::diagnostic::{Diagnostic, Source};
-use sealgrade_verifier::guard::Network;
-use sealgrade_verifier::policy::Pinned;
-use sealgrade_verifier::sealing::note::{self, SigningKey};
+use sealgrade_log::note::{self, SigningKey};
+use sealgrade_method::policy::Pinned;
+use sealgrade_model::guard::Network;
 
 use self::key::Keys;
 use self::lock::Lock;
@@ -29,9 +28,12 @@ use self::records::{LOCK_FILE, STORE_FILE, lay_out};
 pub use self::restore::Restored;
 use self::settings::Settings;
 pub use self::writer::Writer;
-use crate::shipped::{self, LETTER_FILE as POLICY_FILE};
+use crate::input::diagnostic::{Diagnostic, Source};
+use crate::input::policy_file;
+use crate::input::shipped::{self, LETTER_FILE as POLICY_FILE};
+use crate::report::terminal;
 use crate::store::{Ledger, Store};
-use crate::{files, terminal};
+use crate::system::files;
 
 /// The size limit for `sealgrade.toml` and for policies.
 const MAX_FILE: usize = 1 << 19;
@@ -53,7 +55,7 @@ pub fn outside_alone(folder: &Path) -> Result<Option<Outside>> {
 }
 
 pub fn read_policy(path: &Path) -> Result<Pinned> {
-    Ok(Pinned::from_toml(&path.display().to_string(), &read_policy_file(path)?)?)
+    Ok(policy_file::read_policy(&path.display().to_string(), &read_policy_file(path)?)?)
 }
 
 /// A file that is too large fails with a [`Diagnostic`], like any other wrong policy.

@@ -3,12 +3,12 @@
 
 use std::net::SocketAddr;
 
-use sealgrade_verifier::diagnostic::{self, Diagnostic, Source};
 use serde::Deserialize;
 use toml::Spanned;
 
 use super::judge;
 use super::lookups::{self, Lookups};
+use crate::input::diagnostic::{self, Diagnostic, Source};
 
 #[derive(Clone, Debug, Default)]
 pub struct Outside {

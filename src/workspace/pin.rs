@@ -8,16 +8,16 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use sealgrade_verifier::policy::Pinned;
-use sealgrade_verifier::sealing::Digest;
-use sealgrade_verifier::text;
+use sealgrade_log::Digest;
+use sealgrade_method::policy::Pinned;
 use serde::Deserialize;
 use toml::Spanned;
 
 use super::settings::{self, Settings};
 use super::{MAX_FILE, POLICY_FILE, Workspace, read_policy};
-use crate::files;
+use crate::input::text;
 use crate::store::Ledger;
+use crate::system::files;
 
 const FOLDER: &str = "policies";
 /// Names the pinned policy's file. If this pointer is missing, the pinned file is the one that `init` wrote.
@@ -155,7 +155,7 @@ mod tests {
             |text| {
                 format!("\u{feff}{}", text.replace('\n', "\r\n")).encode_utf16().flat_map(u16::to_le_bytes).collect()
             },
-            |text| text.encode_utf16().flat_map(u16::to_be_bytes).collect(),
+            |text| format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_be_bytes).collect(),
         ];
         let file =
             |value: &str| format!("# é: policy = 'old'\n\n\"policy\"\t= {value} # 'old'\n[more]\npolicy = 'old'\n");

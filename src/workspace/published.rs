@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use crate::files;
+use crate::system::files;
 
 const FILE: &str = "records/published";
 const MAX_FILE: usize = 1 << 16;

@@ -4,10 +4,10 @@ use std::fs;
 use std::path::Path;
 
 use anyhow::{Result, ensure};
-use sealgrade_verifier::sealing::Digest;
+use sealgrade_log::Digest;
 
 use super::Workspace;
-use crate::files;
+use crate::system::files;
 
 pub(super) const FOLDER: &str = "records";
 pub(super) const STORE_FILE: &str = "records/store.sqlite";

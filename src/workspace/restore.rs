@@ -6,20 +6,22 @@ use std::io::Read;
 use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
-use sealgrade_verifier::guard::Network;
-use sealgrade_verifier::policy::Pinned;
-use sealgrade_verifier::procedure::Inputs;
+use sealgrade_log::check::files::{Files, Found};
+use sealgrade_log::layout::{CHECKPOINT, compressed_segment};
+use sealgrade_log::note::VerifierKey;
+use sealgrade_log::proof;
+use sealgrade_method::asking::inputs::Inputs;
+use sealgrade_method::policy::Pinned;
+use sealgrade_model::guard::Network;
 use sealgrade_verifier::release::layout;
-use sealgrade_verifier::sealing::note::VerifierKey;
-use sealgrade_verifier::sealing::proof;
-use sealgrade_verifier::verify::{Files, Found, Verified};
+use sealgrade_verifier::verify::Verified;
 use serde_json::Value;
 
 use super::lock::Lock;
 use super::{LOCK_FILE, POLICY_FILE, STORE_FILE, Workspace, last_signed, lay_out, read_policy, settings};
-use crate::files;
-use crate::shipped;
+use crate::input::shipped;
 use crate::store::{Ledger, Rebuilt};
+use crate::system::files;
 
 pub struct Restored {
     /// How many records the store lacked.
@@ -51,7 +53,7 @@ impl Workspace {
             store if store.exists() => Ledger::open(&store)?.rebuild(release, verified)?,
             _ => new_store(folder, key, |ledger| ledger.rebuild(release, verified))?,
         };
-        last_signed::write(folder, &read(release, layout::CHECKPOINT)?)?;
+        last_signed::write(folder, &read(release, CHECKPOINT)?)?;
         fill(&folder.join("listings"), |listings| {
             for (slug, entry) in verified.entries().filter(|(_, entry)| entry.delisted.is_none()) {
                 let json = serde_json::to_string_pretty(&entry.revision.listing)? + "\n";
@@ -157,7 +159,7 @@ fn settings_text(release: &dyn Files, verified: &Verified, inputs: Option<Inputs
     if verified.site().is_some_and(|site| site.intake) {
         text.push_str("intake = true\n");
     }
-    if matches!(release.open(&layout::compressed_segment(0))?, Found::File(_)) {
+    if matches!(release.open(&compressed_segment(0))?, Found::File(_)) {
         text.push_str("compress = true\n");
     }
     Ok(text)

@@ -7,12 +7,10 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use ipnet::IpNet;
-use sealgrade_verifier::diagnostic::{self, Diagnostic, Source};
-use sealgrade_verifier::guard::Network;
-use sealgrade_verifier::sealing::checkpoint::MAX_SIGNATURES;
-use sealgrade_verifier::sealing::witness::WitnessKey;
-use sealgrade_verifier::sealing::{Digest, note};
-use sealgrade_verifier::text;
+use sealgrade_log::checkpoint::MAX_SIGNATURES;
+use sealgrade_log::witness::WitnessKey;
+use sealgrade_log::{Digest, note};
+use sealgrade_model::guard::Network;
 use sealgrade_verifier::vendor_run::GITHUB_ISSUER;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
@@ -20,7 +18,9 @@ use toml::Spanned;
 use url::Url;
 
 use super::outside::Outside;
-use crate::remote::{self, as_folder};
+use crate::input::diagnostic::{self, Diagnostic, Source};
+use crate::input::text;
+use crate::net::remote::{self, as_folder};
 
 pub const FILE: &str = "sealgrade.toml";
 const DEFAULT_RATE: f64 = 2.0;
@@ -188,7 +188,7 @@ impl Settings {
         probing.client_id_url = url(&written.client_id_url, dialed)?;
         let oidc_issuer = url(&written.oidc_issuer, dialed)?;
         let oidc_issuer = oidc_issuer.as_ref().map_or(GITHUB_ISSUER, Url::as_str).trim_end_matches('/').to_owned();
-        probing.ca_file = written.ca_file.map(|file| crate::files::folder_of(path).join(file.trim()));
+        probing.ca_file = written.ca_file.map(|file| crate::system::files::folder_of(path).join(file.trim()));
         // The log's own signature takes one of a checkpoint's lines.
         if let Some(extra) = written.witnesses.get(MAX_SIGNATURES - 1) {
             let help = format!("keep at most {}", MAX_SIGNATURES - 1);

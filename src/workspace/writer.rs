@@ -4,13 +4,13 @@ use std::path::Path;
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
-use sealgrade_verifier::sealing::{Digest, Time};
+use sealgrade_log::{Digest, Time};
 
 use super::lock::{Busy, Lock};
 use super::{Workspace, records, settings};
-use crate::clock::{self, Dispute};
-use crate::files;
 use crate::store::{Ledger, StoreError};
+use crate::system::clock::{self, Dispute};
+use crate::system::files;
 
 /// Write access to the log. The workspace stays locked until this is dropped.
 pub struct Writer {

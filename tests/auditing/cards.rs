@@ -1,14 +1,15 @@
 //! `--card`: verifying one twin from a partial copy of the release, with only the files that it needs.
 
-use sealgrade_verifier::sealing::chain::ChainError;
+use sealgrade_log::chain::ChainError;
+use sealgrade_log::check::LogProblem;
 use sealgrade_verifier::verify::card::{self, VerifiedCard};
 use sealgrade_verifier::verify::{Options, Problem, VerifyError};
 use serde_json::{Value, json};
 
-use crate::LOG;
-use crate::forger::Forger;
-use crate::market::{MARKET, options, run};
-use crate::memory::Memory;
+use crate::auditing::LOG;
+use crate::auditing::forger::Forger;
+use crate::auditing::market::{MARKET, options, run};
+use crate::auditing::memory::Memory;
 
 fn partial(release: &Memory, slug: &str) -> Memory {
     let twin = format!("cards/{slug}.json");
@@ -65,7 +66,7 @@ fn a_signed_twin_is_held_to_its_own_records() {
 fn a_copy_is_held_to_the_checkpoint() {
     let (copy, twin) = (partial(&MARKET.second, "bolt"), "cards/bolt.json");
     let changed = copy.with(LOG, copy.text(LOG).replace("\"status\":401", "\"status\":402"));
-    refused!(verify(&changed, "bolt"), Problem::NotIncluded(_), LOG, Forger::new().job("bolt"));
+    refused!(verify(&changed, "bolt"), Problem::Log(LogProblem::NotIncluded(_)), LOG, Forger::new().job("bolt"));
     let other = Forger::new().seal_with(|draft| draft.twins["bolt"]["interrupted"] = json!(3));
     let release = |of: &Memory| of.json(twin)["digests"]["release"].as_str().unwrap().to_owned();
     let unsigned = copy.with(twin, other.text(twin).replace(&release(&other), &release(&copy)));
@@ -84,7 +85,12 @@ fn a_probe_is_no_later_than_its_release() {
     let last = lines.pop().unwrap().replace(&forger.as_of.to_string(), &as_of.to_string());
     lines.push(last);
     let forged = forger.sign(release, lines.into_iter().map(String::into_bytes));
-    refused!(verify(&forged, "bolt"), Problem::Chain(ChainError::TimeGoesBack { .. }), LOG, forger.log.len());
+    refused!(
+        verify(&forged, "bolt"),
+        Problem::Log(LogProblem::Chain(ChainError::TimeGoesBack { .. })),
+        LOG,
+        forger.log.len()
+    );
 }
 
 #[test]
@@ -138,11 +144,11 @@ fn a_cards_manifest_and_policy_are_the_sealed_ones() {
     let (forger, honest) = (Forger::new(), &MARKET.second);
     let mut swapped = forger.seal_with(|draft| draft.twins["bolt"]["interrupted"] = json!(3));
     swapped = forger.sign(swapped, honest.text(LOG).lines().map(Into::into));
-    refused!(verify(&swapped, "bolt"), Problem::Changed { .. }, "release.json");
+    refused!(verify(&swapped, "bolt"), Problem::Log(LogProblem::Changed { .. }), "release.json");
 
     let policy = honest.0.keys().find(|path| path.starts_with("policies/")).unwrap();
     let lenient = honest.with(policy, honest.text(policy).replace("\"letter\":\"D\"", "\"letter\":\"A\""));
-    refused!(verify(&lenient, "bolt"), Problem::Changed { .. }, policy.as_str());
+    refused!(verify(&lenient, "bolt"), Problem::Log(LogProblem::Changed { .. }), policy.as_str());
 }
 
 #[test]
@@ -153,7 +159,7 @@ fn a_signed_line_must_be_of_its_place_and_the_last_a_release() {
     };
     let seq = forger.listing("bolt");
     let moved = signed(&format!("\"seq\":{seq}}}"), "\"seq\":999}");
-    refused!(verify(&moved, "bolt"), Problem::Chain(ChainError::WrongSeq { .. }), LOG, seq);
+    refused!(verify(&moved, "bolt"), Problem::Log(LogProblem::Chain(ChainError::WrongSeq { .. })), LOG, seq);
     let unsealed = signed("\"kind\":\"release\"", "\"kind\":\"pin\"");
     refused!(verify(&unsealed, "bolt"), Problem::NotSealed { .. }, LOG, forger.log.len());
 }
@@ -166,5 +172,5 @@ fn a_card_is_held_to_an_older_release() {
     let (mut forger, delist) = (Forger::new(), Forger::new().last("delist"));
     forger.log[delist].body["reason"] = json!("It never closed");
     let forked = forger.seal();
-    refused!(since(&forked), Problem::NotConsistent(_), "checkpoint");
+    refused!(since(&forked), Problem::Log(LogProblem::NotConsistent(_)), "checkpoint");
 }

@@ -1,12 +1,13 @@
 //! Changing any byte of a checked file, or removing such a file, makes the verifier refuse the release.
 
 use rayon::prelude::*;
-use sealgrade_verifier::sealing::Digest;
+use sealgrade_log::Digest;
+use sealgrade_log::check::LogProblem;
 use sealgrade_verifier::verify::{Problem, VerifyError};
 
-use crate::LOG;
-use crate::forger::Forger;
-use crate::market::{MARKET, verify};
+use crate::auditing::LOG;
+use crate::auditing::forger::Forger;
+use crate::auditing::market::{MARKET, verify};
 
 const SEED: &str = "flipping 1";
 
@@ -47,7 +48,7 @@ fn any_changed_byte_is_refused() {
 #[test]
 fn any_missing_file_is_named() {
     for path in checked_files() {
-        refused!(verify(&MARKET.first.without(path)), Problem::Missing, path.as_str());
+        refused!(verify(&MARKET.first.without(path)), Problem::Log(LogProblem::Missing), path.as_str());
     }
 }
 
@@ -69,7 +70,7 @@ fn a_file_that_could_pass_for_a_checked_one_is_refused() {
         &format!("policies/{}.json", Digest::of(b"").hex()),
         "scans/acme.json.gz",
     ] {
-        refused!(verify(&MARKET.first.with(path, "{}")), Problem::Stray, path);
+        refused!(verify(&MARKET.first.with(path, "{}")), Problem::Log(LogProblem::Stray), path);
     }
 }
 
@@ -77,8 +78,8 @@ fn a_file_that_could_pass_for_a_checked_one_is_refused() {
 fn a_segment_ends_with_its_last_records_line() {
     let (log, size) = (MARKET.first.text(LOG), MARKET.first.size());
     let longer = MARKET.first.with(LOG, format!("{log}{}\n", log.lines().last().unwrap()));
-    refused!(verify(&longer), Problem::SegmentLength { .. }, LOG, size);
-    refused!(verify(&MARKET.first.with(LOG, log.trim_end())), Problem::NoLineEnd, LOG, size - 1);
+    refused!(verify(&longer), Problem::Log(LogProblem::SegmentLength { .. }), LOG, size);
+    refused!(verify(&MARKET.first.with(LOG, log.trim_end())), Problem::Log(LogProblem::NoLineEnd), LOG, size - 1);
 }
 
 #[test]
@@ -86,9 +87,9 @@ fn a_change_that_nobody_signed_is_laid_at_the_record_that_was_changed() {
     let (honest, mut forger) = (&MARKET.second, Forger::new());
     let (delist, last) = (forger.last("delist"), forger.log.len());
     let changed = honest.with(LOG, honest.text(LOG).replace("It closed", "It clozed"));
-    refused!(verify(&changed), Problem::Changed { .. }, LOG, delist);
+    refused!(verify(&changed), Problem::Log(LogProblem::Changed { .. }), LOG, delist);
     forger.as_of = forger.as_of.plus_seconds(1);
     let unsigned = forger.seal().with("checkpoint", honest.text("checkpoint"));
-    refused!(verify(&unsigned), Problem::Root { .. }, "checkpoint");
-    refused!(verify(&honest.with(LOG, unsigned.text(LOG))), Problem::Root { .. }, LOG, last);
+    refused!(verify(&unsigned), Problem::Log(LogProblem::Root { .. }), "checkpoint");
+    refused!(verify(&honest.with(LOG, unsigned.text(LOG))), Problem::Log(LogProblem::Root { .. }), LOG, last);
 }

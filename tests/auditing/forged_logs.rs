@@ -1,17 +1,18 @@
 //! Validly signed releases that lie about policies, times, and what is derived from the log.
 
+use sealgrade_log::Digest;
+use sealgrade_log::canonical::CanonicalError;
+use sealgrade_log::check::LogProblem;
+use sealgrade_log::note::SigningKey;
 use sealgrade_verifier::claim::Proof;
 use sealgrade_verifier::release::layout;
 use sealgrade_verifier::replies::{Act, Request};
-use sealgrade_verifier::sealing::Digest;
-use sealgrade_verifier::sealing::canonical::CanonicalError;
-use sealgrade_verifier::sealing::note::SigningKey;
 use sealgrade_verifier::verify::{self, Options, Problem, card};
 use serde_json::json;
 
-use crate::LOG;
-use crate::forger::{Draft, Forger, bytes};
-use crate::market::{MARKET, options, run, verify};
+use crate::auditing::LOG;
+use crate::auditing::forger::{Draft, Forger, bytes};
+use crate::auditing::market::{MARKET, options, run, verify};
 use crate::support::ORIGIN;
 
 #[test]
@@ -192,7 +193,7 @@ fn the_last_record_seals_this_very_manifest() {
     let (honest, other) = (&MARKET.second, Digest::of(b"another").hex());
     let log = honest.text(LOG).replace(&Digest::of(&honest.0["release.json"]).hex(), &other);
     let release = Forger::new().sign(honest.clone(), log.lines().map(Into::into));
-    refused!(verify(&release), Problem::Changed { .. }, "release.json");
+    refused!(verify(&release), Problem::Log(LogProblem::Changed { .. }), "release.json");
 }
 
 #[test]

@@ -1,15 +1,16 @@
 //! Validly signed releases that lie about a probe.
 
-use sealgrade_verifier::procedure::MAX_REQUESTS;
-use sealgrade_verifier::replay::Unfaithful;
-use sealgrade_verifier::sealing::Digest;
-use sealgrade_verifier::sealing::canonical::CanonicalError;
+use sealgrade_log::Digest;
+use sealgrade_log::canonical::CanonicalError;
+use sealgrade_log::check::LogProblem;
+use sealgrade_method::asking::MAX_REQUESTS;
+use sealgrade_method::replay::Unfaithful;
 use sealgrade_verifier::verify::{self, Options, Problem, card};
 use serde_json::{Value, json};
 
-use crate::LOG;
-use crate::forger::Forger;
-use crate::market::{MARKET, options, verify};
+use crate::auditing::LOG;
+use crate::auditing::forger::Forger;
+use crate::auditing::market::{MARKET, options, verify};
 
 macro_rules! unfaithful {
     ($outcome:expr, $how:pat, $seq:expr) => {
@@ -59,10 +60,10 @@ fn a_hidden_later_probe_is_caught_by_the_twin_or_by_an_older_release() {
 
     let (size, since) = (MARKET.second.size(), Options { since: Some(&MARKET.second), ..options() });
     forger.log.drain(forger.probe("bolt"));
-    refused!(verify::verify(&forger.seal(), since), Problem::Shorter { older, .. } if *older == size, "checkpoint");
+    refused!(verify::verify(&forger.seal(), since), Problem::Log(LogProblem::Shorter { older, .. }) if *older == size, "checkpoint");
     forger.grow_to(size as usize + 5);
     assert!(verify(&forger.seal()).is_ok(), "alone, it is a true log");
-    refused!(verify::verify(&forger.seal(), since), Problem::Fork { size: at, .. } if *at == size, "checkpoint");
+    refused!(verify::verify(&forger.seal(), since), Problem::Log(LogProblem::Fork { size: at, .. }) if *at == size, "checkpoint");
 }
 
 fn unprojected(mut twin: Value) -> Value {
@@ -151,7 +152,7 @@ fn a_probe_is_of_the_current_revision_of_its_own_listing() {
     forger.log[start].body["slug"] = json!("acme");
     refused!(verify(&forger.seal()), Problem::Revision { .. }, LOG, start);
     forger.log[start].body["revision"] = forger.log[forger.listing("acme")].body["revision"].clone();
-    let fault = crate::refusal(verify(&forger.seal()));
+    let fault = crate::auditing::refusal(verify(&forger.seal()));
     assert!(
         matches!(&fault.problem, Problem::Unfaithful(how) if matches!(**how, Unfaithful::Altered { .. })),
         "{fault}"
@@ -261,7 +262,8 @@ fn a_body_in_the_evidence_has_the_digest_and_the_size_that_were_sealed() {
     let changed = MARKET.evidence.with(&digest.hex(), MARKET.evidence.text(&digest.hex()).replace("no key", "my key"));
     let (resized, _) = with_job("bolt", |job| job["result"]["response"]["body"]["size"] = json!(1));
     for (forger, evidence) in [(honest, &changed), (resized, &MARKET.evidence)] {
-        let fault = crate::refusal(verify::verify(&forger.seal(), Options { evidence: Some(evidence), ..options() }));
+        let fault =
+            crate::auditing::refusal(verify::verify(&forger.seal(), Options { evidence: Some(evidence), ..options() }));
         assert!(matches!(fault.problem, Problem::Body { .. }), "{fault}");
     }
 }

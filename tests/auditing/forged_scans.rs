@@ -2,15 +2,16 @@
 
 use std::sync::LazyLock;
 
+use sealgrade_log::check::LogProblem;
+use sealgrade_method::replay::Unfaithful;
 use sealgrade_verifier::catalog::NoPin;
-use sealgrade_verifier::replay::Unfaithful;
 use sealgrade_verifier::verify::{Problem, VerifyError, card};
 use serde_json::{Value, json};
 
-use crate::LOG;
-use crate::forger::Forger;
-use crate::market::{MARKET, options, verify};
-use crate::memory::Memory;
+use crate::auditing::LOG;
+use crate::auditing::forger::Forger;
+use crate::auditing::market::{MARKET, options, verify};
+use crate::auditing::memory::Memory;
 use crate::support::{ORIGIN, Reply, Run, Server, Workspace, http_listing};
 
 /// A release with one scanned listing, whose site is nearly empty. It is signed with the market's key.
@@ -50,8 +51,8 @@ fn a_signed_score_must_be_the_one_that_the_log_gives() {
     let on_board = forger.seal_with(|draft| draft.board["sites"][0]["score"] = json!(99));
     refused!(verify(&on_board), Problem::Derived { .. }, "board.json");
     let unsealed = forger.seal().with("scans/other.json", SCANNED.0["scans/acme.json"].clone());
-    refused!(verify(&unsealed), Problem::Stray, "scans/other.json");
-    refused!(verify(&MARKET.second.clone().with("board.json", "{}")), Problem::Stray, "board.json");
+    refused!(verify(&unsealed), Problem::Log(LogProblem::Stray), "scans/other.json");
+    refused!(verify(&MARKET.second.clone().with("board.json", "{}")), Problem::Log(LogProblem::Stray), "board.json");
 }
 
 #[test]

@@ -4,28 +4,30 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
+use sealgrade_log::chain::{Head, Mark};
+use sealgrade_log::checkpoint::Checkpoint;
+use sealgrade_log::hand_over::HandOver;
+use sealgrade_log::layout::{CHECKPOINT, segment, segment_of};
+use sealgrade_log::note::SigningKey;
+use sealgrade_log::tree::{self, Tree};
+use sealgrade_log::{Digest, Time};
+use sealgrade_method::asking::Answers;
+use sealgrade_method::cited::Span;
+use sealgrade_method::policy::Pinned;
+use sealgrade_method::replay::{self, ProbeStart};
+use sealgrade_method::scorecard::Rubrics;
+use sealgrade_model::listing::Slug;
 use sealgrade_verifier::catalog::Entry;
-use sealgrade_verifier::cited::Span;
-use sealgrade_verifier::listing::Slug;
-use sealgrade_verifier::policy::Pinned;
-use sealgrade_verifier::procedure::Answers;
-use sealgrade_verifier::record::{Admission, Delisting, Mark, Pausing, ProbeStart, Resuming};
+use sealgrade_verifier::record::{Admission, Delisting, Pausing, Resuming};
 use sealgrade_verifier::release::{Board, Heading, Index, Manifest, Row, ScanTwin, Twin, layout};
-use sealgrade_verifier::replay;
-use sealgrade_verifier::scorecard::Rubrics;
-use sealgrade_verifier::sealing::chain::Head;
-use sealgrade_verifier::sealing::checkpoint::Checkpoint;
-use sealgrade_verifier::sealing::hand_over::HandOver;
-use sealgrade_verifier::sealing::note::SigningKey;
-use sealgrade_verifier::sealing::tree::{self, Tree};
-use sealgrade_verifier::sealing::{Digest, Time};
+use sealgrade_verifier::rereading;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
-use crate::LOG;
-use crate::market::MARKET;
-use crate::memory::Memory;
+use crate::auditing::LOG;
+use crate::auditing::market::MARKET;
+use crate::auditing::memory::Memory;
 use crate::support::ORIGIN;
 
 #[derive(Clone)]
@@ -171,12 +173,12 @@ impl Forger {
         files.0.retain(|path, _| !path.starts_with("log/") && !path.starts_with("tile/"));
         let (mut tree, mut tiles) = (Tree::default(), Vec::new());
         for (seq, line) in (0..).zip(lines) {
-            files.0.entry(layout::segment_of(seq)).or_default().extend([&line[..], b"\n"].concat());
+            files.0.entry(segment_of(seq)).or_default().extend([&line[..], b"\n"].concat());
             tiles.extend(tree.push(tree::leaf(&Digest::of(&line))));
         }
         files.0.extend(tiles.into_iter().chain(tree.partial_tiles()).map(|tile| (tile.id.path(), tile.hashes)));
         let checkpoint = Checkpoint { origin: ORIGIN.into(), size: tree.size(), root: tree.root() };
-        files.with(layout::CHECKPOINT, checkpoint.sign(&self.key))
+        files.with(CHECKPOINT, checkpoint.sign(&self.key))
     }
 
     fn chain(&self) -> (Head, Vec<(Vec<u8>, Digest)>) {
@@ -228,7 +230,7 @@ impl Forger {
                             (entries.get_mut(&probe.slug)?, of("exchange").map(mark).collect::<Vec<_>>());
                         let (listing, records) =
                             (entry.revision.listing.resolve().ok()?, Span { first: start as u64, last: seq as u64 });
-                        let replayed = replay::replay(&listing, &probe, &answers).ok()?;
+                        let replayed = rereading::replay(&listing, &probe, &answers).ok()?;
                         let marks = replay::Marks { exchanges: &marks, lookups: &[], records };
                         entry.take_in(replayed.conclude(&listing, &probe, &answers, marks), policy.as_ref()?, *at);
                     }
@@ -256,7 +258,7 @@ impl Forger {
 
 /// The `site` member of the honest release's last record, which describes its pages.
 fn honest_site() -> Value {
-    let last = MARKET.second.0[&layout::segment(0)].trim_ascii_end().rsplit(|byte| *byte == b'\n').next().unwrap();
+    let last = MARKET.second.0[&segment(0)].trim_ascii_end().rsplit(|byte| *byte == b'\n').next().unwrap();
     serde_json::from_slice::<Value>(last).unwrap()["body"]["site"].take()
 }
 
@@ -277,5 +279,5 @@ fn a_forger_who_changes_nothing_makes_the_honest_release() {
     for (path, bytes) in &forged.0 {
         assert!(MARKET.second.0[path] == *bytes, "{path} differs");
     }
-    assert_eq!(crate::market::verify(&forged).unwrap().report.cards, 3);
+    assert_eq!(crate::auditing::market::verify(&forged).unwrap().report.cards, 3);
 }

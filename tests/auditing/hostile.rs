@@ -4,17 +4,19 @@ use std::io::{self, Read};
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 
-use sealgrade_verifier::sealing::canonical::CanonicalError;
-use sealgrade_verifier::sealing::chain::ChainError;
-use sealgrade_verifier::sealing::checkpoint::Checkpoint;
-use sealgrade_verifier::verify::{Files, Found, Names, Problem, card};
+use sealgrade_log::canonical::CanonicalError;
+use sealgrade_log::chain::ChainError;
+use sealgrade_log::check::LogProblem;
+use sealgrade_log::check::files::{Files, Found, Names};
+use sealgrade_log::checkpoint::Checkpoint;
+use sealgrade_verifier::verify::{Problem, card};
 use serde_json::json;
 
-use crate::forger::Forger;
-use crate::market::{MARKET, options, run, verify};
-use crate::memory::{Memory, gzip};
+use crate::auditing::forger::Forger;
+use crate::auditing::market::{MARKET, options, run, verify};
+use crate::auditing::memory::{Memory, gzip};
+use crate::auditing::{LOG, refusal};
 use crate::support::ORIGIN;
-use crate::{LOG, refusal};
 
 /// A release whose files are generated on demand. It counts the bytes and the file names that it gives out.
 #[derive(Default)]
@@ -82,14 +84,14 @@ fn a_terabyte_file_is_read_only_to_its_limit() {
     let huge = |path| Generated::repeating(MARKET.second.clone(), path, vec![b'a'; 1 << 20], 1 << 20);
     for (path, mebibytes) in [("checkpoint", 2), ("release.json", 65), ("index.json", 1), ("cards/acme.json", 1)] {
         let release = huge(path);
-        refused!(verify(&release), Problem::TooLarge(_), path);
+        refused!(verify(&release), Problem::Log(LogProblem::TooLarge(_)), path);
         release.gave_at_most(mebibytes << 20);
     }
     let release = huge(LOG);
-    refused!(verify(&release), Problem::Chain(ChainError::TooLong { .. }), LOG, 0);
+    refused!(verify(&release), Problem::Log(LogProblem::Chain(ChainError::TooLong { .. })), LOG, 0);
     release.gave_at_most(2 << 20);
     let release = huge("tile/");
-    assert!(matches!(refusal(verify(&release)).problem, Problem::Tile { position: 0, .. }));
+    assert!(matches!(refusal(verify(&release)).problem, Problem::Log(LogProblem::Tile { position: 0, .. })));
     release.gave_at_most(1 << 20);
 }
 
@@ -97,14 +99,14 @@ fn a_terabyte_file_is_read_only_to_its_limit() {
 fn a_gzip_bomb_is_left_at_its_first_line() {
     const PACKED: &str = "log/00000000.jsonl.gz";
     let release = Generated::repeating(claiming(5000).without(LOG), PACKED, gzip(&vec![0; 1 << 20]), 1 << 20);
-    refused!(verify(&release), Problem::Chain(ChainError::TooLong { .. }), PACKED, 0);
+    refused!(verify(&release), Problem::Log(LogProblem::Chain(ChainError::TooLong { .. })), PACKED, 0);
     release.gave_at_most(128 << 10);
 }
 
 #[test]
 fn endless_empty_lines_are_not_gathered() {
     let release = Generated::repeating(claiming(1 << 62), "log/", vec![b'\n'; 4096], 1);
-    refused!(verify(&release), Problem::Chain(ChainError::Frame { .. }), LOG, 0);
+    refused!(verify(&release), Problem::Log(LogProblem::Chain(ChainError::Frame { .. })), LOG, 0);
     release.gave_at_most(32 << 10);
 }
 
@@ -159,11 +161,16 @@ fn a_slug_cannot_leave_the_release() {
 fn a_checkpoints_size_is_only_a_claim() {
     for size in [1 << 62, u64::MAX] {
         let release = claiming(size);
-        refused!(verify(&release), Problem::SegmentLength { expected: 4096, .. }, LOG, MARKET.second.size());
+        refused!(
+            verify(&release),
+            Problem::Log(LogProblem::SegmentLength { expected: 4096, .. }),
+            LOG,
+            MARKET.second.size()
+        );
         let last = format!("log/{}.jsonl", (size - 1) / 4096);
-        refused!(card::verify(&release, &"acme".parse().unwrap(), options()), Problem::Missing, last);
+        refused!(card::verify(&release, &"acme".parse().unwrap(), options()), Problem::Log(LogProblem::Missing), last);
     }
-    refused!(verify(&claiming(0)), Problem::Root { .. }, "checkpoint");
+    refused!(verify(&claiming(0)), Problem::Log(LogProblem::Root { .. }), "checkpoint");
 }
 
 #[test]
@@ -172,7 +179,7 @@ fn a_million_empty_files_are_not_all_listed() {
     let (honest, boastful) = (cluttered(MARKET.second.clone()), cluttered(claiming(1 << 62)));
     assert!(matches!(refusal(verify(&honest)).problem, Problem::Cluttered(_)));
     honest.gave_at_most(12_000);
-    assert!(matches!(refusal(verify(&boastful)).problem, Problem::SegmentLength { .. }));
+    assert!(matches!(refusal(verify(&boastful)).problem, Problem::Log(LogProblem::SegmentLength { .. })));
     boastful.gave_at_most(0);
 }
 
@@ -182,7 +189,7 @@ fn links_are_not_followed_and_pipes_are_not_opened() {
     use std::fs;
     use std::process::Command;
 
-    use crate::market::run_in;
+    use crate::auditing::market::run_in;
 
     let elsewhere = MARKET.second.save();
     for path in ["checkpoint", "cards/acme.json", LOG, "cards", "log", "policies"] {

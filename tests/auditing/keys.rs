@@ -2,15 +2,15 @@
 
 use std::fs;
 
-use sealgrade_verifier::sealing::checkpoint::CheckpointError;
-use sealgrade_verifier::sealing::hand_over::HandOverError;
-use sealgrade_verifier::sealing::note::SigningKey;
+use sealgrade_log::checkpoint::CheckpointError;
+use sealgrade_log::hand_over::HandOverError;
+use sealgrade_log::note::SigningKey;
 use sealgrade_verifier::verify::Problem;
 use serde_json::json;
 
-use crate::LOG;
-use crate::forger::Forger;
-use crate::market::{MARKET, verify};
+use crate::auditing::LOG;
+use crate::auditing::forger::Forger;
+use crate::auditing::market::{MARKET, verify};
 use crate::support::{ORIGIN, Run, Workspace};
 
 #[test]

@@ -7,11 +7,12 @@ use std::fs;
 use std::path::Path;
 use std::sync::LazyLock;
 
-use sealgrade_verifier::sealing::note::{SigningKey, VerifierKey};
-use sealgrade_verifier::verify::{self, Files, Options, Verified, VerifyError};
+use sealgrade_log::check::files::Files;
+use sealgrade_log::note::{SigningKey, VerifierKey};
+use sealgrade_verifier::verify::{self, Options, Verified, VerifyError};
 use serde_json::json;
 
-use crate::memory::Memory;
+use crate::auditing::memory::Memory;
 use crate::support::{Reply, Run, Server, Workspace, http_listing, program};
 
 pub static MARKET: LazyLock<Market> = LazyLock::new(Market::make);

@@ -7,7 +7,7 @@ use std::path::Path;
 
 use flate2::Compression;
 use flate2::write::GzEncoder;
-use sealgrade_verifier::verify::{Files, Found, Names};
+use sealgrade_log::check::files::{Files, Found, Names};
 use serde_json::Value;
 use tempfile::TempDir;
 

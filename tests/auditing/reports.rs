@@ -2,10 +2,10 @@
 
 use serde_json::json;
 
-use crate::LOG;
-use crate::forger::Forger;
-use crate::market::{MARKET, run};
-use crate::memory::gzip;
+use crate::auditing::LOG;
+use crate::auditing::forger::Forger;
+use crate::auditing::market::{MARKET, run};
+use crate::auditing::memory::gzip;
 
 #[test]
 fn the_report_counts_what_was_proved_and_what_was_not() {

@@ -2,14 +2,14 @@
 
 use std::fs;
 
-use sealgrade_verifier::sealing::Digest;
+use sealgrade_log::Digest;
 use serde_json::json;
 
-use crate::LOG;
-use crate::forged_scans::SCANNED;
-use crate::forger::{Forger, bytes};
-use crate::market::{MARKET, run};
-use crate::memory::Memory;
+use crate::auditing::LOG;
+use crate::auditing::forged_scans::SCANNED;
+use crate::auditing::forger::{Forger, bytes};
+use crate::auditing::market::{MARKET, run};
+use crate::auditing::memory::Memory;
 use crate::support::{Run, Workspace};
 
 struct Auditor(tempfile::TempDir);

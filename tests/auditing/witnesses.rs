@@ -2,14 +2,14 @@
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
-use sealgrade_verifier::sealing::Time;
-use sealgrade_verifier::sealing::checkpoint::CheckpointError;
-use sealgrade_verifier::sealing::note::SigningKey;
-use sealgrade_verifier::sealing::witness::WitnessKey;
+use sealgrade_log::Time;
+use sealgrade_log::checkpoint::CheckpointError;
+use sealgrade_log::note::SigningKey;
+use sealgrade_log::witness::WitnessKey;
 use sealgrade_verifier::verify::{self, Options, Problem, Verified, VerifyError};
 
-use crate::market::{MARKET, options};
-use crate::memory::Memory;
+use crate::auditing::market::{MARKET, options};
+use crate::auditing::memory::Memory;
 
 struct Witness(SigningKey);
 

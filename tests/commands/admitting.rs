@@ -1,5 +1,5 @@
+use crate::commands::{KEYED, keyed_vendor, listing, probed};
 use crate::support::Workspace;
-use crate::{KEYED, keyed_vendor, listing, probed};
 
 #[test]
 fn one_bad_listing_admits_none() {

@@ -1,7 +1,7 @@
 use serde_json::json;
 
+use crate::commands::{KEYED, keyed_vendor, listing};
 use crate::support::{Reply, Workspace, summary};
-use crate::{KEYED, keyed_vendor, listing};
 
 #[test]
 fn a_url_is_enough_for_a_card() {

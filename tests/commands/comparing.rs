@@ -2,9 +2,9 @@ use std::fs;
 
 use serde_json::json;
 
-use crate::policies::strict;
+use crate::commands::policies::strict;
+use crate::commands::{keyed_vendor, listing, probed};
 use crate::support::{Reply, Workspace, files_under};
-use crate::{keyed_vendor, listing, probed};
 
 #[test]
 fn one_operator_is_compared_over_time_with_the_evidence_on_each_side() {

@@ -4,8 +4,8 @@ use std::fs::{self, File};
 
 use serde_json::{Value, json};
 
+use crate::commands::{keyed_vendor, listing, probed};
 use crate::support::{ORIGIN, Reply, Run, Server, Workspace, files_holding, http_listing};
-use crate::{keyed_vendor, listing, probed};
 
 const DOMAIN: &str = "acme.localhost";
 const PROOF: &str = "GET acme.localhost/.well-known/sealgrade-claim";
@@ -203,10 +203,12 @@ fn run_seals_what_waits_and_checks_claims_again() {
     scene.send(&["reassess", "acme"]).succeeds().says("Queued");
     scene.vendor.route(PROOF, Reply::empty(410));
     drop(lock);
-    let _running = crate::running::start(&scene.workspace);
-    crate::running::eventually(|| crate::running::has_logged(&scene.workspace, "a claim's proof is missing"));
+    let _running = crate::commands::running::start(&scene.workspace);
+    crate::commands::running::eventually(|| {
+        crate::commands::running::has_logged(&scene.workspace, "a claim's proof is missing")
+    });
     scene.workspace.age_missed_proofs(24);
-    crate::running::eventually(|| crate::running::has_logged(&scene.workspace, "a claim lapsed"));
+    crate::commands::running::eventually(|| crate::commands::running::has_logged(&scene.workspace, "a claim lapsed"));
 }
 
 #[test]

@@ -1,12 +1,14 @@
 use std::fs;
 use std::io::Write;
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::SeqCst;
 
-use flate2::{Compression, write::GzEncoder};
+use flate2::Compression;
+use flate2::write::GzEncoder;
 
+use crate::commands::{keyed_vendor, listing, probed};
 use crate::support::{Reply, Run, Server, Workspace, files_under, scanned};
-use crate::{keyed_vendor, listing, probed};
 
 /// Serves the workspace's folder `site` under a sub-path.
 fn host(workspace: &Workspace) -> Server {

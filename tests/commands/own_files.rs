@@ -2,10 +2,10 @@
 
 use std::fs;
 
-use sealgrade_verifier::sealing::Digest;
+use sealgrade_log::Digest;
 
+use crate::commands::{keyed_vendor, listing, probed};
 use crate::support::{Workspace, files_under, scanned};
-use crate::{keyed_vendor, listing, probed};
 
 const OWN: [&str; 9] = [
     "jobs/engineer.html",

@@ -2,8 +2,8 @@ use std::fs;
 
 use serde_json::json;
 
+use crate::commands::{KEYED, keyed_vendor, probed};
 use crate::support::Workspace;
-use crate::{KEYED, keyed_vendor, probed};
 
 const SHIPPED: &str = include_str!("../../policies/letter.toml");
 

@@ -2,11 +2,11 @@
 
 use std::time::{Duration, Instant};
 
-use sealgrade_verifier::sealing::Time;
+use sealgrade_log::Time;
 use serde_json::json;
 
+use crate::commands::{KEYED, keyed_vendor, listing};
 use crate::support::{Reply, Run, Server, Workspace, http_listing, mcp_listing};
-use crate::{KEYED, keyed_vendor, listing};
 
 const RESOURCE: &str = "GET /.well-known/oauth-protected-resource";
 const SERVER: &str = "GET /.well-known/oauth-authorization-server";
@@ -93,7 +93,7 @@ fn proxy_variables_are_ignored() {
     let secure = Server::start();
     workspace.admit("acme", &listing("acme", &vendor));
     // That server does not speak TLS, but a client that used the proxy would still ask the proxy for a tunnel.
-    workspace.set("ca_file", concat!(env!("CARGO_MANIFEST_DIR"), "/src/transport/tests/certificates/issuer.pem"));
+    workspace.set("ca_file", concat!(env!("CARGO_MANIFEST_DIR"), "/src/net/transport/tests/certificates/issuer.pem"));
     workspace.admit("secure", &listing("secure", &secure).replace("http://", "https://"));
     let mut probe = workspace.sealgrade(&["probe"]);
     probe.env_remove("no_proxy").env_remove("NO_PROXY");

@@ -1,8 +1,8 @@
 use std::process::Stdio;
 use std::time::Duration;
 
+use crate::commands::{KEYED, keyed_vendor, listing};
 use crate::support::{Reply, Server, Workspace};
-use crate::{KEYED, keyed_vendor, listing};
 
 #[test]
 fn a_vendor_that_is_down_is_no_error() {

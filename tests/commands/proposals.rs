@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use crate::inbox::Scene;
+use crate::commands::inbox::Scene;
 use crate::support::{Run, Workspace};
 
 fn admitted(workspace: &Workspace) -> String {

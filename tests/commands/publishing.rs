@@ -1,7 +1,7 @@
 use std::fs;
 
+use crate::commands::{keyed_vendor, listing, probed};
 use crate::support::{Workspace, files_under};
-use crate::{keyed_vendor, listing, probed};
 
 #[test]
 fn a_folder_that_holds_something_else_is_left_alone() {

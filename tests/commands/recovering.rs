@@ -2,9 +2,9 @@
 
 use std::fs;
 
+use crate::commands::upkeep::put_back;
+use crate::commands::{keyed_vendor, listing, probed};
 use crate::support::{Run, Workspace, files_under};
-use crate::upkeep::put_back;
-use crate::{keyed_vendor, listing, probed};
 
 fn lose_the_store(workspace: &Workspace) {
     let is_store = |file: &std::path::PathBuf| file.to_string_lossy().contains("store.sqlite");

@@ -5,8 +5,8 @@ use std::fs;
 
 use serde_json::{Value, json};
 
+use crate::commands::{KEYED, keyed_vendor, listing, probed};
 use crate::support::{ORIGIN, Reply, Run, Server, Serving, Workspace, files_holding, read_json};
-use crate::{KEYED, keyed_vendor, listing, probed};
 
 const FORM: &str = "content-type: application/x-www-form-urlencoded";
 const PROBLEM: &str = "application/problem+json";

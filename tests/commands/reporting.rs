@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 
 use serde_json::json;
 
+use crate::commands::{keyed_vendor, listing, probed};
 use crate::support::{Reply, Workspace, http_listing};
-use crate::{keyed_vendor, listing, probed};
 
 #[test]
 fn a_dry_run_shows_the_changed_fields_and_requests_that_are_then_sent() {

@@ -3,8 +3,8 @@ use std::path::{Path, PathBuf};
 
 use serde_json::json;
 
+use crate::commands::{keyed_vendor, listing, probed};
 use crate::support::{Reply, Server, Serving, Workspace, files_under};
-use crate::{keyed_vendor, listing, probed};
 
 pub fn oauth_vendor() -> Server {
     let vendor = Server::start();

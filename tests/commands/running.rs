@@ -6,8 +6,8 @@ use std::time::{Duration, Instant};
 
 use serde_json::Value;
 
+use crate::commands::{KEYED, keyed_vendor, listing, probed};
 use crate::support::{Release, Reply, Serving, Workspace};
-use crate::{KEYED, keyed_vendor, listing, probed};
 
 pub fn start(workspace: &Workspace) -> Serving {
     let mut command = workspace.sealgrade(&["run", "--out", "site"]);

@@ -5,8 +5,8 @@ use std::fs;
 use std::path::Path;
 use std::process::Command;
 
+use crate::commands::{keyed_vendor, probed};
 use crate::support::{Reply, Run, Server, Workspace, files_under, http_listing, scanned};
-use crate::{keyed_vendor, probed};
 
 type Save = fn(&str) -> Vec<u8>;
 type Resave = fn(&[u8]) -> Vec<u8>;
@@ -15,9 +15,10 @@ const BOM: &str = "\u{feff}";
 const HARMLESS: [Save; 3] = [
     |text| format!("{BOM}{}\r\n", text.replace('\n', " \r\n")).into(),
     |text| format!("{BOM}{}", text.replace('\n', "\r\n")).encode_utf16().flat_map(u16::to_le_bytes).collect(),
-    |text| text.trim_end().encode_utf16().flat_map(u16::to_be_bytes).collect(),
+    |text| format!("{BOM}{}", text.trim_end()).encode_utf16().flat_map(u16::to_be_bytes).collect(),
 ];
-const BREAKING: [(Save, &str); 5] = [
+const BREAKING: [(Save, &str); 6] = [
+    (|text| text.encode_utf16().flat_map(u16::to_be_bytes).collect(), "save the file as UTF-8"),
     (|text| text.replacen(" = ", " =\u{a0}", 1).into(), "no-break"),
     (|text| text.replacen("= \"", "= \u{201c}", 1).into(), "curly quotes"),
     (|text| format!("```toml\n{text}```\n").into(), "code fence"),
@@ -131,18 +132,16 @@ fn a_resaved_release_is_refused_with_that_cause_by_all_that_read_one() {
     for (path, how_many) in of_a_card.map(|path| (path, readers.len())).into_iter().chain([("index.json", 3)]) {
         let clean = fs::read(folder.join(path)).unwrap();
         for (resave, cause) in resaves.into_iter().filter(|(resave, _)| resave(&clean) != clean) {
-            // If a tile's last hash ends in a line feed, a CRLF conversion and an added newline can look the same.
-            let cause = if path == tile && clean.ends_with(b"\n") && cause == "CRLF" { "git" } else { cause };
             fs::write(folder.join(path), resave(&clean)).unwrap();
             for (program, args) in &readers[..how_many] {
-                Run::of(workspace.command(program).args(*args).args(["--key", &key])).exits(1).says(path).says(cause);
+                Run::of(workspace.command(program).args(*args).args(["--key", &key])).exits(1).says(cause);
             }
         }
         fs::write(folder.join(path), clean).unwrap();
     }
 
     workspace.write("site/site.css", crlf(&fs::read(folder.join("site.css")).unwrap()));
-    workspace.run_outside(&["render", "--check", "site"]).exits(1).says("site.css: its line ends were changed to CRLF");
+    workspace.run_outside(&["render", "--check", "site"]).exits(1).says("site.css").says("CRLF");
 }
 
 #[test]

@@ -5,8 +5,8 @@ use std::{fs, thread};
 
 use serde_json::{Value, json};
 
+use crate::commands::{keyed_vendor, listing, probed};
 use crate::support::{Serving, Workspace, scanned};
-use crate::{keyed_vendor, listing, probed};
 
 const JSON: &str = "content-type: application/json";
 

@@ -2,10 +2,10 @@
 
 use std::process::Stdio;
 
-use crate::restoring::oauth_vendor;
-use crate::running::{eventually, has_logged, start};
+use crate::commands::restoring::oauth_vendor;
+use crate::commands::running::{eventually, has_logged, start};
+use crate::commands::{KEYED, keyed_vendor, listing};
 use crate::support::{Reply, Server, Workspace, scanned};
-use crate::{KEYED, keyed_vendor, listing};
 
 /// A site whose two sitemaps get the same `place` in a scan, so replay takes the second request for an altered first.
 fn colliding_site() -> Server {

@@ -4,8 +4,8 @@ use std::sync::{Mutex, mpsc};
 use rusqlite::Connection;
 use serde_json::json;
 
+use crate::commands::{keyed_vendor, probed};
 use crate::support::{Reply, Workspace, files_holding, files_under};
-use crate::{keyed_vendor, probed};
 
 const STORE: &str = "workspace/records/store.sqlite";
 

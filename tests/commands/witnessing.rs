@@ -2,16 +2,18 @@
 //! and checks proofs by RFC 9162's algorithm rather than by this project's.
 
 use std::fs;
-use std::sync::atomic::{AtomicU32, Ordering::SeqCst};
+use std::sync::atomic::AtomicU32;
+use std::sync::atomic::Ordering::SeqCst;
 use std::sync::{Arc, Mutex};
 
-use base64::{Engine as _, engine::general_purpose::STANDARD};
-use sealgrade_verifier::sealing::Digest;
-use sealgrade_verifier::sealing::note::{SigningKey, VerifierKey};
+use base64::Engine as _;
+use base64::engine::general_purpose::STANDARD;
+use sealgrade_log::Digest;
+use sealgrade_log::note::{SigningKey, VerifierKey};
 
-use crate::running::{eventually, start};
+use crate::commands::running::{eventually, start};
+use crate::commands::{keyed_vendor, probed};
 use crate::support::{Reply, Run, Server, Workspace};
-use crate::{keyed_vendor, probed};
 
 const SECONDS: u64 = 1_790_000_000;
 

@@ -5,12 +5,13 @@ use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 use std::process::Command;
-use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::SeqCst;
 
 use serde_json::Value;
 
-use crate::listing;
-use crate::restoring::{oauth_vendor, serve, signing_key};
+use crate::commands::listing;
+use crate::commands::restoring::{oauth_vendor, serve, signing_key};
 use crate::support::{Reply, Run, Server, Workspace, files_holding, program};
 
 const WORKFLOW: &str = include_str!("../../examples/github-pages.yml");

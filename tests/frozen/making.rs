@@ -5,9 +5,9 @@ use std::net::UdpSocket;
 
 use serde_json::json;
 
-use crate::signup_site::{self, JUDGE_KEY};
+use crate::frozen::{PORT, copy, frozen};
+use crate::scans::signup_site::{self, JUDGE_KEY};
 use crate::support::{ORIGIN, Reply, Run, Server, Workspace, files_under, http_listing, signup};
-use crate::{PORT, copy, frozen};
 
 const VENDOR_KEY: &str = "k3y-0f-th3-acc0unt";
 

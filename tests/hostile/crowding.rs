@@ -5,8 +5,8 @@ use std::net::TcpStream;
 use std::time::Duration;
 use std::{fs, thread};
 
+use crate::hostile::{MIB, keyed_vendor, listing};
 use crate::support::{Serving, Workspace};
-use crate::{MIB, keyed_vendor, listing};
 
 const BODY: usize = MIB / 2;
 const JSON: &str = "content-type: application/json";

@@ -4,7 +4,7 @@
 use std::collections::BTreeSet;
 use std::fs;
 
-use sealgrade_verifier::text::printable;
+use sealgrade_log::text::printable;
 use serde_json::json;
 
 use crate::support::generating::{batch, damaged};

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::mcp_reply;
+use crate::hostile::mcp_reply;
 use crate::support::{Reply, Server, Workspace, files_under, http_listing, mcp_listing};
 
 /// Hostile text that a header can carry. `IN_BODIES` adds the characters that only a body can.

@@ -5,9 +5,9 @@ use std::time::Duration;
 
 use serde_json::Value;
 
-use crate::round::outcome;
+use crate::hostile::round::outcome;
+use crate::hostile::{KEYED, MIB, keyed_vendor, listing};
 use crate::support::{Reply, Run, Server, Workspace};
-use crate::{KEYED, MIB, keyed_vendor, listing};
 
 #[test]
 fn running_out_of_sockets_interrupts_the_probe() {

@@ -6,8 +6,8 @@ use std::time::Duration;
 
 use serde_json::Value;
 
+use crate::hostile::{KEYED, keyed_vendor, listing};
 use crate::support::{Release, Reply, Server, Workspace};
-use crate::{KEYED, keyed_vendor, listing};
 
 const MAX_MEMORY_KIB: u64 = 300_000_000 / 1024;
 /// This slug sorts last, so that its probe starts after all the others.

@@ -8,12 +8,12 @@ use async_compression::brotli::EncoderParams;
 use async_compression::tokio::bufread::BrotliEncoder;
 use flate2::Compression;
 use flate2::write::GzEncoder;
-use sealgrade_verifier::sealing::Digest;
+use sealgrade_log::Digest;
 use tokio::io::AsyncReadExt;
 
-use crate::round::{Round, outcome};
+use crate::hostile::round::{Round, outcome};
+use crate::hostile::{KEYED, MIB};
 use crate::support::Reply;
-use crate::{KEYED, MIB};
 
 const OPENAPI: &str = r#""openapi":"3.1.0","paths":{"/v1/send":{"post":{}}}"#;
 

@@ -1,7 +1,7 @@
 //! Small documents that would take a naive reader all its stack, memory or time.
 
-use crate::KEYED;
-use crate::round::Round;
+use crate::hostile::KEYED;
+use crate::hostile::round::Round;
 use crate::support::Reply;
 
 const DEPTH: usize = 100_000;

@@ -4,9 +4,9 @@ use std::time::Duration;
 
 use serde_json::json;
 
-use crate::round::{Round, WELL_BEHAVED};
+use crate::hostile::round::{Round, WELL_BEHAVED};
+use crate::hostile::{JSON_HEAD, endless, mcp_reply};
 use crate::support::{Reply, Server, mcp_listing};
-use crate::{JSON_HEAD, endless, mcp_reply};
 
 const DRIP: Duration = Duration::from_millis(200);
 const EVENTS_HEAD: &str = "HTTP/1.1 200 OK\r\nContent-Type: text/event-stream\r\n\r\n";

@@ -1,6 +1,6 @@
 //! A scan's check of SPF, DMARC and DKIM, against dnsmasq on loopback.
 
-use crate::dnsmasq::Dnsmasq;
+use crate::interop::dnsmasq::Dnsmasq;
 use crate::support::{Reply, Server, Workspace};
 
 #[test]

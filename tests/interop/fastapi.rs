@@ -1,9 +1,9 @@
 //! FastAPI, found and described only by the OpenAPI document that it generates.
 
-use crate::assert_grades;
+use crate::interop::assert_grades;
+use crate::interop::vendor::Vendor;
 use crate::support::http_listing;
 use crate::support::keyed::KEYED;
-use crate::vendor::Vendor;
 
 #[test]
 #[ignore = "needs the servers that tests/interop/install sets up"]

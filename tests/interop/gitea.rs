@@ -1,8 +1,8 @@
 //! Gitea: 401s with no challenge, a Swagger 2.0 document with no host, and pages that set cookies.
 
+use crate::interop::vendor::Vendor;
+use crate::interop::{assert_grades, assert_kept_nowhere};
 use crate::support::http_listing;
-use crate::vendor::Vendor;
-use crate::{assert_grades, assert_kept_nowhere};
 
 #[test]
 #[ignore = "needs the servers that tests/interop/install sets up"]

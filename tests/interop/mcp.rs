@@ -1,8 +1,8 @@
 //! Open MCP servers on both generations of the TypeScript SDK get the same cards.
 
+use crate::interop::vendor::Vendor;
+use crate::interop::{assert_grades, assert_kept_nowhere};
 use crate::support::{Workspace, mcp_listing};
-use crate::vendor::Vendor;
-use crate::{assert_grades, assert_kept_nowhere};
 
 #[test]
 #[ignore = "needs the servers that tests/interop/install sets up"]

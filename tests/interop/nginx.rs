@@ -2,8 +2,8 @@
 
 use serde_json::json;
 
+use crate::interop::vendor::Vendor;
 use crate::support::{Workspace, http_listing};
-use crate::vendor::Vendor;
 
 #[test]
 #[ignore = "needs the servers that tests/interop/install sets up"]

@@ -1,14 +1,11 @@
 //! The cases of tests/no_loss that need an outside program: a wrong clock, and a disk that is really full.
 
-#[path = "../no_loss/trial/mod.rs"]
-mod trial;
-
 use std::process::Command;
 use std::{env, fs, io};
 
-use sealgrade_verifier::sealing::Digest;
+use sealgrade_log::Digest;
 
-use self::trial::{ADMIT, Ended, PROBE, PROBE_ALL, PUBLISH, SLUGS, Trial, bodies};
+use crate::no_loss::trial::{ADMIT, Ended, PROBE, PROBE_ALL, PUBLISH, SLUGS, Trial, bodies};
 use crate::support::keyed::{keyed_vendor, listing};
 use crate::support::{Reply, Run, Workspace};
 
@@ -121,7 +118,7 @@ fn has_run_on_a_small_disk(test: &str) -> bool {
     let (disk, mut command) = (tempfile::tempdir().unwrap(), Command::new("unshare"));
     let script = r#"mount -t tmpfs -o size=8m tmpfs "$TMPDIR" && exec "$@""#;
     command.args(["--map-root-user", "--mount", "sh", "-c", script, "sh"]).arg(env::current_exe().unwrap());
-    command.args(["--ignored", "--exact", &format!("no_loss::{test}")]);
+    command.args(["--ignored", "--exact", &format!("interop::no_loss::{test}")]);
     Run::of(command.env("TMPDIR", disk.path()).env(ON_SMALL_DISK, "1")).succeeds().says("1 passed");
     true
 }

@@ -1,8 +1,8 @@
 //! oidc-provider in front of an MCP server on the 1.x TypeScript SDK: a person only has to consent.
 
-use crate::assert_kept_nowhere;
+use crate::interop::assert_kept_nowhere;
+use crate::interop::vendor::Vendor;
 use crate::support::{Workspace, mcp_listing};
-use crate::vendor::Vendor;
 
 const REGISTERED: &str = "POST /reg 201";
 const PUSHED: &str = "POST /request 201";

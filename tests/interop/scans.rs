@@ -2,8 +2,8 @@
 
 use serde_json::Value;
 
+use crate::interop::vendor::Vendor;
 use crate::support::Workspace;
-use crate::vendor::Vendor;
 
 #[test]
 #[ignore = "needs the servers that tests/interop/install sets up"]

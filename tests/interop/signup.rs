@@ -2,10 +2,10 @@
 
 use std::fs;
 
-use crate::assert_kept_nowhere;
+use crate::interop::assert_kept_nowhere;
+use crate::interop::vendor::Vendor;
 use crate::support::signup::{points, token};
 use crate::support::{Workspace, http_listing};
-use crate::vendor::Vendor;
 
 #[test]
 #[ignore = "needs the servers that tests/interop/install sets up"]

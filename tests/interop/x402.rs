@@ -1,8 +1,8 @@
 //! Express behind x402's middleware, whose offer is in a header alone.
 
-use crate::assert_grades;
+use crate::interop::assert_grades;
+use crate::interop::vendor::Vendor;
 use crate::support::http_listing;
-use crate::vendor::Vendor;
 
 #[test]
 #[ignore = "needs the servers that tests/interop/install sets up"]

@@ -1,7 +1,7 @@
 use async_compression::tokio::bufread::{BrotliEncoder, DeflateEncoder, GzipEncoder, ZlibEncoder, ZstdEncoder};
 use tokio::io::{AsyncRead, AsyncReadExt};
 
-use crate::cases::*;
+use crate::messy::cases::*;
 use crate::support::Reply;
 
 const REFUSAL: &str = r#"{"error": "clé requise"}"#;

@@ -2,7 +2,7 @@ use std::io::Write;
 
 use serde_json::json;
 
-use crate::cases::*;
+use crate::messy::cases::*;
 use crate::support::Reply;
 
 const LLMS: &str = "GET /llms.txt";

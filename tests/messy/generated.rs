@@ -11,10 +11,10 @@ use proptest::prelude::*;
 use proptest::sample::select;
 use serde_json::{Value, json};
 
-use crate::bodies::encoded;
-use crate::cases::{JOB, needs_key, x402};
-use crate::mcp::{SESSION, reply_to};
-use crate::oauth::behind_a_pointer;
+use crate::messy::bodies::encoded;
+use crate::messy::cases::{JOB, needs_key, x402};
+use crate::messy::mcp::{SESSION, reply_to};
+use crate::messy::oauth::behind_a_pointer;
 use crate::support::generating::batch;
 use crate::support::{Release, Reply, Server, Workspace, http_listing, scanned};
 

@@ -5,9 +5,9 @@ use std::sync::Mutex;
 
 use serde_json::{Value, json};
 
-use crate::bodies::encoded;
-use crate::cases::*;
-use crate::oauth::behind_a_pointer;
+use crate::messy::bodies::encoded;
+use crate::messy::cases::*;
+use crate::messy::oauth::behind_a_pointer;
 use crate::support::{Reply, Request, files_holding};
 
 pub const SESSION: &str = "5e55-10n-f00dfeed";

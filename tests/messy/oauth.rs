@@ -1,6 +1,6 @@
 use serde_json::{Value, json};
 
-use crate::cases::*;
+use crate::messy::cases::*;
 use crate::support::{Reply, Server};
 
 const RESOURCE: &str = "GET /.well-known/oauth-protected-resource";

@@ -2,7 +2,7 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use serde_json::json;
 
-use crate::cases::*;
+use crate::messy::cases::*;
 use crate::support::Reply;
 
 #[test]

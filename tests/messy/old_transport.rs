@@ -4,8 +4,8 @@ use std::io::{self, Write};
 use std::net::TcpStream;
 use std::sync::{Arc, Mutex};
 
-use crate::cases::*;
-use crate::mcp::{SESSION, STREAM_HEAD, reply_to};
+use crate::messy::cases::*;
+use crate::messy::mcp::{SESSION, STREAM_HEAD, reply_to};
 use crate::support::{Reply, files_holding};
 
 #[derive(Clone, Copy)]

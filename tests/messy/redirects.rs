@@ -1,4 +1,4 @@
-use crate::cases::*;
+use crate::messy::cases::*;
 use crate::support::Reply;
 
 #[test]

@@ -1,6 +1,6 @@
 use serde_json::json;
 
-use crate::cases::*;
+use crate::messy::cases::*;
 use crate::support::Reply;
 
 #[test]

@@ -1,6 +1,6 @@
 //! Makes writes fail by limiting the size of files, which needs no privilege.
 
-use crate::trial::{ADMIT, Ended, PROBE, PUBLISH, Trial};
+use crate::no_loss::trial::{ADMIT, Ended, PROBE, PUBLISH, Trial};
 
 #[test]
 fn a_command_that_cannot_write_says_so_and_loses_nothing() {

@@ -6,9 +6,9 @@ use std::fs;
 use std::thread::{scope, sleep};
 use std::time::{Duration, Instant};
 
-use sealgrade_verifier::sealing::Digest;
+use sealgrade_log::Digest;
 
-use crate::trial::{ADMIT, PROBE, PUBLISH, Started, Trial, bodies};
+use crate::no_loss::trial::{ADMIT, PROBE, PUBLISH, Started, Trial, bodies};
 
 const KILLS: usize = 200;
 const WORKERS: usize = 4;

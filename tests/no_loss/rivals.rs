@@ -1,6 +1,6 @@
 //! Two commands at once: the second waits for the first, or is told who holds the workspace.
 
-use crate::trial::{ADMIT, PROBE, PROBE_ALL, PUBLISH, SLUGS, Trial, bodies};
+use crate::no_loss::trial::{ADMIT, PROBE, PROBE_ALL, PUBLISH, SLUGS, Trial, bodies};
 
 type Args = &'static [&'static str];
 

@@ -4,8 +4,8 @@ use std::fs;
 
 use serde_json::json;
 
+use crate::scans::tables::{site, text};
 use crate::support::{Reply, Run, Workspace, action, http_listing};
-use crate::tables::{site, text};
 
 /// Runs the action, and returns its last step, the job summary and the outputs.
 fn run(workspace: Workspace, given: &[(&str, &str)]) -> (Run, String, String) {

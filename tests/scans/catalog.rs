@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 
-use crate::command::site;
-use crate::scanned_listing;
+use crate::scans::command::site;
+use crate::scans::scanned_listing;
 use crate::support::{Reply, Server, Workspace, http_listing, read_json};
 
 /// `acme` and `bolt` score 39, `cold` 12, and `dull` has no scorecards.

@@ -4,8 +4,8 @@ use std::fs;
 
 use serde_json::json;
 
+use crate::scans::{check, scan};
 use crate::support::{Reply, Server, Workspace, read_json};
-use crate::{check, scan};
 
 /// A site whose manifest score is 12, for its `llms.txt`.
 pub fn site() -> Server {

@@ -2,8 +2,8 @@
 
 use serde_json::json;
 
+use crate::scans::tables::{assert_cases, assert_results, html, json, results, site, text};
 use crate::support::Reply;
-use crate::tables::{assert_cases, assert_results, html, json, results, site, text};
 
 const AGENT: &str = "GET /.well-known/agent.json";
 const PLUGIN: &str = "GET /.well-known/ai-plugin.json";

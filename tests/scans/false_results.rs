@@ -5,8 +5,8 @@ use std::io::Write;
 
 use serde_json::json;
 
+use crate::scans::tables::{Results, assert_cases, assert_results, having, html, json, results, site, text};
 use crate::support::{Reply, Server};
-use crate::tables::{Results, assert_cases, assert_results, having, html, json, results, site, text};
 
 const LLMS_TXT: &str = "GET /llms.txt";
 const WHOLE: &str = "# Acme\n> Email for programs.\n- [Docs](https://acme.example/docs)";

@@ -4,9 +4,9 @@ use std::iter::repeat_n;
 
 use serde_json::{Value, json};
 
-use crate::lookups_stand_ins::{SERVICES, StandIns, host};
+use crate::scans::lookups_stand_ins::{SERVICES, StandIns, host};
+use crate::scans::{scan_in, scanned_listing};
 use crate::support::{Reply, Run, Server, Workspace, files_holding};
-use crate::{scan_in, scanned_listing};
 
 const DIRECTORIES: &str = "protocols.mcp_registry_presence";
 const CRAWL: &str = "llm_training.common_crawl";
@@ -53,7 +53,7 @@ impl World {
 }
 
 fn check<'j>(scan: &'j Value, id: &str) -> &'j Value {
-    crate::check(scan, "discoverability", id)
+    crate::scans::check(scan, "discoverability", id)
 }
 
 #[track_caller]

@@ -2,9 +2,9 @@
 
 use serde_json::{Value, json};
 
-use crate::scan;
+use crate::scans::scan;
+use crate::scans::tables::{assert_cases, html, json, site, text};
 use crate::support::Reply;
-use crate::tables::{assert_cases, html, json, site, text};
 
 const MANIFEST: &str = "GET /.well-known/ai-agent.json";
 const CARD: &str = "GET /.well-known/agent-card.json";

@@ -2,10 +2,10 @@
 
 use serde_json::Value;
 
-use crate::signup_site::{self, API_KEY, CSRF, FIELDS, JUDGE_KEY, MEMBER, VISITOR, form, perfect};
+use crate::scans::signup_site::{self, API_KEY, CSRF, FIELDS, JUDGE_KEY, MEMBER, VISITOR, form, perfect};
+use crate::scans::{check, scanned_listing};
 use crate::support::signup::{points, scan, token};
 use crate::support::{Reply, Run, Server, Workspace, files_holding};
-use crate::{check, scanned_listing};
 
 const PROOF: &str = "GET /.well-known/sealgrade-signup";
 
@@ -44,7 +44,7 @@ fn with_no_proof_nothing_is_submitted_and_the_scan_says_how_to_give_one() {
 
     // None of those scans counted against the quota. A scan signs up only if it names the `signup` scorecard.
     site.route(PROOF, Reply::text(200, &own));
-    crate::scan_in(&workspace, &site.url("/"), &[]);
+    crate::scans::scan_in(&workspace, &site.url("/"), &[]);
     assert_eq!(site.requests_to("POST /users").len(), 0);
     assert_eq!(points(&judged(&workspace, &site, &[])), "20 15 20 10 5 20 10");
 }

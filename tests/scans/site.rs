@@ -2,9 +2,9 @@
 
 use serde_json::{Value, json};
 
+use crate::scans::tables::{self, text};
+use crate::scans::{check, scan};
 use crate::support::{Reply, Server};
-use crate::tables::{self, text};
-use crate::{check, scan};
 
 const HEAD: &str = r#"<!doctype html><html lang="en"><meta charset="utf-8"><title>Acme</title>
     <meta name="description" content="Mugs for programs."><link rel="canonical" href="/">

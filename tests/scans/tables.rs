@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde_json::Value;
 
-use crate::scan;
+use crate::scans::scan;
 use crate::support::{Reply, Server};
 
 /// A site's routes, and the results wanted of it, as in `llms_txt=pass mcp=fail`.

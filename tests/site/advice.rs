@@ -1,8 +1,8 @@
 use serde_json::{Value, json};
 
-use crate::page::Page;
+use crate::site::page::Page;
+use crate::site::{document, listing, market, page_for, read, vendor, without_interfaces};
 use crate::support::{Reply, Workspace};
-use crate::{document, listing, market, page_for, read, vendor, without_interfaces};
 
 /// The nearest better letter and its mends, such as `B+ drop_card`.
 fn nearest(workspace: &Workspace, slug: &str) -> String {

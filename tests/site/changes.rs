@@ -1,8 +1,8 @@
 use std::collections::BTreeSet;
 
-use crate::schemas::Schema;
+use crate::site::schemas::Schema;
+use crate::site::{POLICY, listing, market, read, vendor};
 use crate::support::{Reply, read_json};
-use crate::{POLICY, listing, market, read, vendor};
 
 #[test]
 fn each_changed_letter_has_its_cause() {

@@ -2,9 +2,9 @@ use std::collections::BTreeMap;
 
 use url::Url;
 
-use crate::page::Page;
+use crate::site::page::Page;
+use crate::site::{CARDS, files, listing, market, read, vendor};
 use crate::support::{Release, Workspace};
-use crate::{CARDS, files, listing, market, read, vendor};
 
 const BASE: &str = "https://grades.example/under/here/";
 

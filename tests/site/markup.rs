@@ -1,8 +1,8 @@
 use serde_json::json;
 
-use crate::page::Page;
+use crate::site::page::Page;
+use crate::site::{files, listing, page_for, read, stop_waiting_for_silence, vendor};
 use crate::support::{Release, Reply, Workspace};
-use crate::{files, listing, page_for, read, stop_waiting_for_silence, vendor};
 
 /// Injection attempts. Any element or attribute that they created would have `planted` in its name.
 pub const TEXTS: [&str; 6] = [

@@ -1,7 +1,7 @@
 use std::fs;
 
+use crate::site::{market, read, vendor};
 use crate::support::Workspace;
-use crate::{market, read, vendor};
 
 #[test]
 fn check_refuses_any_file_that_the_log_does_not_give_and_render_restores_it() {

@@ -1,8 +1,8 @@
 use boon::{Compiler, SchemaIndex, Schemas};
 use serde_json::{Value, json};
 
+use crate::site::{CARDS, files, listing, market, stop_waiting_for_silence, vendor};
 use crate::support::{Release, Reply, read_json};
-use crate::{CARDS, files, listing, market, stop_waiting_for_silence, vendor};
 
 /// A schema as a release ships it.
 pub struct Schema(Schemas, SchemaIndex);

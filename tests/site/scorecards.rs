@@ -1,12 +1,12 @@
 use std::fs;
 
-use crate::links::{assert_links_hold, assert_sitemap_is_whole};
-use crate::markup::{TEXTS, UNSEEN, assert_nothing_is_planted};
-use crate::page::Page;
-use crate::schemas::Schema;
+use crate::site::links::{assert_links_hold, assert_sitemap_is_whole};
+use crate::site::markup::{TEXTS, UNSEEN, assert_nothing_is_planted};
+use crate::site::page::Page;
+use crate::site::schemas::Schema;
+use crate::site::{files, read};
 use crate::support::scanned::{good_site, listing, market, poor_site};
 use crate::support::{Release, Reply, Run, Workspace, read_json};
-use crate::{files, read};
 
 fn shown(release: &Release, path: &str) -> String {
     Page::html(path, &read(release, path)).text

@@ -1,7 +1,5 @@
 //! What the end-to-end tests share: a scratch workspace that drives the real programs, and a scripted vendor.
 //!
-//! `tests/NAME/main.rs` takes it with `#[path = "../support/mod.rs"] mod support;`.
-//!
 //! ```ignore
 //! let vendor = Server::start();
 //! vendor.route("POST /v1/send", Reply::json(401, json!({"error": "no key"})));
@@ -10,8 +8,6 @@
 //! workspace.probe();
 //! assert_eq!(workspace.publish_verified().card("acme"), "B+ locate hand_over_key sign_up ? m replace_key");
 //! ```
-
-#![allow(dead_code, unused_imports, reason = "each test binary uses only a part of this module")]
 
 #[cfg(unix)]
 pub mod action;
@@ -26,9 +22,9 @@ mod serving;
 pub mod signup;
 mod workspace;
 
-pub use program::{Run, program};
-pub use release::{Release, files_holding, files_under, read_json, summary};
-pub use reply::Reply;
-pub use server::{Request, Server};
-pub use serving::Serving;
-pub use workspace::{ORIGIN, Workspace, http_listing, mcp_listing};
+pub use self::program::{Run, program};
+pub use self::release::{Release, files_holding, files_under, read_json, summary};
+pub use self::reply::Reply;
+pub use self::server::{Request, Server};
+pub use self::serving::Serving;
+pub use self::workspace::{ORIGIN, Workspace, http_listing, mcp_listing};

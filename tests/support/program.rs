@@ -1,17 +1,18 @@
 //! Runs the two built programs as a user would, with none of the developer's own settings.
 
-use std::env;
-use std::fmt;
 use std::path::Path;
 use std::process::{Command, Output};
+use std::sync::Once;
+use std::{env, fmt};
 
 use serde_json::Value;
 
 /// A command for `sealgrade` or `sealgrade-verify`, without colour and without any `SEALGRADE_*` variable.
 pub fn program(name: &str) -> Command {
-    // Cargo names only this package's programs. The verifier's is built beside them when its package is tested too.
-    let path = Path::new(env!("CARGO_BIN_EXE_sealgrade")).with_file_name(format!("{name}{}", env::consts::EXE_SUFFIX));
-    assert!(path.is_file(), "{} is not built: run `cargo build --workspace`, then the tests again", path.display());
+    let sealgrade = Path::new(env!("CARGO_BIN_EXE_sealgrade"));
+    static VERIFIER: Once = Once::new();
+    VERIFIER.call_once(|| build_verifier(sealgrade.parent().unwrap()));
+    let path = sealgrade.with_file_name(format!("{name}{}", env::consts::EXE_SUFFIX));
     let mut command = Command::new(path);
     for (variable, _) in env::vars_os() {
         if variable.to_string_lossy().starts_with("SEALGRADE_") {
@@ -20,6 +21,16 @@ pub fn program(name: &str) -> Command {
     }
     command.env("NO_COLOR", "1");
     command
+}
+
+/// Brings `sealgrade-verify` in `folder` up to date. Cargo builds only this package's programs for its tests, so after
+/// `cargo test --test integration` the one that lies there could be of older code.
+fn build_verifier(folder: &Path) {
+    let profile = folder.file_name().filter(|name| *name != "debug").unwrap_or("test".as_ref());
+    let mut cargo = Command::new(env!("CARGO"));
+    // Asking for the verifier's own test selects the same features as this run did, so nothing is compiled twice.
+    cargo.current_dir(env!("CARGO_MANIFEST_DIR")).args(["test", "--offline", "--no-run", "--test", "program"]);
+    Run::of(cargo.arg("--profile").arg(profile).arg("--target-dir").arg(folder.parent().unwrap())).succeeds();
 }
 
 /// A finished command. Its assertions chain, and print the whole run when they fail.

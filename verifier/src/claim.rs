@@ -1,18 +1,18 @@
 //! A company's claim to its domain, and the ways to prove one. A proof counts as removed only if the domain answers and
 //! the answer does not contain it.
 
+use sealgrade_log::note::VerifierKey;
+use sealgrade_log::{Digest, Time};
+use sealgrade_model::reading::scan::flow::is_proof;
+use sealgrade_readers::scan::flow::meta_in_head;
 use serde::{Deserialize, Serialize};
-
-use crate::readers::scan::flow::{is_proof, meta_in_head};
-use crate::sealing::note::VerifierKey;
-use crate::sealing::{Digest, Time};
 
 /// The name of the meta tag and of the well-known file. The TXT record has the same name with a leading `_`.
 pub const PROOF_NAME: &str = "sealgrade-claim";
 /// How many seconds a signed request or a vendor run stays valid. It may have to reach a static site's operator by
 /// mail.
-pub(crate) const GOOD_FOR: u64 = 7 * 86_400;
-pub(crate) const CLOCK_SKEW: u64 = 300;
+pub const GOOD_FOR: u64 = 7 * 86_400;
+pub const CLOCK_SKEW: u64 = 300;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Claim {

@@ -4,15 +4,15 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
+use sealgrade_log::text::printable;
+use sealgrade_log::{Digest, Time};
+use sealgrade_method::cited::{Cited, Span};
+use sealgrade_method::policy::{Condition, Letter, LetterRule, Pinned, Rule, Step};
+use sealgrade_method::probe::findings::{Finding, Standing};
+use sealgrade_model::facts::{Fact, Value};
 use serde::Serialize;
 
 use crate::catalog::{Entry, Settled};
-use crate::cited::{Cited, Span};
-use crate::facts::{Fact, Value};
-use crate::policy::{Condition, Letter, LetterRule, Pinned, Rule, Step};
-use crate::procedure::{Finding, Standing};
-use crate::sealing::{Digest, Time};
-use crate::text::printable;
 
 #[derive(Serialize)]
 pub struct Derivation<'a> {

@@ -3,14 +3,14 @@
 
 use std::sync::Arc;
 
+use sealgrade_log::Digest;
+use sealgrade_log::canonical::{self, CanonicalError};
+use sealgrade_log::chain::Mark;
+use sealgrade_method::replay::Ending;
+use sealgrade_model::listing::{Declared, Slug};
 use serde::de::IntoDeserializer;
 use serde::de::value::{Error, StrDeserializer};
 use serde::{Deserialize, Serialize};
-
-use crate::listing::{Declared, Slug};
-use crate::procedure::Inputs;
-use crate::sealing::canonical::{self, CanonicalError};
-use crate::sealing::{Digest, Time};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -19,7 +19,7 @@ pub enum Kind {
     Policy,
     /// Its body is a scorecard's policy.
     Scorecard,
-    /// Its body is a [`crate::sealing::hand_over::HandOver`].
+    /// Its body is a [`sealgrade_log::hand_over::HandOver`].
     HandOver,
     Listing,
     Delist,
@@ -69,26 +69,9 @@ pub struct Pin {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct ProbeStart {
-    pub edition: u32,
-    pub inputs: Inputs,
-    pub revision: Digest,
-    pub slug: Slug,
-    /// The probe's time for the time rules. Its records are sealed later, when it has ended.
-    pub started_at: Time,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct ProbeEnd {
     pub ending: Ending,
     pub slug: Slug,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Ending {
-    Complete,
-    Interrupted,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -114,14 +97,6 @@ pub struct SiteStatement {
     pub made_by: String,
 }
 
-/// A reference to one record in the log: its digest, time and position.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Mark {
-    pub address: Digest,
-    pub at: Time,
-    pub seq: u64,
-}
-
 /// A listing as it was admitted, with the record that admitted it.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Revision {
@@ -131,7 +106,7 @@ pub struct Revision {
 }
 
 impl Revision {
-    pub(crate) fn new(admission: Admission, admitted: Mark) -> Self {
+    pub fn new(admission: Admission, admitted: Mark) -> Self {
         Self { listing: admission.listing, digest: admission.revision, admitted }
     }
 }
@@ -168,7 +143,7 @@ impl Admission {
         Ok(Self { by: None, revision: Self::digest_of(&listing)?, listing: Arc::new(listing) })
     }
 
-    pub(crate) fn digest_of(listing: &Declared) -> Result<Digest, CanonicalError> {
+    pub fn digest_of(listing: &Declared) -> Result<Digest, CanonicalError> {
         Ok(Digest::of(&canonical::to_vec(listing)?))
     }
 }

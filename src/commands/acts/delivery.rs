@@ -6,17 +6,18 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
 use clap::Args;
-use sealgrade_verifier::sealing::note;
-use sealgrade_verifier::text::{clip, printable};
+use sealgrade_log::note;
+use sealgrade_log::text::{clip, printable};
 use serde::Deserialize;
 use url::Url;
 
 use crate::commands::{Answer, RootsFlag};
-use crate::mirror::Site;
-use crate::remote::{self, Remote};
-use crate::submission::{Receipt, Submission};
-use crate::terminal::{progress, say};
-use crate::{files, prober};
+use crate::net::remote::{self, Remote};
+use crate::prober;
+use crate::publish::mirror::Site;
+use crate::report::terminal::{progress, say};
+use crate::system::files;
+use crate::vendors::submission::{Receipt, Submission};
 
 /// Long, because the operator's server may have to look up a domain's proof before it answers.
 const ANSWER_TIME: Duration = Duration::from_secs(60);

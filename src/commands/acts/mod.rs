@@ -7,22 +7,23 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use clap::{Args, ValueEnum};
+use sealgrade_log::Digest;
+use sealgrade_log::note::SigningKey;
+use sealgrade_model::guard::Network;
+use sealgrade_model::listing::{Declared, Slug};
 use sealgrade_verifier::claim::{Proof, Repository, proof_token};
-use sealgrade_verifier::guard::Network;
-use sealgrade_verifier::listing::{Declared, Slug};
 use sealgrade_verifier::record::Admission;
 use sealgrade_verifier::replies::{Act, Request};
-use sealgrade_verifier::sealing::Digest;
-use sealgrade_verifier::sealing::note::SigningKey;
 use sealgrade_verifier::vendor_run::Attestation;
 use url::Host;
 
 use self::delivery::{Destination, refused};
 use super::Answer;
-use crate::submission::{self, MAX_REPORT, MAX_SUBMISSION, Signed, Submission};
-use crate::terminal::{self, progress, say};
+use crate::input::listings;
+use crate::report::terminal::{self, progress, say};
+use crate::system::{clock, files};
+use crate::vendors::submission::{self, MAX_REPORT, MAX_SUBMISSION, Signed, Submission};
 use crate::workspace::key;
-use crate::{clock, files, listings};
 
 /// Tell an operator that a card's evidence is outdated
 #[derive(Args)]
@@ -212,7 +213,8 @@ impl Signer {
 
     fn send(&self, act: Act, listing: Option<Declared>, origin: String, key: &SigningKey) -> Result<Answer> {
         let signed =
-            Request { act, at: clock::now(), nonce: Digest::from_bytes(crate::random::bytes()?), origin }.sign(key)?;
+            Request { act, at: clock::now(), nonce: Digest::from_bytes(crate::system::random::bytes()?), origin }
+                .sign(key)?;
         self.destination.deliver(&Submission::Signed(Box::new(Signed { signed, listing })))
     }
 }

@@ -5,20 +5,21 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use clap::{Args, Subcommand};
-use sealgrade_verifier::compare::{self, Shown};
-use sealgrade_verifier::diagnostic::Diagnostic;
-use sealgrade_verifier::listing::{Scorecard, Slug};
-use sealgrade_verifier::policy::{self, Letter, Outcome, Pinned, Review, Step};
+use sealgrade_log::Digest;
+use sealgrade_log::text::{count, printable};
+use sealgrade_method::policy::{self, Letter, Outcome, Pinned, Step};
+use sealgrade_method::scorecard::{Rubric, Rubrics};
+use sealgrade_model::listing::{Scorecard, Slug};
 use sealgrade_verifier::release::{Heading, Twin};
-use sealgrade_verifier::scorecard::{Rubric, Rubrics};
-use sealgrade_verifier::sealing::Digest;
-use sealgrade_verifier::text::{count, printable};
 use serde::Serialize;
 
 use super::compare::outcome;
 use super::{Answer, Home};
-use crate::shipped;
-use crate::terminal::{self, BOLD, say};
+use crate::input::diagnostic::Diagnostic;
+use crate::input::review::Review;
+use crate::input::{policy_file, shipped};
+use crate::report::compare::{self, Shown};
+use crate::report::terminal::{self, BOLD, say};
 use crate::workspace::{self, Workspace};
 
 /// Print, check, compare or pin a letter's or a scorecard's policy
@@ -115,8 +116,8 @@ impl Policy {
             bytes => bytes?,
         };
         let name = file.display().to_string();
-        if Rubric::is_in(&bytes) {
-            return self.run_on_rubric(home, Rubric::from_toml(&name, &bytes));
+        if policy_file::is_rubric(&bytes) {
+            return self.run_on_rubric(home, policy_file::read_rubric(&name, &bytes));
         }
         let Review { policy, diagnostics } = Review::of(&name, &bytes);
         terminal::diagnostics(&diagnostics);
@@ -125,7 +126,7 @@ impl Policy {
             (Action::Pin { .. }, Some(policy)) => pin(home, &policy, file, &bytes)?,
             (Action::Diff { json, .. }, policy) => {
                 // A draft with a dead rule fails the check but can still grade, so its author is shown the diff anyway.
-                let Some(policy) = policy.or_else(|| Pinned::from_toml(&name, &bytes).ok()) else {
+                let Some(policy) = policy.or_else(|| policy_file::read_policy(&name, &bytes).ok()) else {
                     return Ok(Answer::No);
                 };
                 diff(home, &policy, *json)?;

@@ -1,15 +1,15 @@
 //! The `policy` command for a scorecard's policy file. A new policy rescores the sealed verdicts and sends no request.
 
 use anyhow::Result;
-use sealgrade_verifier::listing::{Scorecard, Slug};
-use sealgrade_verifier::scorecard::{Rubric, Rubrics};
-use sealgrade_verifier::sealing::Digest;
-use sealgrade_verifier::text::count;
+use sealgrade_log::Digest;
+use sealgrade_log::text::count;
+use sealgrade_method::scorecard::{Rubric, Rubrics};
+use sealgrade_model::listing::{Scorecard, Slug};
 use serde::Serialize;
 
 use super::Change;
 use crate::commands::Home;
-use crate::terminal::{self, say};
+use crate::report::terminal::{self, say};
 
 #[derive(Serialize)]
 struct Diff<'a> {
@@ -38,7 +38,7 @@ pub(super) fn pin(home: &Home, rubric: Rubric) -> Result<()> {
         writer.ledger.seal(|sealing| sealing.pin_rubric(rubric))?;
         say(format_args!("Pinned {digest} for {scorecard}. The next release scores by it."));
     }
-    if !sealgrade_verifier::scorecard::is_shipped(digest) {
+    if !sealgrade_method::scorecard::is_shipped(digest) {
         say(format_args!("Auditors accept it with --policy {digest}."));
     }
     Ok(())

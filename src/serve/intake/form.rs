@@ -5,12 +5,12 @@ use axum::http::header::{CACHE_CONTROL, CONTENT_TYPE};
 use axum::http::{HeaderMap, StatusCode};
 use axum::response::{Html, IntoResponse, Response};
 use maud::{DOCTYPE, Markup, html};
-use sealgrade_verifier::listing::Slug;
+use sealgrade_model::listing::Slug;
 use url::form_urlencoded;
 
+use crate::publish::site::frame;
 use crate::serve::Problem;
-use crate::site::frame;
-use crate::submission::{MAX_REPORT, Receipt, Report, Submission};
+use crate::vendors::submission::{MAX_REPORT, Receipt, Report, Submission};
 
 pub(super) const MEDIA_TYPE: &str = "application/x-www-form-urlencoded";
 

@@ -26,10 +26,11 @@ use self::limits::Limits;
 pub(super) use self::paths::paths;
 use super::room::Client;
 use super::{Problem, blocking};
-use crate::intake::{self, Rejection};
-use crate::submission::{Receipt, Status, Submission, Unreadable};
+use crate::report::terminal;
+use crate::system::clock;
+use crate::vendors::intake::{self, Rejection};
+use crate::vendors::submission::{Receipt, Status, Submission, Unreadable};
 use crate::workspace::Workspace;
-use crate::{clock, terminal};
 
 const FORM: &str = "/intake/report";
 const REPORTS: &str = "/intake/reports";

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::{ATTESTATIONS, CLAIMS, FORM, REASSESSMENTS, REPORTS, RUNS, form};
 use crate::serve::openapi::operation;
-use crate::submission::MAX_REPORT;
+use crate::vendors::submission::MAX_REPORT;
 
 const JSON: &str = "application/json";
 

@@ -3,11 +3,11 @@
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use sealgrade_verifier::listing::{Scorecard, Slug};
-use sealgrade_verifier::policy::{Letter, Outcome};
+use sealgrade_log::Digest;
+use sealgrade_log::text::{clip, printable};
+use sealgrade_method::policy::{Letter, Outcome};
+use sealgrade_model::listing::{Scorecard, Slug};
 use sealgrade_verifier::release::layout;
-use sealgrade_verifier::sealing::Digest;
-use sealgrade_verifier::text::{clip, printable};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize, Serializer};
 

@@ -1,7 +1,7 @@
 //! Each tool's description for `tools/list`. Output schemas also allow the error object, because some clients validate
 //! errors against them.
 
-use sealgrade_verifier::policy::{Letter, Outcome, Step};
+use sealgrade_method::policy::{Letter, Outcome, Step};
 use serde_json::{Map, Value, json};
 
 use super::tools::{Code, DEFAULT_LIMIT, MAX_LIMIT, MAX_QUERY, Tool};

@@ -1,8 +1,8 @@
 //! The three tools. Lists are paginated, best letter first. A failure has a code, and a message that says what to do.
 
-use sealgrade_verifier::listing::Slug;
-use sealgrade_verifier::policy::Letter;
-use sealgrade_verifier::text::clip;
+use sealgrade_log::text::clip;
+use sealgrade_method::policy::Letter;
+use sealgrade_model::listing::Slug;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 

@@ -1,6 +1,6 @@
 //! Which bundles an operator seals, and the reason given for each one that is refused.
 
-use sealgrade_verifier::exchange;
+use sealgrade_model::exchange;
 use sealgrade_verifier::vendor_run::{Attestation, Bundle};
 use serde_json::{Value, json};
 

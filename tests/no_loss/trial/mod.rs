@@ -9,7 +9,7 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::process::{Child, Command, Stdio};
 
-use sealgrade_verifier::sealing::note::VerifierKey;
+use sealgrade_log::note::VerifierKey;
 use sealgrade_verifier::shell::Folder;
 use sealgrade_verifier::verify::{Options, verify};
 use serde_json::Value;

@@ -2,12 +2,11 @@
 
 use std::collections::BTreeMap;
 
+use sealgrade_log::Time;
+use sealgrade_method::asking::clients::{Happened, Kept, Verdict};
+use sealgrade_model::listing::Slug;
+use sealgrade_model::reading::oauth::Client;
 use serde::{Deserialize, Serialize};
-
-use crate::listing::Slug;
-use crate::procedure::{Happened, Kept, Verdict};
-use crate::readers::oauth::Client;
-use crate::sealing::Time;
 
 /// A client that was never accepted is forgotten after this many seconds.
 const UNACCEPTED_FOR: u64 = 30 * 86_400;

@@ -3,31 +3,28 @@
 
 mod clients;
 mod scans;
-#[cfg(test)]
-mod scans_tests;
 mod schedule;
 mod settled;
-#[cfg(test)]
-mod tests;
 mod watch;
 
 use schemars::JsonSchema;
+use sealgrade_log::Time;
+use sealgrade_log::chain::Mark;
+use sealgrade_method::cited::Span;
+use sealgrade_method::policy::{Letter, Pinned};
+use sealgrade_method::replay::{Concluded, Report};
 use serde::{Deserialize, Serialize};
 
 pub use self::clients::KeptClient;
 pub use self::scans::{NoPin, Scans};
 pub use self::settled::{Settled, Silent};
 use self::watch::{Watch, Weighed};
-use crate::cited::Span;
 use crate::claim::Claim;
-use crate::policy::{Letter, Pinned};
-use crate::record::{Admission, Mark, Revision};
-use crate::replay::{Concluded, Report};
+use crate::record::{Admission, Revision};
 use crate::replies::{Replies, Subject};
-use crate::sealing::Time;
 
 /// How many changes of letter a card remembers.
-const MAX_HISTORY: usize = 100;
+pub const MAX_HISTORY: usize = 100;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Entry {
@@ -50,8 +47,8 @@ pub struct Entry {
     #[serde(default)]
     pub scans: Scans,
     watch: Watch,
-    #[serde(default, skip_serializing_if = "crate::sealing::is_default")]
-    pub(crate) replies: Replies,
+    #[serde(default, skip_serializing_if = "sealgrade_log::is_default")]
+    pub replies: Replies,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -222,7 +219,7 @@ impl Entry {
 
     /// Prepares to evaluate one probe without the earlier ones. It trusts the card about when each place stopped
     /// answering, and assumes that web pages were seen from the start. Neither time can be earlier than the admission.
-    pub(crate) fn assume<'s>(&mut self, report: &Report, silent: impl Iterator<Item = (&'s str, Time)>) {
+    pub fn assume<'s>(&mut self, report: &Report, silent: impl Iterator<Item = (&'s str, Time)>) {
         self.watch.assume(report, silent, self.revision.admitted.at);
     }
 

@@ -1,13 +1,13 @@
 //! A listing's scans. The scorecards use the latest scan, unless it is incomplete and an earlier complete one is still
 //! fresh. No scan affects the letter.
 
+use sealgrade_log::Time;
+use sealgrade_method::policy::Times;
+use sealgrade_method::scorecard::{Rubric, Rubrics, Scanned};
+use sealgrade_model::listing::Scorecard;
 use serde::{Deserialize, Serialize};
 
 use super::Entry;
-use crate::listing::Scorecard;
-use crate::policy::Times;
-use crate::scorecard::{Rubric, Rubrics, Scanned};
-use crate::sealing::Time;
 
 const DAY: u64 = 86_400;
 
@@ -17,14 +17,14 @@ pub struct Scans {
     /// The scan that the scorecards are based on.
     pub standing: Option<Scanned>,
     /// When the latest scan began, if it was incomplete and did not replace `standing`.
-    pub(crate) retried_at: Option<Time>,
+    pub retried_at: Option<Time>,
     /// How many consecutive scans were incomplete.
     pub(super) misses: u32,
     /// The longest wait that the site asked for during the latest scan, in seconds from the scan's start.
     pub(super) retry_after: u64,
     /// When a policy first required a check that the scan in `standing` did not run.
     pub(super) outdated_at: Option<Time>,
-    pub(crate) pinned_until: Option<Time>,
+    pub pinned_until: Option<Time>,
 }
 
 impl Scans {
@@ -43,7 +43,7 @@ pub enum NoPin {
 
 impl Entry {
     /// Applies a scan of the current revision, sealed at `at`. An interrupted scan (`None`) changes no result.
-    pub(super) fn scanned(&mut self, scanned: Option<Scanned>, times: &Times, at: Time) {
+    pub fn scanned(&mut self, scanned: Option<Scanned>, times: &Times, at: Time) {
         self.touched_at = at;
         let Some(scanned) = scanned.filter(|_| self.delisted.is_none()) else { return };
         let scans = &mut self.scans;

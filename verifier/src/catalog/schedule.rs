@@ -1,8 +1,9 @@
 //! When a listing's next probe, and its next scan, are due.
 
+use sealgrade_log::{Digest, Time};
+use sealgrade_method::policy::Times;
+
 use super::Entry;
-use crate::policy::Times;
-use crate::sealing::{Digest, Time};
 
 /// A retry is due this many seconds after the earliest time at which it could settle.
 const JUST_PAST: u64 = 60;
@@ -11,12 +12,6 @@ const LONGEST_RETRY_AFTER: u64 = 86_400;
 const SPREAD: u32 = 7;
 
 impl Entry {
-    /// When the next probe or scan is due, whichever is sooner. `None` while the listing must not be probed.
-    #[cfg(test)]
-    pub(crate) fn due_at(&self, times: &Times) -> Option<Time> {
-        self.probe_due_at(times).into_iter().chain(self.scan_due_at(times)).min()
-    }
-
     /// A scan sends many requests, so retries of an incomplete scan back off until they are weekly again.
     pub fn scan_due_at(&self, times: &Times) -> Option<Time> {
         if self.delisted.is_some() || self.paused.is_some() || self.revision.listing.scorecards().is_empty() {
@@ -51,7 +46,7 @@ impl Entry {
 
     /// How many seconds early the weekly probe comes. It is derived from the slug, so listings that were admitted
     /// together drift further apart every week.
-    pub(super) fn head_start(&self, times: &Times) -> u32 {
+    pub fn head_start(&self, times: &Times) -> u32 {
         let [a, b, c, d, ..] = *Digest::of(self.revision.listing.slug.as_str().as_bytes()).as_bytes();
         u32::from_be_bytes([a, b, c, d]).checked_rem(times.due_after / SPREAD).unwrap_or(0)
     }

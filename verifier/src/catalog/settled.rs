@@ -1,12 +1,12 @@
 //! A settled probe: its facts, kept so that any policy can grade them again.
 
+use sealgrade_log::Time;
+use sealgrade_method::asking::notes::Note;
+use sealgrade_method::cited::{Cited, Span};
+use sealgrade_method::policy::{Grade, Pinned};
+use sealgrade_method::probe::findings::{Finding, Standing};
+use sealgrade_model::guard::Network;
 use serde::{Deserialize, Serialize};
-
-use crate::cited::{Cited, Span};
-use crate::guard::Network;
-use crate::policy::{Grade, Pinned};
-use crate::procedure::{Finding, Note, Standing};
-use crate::sealing::Time;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Settled {

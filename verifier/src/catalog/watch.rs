@@ -3,14 +3,15 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use sealgrade_log::Time;
+use sealgrade_log::text::clip;
+use sealgrade_method::asking::{Asked, Patience};
+use sealgrade_method::policy::Times;
+use sealgrade_method::probe::findings::{Finding, Standing};
+use sealgrade_method::replay::Report;
 use serde::{Deserialize, Serialize};
 
 use super::settled::{Settled, Silent};
-use crate::policy::Times;
-use crate::procedure::{Asked, Finding, Patience, Standing};
-use crate::replay::Report;
-use crate::sealing::Time;
-use crate::text::clip;
 
 const MAX_URL_IN_A_REASON: usize = 200;
 

@@ -3,14 +3,14 @@
 use std::collections::BTreeMap;
 
 use schemars::JsonSchema;
+use sealgrade_log::{Digest, Time};
+use sealgrade_method::policy::{Letter, Outcome};
+use sealgrade_model::guard::Network;
+use sealgrade_model::listing::{Scorecard, Slug};
 use serde::Serialize;
 
 use super::{Heading, JobStatus, Label, Twin};
 use crate::catalog::Entry;
-use crate::guard::Network;
-use crate::listing::{Scorecard, Slug};
-use crate::policy::{Letter, Outcome};
-use crate::sealing::{Digest, Time};
 
 const FORMAT: &str = "sealgrade.index/1";
 

@@ -1,9 +1,9 @@
 //! The path of each file in a release.
 
-use crate::listing::Slug;
-use crate::sealing::Digest;
+use sealgrade_log::Digest;
+use sealgrade_log::layout::CHECKPOINT;
+use sealgrade_model::listing::Slug;
 
-pub const CHECKPOINT: &str = "checkpoint";
 pub const MANIFEST: &str = "release.json";
 pub const INDEX: &str = "index.json";
 pub const BOARD: &str = "board.json";
@@ -13,8 +13,6 @@ pub const FOLDERS: [&str; 5] = ["cards", "log", "policies", "scans", "tile"];
 pub const MAX_CHECKPOINT: u64 = 1 << 20;
 pub const MAX_MANIFEST: u64 = 64 << 20;
 pub const MAX_TWIN: u64 = 16 << 20;
-/// Records in a full segment of the log.
-pub const SEGMENT: u64 = 4096;
 
 /// The top-level files that are derived from the log.
 pub const TOP: [&str; 4] = [CHECKPOINT, MANIFEST, INDEX, BOARD];
@@ -32,19 +30,6 @@ pub fn is_reserved(path: &str) -> bool {
 /// For a compressed file such as `a.json.gz`, the plain path under which a web host may serve it.
 pub fn served_for(path: &str) -> Option<&str> {
     path.rsplit_once('.').filter(|(_, ending)| ["br", "gz", "zst"].contains(ending)).map(|(plain, _)| plain)
-}
-
-pub fn segment(number: u64) -> String {
-    format!("log/{number:08}.jsonl")
-}
-
-pub fn compressed_segment(number: u64) -> String {
-    segment(number) + ".gz"
-}
-
-/// The segment that holds a record.
-pub fn segment_of(seq: u64) -> String {
-    segment(seq / SEGMENT)
 }
 
 pub fn twin(slug: &Slug) -> String {

@@ -4,21 +4,20 @@
 mod index;
 pub mod layout;
 mod scan;
-mod spelling;
 mod twin;
 
 use std::collections::BTreeMap;
 
+use sealgrade_log::hand_over::HandOver;
+use sealgrade_log::{Digest, Time, is_default};
+use sealgrade_method::policy::Pinned;
+use sealgrade_method::scorecard::Rubrics;
+use sealgrade_model::listing::{Scorecard, Slug};
 use serde::{Deserialize, Serialize};
 
 pub use self::index::{Index, Outcomes, Row, Without};
 pub use self::scan::{Board, Ranked, ScanFacts, ScanFiles, ScanTwin};
 pub use self::twin::{Digests, JobStatus, Label, NoteView, PathView, Records, SilentView, StepView, Twin, Unsettled};
-use crate::listing::{Scorecard, Slug};
-use crate::policy::Pinned;
-use crate::scorecard::Rubrics;
-use crate::sealing::hand_over::HandOver;
-use crate::sealing::{Digest, Time, is_default};
 
 pub const FORMAT: &str = "sealgrade.release/1";
 /// The edition of the grading and the twins.

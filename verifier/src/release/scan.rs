@@ -5,16 +5,16 @@ use std::collections::BTreeMap;
 
 use rayon::prelude::*;
 use schemars::JsonSchema;
+use sealgrade_log::canonical::{self, CanonicalError};
+use sealgrade_log::{Digest, Time};
+use sealgrade_method::cited::Cited;
+use sealgrade_method::scorecard::Score;
+use sealgrade_model::guard::Network;
+use sealgrade_model::listing::{Scorecard, Slug};
 use serde::{Deserialize, Serialize};
 
 use super::{Heading, Records};
 use crate::catalog::Entry;
-use crate::cited::Cited;
-use crate::guard::Network;
-use crate::listing::{Scorecard, Slug};
-use crate::scorecard::Score;
-use crate::sealing::canonical::{self, CanonicalError};
-use crate::sealing::{Digest, Time};
 
 const FORMAT: &str = "sealgrade.scan/1";
 const BOARD_FORMAT: &str = "sealgrade.board/1";

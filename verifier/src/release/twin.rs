@@ -4,19 +4,20 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
 use schemars::JsonSchema;
+use sealgrade_log::canonical::{self, CanonicalError};
+use sealgrade_log::{Digest, Time};
+use sealgrade_method::asking::notes::NoteKind;
+use sealgrade_method::cited::{Cited, Span};
+use sealgrade_method::policy::{Grade, Letter, Outcome, Pinned, Rule, Step};
+use sealgrade_method::probe::findings::{Finding, Standing};
+use sealgrade_method::scorecard::Score;
+use sealgrade_model::guard::Network;
+use sealgrade_model::listing::{self, Scorecard, Slug};
 use serde::Serialize;
 
 use super::{Heading, ScanFacts, ScanTwin};
 use crate::catalog::{Change, Entry, Paused, Settled};
-use crate::cited::{Cited, Span};
-use crate::guard::Network;
-use crate::listing::{self, Scorecard, Slug};
-use crate::policy::{Grade, Letter, Outcome, Pinned, Rule, Step};
-use crate::procedure::{Finding, NoteKind, Standing};
 use crate::replies::Shown;
-use crate::scorecard::Score;
-use crate::sealing::canonical::{self, CanonicalError};
-use crate::sealing::{Digest, Time};
 
 const FORMAT: &str = "sealgrade.card/1";
 
@@ -237,12 +238,12 @@ impl<'a> Twin<'a> {
         Some(twin.with_replies(entry.replies.shown(revision.digest, settled.at, heading.as_of)))
     }
 
-    pub(crate) fn show_scan(&mut self, scan: Option<ScanTwin<'a>>) {
+    pub fn show_scan(&mut self, scan: Option<ScanTwin<'a>>) {
         (self.scan, self.scorecards) = scan.map_or_else(Default::default, |twin| (Some(twin.scan), twin.scorecards));
     }
 
     /// Attaches the vendor's replies. A verified vendor run changes the label and the job's status, and nothing else.
-    pub(crate) fn with_replies(self, replies: Shown) -> Self {
+    pub fn with_replies(self, replies: Shown) -> Self {
         let (label, job_status) = if replies.vendor_run.is_some() {
             (Label::VendorRunVerified, JobStatus::Verified)
         } else {
@@ -267,7 +268,7 @@ impl<'a> Twin<'a> {
 
     /// Same result as [`Self::project`] followed by [`Self::file`], but serializes the twin only once. The two
     /// encodings differ only in `digests`, so that member is patched in place.
-    pub(crate) fn projection_and_file(&mut self, release: Digest) -> Result<(Digest, Vec<u8>), CanonicalError> {
+    pub fn projection_and_file(&mut self, release: Digest) -> Result<(Digest, Vec<u8>), CanonicalError> {
         (self.digests.projection, self.digests.release) = (None, None);
         let (mut bytes, unstated) = (canonical::to_vec(self)?, canonical::to_vec(&self.digests)?);
         let projection = Digest::of(&bytes);

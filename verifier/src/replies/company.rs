@@ -1,11 +1,11 @@
 //! One domain's claim, and its recent requests, for replay protection and the daily quota.
 
+use sealgrade_log::{Digest, Time};
 use serde::{Deserialize, Serialize};
 
 use super::request::{Act, SignedRequest};
 use super::{Occasion, Refusal};
 use crate::claim::{CLOCK_SKEW, Claim, GOOD_FOR};
-use crate::sealing::{Digest, Time};
 
 const DAY: u64 = 86_400;
 const A_DAY: usize = 50;

@@ -1,11 +1,12 @@
 //! The replies about one listing, and which of them a card shows.
 
+use sealgrade_log::chain::Mark;
+use sealgrade_log::{Digest, Time};
 use serde::{Deserialize, Serialize};
 
 use super::Refusal;
 use crate::claim::Claim;
-use crate::record::{Mark, Revision};
-use crate::sealing::{Digest, Time};
+use crate::record::Revision;
 use crate::vendor_run::{Attester, CheckedRun};
 
 const DAY: u64 = 86_400;
@@ -30,9 +31,9 @@ pub struct Replies {
 
 /// The parts of a listing's entry that a reply may access. Only `replies` can be changed.
 pub struct Subject<'e> {
-    pub(crate) revision: &'e Revision,
-    pub(crate) has_card: bool,
-    pub(crate) replies: &'e mut Replies,
+    pub revision: &'e Revision,
+    pub has_card: bool,
+    pub replies: &'e mut Replies,
 }
 
 /// What people have said back to a card. None of it bears on a step or the letter.
@@ -85,24 +86,24 @@ impl Replies {
     }
 
     /// Names the vendor's replies that apply only to this revision, and that a new revision would discard.
-    pub(crate) fn of_this_revision(&self, now: Time) -> impl Iterator<Item = &'static str> {
+    pub fn of_this_revision(&self, now: Time) -> impl Iterator<Item = &'static str> {
         let (attested, run) = (self.attested.as_ref(), self.run.as_ref().filter(|(_, run)| now < run.until));
         attested.map(|_| "attestation").into_iter().chain(run.map(|_| "verified run"))
     }
 
     /// The state that carries over to a new revision. The caller then records the claims on its domains again.
-    pub(crate) fn into_next_revision(self) -> Self {
+    pub fn into_next_revision(self) -> Self {
         Self { reported_at: self.reported_at, reassessed_at: self.reassessed_at, ..Self::default() }
     }
 
     /// When a report or a request to reassess makes a probe due. `probed_at` is when the latest probe started.
-    pub(crate) fn due_at(&self, probed_at: Time) -> Option<Time> {
+    pub fn due_at(&self, probed_at: Time) -> Option<Time> {
         let reported = self.reported_at.filter(|at| *at > probed_at).map(|at| at.plus_seconds(PROBED_AFTER_A_REPORT));
         reported.into_iter().chain(self.reassessed_at.last().copied().filter(|at| *at > probed_at)).min()
     }
 
     /// The replies to show on the card for this revision and this probe.
-    pub(crate) fn shown(&self, revision: Digest, probed_at: Time, as_of: Time) -> Shown {
+    pub fn shown(&self, revision: Digest, probed_at: Time, as_of: Time) -> Shown {
         Shown {
             attested: self.attested.as_ref().filter(|(of, _)| *of == revision).map(|(_, attested)| attested.clone()),
             claimed: self.claims.first().cloned(),

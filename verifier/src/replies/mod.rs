@@ -7,17 +7,15 @@
 mod company;
 mod listed;
 mod request;
-#[cfg(test)]
-mod tests;
 
+use sealgrade_log::chain::Mark;
+use sealgrade_log::{Digest, Time};
+use sealgrade_model::listing::Slug;
 use serde::{Deserialize, Serialize};
 
 pub use self::company::Company;
 pub use self::listed::{Attested, Claimed, Replies, RunShown, Shown, Subject};
 pub use self::request::{Act, Request, SignedRequest};
-use crate::listing::Slug;
-use crate::record::Mark;
-use crate::sealing::{Digest, Time};
 use crate::vendor_run::{RunError, SealedRun};
 
 /// The body of a `reply` record.

@@ -3,14 +3,14 @@
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
+use sealgrade_log::canonical::{self, CanonicalError};
+use sealgrade_log::note::{SigningKey, VerifierKey};
+use sealgrade_log::{Digest, Time};
+use sealgrade_model::listing::{Declared, Slug};
 use serde::{Deserialize, Serialize};
 
 use crate::claim::{Proof, Repository};
-use crate::listing::{Declared, Slug};
 use crate::record::Admission;
-use crate::sealing::canonical::{self, CanonicalError};
-use crate::sealing::note::{SigningKey, VerifierKey};
-use crate::sealing::{Digest, Time};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]

@@ -4,7 +4,7 @@ use std::fs::{self, File, FileType};
 use std::io::{self, ErrorKind, Read};
 use std::path::{Path, PathBuf};
 
-use crate::verify::{Files, Found, Names};
+use sealgrade_log::check::files::{Files, Found, Names};
 
 pub struct Folder(PathBuf);
 

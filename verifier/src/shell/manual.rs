@@ -7,8 +7,7 @@ use std::path::PathBuf;
 use clap::error::ErrorKind;
 use clap::{ArgMatches, Args, Command, FromArgMatches, ValueHint};
 use clap_complete::Shell;
-
-use crate::text::printable;
+use sealgrade_log::text::printable;
 
 #[derive(Args)]
 #[command(next_help_heading = "Installing")]

@@ -6,18 +6,19 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use clap::{Command, CommandFactory, Parser};
+use sealgrade_log::Digest;
+use sealgrade_log::check::files::Files;
+use sealgrade_log::note::VerifierKey;
+use sealgrade_log::text::{printable, printable_json};
+use sealgrade_log::witness::WitnessKey;
+use sealgrade_method::policy::Pinned;
+use sealgrade_model::listing::Slug;
 use serde::Serialize;
 
 use super::{Folder, manual, state_file};
 use crate::catalog::Entry;
 use crate::explain::Derivation;
-use crate::listing::Slug;
-use crate::policy::Pinned;
-use crate::sealing::Digest;
-use crate::sealing::note::VerifierKey;
-use crate::sealing::witness::WitnessKey;
-use crate::text::{printable, printable_json};
-use crate::verify::{self, Files, Options, VerifyError, card};
+use crate::verify::{self, Options, VerifyError, card};
 
 /// Verify a sealgrade release offline: its log, every probe in it, and every card.
 #[derive(Parser)]

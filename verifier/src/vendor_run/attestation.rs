@@ -3,13 +3,13 @@
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
+use sealgrade_log::note::{SigningKey, VerifierKey};
+use sealgrade_log::{Digest, Time};
 use serde::{Deserialize, Serialize};
 
 use super::RunError;
 use super::github::{IssuerKey, Token, TokenError};
 use crate::claim::Claim;
-use crate::sealing::note::{SigningKey, VerifierKey};
-use crate::sealing::{Digest, Time};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]

@@ -1,15 +1,16 @@
 //! A bundle is one text file of chained records, framed like the log's: a `run`, its `exchange`s, and an optional
 //! `attestation`. Its digest covers the lines before the attestation, each with its LF.
 
+use sealgrade_log::chain::{Envelope, Head};
+use sealgrade_log::{Digest, Time, canonical};
+use sealgrade_method::asking::inputs::Inputs;
+use sealgrade_method::procedure::EDITION;
+use sealgrade_model::exchange::Exchange;
+use sealgrade_model::listing::Slug;
 use serde::{Deserialize, Serialize};
 
 use super::RunError;
 use super::attestation::Attestation;
-use crate::exchange::Exchange;
-use crate::listing::Slug;
-use crate::procedure::{EDITION, Inputs};
-use crate::sealing::chain::{Envelope, Head};
-use crate::sealing::{Digest, Time, canonical};
 
 pub const MAX_BUNDLE: usize = 64 << 10;
 

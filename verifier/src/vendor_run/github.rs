@@ -4,13 +4,13 @@
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use rsa::{BoxedUint, Pkcs1v15Sign, PublicKey};
+use sealgrade_log::text::clip;
+use sealgrade_log::{Digest, Time};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use sha2::Sha256;
 
 use crate::claim::Repository;
-use crate::sealing::{Digest, Time};
-use crate::text::clip;
 
 pub const GITHUB_ISSUER: &str = "https://token.actions.githubusercontent.com";
 const MAX_TOKEN: usize = 16 << 10;

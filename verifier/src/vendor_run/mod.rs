@@ -5,22 +5,22 @@
 mod attestation;
 mod bundle;
 mod github;
-mod stripping;
+pub mod stripping;
 
+use sealgrade_log::{Digest, Time};
+use sealgrade_method::asking::Answers;
+use sealgrade_method::procedure::{self, Progress};
+use sealgrade_model::exchange::{Exchange, Kind};
+use sealgrade_model::listing::{Listing, Slug};
+use sealgrade_model::paths::same_origin;
 use serde::{Deserialize, Serialize};
 use url::Url;
 
 pub use self::attestation::{Attestation, Attester};
 pub use self::bundle::{Bundle, Credential, MAX_BUNDLE, RunStart};
 pub use self::github::{GITHUB_ISSUER, IssuerKey, Token, TokenError};
-pub use self::stripping::take;
 use crate::claim::{CLOCK_SKEW, Claim, GOOD_FOR};
-use crate::exchange::{Exchange, Kind};
-use crate::listing::{Listing, Slug};
-use crate::paths::same_origin;
-use crate::procedure::{self, Answers, Progress};
 use crate::record::Revision;
-use crate::sealing::{Digest, Time};
 
 /// How long a bundle may wait in the operator's inbox between arriving and being sealed.
 const IN_THE_INBOX: u64 = 86_400;
@@ -84,21 +84,15 @@ pub fn progress(listing: &Listing, start: &RunStart, answers: &Answers) -> (Prog
 }
 
 impl SealedRun {
-    pub(crate) fn slug(&self) -> &Slug {
+    pub fn slug(&self) -> &Slug {
         &self.slug
     }
 
-    pub(crate) fn domain(&self) -> &str {
+    pub fn domain(&self) -> &str {
         &self.domain
     }
 
-    pub(crate) fn check(
-        &self,
-        origin: &str,
-        revision: &Revision,
-        claim: &Claim,
-        now: Time,
-    ) -> Result<CheckedRun, RunError> {
+    pub fn check(&self, origin: &str, revision: &Revision, claim: &Claim, now: Time) -> Result<CheckedRun, RunError> {
         let Bundle { start, exchanges, text, attestation: None } = Bundle::parse(&self.bundle)? else {
             return Err(RunError::Altered("an attestation is inside it".into()));
         };

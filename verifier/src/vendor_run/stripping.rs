@@ -2,39 +2,16 @@
 //! searching for secrets would be unreliable. Instead, only values from fixed sets are kept, and none of the server's
 //! text.
 
+use sealgrade_method::probe::mcp::MCP_REVISIONS;
+use sealgrade_model::exchange::{Body, Exchange, Reply, Response};
+use sealgrade_model::headers::{HELD, Header, Headers};
+use sealgrade_model::reading::mcp::{self, Outcome};
+use sealgrade_model::reading::{Reading, is_success};
+use sealgrade_model::sources::with_path;
 use url::Url;
-
-use crate::exchange::{Body, Exchange, Reply, Response};
-use crate::headers::{HELD, Header, Headers};
-use crate::keeping::{Arrived, Held};
-use crate::listing::Listing;
-use crate::paths::same_origin;
-use crate::procedure::{Ask, MCP_REVISIONS};
-use crate::readers::mcp::{self, Outcome};
-use crate::readers::sources::with_path;
-use crate::readers::{Reading, is_success};
 
 const RESERVED_CODES: std::ops::RangeInclusive<i32> = -32768..=-32000;
 const MAX_DETAIL: usize = 200;
-
-/// Reads the response to `ask`, whose real URL was `sent_to`. Returns the redacted response to seal, and the private
-/// values that later requests need. A redirect or an endpoint on another origin is dropped, so the API key is never
-/// sent there.
-pub fn take(held: &Held, ask: &Ask, listing: &Listing, sent_to: &Url, arrived: Arrived) -> (Response, Held) {
-    let location = arrived
-        .headers
-        .iter()
-        .find(|(name, _)| name == "location")
-        .and_then(|(_, target)| sent_to.join(target.trim()).ok());
-    let (mut response, _, mut learnt) = held.take(ask.reader, listing, sent_to, arrived);
-    response.headers.0.remove(&Header::Location);
-    if let Some(real) = location.filter(|real| same_origin(real, sent_to) && (300..400).contains(&response.status)) {
-        let stand_in = next_hop(&ask.url, ask.hop);
-        learnt.hold_url(ask.reader, stand_in.clone(), real.into());
-        response.headers.0.insert(Header::Location, stand_in);
-    }
-    (strip(&response, &ask.url, ask.hop), learnt)
-}
 
 /// Whether an exchange contains only what [`take`] would keep. `own` is the interface's URL.
 pub(super) fn is_stripped(exchange: &Exchange, own: &Url) -> bool {
@@ -44,7 +21,8 @@ pub(super) fn is_stripped(exchange: &Exchange, own: &Url) -> bool {
     }
 }
 
-fn strip(response: &Response, own: &Url, hop: u8) -> Response {
+/// The response, with only the values that a bundle may hold.
+pub fn strip(response: &Response, own: &Url, hop: u8) -> Response {
     let (all, reading) = (&response.headers, &response.reading);
     let kept = [
         (Header::CfMitigated, all.name_a_bot_wall().then(|| "challenge".to_owned())),
@@ -86,6 +64,7 @@ fn strip(response: &Response, own: &Url, hop: u8) -> Response {
     }
 }
 
-fn next_hop(own: &Url, hop: u8) -> String {
+/// The placeholder that a bundle holds for the target of a redirect.
+pub fn next_hop(own: &Url, hop: u8) -> String {
     with_path(own, &format!("/{HELD}/{}", hop.saturating_add(1))).into()
 }

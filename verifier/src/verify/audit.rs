@@ -4,26 +4,27 @@
 use std::collections::{BTreeMap, HashMap};
 
 use rayon::prelude::*;
+use sealgrade_log::Digest;
+use sealgrade_log::chain::{Head, Mark};
+use sealgrade_log::check::{Batch, Lines, LogProblem, Record, Seals};
+use sealgrade_log::hand_over::HandOver;
+use sealgrade_log::layout::segment;
+use sealgrade_log::tree::Tree;
+use sealgrade_method::policy::Pinned;
+use sealgrade_method::replay::ProbeStart;
+use sealgrade_method::scorecard::{Rubric, Rubrics};
+use sealgrade_model::listing::Slug;
 use serde::{Deserialize, Serialize};
 
 use super::Options;
 use super::fault::{Problem, VerifyError};
-use super::lines::{Batch, Lines};
 use super::probes::{self, Checked, Withheld};
 use super::report::Counts;
 use super::runs::{self, Run, out_of_place};
-use super::seals::{Record, Seals};
 use crate::catalog::Entry;
-use crate::listing::Slug;
-use crate::policy::Pinned;
-use crate::record::{Delisting, Mark, Pausing, Pin, ProbeStart, Resuming, Revision, SiteStatement};
+use crate::record::{Delisting, Pausing, Pin, Resuming, Revision, SiteStatement};
 use crate::release::layout;
 use crate::replies::{Company, Occasion, Refusal, Reply};
-use crate::scorecard::{Rubric, Rubrics};
-use crate::sealing::Digest;
-use crate::sealing::chain::Head;
-use crate::sealing::hand_over::HandOver;
-use crate::sealing::tree::Tree;
 use crate::vendor_run::RunError;
 
 /// A limit on the total bytes of one probe's records. No probe within the method's limits reaches it.
@@ -97,7 +98,7 @@ impl Audit {
         if let Some(((slug, _), withheld)) = self.withheld.iter().min_by_key(|(_, withheld)| withheld.seq) {
             return Err(withheld.fault(slug));
         }
-        self.policies.last().ok_or_else(|| Problem::Missing.in_file(layout::segment(0)))
+        self.policies.last().ok_or_else(|| Problem::Log(LogProblem::Missing).in_file(segment(0)))
     }
 
     fn take_in(&mut self, runs: &[&[Record]], origin: &str, options: Options) -> Result<(), VerifyError> {

@@ -6,28 +6,28 @@ use std::collections::BTreeSet;
 use std::fmt;
 use std::ops::Range;
 
+use sealgrade_log::chain::{ChainError, MAX_RECORD};
+use sealgrade_log::check::files::{self, Files};
+use sealgrade_log::check::{Batch, LogProblem, Partial};
+use sealgrade_log::layout::{segment, segment_of};
+use sealgrade_log::text::count;
+use sealgrade_log::tiles::TileId;
+use sealgrade_log::{Digest, Time, canonical, proof};
+use sealgrade_method::policy::{Letter, Pinned};
+use sealgrade_method::replay::Concluded;
+use sealgrade_method::scorecard::{Rubrics, Scanned};
+use sealgrade_model::listing::Slug;
 use serde::{Deserialize, Serialize};
 
-use super::audit::MAX_PROBE_RECORDS;
+use super::audit::{MAX_PROBE_RECORDS, MAX_RUN};
 use super::fault::{Problem, VerifyError};
-use super::files::{self, Files};
-use super::partial::Partial;
 use super::report::{Readings, write_heading};
 use super::runs::{self, Run, out_of_place};
-use super::seals::check_seal;
-use super::signed::{Signed, Witnessed};
-use super::{Options, derived, probes, resaved};
+use super::signed::{Signed, Witnessed, check_seal};
+use super::{Options, derived, probes};
 use crate::catalog::{Change, Entry, Paused};
-use crate::listing::Slug;
-use crate::policy::{Letter, Pinned};
 use crate::record::Revision;
 use crate::release::{Heading, Manifest, Records, ScanFacts, ScanTwin, Twin, Unsettled, layout};
-use crate::replay::Concluded;
-use crate::scorecard::{Rubrics, Scanned};
-use crate::sealing::chain::{ChainError, MAX_RECORD};
-use crate::sealing::tiles::TileId;
-use crate::sealing::{Digest, Time, canonical, proof};
-use crate::text::count;
 
 pub struct VerifiedCard {
     pub report: CardReport,
@@ -90,7 +90,7 @@ pub fn files_needed(size: u64, twin: &[u8]) -> Option<BTreeSet<String>> {
     let runs: Vec<_> = runs.collect::<Option<_>>()?;
     let mut paths = BTreeSet::new();
     for seq in runs.into_iter().flatten().flatten().chain([size - 1]) {
-        paths.insert(layout::segment_of(seq));
+        paths.insert(segment_of(seq));
         let mut note = |id: TileId| {
             paths.insert(id.path());
             Some(vec![0; usize::from(id.width) * 32])
@@ -101,21 +101,18 @@ pub fn files_needed(size: u64, twin: &[u8]) -> Option<BTreeSet<String>> {
 }
 
 pub fn verify(files: &dyn Files, slug: &Slug, options: Options) -> Result<VerifiedCard, VerifyError> {
-    check(files, slug, options).map_err(|error| resaved::explain(files, error))
-}
-
-fn check(files: &dyn Files, slug: &Slug, options: Options) -> Result<VerifiedCard, VerifyError> {
     let signed = Signed::read(files, options)?;
     let mut log = Partial::new(files, &signed.checkpoint);
     let size = signed.checkpoint.size;
-    let last = log.read(size.saturating_sub(1)..size)?;
-    let sealed = log.prove(&last)?.pop().ok_or_else(|| Problem::Missing.in_file(layout::segment(0)))?;
+    let last = read(&log, size.saturating_sub(1)..size)?;
+    let sealed = log.prove(&last)?.pop().ok_or_else(|| Problem::Log(LogProblem::Missing).in_file(segment(0)))?;
     check_seal(sealed.kind, sealed.body, sealed.mark.seq, signed.release)?;
     let manifest = signed.parse_manifest()?;
     let (policy, rubrics) = read_policies(files, &manifest, options)?;
     let heading =
         Heading { origin: &signed.checkpoint.origin, as_of: sealed.mark.at, policy: &policy, rubrics: &rubrics };
-    let extends = options.since.map(|older| log.check_extends(&signed.older(older)?)).transpose()?;
+    let extends =
+        options.since.map(|older| Ok::<_, VerifyError>(log.check_extends(&signed.older(older)?)?)).transpose()?;
 
     let path = layout::twin(slug);
     if !manifest.cards.contains_key(slug) {
@@ -151,7 +148,7 @@ fn check(files: &dyn Files, slug: &Slug, options: Options) -> Result<VerifiedCar
     }
     if entry.touched_at > heading.as_of {
         let error = ChainError::TimeGoesBack { expected: entry.touched_at, found: heading.as_of };
-        return Err(Problem::Chain(error).at(sealed.mark.seq));
+        return Err(Problem::Log(LogProblem::Chain(error)).at(sealed.mark.seq));
     }
 
     let unsettled = || Problem::Unsettled(entry.waiting_for().unwrap_or_default().to_owned()).in_file(&path);
@@ -197,12 +194,17 @@ fn ranges(Records { listing, probe }: Records, size: u64) -> Option<[Range<u64>;
         .then(|| [listing..listing + 1, probe.first..probe.last + 1])
 }
 
+fn read(log: &Partial, records: Range<u64>) -> Result<Batch, VerifyError> {
+    let first = records.start;
+    log.read(records, MAX_RUN)?.ok_or_else(|| Problem::RunTooLarge.at(first))
+}
+
 fn read_policies(files: &dyn Files, manifest: &Manifest, options: Options) -> Result<(Pinned, Rubrics), VerifyError> {
     let read = |expected: Digest| {
         let bytes = files::read(files, &layout::policy(expected), MAX_RECORD as u64)?;
         match Digest::of(&bytes) {
             found if found == expected => Ok(bytes),
-            found => Err(Problem::Changed { expected, found }.in_file(layout::policy(expected))),
+            found => Err(Problem::Log(LogProblem::Changed { expected, found }).in_file(layout::policy(expected))),
         }
     };
     let is_named = runs::names_a_letter_policy(options, manifest.scorecards.values().copied());
@@ -227,7 +229,7 @@ fn replay(
     let misplaced =
         || Problem::NotATwin("its records are not where a card's can be".into()).in_file(layout::twin(slug));
     let [listing, probe] = ranges(records, log.checkpoint.size).ok_or_else(misplaced)?;
-    let (listing, probe) = (log.read(listing)?, log.read(probe)?);
+    let (listing, probe) = (read(log, listing)?, read(log, probe)?);
     let (listing, probe) = (log.prove(&listing)?, log.prove(&probe)?);
     let Run::Listing(admission) = runs::read(&listing[0], options)? else {
         return Err(out_of_place("the card's listing", &listing[0]));

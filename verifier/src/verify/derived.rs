@@ -4,16 +4,17 @@
 use std::collections::BTreeMap;
 
 use rayon::prelude::*;
+use sealgrade_log::Digest;
+use sealgrade_log::canonical::{self, CanonicalError};
+use sealgrade_log::check::LogProblem;
+use sealgrade_log::check::files::{self, Files};
 
 use super::audit::Audit;
 use super::difference;
 use super::fault::{Problem, VerifyError};
-use super::files::{self, Files};
 use super::inventory::Inventory;
 use super::signed::Signed;
 use crate::release::{Heading, Index, Manifest, Row, ScanFiles, Twin, layout};
-use crate::sealing::Digest;
-use crate::sealing::canonical::{self, CanonicalError};
 
 /// A file may be this many bytes longer than expected and still be read, so that the error can say where it differs.
 const SLACK: u64 = 64 << 10;
@@ -30,7 +31,7 @@ pub(super) fn check(
     let policies: BTreeMap<_, _> =
         letters.chain(audit.all_rubrics.iter().map(|rubric| (rubric.digest(), rubric.canonical()))).collect();
     if let Some(stray) = inventory.policies.iter().find(|file| !policies.contains_key(file)) {
-        return Err(Problem::Stray.in_file(layout::policy(*stray)));
+        return Err(Problem::Log(LogProblem::Stray).in_file(layout::policy(*stray)));
     }
     policies.iter().try_for_each(|(digest, bytes)| compare(files, &layout::policy(*digest), Ok(bytes.to_vec())))?;
 

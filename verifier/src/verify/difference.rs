@@ -2,11 +2,11 @@
 
 use std::collections::BTreeMap;
 
+use sealgrade_log::canonical;
+use sealgrade_log::text::clip;
 use serde_json::value::RawValue;
 
 use super::fault::Problem;
-use crate::sealing::canonical;
-use crate::text::clip;
 
 /// If several members differ, these are the most informative and are reported first. `digests` is reported last, since
 /// it differs whenever anything else does.

@@ -2,19 +2,21 @@
 
 use std::{fmt, io};
 
-use super::Resaved;
+use sealgrade_log::canonical::CanonicalError;
+use sealgrade_log::check::{LogError, LogProblem};
+use sealgrade_log::checkpoint::CheckpointError;
+use sealgrade_log::hand_over::HandOverError;
+use sealgrade_log::{Digest, Time, layout};
+use sealgrade_method::policy::PolicyError;
+use sealgrade_method::replay::Unfaithful;
+use sealgrade_method::scorecard::RubricError;
+use sealgrade_model::listing::{InvalidListing, Scorecard, Slug};
+
 use crate::catalog::NoPin;
-use crate::listing::{InvalidListing, Scorecard, Slug};
-use crate::policy::PolicyError;
-use crate::release::layout;
-use crate::replay::Unfaithful;
-use crate::scorecard::RubricError;
-use crate::sealing::canonical::CanonicalError;
-use crate::sealing::chain::ChainError;
-use crate::sealing::checkpoint::CheckpointError;
-use crate::sealing::hand_over::HandOverError;
-use crate::sealing::proof::ProofError;
-use crate::sealing::{Digest, Time};
+
+/// Shown beside any difference in a file's bytes, which an honest copy can have too.
+pub const COPYING_HELP: &str = "if git or an editor changed line ends to CRLF, or added a byte-order mark, a final \
+                                newline or spaces, copy the release again, byte for byte and with its .gitattributes";
 
 #[derive(Debug, thiserror::Error)]
 pub enum VerifyError {
@@ -40,16 +42,8 @@ pub struct Fault {
 
 #[derive(Debug, thiserror::Error)]
 pub enum Problem {
-    #[error("the file is missing")]
-    Missing,
-    #[error("the file is larger than the limit of {0} bytes")]
-    TooLarge(u64),
-    #[error("this is a link or a device, and a release holds only plain files and folders")]
-    NotAFile,
-    #[error("{0}, as git or an editor may do: copy the release again, byte for byte and with its .gitattributes")]
-    Resaved(Resaved),
-    #[error("the file does not belong to this release")]
-    Stray,
+    #[error(transparent)]
+    Log(LogProblem),
     #[error("the release holds more than {0} files that its log does not account for, or folders nested too deep")]
     Cluttered(u64),
     #[error(transparent)]
@@ -62,14 +56,6 @@ pub enum Problem {
     HandOverMoved { expected: Digest, found: Digest },
     #[error("too few of your witnesses have cosigned it: expected {expected}, found {found}")]
     Quorum { expected: usize, found: usize },
-    #[error(
-        "the log is not the one that was audited before, so it forked or was rewritten: expected the digest {expected}, found {found}"
-    )]
-    Rewritten { expected: Digest, found: Digest },
-    #[error("the record is not shown to be in the signed log: {0}")]
-    NotIncluded(ProofError),
-    #[error("the log is not shown to extend the older one: {0}")]
-    NotConsistent(ProofError),
     #[error("the release has no card for {0}: index.json says whether it is pending or delisted")]
     NoCard(Slug),
     #[error("the file is no twin: {0}")]
@@ -80,24 +66,6 @@ pub enum Problem {
     Unsettled(String),
     #[error(transparent)]
     NotCanonical(CanonicalError),
-    #[error(transparent)]
-    Chain(ChainError),
-    #[error("the segment is not valid gzip: {0}")]
-    NotGzip(String),
-    #[error("the last line has no line end, so the file was cut short")]
-    NoLineEnd,
-    #[error("the segment has the wrong number of records: expected {expected}, found {found}")]
-    SegmentLength { expected: u64, found: String },
-    #[error("it was changed after it was sealed: expected the digest {expected}, found {found}")]
-    Changed { expected: Digest, found: Digest },
-    #[error("the log's root is not the signed one: expected {expected}, found {found}")]
-    Root { expected: String, found: String },
-    #[error("the tile does not fit the log at hash {position}: expected {expected}, found {found}")]
-    Tile { position: usize, expected: String, found: String },
-    #[error("the older log has {older} records, and this one only {size}: it was cut back, or the two are swapped")]
-    Shorter { older: u64, size: u64 },
-    #[error("the log does not extend the older one: at {size} records, expected the root {expected}, found {found}")]
-    Fork { size: u64, expected: String, found: String },
     #[error("the last record must seal release.json: expected {expected}, found {found}")]
     NotSealed { expected: String, found: String },
     #[error("the record is out of place: expected {expected}, found a record of the kind {found}")]
@@ -147,6 +115,16 @@ pub enum Problem {
 }
 
 impl Problem {
+    /// Whether a careless copy of an honest release could have this problem.
+    pub fn may_come_from_copying(&self) -> bool {
+        match self {
+            Self::Log(LogProblem::Missing | LogProblem::NotAFile | LogProblem::Stray) => false,
+            Self::Log(LogProblem::Shorter { .. } | LogProblem::Fork { .. }) => false,
+            Self::Log(_) | Self::Checkpoint(_) | Self::NotCanonical(_) | Self::Derived { .. } => true,
+            _ => false,
+        }
+    }
+
     pub(super) fn in_file(self, file: impl Into<String>) -> VerifyError {
         VerifyError::Refused(Box::new(Fault { file: file.into(), seq: None, problem: self }))
     }
@@ -177,11 +155,23 @@ impl VerifyError {
     }
 }
 
+impl From<LogError> for VerifyError {
+    fn from(error: LogError) -> Self {
+        match error {
+            LogError::Refused { file, seq, problem } => {
+                Self::Refused(Box::new(Fault { file, seq, problem: Problem::Log(*problem) }))
+            }
+            LogError::Unreadable { file, source } => Self::Unreadable { file, source },
+        }
+    }
+}
+
 impl fmt::Display for Fault {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.seq {
             Some(seq) => write!(f, "{}, record {seq}: {}", self.file, self.problem),
             None => write!(f, "{}: {}", self.file, self.problem),
-        }
+        }?;
+        if self.problem.may_come_from_copying() { write!(f, " ({COPYING_HELP})") } else { Ok(()) }
     }
 }

@@ -1,24 +1,25 @@
 //! Access to the state folded from a log, for an operator who rebuilds a store from the log or checks a store against
 //! it.
 
-use super::lines::Lines;
-use super::seals::Seals;
-use super::{Audit, Files, Options, VerifyError};
+use sealgrade_log::Digest;
+use sealgrade_log::chain::Head;
+use sealgrade_log::check::files::Files;
+use sealgrade_log::check::{Lines, Seals};
+use sealgrade_log::checkpoint::Checkpoint;
+use sealgrade_log::hand_over::HandOver;
+use sealgrade_method::policy::Pinned;
+use sealgrade_method::scorecard::Rubrics;
+use sealgrade_model::listing::Slug;
+
+use super::{Audit, Options, VerifyError};
 use crate::catalog::Entry;
-use crate::listing::Slug;
-use crate::policy::Pinned;
 use crate::replies::Company;
-use crate::scorecard::Rubrics;
-use crate::sealing::Digest;
-use crate::sealing::chain::Head;
-use crate::sealing::checkpoint::Checkpoint;
-use crate::sealing::hand_over::HandOver;
 
 impl Audit {
     /// Replays segments that need not end in a release. It checks no signature, and leaves the head unset.
     pub fn of_log(files: &dyn Files, checkpoint: &Checkpoint) -> Result<Self, VerifyError> {
         let mut audit = Self::default();
-        let mut seals = Seals::new(files, checkpoint, &[], &audit)?;
+        let mut seals = Seals::new(files, checkpoint, &[], audit.head.clone(), audit.tree.clone())?;
         let mut lines = Lines::resuming(files, &audit.head, checkpoint.size)?;
         audit.follow(&mut lines, &mut seals, Options::for_reading(None))?;
         Ok(audit)

@@ -1,12 +1,15 @@
 //! Walks the release's files. A path reserved for files derived from the log may hold nothing else. All other files,
 //! such as pages and badges, are counted as unchecked.
 
+use sealgrade_log::Digest;
+use sealgrade_log::check::LogProblem;
+use sealgrade_log::check::files::{self, Files, Found};
+use sealgrade_log::layout::{SEGMENT, compressed_segment, segment};
+use sealgrade_log::tiles::{TileId, WIDTH};
+use sealgrade_model::listing::Scorecard;
+
 use super::fault::{Problem, VerifyError};
-use super::files::{self, Files, Found};
-use crate::listing::Scorecard;
 use crate::release::{Manifest, layout};
-use crate::sealing::Digest;
-use crate::sealing::tiles::{TileId, WIDTH};
 
 /// The limit on unchecked files, as (base, extra per record). One record can admit a listing, which has about ten pages
 /// and badges before it is ever probed.
@@ -49,7 +52,7 @@ impl Walk<'_> {
             let (name, found) = entry.map_err(files::unreadable(folder))?;
             let path = if folder.is_empty() { name } else { format!("{folder}/{name}") };
             match found {
-                Found::Other => return Err(Problem::NotAFile.in_file(path)),
+                Found::Other => return Err(Problem::Log(LogProblem::NotAFile).in_file(path)),
                 Found::File(()) if self.is_accounted_for(&path)? => continue,
                 Found::Folder if depth == MAX_DEPTH => self.spare = 0,
                 // Skip `.git`: a release may be a git checkout, and that folder is not published.
@@ -89,14 +92,14 @@ impl Walk<'_> {
         if belongs && !path.contains(|letter: char| letter.is_ascii_uppercase()) {
             Ok(true)
         } else {
-            Err(Problem::Stray.in_file(path))
+            Err(Problem::Log(LogProblem::Stray).in_file(path))
         }
     }
 
     fn is_segment(&self, name: &str, path: &str) -> bool {
         let Some(number) = name.split('.').next().and_then(|number| number.parse::<u64>().ok()) else { return false };
-        (path == layout::segment(number) && number < self.size.div_ceil(layout::SEGMENT))
-            || (path == layout::compressed_segment(number) && number < self.size / layout::SEGMENT)
+        (path == segment(number) && number < self.size.div_ceil(SEGMENT))
+            || (path == compressed_segment(number) && number < self.size / SEGMENT)
     }
 
     fn is_tile(&self, id: TileId) -> bool {

@@ -6,38 +6,34 @@ pub mod card;
 mod derived;
 mod difference;
 mod fault;
-mod files;
 mod folds;
 mod inventory;
-mod lines;
-mod partial;
 mod probes;
 mod report;
-mod resaved;
 mod runs;
-mod seals;
 mod signed;
 mod state;
 
+use sealgrade_log::chain::Head;
+use sealgrade_log::check::files::Files;
+use sealgrade_log::check::{Lines, LogProblem, Seals};
+use sealgrade_log::checkpoint::Checkpoint;
+use sealgrade_log::note::VerifierKey;
+use sealgrade_log::tree::Tree;
+use sealgrade_log::witness::WitnessKey;
+use sealgrade_log::{Digest, layout};
+use sealgrade_method::policy::Pinned;
+use sealgrade_model::listing::Slug;
+
 pub use self::audit::{Audit, MAX_PROBE_RECORDS, MAX_RUN};
-pub use self::fault::{Fault, Problem, VerifyError};
-pub use self::files::{Files, Found, Names};
-use self::lines::Lines;
+pub use self::fault::{COPYING_HELP, Fault, Problem, VerifyError};
 pub use self::report::{Counts, Readings, Report};
-pub use self::resaved::Resaved;
-use self::seals::Seals;
 use self::signed::Signed;
 pub use self::signed::Witnessed;
 pub use self::state::{State, StateError};
 use crate::catalog::Entry;
-use crate::listing::Slug;
-use crate::policy::Pinned;
 use crate::record::SiteStatement;
-use crate::release::{Heading, Twin, layout};
-use crate::sealing::Digest;
-use crate::sealing::checkpoint::Checkpoint;
-use crate::sealing::note::VerifierKey;
-use crate::sealing::witness::WitnessKey;
+use crate::release::{Heading, Twin};
 
 #[derive(Clone, Copy)]
 pub struct Options<'a> {
@@ -106,10 +102,6 @@ pub fn verify(files: &dyn Files, options: Options) -> Result<Verified, VerifyErr
 
 /// Resumes an earlier audit, and reads only the records added since.
 pub fn resume(files: &dyn Files, options: Options, state: Option<State>) -> Result<Verified, VerifyError> {
-    check(files, options, state).map_err(|error| resaved::explain(files, error))
-}
-
-fn check(files: &dyn Files, options: Options, state: Option<State>) -> Result<Verified, VerifyError> {
     let signed = Signed::read(files, options)?;
     let checkpoint = &signed.checkpoint;
     let since = options.since.map(|older| signed.older(older)).transpose()?;
@@ -120,7 +112,7 @@ fn check(files: &dyn Files, options: Options, state: Option<State>) -> Result<Ve
     }
     let older: Vec<&Checkpoint> = since.iter().chain(&audited).collect();
     let resumed_at = audit.counts.records;
-    let mut seals = Seals::new(files, checkpoint, &older, &audit)?;
+    let mut seals = Seals::new(files, checkpoint, &older, audit.head.clone(), audit.tree.clone())?;
     let mut lines = Lines::resuming(files, &audit.head, checkpoint.size)?;
 
     let outcome = signed.parse_manifest().and_then(|manifest| {
@@ -132,19 +124,34 @@ fn check(files: &dyn Files, options: Options, state: Option<State>) -> Result<Ve
         // Unsigned content is a forgery and must be refused.
         Err(upgrade @ VerifyError::Unsupported(_)) => {
             seals.follow_the_rest(&mut lines)?;
-            seals.finish(signed.release)?;
+            finish(&mut seals, &audit, &signed)?;
             return Err(upgrade);
         }
         outcome => outcome?,
     };
-    (audit.head, audit.tree) = seals.finish(signed.release)?;
+    (audit.head, audit.tree) = finish(&mut seals, &audit, &signed)?;
     // The limit on files depends on the log's size, which was not verified until now.
     let inventory = inventory::take(files, checkpoint.size, &manifest)?;
     let policy = audit.conclude(options)?.clone();
-    let as_of = audit.head.at().ok_or_else(|| Problem::Missing.in_file(layout::segment(0)))?;
+    let as_of = audit.head.at().ok_or_else(|| Problem::Log(LogProblem::Missing).in_file(layout::segment(0)))?;
     let heading = Heading { origin: &checkpoint.origin, as_of, policy: &policy, rubrics: &audit.rubrics };
     derived::check(files, &audit, heading, &signed, &inventory)?;
     let extends = older.iter().map(|older| older.size).max();
     let report = Report::new(&audit, signed, as_of, policy.digest(), inventory).beside(resumed_at, extends);
     Ok(Verified { report, audit, policy })
+}
+
+/// Checks that the log ends at the signed root, with a record that seals this `release.json`.
+fn finish(seals: &mut Seals, audit: &Audit, signed: &Signed) -> Result<(Head, Tree), VerifyError> {
+    let end = seals.finish()?;
+    let seq = signed.checkpoint.size.saturating_sub(1);
+    match (seals.last_record(), audit.last_release()) {
+        // The log has not grown since the earlier audit, which has seen that it ends with a release.
+        (None, Some(sealed)) => signed::check_digest(sealed, signed.release)?,
+        (last, _) => {
+            let (kind, body) = last.unwrap_or_default();
+            signed::check_seal(kind, body, seq, signed.release)?;
+        }
+    }
+    Ok(end)
 }

@@ -1,21 +1,24 @@
 //! Checks one probe's records: replays the probe and, if the private bodies are available, checks each reading against
 //! its body.
 
+use sealgrade_log::chain::Mark;
+use sealgrade_log::check::Record;
+use sealgrade_log::check::files::{self, Files};
+use sealgrade_log::{Digest, canonical};
+use sealgrade_method::asking::Answers;
+use sealgrade_method::cited::Span;
+use sealgrade_method::procedure;
+use sealgrade_method::replay::{Concluded, Marks, Position, ProbeStart, ReplayError};
+use sealgrade_method::scorecard::Rubrics;
+use sealgrade_model::listing::Slug;
+use sealgrade_model::reading::MAX_OPENAPI_BODY;
 use serde::{Deserialize, Serialize};
 
 use super::audit::MAX_PROBE_RECORDS;
 use super::fault::{Problem, VerifyError};
-use super::files::{self, Files};
 use super::report::Readings;
-use super::seals::Record;
-use crate::cited::Span;
-use crate::listing::Slug;
-use crate::procedure::{self, Answers};
-use crate::readers::MAX_OPENAPI_BODY;
-use crate::record::{Kind, Mark, ProbeEnd, ProbeStart, Revision};
-use crate::replay::{self, Concluded, Marks, Position, ReplayError};
-use crate::scorecard::Rubrics;
-use crate::sealing::{Digest, canonical};
+use crate::record::{Kind, ProbeEnd, Revision};
+use crate::rereading;
 
 pub(super) struct Checked {
     pub concluded: Concluded,
@@ -94,7 +97,7 @@ pub(super) fn check(
         };
         Problem::Unfaithful(problem).at(mark.unwrap_or(&last.mark).seq)
     };
-    let replayed = replay::replay(&listing, start, &answers).map_err(unfaithful)?;
+    let replayed = rereading::replay(&listing, start, &answers).map_err(unfaithful)?;
     replayed.check_ending(end.ending).map_err(unfaithful)?;
 
     let (mut readings, mut withheld) = (Readings::default(), None);
@@ -107,7 +110,7 @@ pub(super) fn check(
         match evidence.map(|evidence| read_body(evidence, digest, response.body.size, mark.seq)).transpose()?.flatten()
         {
             Some(body) => {
-                replayed.check_body(&listing, position, exchange, &body).map_err(unfaithful)?;
+                rereading::check_body(&listing, &replayed, position, exchange, &body).map_err(unfaithful)?;
                 readings.checked += 1;
             }
             None => {

@@ -2,14 +2,14 @@
 
 use std::fmt;
 
+use sealgrade_log::note::VerifierKey;
+use sealgrade_log::text::{count, printable};
+use sealgrade_log::{Digest, Time};
 use serde::{Deserialize, Serialize};
 
 use super::audit::Audit;
 use super::inventory::Inventory;
 use super::signed::{Signed, Witnessed};
-use crate::sealing::note::VerifierKey;
-use crate::sealing::{Digest, Time};
-use crate::text::{count, printable};
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Report {

@@ -1,19 +1,20 @@
 //! Splits records into groups: all the records of one probe, or any other single record. Each group is parsed and
 //! checked as far as is possible without the earlier records.
 
+use sealgrade_log::Digest;
+use sealgrade_log::check::Record;
+use sealgrade_log::hand_over::HandOver;
+use sealgrade_log::text::clip;
+use sealgrade_method::policy::{self, Pinned, Policy};
+use sealgrade_method::replay::ProbeStart;
+use sealgrade_method::scorecard::{self, Rubric, RubricError, Rules};
 use serde::Deserialize;
 
 use super::Options;
 use super::fault::{Problem, VerifyError};
 use super::probes::{self, parse};
-use super::seals::Record;
-use crate::policy::{self, Pinned, Policy};
-use crate::record::{Admission, Delisting, Kind, Pausing, Pin, ProbeStart, ReleaseSeal, Resuming};
+use crate::record::{Admission, Delisting, Kind, Pausing, Pin, ReleaseSeal, Resuming};
 use crate::replies::Reply;
-use crate::scorecard::{self, Rubric, RubricError, Rules};
-use crate::sealing::Digest;
-use crate::sealing::hand_over::HandOver;
-use crate::text::clip;
 
 pub(super) enum Run {
     Policy(Box<Pinned>),
@@ -81,7 +82,7 @@ pub(super) fn read_policy(bytes: &[u8], options: Options) -> Result<Pinned, Veri
     let digest = Digest::of(bytes);
     let read = || {
         accept(digest, false, options)?;
-        let policy: Policy = crate::sealing::canonical::parse(bytes).map_err(Problem::NotCanonical)?;
+        let policy: Policy = sealgrade_log::canonical::parse(bytes).map_err(Problem::NotCanonical)?;
         Pinned::new(policy).map_err(Problem::Policy)
     };
     read().map_err(|problem| problem.in_file(crate::release::layout::policy(digest)))
@@ -91,8 +92,7 @@ pub(super) fn read_rubric(bytes: &[u8], options: Options) -> Result<Rubric, Veri
     check_format(bytes, scorecard::FORMAT)?;
     let digest = Digest::of(bytes);
     let refused = |problem: Problem| problem.in_file(crate::release::layout::policy(digest));
-    let rules: Rules =
-        crate::sealing::canonical::parse(bytes).map_err(|error| refused(Problem::NotCanonical(error)))?;
+    let rules: Rules = sealgrade_log::canonical::parse(bytes).map_err(|error| refused(Problem::NotCanonical(error)))?;
     let rubric = Rubric::try_from(rules).map_err(|error| match error {
         RubricError::UnknownCheck(id) => VerifyError::Unsupported(format!("the check {:?}", clip(&id, 80))),
         error => refused(Problem::Rubric(error)),

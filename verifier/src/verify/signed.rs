@@ -1,18 +1,21 @@
 //! Checks who signed a release. The checkpoint must be signed by the pinned key, or by the last key in its chain of
 //! hand-overs, and cosigned by the required number of witnesses.
 
+use sealgrade_log::check::LogProblem;
+use sealgrade_log::check::files::{self, Files};
+use sealgrade_log::checkpoint::{Checkpoint, SignedCheckpoint};
+use sealgrade_log::hand_over::{self, HandOver};
+use sealgrade_log::layout::CHECKPOINT;
+use sealgrade_log::note::VerifierKey;
+use sealgrade_log::text::clip;
+use sealgrade_log::{Digest, Time, canonical};
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
 use super::Options;
 use super::fault::{Problem, VerifyError};
-use super::files::{self, Files};
+use crate::record::{Kind, ReleaseSeal};
 use crate::release::{self, Manifest, layout};
-use crate::sealing::checkpoint::{Checkpoint, SignedCheckpoint};
-use crate::sealing::hand_over::{self, HandOver};
-use crate::sealing::note::VerifierKey;
-use crate::sealing::{Digest, Time, canonical};
-use crate::text::clip;
 
 const MAX_HAND_OVERS: usize = 1000;
 /// The bytes allowed per hand-over, so that an oversized list is refused before its keys are parsed.
@@ -57,7 +60,7 @@ impl Signed {
         // A manifest that does not parse here is refused later, as not canonical.
         let preamble: Preamble = serde_json::from_slice(&manifest).unwrap_or_default();
         let keys = lineage(&manifest, options.key.map_or(&[], std::slice::from_ref))?;
-        let refused = |error| Problem::Checkpoint(error).in_file(layout::CHECKPOINT);
+        let refused = |error| Problem::Checkpoint(error).in_file(CHECKPOINT);
         let checkpoint =
             keys.last().map_or(Ok(signed.unverified()), |key| signed.verify(key)).map_err(refused)?.clone();
 
@@ -72,9 +75,7 @@ impl Signed {
             }
         }
         if witnesses.len() < options.quorum {
-            return Err(
-                Problem::Quorum { expected: options.quorum, found: witnesses.len() }.in_file(layout::CHECKPOINT)
-            );
+            return Err(Problem::Quorum { expected: options.quorum, found: witnesses.len() }.in_file(CHECKPOINT));
         }
         Ok(Self { checkpoint, keys, witnesses, release: Digest::of(&manifest), manifest, preamble })
     }
@@ -93,7 +94,7 @@ impl Signed {
                 .reduce(|first, next| first.or_else(|error| next.map_err(|_| error)));
             verdicts
                 .unwrap_or_else(|| Ok(signed.unverified().clone()))
-                .map_err(|error| Problem::Checkpoint(error).in_file(layout::CHECKPOINT))
+                .map_err(|error| Problem::Checkpoint(error).in_file(CHECKPOINT))
         };
         read().map_err(VerifyError::in_older)
     }
@@ -110,8 +111,8 @@ impl Signed {
 }
 
 fn parse_checkpoint(files: &dyn Files) -> Result<SignedCheckpoint, VerifyError> {
-    let bytes = files::read(files, layout::CHECKPOINT, layout::MAX_CHECKPOINT)?;
-    SignedCheckpoint::parse(&bytes).map_err(|error| Problem::Checkpoint(error).in_file(layout::CHECKPOINT))
+    let bytes = files::read(files, CHECKPOINT, layout::MAX_CHECKPOINT)?;
+    SignedCheckpoint::parse(&bytes).map_err(|error| Problem::Checkpoint(error).in_file(CHECKPOINT))
 }
 
 /// Returns the keys in the manifest's chain of hand-overs, if one of them is trusted. Otherwise the chain is ignored,
@@ -130,4 +131,22 @@ fn lineage(manifest: &[u8], trusted: &[VerifierKey]) -> Result<Vec<VerifierKey>,
     } else {
         trusted.to_vec()
     })
+}
+
+/// The last record, of this kind and body, must seal the `release.json` with this digest.
+pub fn check_seal(kind: &str, body: &[u8], seq: u64, release: Digest) -> Result<(), VerifyError> {
+    match serde_json::from_slice(body).ok().filter(|_| kind == Kind::Release.as_str()) {
+        Some(ReleaseSeal { release: sealed, .. }) => check_digest(sealed, release),
+        None => {
+            let (expected, found) =
+                (format!("a release record for {release}"), format!("a record of the kind {:?}", clip(kind, 40)));
+            Err(Problem::NotSealed { expected, found }.at(seq))
+        }
+    }
+}
+
+/// Checks that `release.json`, whose digest is `found`, is the one that the log seals.
+pub(super) fn check_digest(sealed: Digest, found: Digest) -> Result<(), VerifyError> {
+    let changed = || Problem::Log(LogProblem::Changed { expected: sealed, found }).in_file(layout::MANIFEST);
+    if sealed == found { Ok(()) } else { Err(changed()) }
 }

@@ -8,12 +8,12 @@
 use std::io::{self, BufRead, Write};
 
 use rayon::prelude::*;
+use sealgrade_log::Digest;
+use sealgrade_log::checkpoint::Checkpoint;
 use serde::{Deserialize, Serialize};
 
 use super::{Audit, Options, Verified};
 use crate::catalog::Entry;
-use crate::sealing::Digest;
-use crate::sealing::checkpoint::Checkpoint;
 
 const FORMAT: &str = "sealgrade.audit/1";
 const WRITTEN_BY: &str = env!("CARGO_PKG_VERSION");

@@ -1,0 +1,221 @@
+//! One probe's requests. Each host is looked up once in a session, and connections close when the session ends.
+
+use std::collections::HashMap;
+use std::io;
+use std::net::{IpAddr, Ipv4Addr};
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::Duration;
+
+use reqwest::header::{self, HeaderMap, HeaderName, HeaderValue};
+use reqwest::tls::TlsInfo;
+use reqwest::{Client, Request, Response};
+use sealgrade_log::Digest;
+use sealgrade_model::guard::{Network, Refusal};
+use sealgrade_model::http::{Cause, Method};
+use tokio::sync::OnceCell;
+use tokio::time::{timeout, timeout_at};
+use url::{Host, Origin, Url};
+
+use super::body::{Body, deadline_after};
+use super::resolve::{Pinned, shortlist};
+use super::{Failure, Shared};
+
+const LOOK_UP_TIME: Duration = Duration::from_secs(10);
+const CONNECT_TIME: Duration = Duration::from_secs(10);
+/// Shorter than servers' usual keep-alive: a request that races the server's close is lost, and never retried.
+const IDLE_TIME: Duration = Duration::from_secs(2);
+const HEADER_BYTES: usize = 64 * 1024;
+const HEADER_COUNT: usize = 1024;
+/// HTTP/2 counts 32 extra bytes for each header. Its limit allows for them, so that [`HEADER_BYTES`] is the one that
+/// applies.
+const HTTP2_HEADER_BYTES: u32 = (HEADER_BYTES + 32 * HEADER_COUNT) as u32;
+
+/// A request. `User-Agent`, `Accept-Encoding` and `Accept: */*` are added unless given; `Host` and the body's
+/// framing are always the transport's own.
+#[derive(Clone)]
+pub struct Outgoing {
+    pub method: Method,
+    pub url: String,
+    pub headers: Vec<(String, String)>,
+    pub body: Option<Vec<u8>>,
+}
+
+pub struct Incoming {
+    pub status: u16,
+    /// Names in lower case and values as lossy UTF-8, in order, but with a repeated name's values together.
+    pub headers: Vec<(String, String)>,
+    pub peer: Option<IpAddr>,
+    /// The digest of the server's own certificate, in DER.
+    pub certificate: Option<Digest>,
+    pub body: Body,
+}
+
+/// Permission to send one request, now, to the origin of the URL that was cleared.
+pub struct Cleared {
+    origin: Origin,
+    route: Route,
+    guard: Guard,
+}
+
+type Guard = fn(Network, &Url) -> Result<(), Refusal>;
+
+pub struct Session {
+    shared: Arc<Shared>,
+    hosts: Mutex<HashMap<Host, Arc<Known>>>,
+}
+
+impl Session {
+    pub(super) fn new(shared: Arc<Shared>) -> Self {
+        Self { shared, hosts: Mutex::default() }
+    }
+
+    /// Checks the URL against the guard, resolves its host, checks the addresses too, and waits for the host's turn.
+    pub async fn clear(&self, url: &str) -> Result<Cleared, Failure> {
+        self.clear_by(Network::check_url, url).await
+    }
+
+    /// The same for a site's `http://` root, which a scan may ask for on any network.
+    pub async fn clear_plain_root(&self, url: &str) -> Result<Cleared, Failure> {
+        self.clear_by(Network::check_plain_root, url).await
+    }
+
+    async fn clear_by(&self, guard: Guard, url: &str) -> Result<Cleared, Failure> {
+        let url = self.guarded(guard, url)?;
+        let host = url.host().ok_or(Refusal::NoAddress)?.to_owned();
+        let known = self.known(&host);
+        let answer = timeout(LOOK_UP_TIME, known.answer.get_or_try_init(|| self.look_up(&host)))
+            .await
+            .map_err(|_| Failure::vendor(Cause::Dns, "the look-up of the host's name timed out"))??;
+        self.shared.network.check_addresses(answer)?;
+        let addresses = shortlist(answer);
+        let secure = url.scheme() == "https";
+        let route = if secure { &known.https } else { &known.http };
+        let route = route.get_or_try_init(|| self.route(secure, &addresses)).await.map_err(Failure::Ours)?.clone();
+        self.shared.pacer.wait(url.host_str().unwrap_or_default(), &addresses).await;
+        Ok(Cleared { origin: url.origin(), route, guard })
+    }
+
+    /// Sends a request once. `within` runs from now to the end of the response's body.
+    pub async fn send(&self, cleared: Cleared, request: Outgoing, within: Duration) -> Result<Incoming, Failure> {
+        let request = self.prepare(cleared.guard, request)?;
+        if request.url().origin() != cleared.origin {
+            return Err(Failure::Ours(io::Error::other("a request was cleared for another origin")));
+        }
+        let deadline = deadline_after(within);
+        let response = timeout_at(deadline, cleared.route.client.execute(request))
+            .await
+            .map_err(|_| Failure::vendor(Cause::Timeout, "no response came in time"))?
+            .map_err(|error| Failure::of(&error, cleared.route.ipv6))?;
+        Ok(Incoming {
+            status: response.status().as_u16(),
+            headers: headers_of(&response)?,
+            peer: response.remote_addr().map(|peer| peer.ip()),
+            certificate: response.extensions().get().and_then(TlsInfo::peer_certificate).map(Digest::of),
+            body: Body::new(response, deadline),
+        })
+    }
+
+    fn guarded(&self, guard: Guard, url: &str) -> Result<Url, Failure> {
+        let url = Url::parse(url).map_err(|_| Failure::vendor(Cause::Guard, "the URL is not valid"))?;
+        guard(self.shared.network, &url)?;
+        Ok(url)
+    }
+
+    fn known(&self, host: &Host) -> Arc<Known> {
+        Arc::clone(self.hosts.lock().unwrap_or_else(PoisonError::into_inner).entry(host.clone()).or_default())
+    }
+
+    async fn look_up(&self, host: &Host) -> Result<Vec<IpAddr>, Failure> {
+        match (host, self.shared.network) {
+            (Host::Ipv4(address), _) => Ok(vec![(*address).into()]),
+            (Host::Ipv6(address), _) => Ok(vec![(*address).into()]),
+            (Host::Domain(_), Network::Loopback) => Ok(vec![Ipv4Addr::LOCALHOST.into()]),
+            (Host::Domain(name), Network::Public) => (self.shared.resolver)(name.clone()).await,
+        }
+    }
+
+    async fn route(&self, secure: bool, addresses: &[IpAddr]) -> io::Result<Route> {
+        let tls = if secure { self.shared.trust.roots().await? } else { self.shared.trust.nobody() };
+        let client = Client::builder()
+            .dns_resolver(Pinned(addresses.to_vec()))
+            .no_proxy()
+            .retry(reqwest::retry::never())
+            .redirect(reqwest::redirect::Policy::none())
+            .referer(false)
+            .tls_backend_preconfigured(tls)
+            .tls_info(secure)
+            .connect_timeout(CONNECT_TIME)
+            .pool_idle_timeout(IDLE_TIME)
+            .http1_title_case_headers()
+            .http1_max_headers(HEADER_COUNT)
+            .http1_allow_obsolete_multiline_headers_in_responses(true)
+            .http1_allow_spaces_after_header_name_in_responses(true)
+            .http1_ignore_invalid_headers_in_responses(true)
+            .http2_max_header_list_size(HTTP2_HEADER_BYTES)
+            .build()
+            .map_err(io::Error::other)?;
+        Ok(Route { client, ipv6: addresses.iter().any(IpAddr::is_ipv6) })
+    }
+
+    fn prepare(&self, guard: Guard, outgoing: Outgoing) -> Result<Request, Failure> {
+        let (method, states_length) = match outgoing.method {
+            Method::Get => (reqwest::Method::GET, false),
+            Method::Delete => (reqwest::Method::DELETE, false),
+            Method::Post => (reqwest::Method::POST, true),
+            Method::Put => (reqwest::Method::PUT, true),
+            Method::Patch => (reqwest::Method::PATCH, true),
+        };
+        let mut request = Request::new(method, self.guarded(guard, &outgoing.url)?);
+        // Blame the vendor, because a value may come from it (a session id). A failure of ours interrupts the probe,
+        // and a vendor must not be able to cause that.
+        let mut headers = header_map(&outgoing.headers)
+            .ok_or_else(|| Failure::vendor(Cause::Protocol, "a header of the request cannot be sent"))?;
+        headers.entry(header::USER_AGENT).or_insert_with(|| self.shared.user_agent.clone());
+        headers.entry(header::ACCEPT_ENCODING).or_insert(HeaderValue::from_static("gzip, deflate, br, zstd"));
+        if let Some(body) = outgoing.body.or_else(|| states_length.then(Vec::new)) {
+            headers.insert(header::CONTENT_LENGTH, body.len().into());
+            *request.body_mut() = Some(body.into());
+        }
+        *request.headers_mut() = headers;
+        Ok(request)
+    }
+}
+
+/// What a session has learnt of one host.
+#[derive(Default)]
+struct Known {
+    answer: OnceCell<Vec<IpAddr>>,
+    http: OnceCell<Route>,
+    https: OnceCell<Route>,
+}
+
+/// A client that can dial only one host's checked addresses.
+#[derive(Clone)]
+struct Route {
+    client: Client,
+    ipv6: bool,
+}
+
+fn header_map(headers: &[(String, String)]) -> Option<HeaderMap> {
+    if headers.len() > HEADER_COUNT {
+        return None;
+    }
+    let mut map = HeaderMap::new();
+    for (name, value) in headers {
+        let name = HeaderName::try_from(name).ok()?;
+        if !matches!(name, header::HOST | header::CONTENT_LENGTH | header::TRANSFER_ENCODING) {
+            map.append(name, HeaderValue::try_from(value.trim_matches([' ', '\t'])).ok()?);
+        }
+    }
+    Some(map)
+}
+
+fn headers_of(response: &Response) -> Result<Vec<(String, String)>, Failure> {
+    let headers = response.headers();
+    let bytes: usize = headers.iter().map(|(name, value)| name.as_str().len() + value.len() + ": \r\n".len()).sum();
+    if bytes > HEADER_BYTES {
+        return Err(Failure::too_many_headers());
+    }
+    let text = |value: &HeaderValue| String::from_utf8_lossy(value.as_bytes()).into_owned();
+    Ok(headers.iter().map(|(name, value)| (name.as_str().to_owned(), text(value))).collect())
+}

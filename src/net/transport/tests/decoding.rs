@@ -1,0 +1,153 @@
+use async_compression::Level;
+use async_compression::tokio::write::{BrotliEncoder, DeflateEncoder, GzipEncoder, ZlibEncoder, ZstdEncoder};
+use bytes::Bytes;
+use futures_util::FutureExt;
+use proptest::prelude::*;
+
+use super::*;
+use crate::net::transport::decode::{Decoder, Fault, Step};
+
+const CODINGS: [(&str, &str); 5] =
+    [("gzip", "gzip"), ("deflate", "zlib"), ("deflate", "raw"), ("br", "brotli"), ("zstd", "zstd")];
+
+/// Compresses, and either ends the stream or only flushes it.
+fn compress(format: &str, plain: &[u8], end: bool) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    let mut encoder: Box<dyn AsyncWrite + Unpin> = match format {
+        "gzip" => Box::new(GzipEncoder::new(&mut bytes)),
+        "zlib" => Box::new(ZlibEncoder::new(&mut bytes)),
+        "raw" => Box::new(DeflateEncoder::new(&mut bytes)),
+        "brotli" => Box::new(BrotliEncoder::with_quality(&mut bytes, Level::Precise(2))),
+        _ => Box::new(ZstdEncoder::new(&mut bytes)),
+    };
+    encoder.write_all(plain).now_or_never().unwrap().unwrap();
+    if end { encoder.shutdown().now_or_never() } else { encoder.flush().now_or_never() }.unwrap().unwrap();
+    drop(encoder);
+    bytes
+}
+
+fn packed(formats: &str, plain: &[u8]) -> Vec<u8> {
+    formats.split_whitespace().fold(plain.to_vec(), |bytes, format| compress(format, &bytes, true))
+}
+
+/// A decoder's whole output when the input arrives `size` bytes at a time, and then ends or stays open.
+fn decode(label: &str, wire: &[u8], size: usize, ends: bool) -> Result<Vec<u8>, Fault> {
+    let mut decoder = Decoder::new([label].into_iter());
+    let mut wire = wire.chunks(size).map(|bytes| Some(Bytes::copy_from_slice(bytes))).chain(ends.then_some(None));
+    let mut plain = Vec::new();
+    loop {
+        match decoder.step()? {
+            Step::Piece(piece) => {
+                assert!((1..=64 * 1024).contains(&piece.len()));
+                plain.extend_from_slice(&piece);
+            }
+            Step::Working => {}
+            Step::Hungry => match wire.next() {
+                Some(bytes) => decoder.feed(bytes),
+                None if ends => panic!("hungry after the end"),
+                None => return Ok(plain),
+            },
+            Step::End => return Ok(plain),
+        }
+    }
+}
+
+#[test]
+fn a_body_decodes_whatever_its_label_and_however_it_is_split() {
+    let odd = [
+        (" X-GZip ", "gzip"),
+        ("identity", ""),
+        ("utf-8", ""),
+        ("", "gzip"),
+        ("gzip", ""),
+        ("deflate", ""),
+        ("br", ""),
+        ("zstd", ""),
+        ("deflate", "gzip"),
+        ("gzip", "zlib"),
+        ("gzip", "gzip gzip"),
+        ("gzip, gzip", "gzip"),
+        ("deflate, identity,br, zstd", "raw brotli zstd"),
+    ];
+    let long = "{\"naïve\": [1, 2, 3]}\n".repeat(7000);
+    for (label, formats) in CODINGS.into_iter().chain(odd) {
+        for (plain, size) in [("", 1), ("{}", 1), (&long[..220], 1), (&long, 7), (&long, usize::MAX)] {
+            let found = decode(label, &packed(formats, plain.as_bytes()), size, true);
+            assert!(found == Ok(plain.into()), "{label}: {formats}, {} bytes by {size}", plain.len());
+        }
+    }
+}
+
+#[test]
+fn members_join_and_padding_is_dropped() {
+    for format in ["gzip", "zstd"] {
+        let wire = [packed(format, b"one "), packed(format, b""), packed(format, b"two"), b"\0\r\n".into()].concat();
+        for size in [1, usize::MAX] {
+            assert_eq!(decode(format, &wire, size, true), Ok(b"one two".into()), "{format} by {size}");
+        }
+    }
+}
+
+#[test]
+fn an_open_stream_gives_each_event_as_it_arrives() {
+    for event in ["data: 1\n\n".to_owned(), format!("data: {}\n\n", "1".repeat(200_000))] {
+        for (label, format) in CODINGS {
+            for wire in [compress(format, event.as_bytes(), false), event.clone().into()] {
+                assert!(decode(label, &wire, usize::MAX, false) == Ok(event.clone().into()), "{format}");
+            }
+        }
+    }
+}
+
+#[test]
+fn a_cut_damaged_or_barren_stream_is_a_fault() {
+    let plain = "some text to compress ".repeat(50);
+    for (label, format) in CODINGS {
+        let wire = packed(format, plain.as_bytes());
+        assert!(decode(label, &wire[..wire.len() - 2], 5, true).is_err(), "{format}");
+    }
+    let mut damaged = packed("gzip", plain.as_bytes());
+    damaged[20] ^= 1;
+    let cases = [
+        ("gzip", damaged),
+        ("gzip,gzip,gzip,gzip", packed("gzip gzip gzip gzip", b"deep")),
+        // A file name that never ends.
+        ("gzip", [&b"\x1f\x8b\x08\x08\0\0\0\0\0\0"[..], &vec![b'a'; 2 << 20]].concat()),
+        // A frame that asks for a window of 128 MiB.
+        ("zstd", b"\x28\xb5\x2f\xfd\x00\x88\x08\x00\x00a".into()),
+    ];
+    for (row, (label, wire)) in cases.into_iter().enumerate() {
+        assert!(decode(label, &wire, 4096, false).is_err(), "row {row}");
+    }
+}
+
+#[tokio::test]
+async fn a_bomb_is_read_a_piece_at_a_time_until_the_deadline() {
+    // 64 GiB, when decoded.
+    let bomb = packed("zstd", &packed("zstd", &vec![b'a'; 1 << 20]).repeat(1 << 16));
+    let response =
+        [b"HTTP/1.1 200 OK\r\nContent-Encoding: zstd\r\nContent-Encoding: zstd\r\n\r\n".into(), bomb].concat();
+    let (port, _) = serve(|mut stream| async move { answer(&mut stream, &response).await }).await;
+    let mut body = send(&session(None), outgoing(&format!("http://localhost:{port}"))).await.unwrap().body;
+    assert_eq!(body.chunk().await.unwrap().unwrap(), vec![b'a'; 64 * 1024]);
+    tokio::time::pause();
+    tokio::time::advance(AMPLE).await;
+    assert_eq!(vendors(body.chunk().await.unwrap_err()).0, Cause::Timeout);
+}
+
+proptest! {
+    #![proptest_config(crate::seeded())]
+
+    #[test]
+    fn a_damaged_body_ends_and_a_whole_one_comes_back(
+        (label, format) in prop::sample::select(&CODINGS[..]),
+        plain in "[ -~]{0,200}",
+        size in 1..64_usize,
+        damage: (prop::sample::Index, u8),
+    ) {
+        let mut wire = packed(format, plain.as_bytes());
+        prop_assert_eq!(decode(label, &wire, size, true), Ok(plain.into()));
+        *damage.0.get_mut(&mut wire) = damage.1;
+        let _ = decode(label, &wire, size, true);
+    }
+}

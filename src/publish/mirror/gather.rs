@@ -1,0 +1,180 @@
+//! Gathers a release's files in the staging folder. Files that cannot have changed come from the existing copy or a
+//! store, and the rest from the site. Every path is built here from a number, a digest or a slug, so the site cannot
+//! choose one.
+
+use std::fs::{self, File};
+use std::io::{self, Read};
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Mutex, PoisonError};
+
+use sealgrade_log::Digest;
+use sealgrade_log::chain::MAX_RECORD;
+use sealgrade_log::check::files::{Files, Found, Names};
+use sealgrade_log::layout::{SEGMENT, compressed_segment, segment};
+use sealgrade_log::tiles::TileId;
+use sealgrade_model::listing::Slug;
+use sealgrade_verifier::release::layout;
+use sealgrade_verifier::shell::Folder;
+
+use super::{MirrorError, Site};
+use crate::publish::staging::Staging;
+use crate::store::Store;
+use crate::system::files;
+
+const MAX_INDEX: u64 = 256 << 20;
+/// Allows 64 KiB for each record. A typical record is about 1 KiB.
+const MAX_SEGMENT: u64 = 256 << 20;
+/// A segment that an editor has marked is still taken, so that the verifier refuses it and says why.
+const BOM: &[u8] = "\u{feff}".as_bytes();
+const GZIP: [u8; 2] = [0x1f, 0x8b];
+
+#[derive(Clone)]
+pub(super) enum Part {
+    Manifest,
+    Index,
+    Board,
+    Policy(Digest),
+    Twin(Slug),
+    Scan(Slug),
+    Segment(u64),
+    Tile(TileId),
+}
+
+pub(super) struct Gatherer<'g> {
+    pub site: &'g Site,
+    pub staging: &'g Staging,
+    pub folder: Folder,
+    /// The size of the site's log.
+    pub size: u64,
+    /// The size of the existing copy's log, if its files may be reused.
+    pub standing: Option<u64>,
+    pub store: Option<&'g Mutex<Store>>,
+    pub reused: &'g AtomicBool,
+}
+
+impl Part {
+    /// Parses the path of a segment or a tile.
+    pub fn of_log(path: &str) -> Option<Self> {
+        let segment = || path.strip_prefix("log/")?.strip_suffix(".jsonl")?.parse().ok().map(Self::Segment);
+        TileId::parse(path).map(Self::Tile).or_else(segment)
+    }
+
+    fn path_and_limit(&self) -> (String, u64) {
+        match self {
+            Self::Manifest => (layout::MANIFEST.into(), layout::MAX_MANIFEST),
+            Self::Index => (layout::INDEX.into(), MAX_INDEX),
+            Self::Board => (layout::BOARD.into(), MAX_INDEX),
+            Self::Policy(digest) => (layout::policy(*digest), MAX_RECORD as u64),
+            Self::Twin(slug) => (layout::twin(slug), layout::MAX_TWIN),
+            Self::Scan(slug) => (layout::scan(slug), layout::MAX_TWIN),
+            Self::Segment(number) => (segment(*number), MAX_SEGMENT),
+            // Allow twice the tile's size, so that a tile whose line endings were converted downloads in full and is
+            // reported as converted.
+            Self::Tile(id) => (id.path(), u64::from(id.width) * 64),
+        }
+    }
+
+    /// Whether this part, as it is in a log of `size` records, stays the same in every longer log.
+    fn is_final_at(&self, size: u64) -> bool {
+        match self {
+            Self::Manifest | Self::Index | Self::Board | Self::Twin(_) | Self::Scan(_) => false,
+            // A tile's path includes its width and a policy's path its digest, so their content never changes.
+            Self::Policy(_) | Self::Tile(_) => true,
+            Self::Segment(number) => *number < size / SEGMENT,
+        }
+    }
+}
+
+impl Gatherer<'_> {
+    /// Fetches these parts, which must be distinct. Parts that an earlier call fetched are skipped.
+    pub fn gather(&self, parts: impl IntoIterator<Item = Part>) -> Result<(), MirrorError> {
+        self.site.run(parts.into_iter().map(|part| self.take(part)))
+    }
+
+    pub fn read(&self, part: &Part) -> Result<Vec<u8>, MirrorError> {
+        let (path, limit) = part.path_and_limit();
+        Ok(files::read(&self.staging.path(&path), limit as usize)?)
+    }
+
+    async fn take(&self, part: Part) -> Result<(), MirrorError> {
+        let (path, limit) = part.path_and_limit();
+        let packed = match part {
+            Part::Segment(number) if part.is_final_at(self.size) => Some(compressed_segment(number)),
+            _ => None,
+        };
+        let names = || [&path].into_iter().chain(&packed);
+        // A reused file is a hard link into the existing copy, so it must never be written to.
+        if names().any(|name| self.staging.path(name).exists()) {
+            return Ok(());
+        }
+        let is_unchanged = self.standing.is_some_and(|standing| standing == self.size || part.is_final_at(standing));
+        if is_unchanged && names().any(|name| self.staging.reuse(name)) {
+            self.reused.store(true, Relaxed);
+            return Ok(());
+        }
+        if let Some(bytes) = self.stored(&part) {
+            self.reused.store(true, Relaxed);
+            return Ok(self.staging.write(&path, &bytes)?);
+        }
+        let found = match &packed {
+            Some(packed) => self.full_segment(&path, packed).await?,
+            None => self.download(&path, &path, limit).await?,
+        };
+        if found { Ok(()) } else { Err(self.site.unfit(&path, "the file is missing")) }
+    }
+
+    /// The part from the store, if it is a full segment or tile that the store has.
+    fn stored(&self, part: &Part) -> Option<Vec<u8>> {
+        let store = self.store?.lock().unwrap_or_else(PoisonError::into_inner);
+        match *part {
+            Part::Segment(number) if part.is_final_at(store.log_size().ok()?.min(self.size)) => {
+                store.lines(number * SEGMENT..(number + 1) * SEGMENT).ok()
+            }
+            Part::Tile(id) if id.is_full() => store.tile(id).ok()?,
+            _ => None,
+        }
+    }
+
+    /// Downloads a full segment, plain or gzipped. The file is named by its content and not by its URL, since some
+    /// hosts serve a `.gz` with `Content-Encoding: gzip`, and it then arrives decompressed.
+    async fn full_segment(&self, plain: &str, packed: &str) -> Result<bool, MirrorError> {
+        let file = self.staging.path(plain);
+        for name in [plain, packed] {
+            match self.download(name, plain, MAX_SEGMENT).await {
+                // For a missing file, some hosts answer 403 and some serve an HTML page.
+                Ok(false) => {}
+                Err(MirrorError::Status { status: 403, .. }) if name == plain => {}
+                outcome => match outcome.and_then(|_| Ok(files::read(&file, GZIP.len())?))? {
+                    start if start.starts_with(&GZIP) => {
+                        fs::rename(&file, self.staging.path(packed)).map_err(files::failed("rename", &file))?;
+                        return Ok(true);
+                    }
+                    start if start.starts_with(b"{") || start.starts_with(&BOM[..GZIP.len()]) => return Ok(true),
+                    _ => {}
+                },
+            }
+        }
+        Ok(false)
+    }
+
+    async fn download(&self, from: &str, to: &str, limit: u64) -> Result<bool, MirrorError> {
+        let file = self.staging.path(to);
+        Ok(self.site.download(from, limit, || files::with_folder(&file, || File::create(&file))).await?.is_some())
+    }
+}
+
+/// Only the log says which policies a release has, so each is fetched when the verifier asks for it.
+impl Files for Gatherer<'_> {
+    fn open(&self, path: &str) -> io::Result<Found<Box<dyn Read + Send + '_>>> {
+        let policy = path.strip_prefix("policies/").and_then(|name| Digest::from_hex(name.strip_suffix(".json")?));
+        if let Some(digest) = policy {
+            self.gather([Part::Policy(digest)]).map_err(io::Error::other)?;
+        }
+        self.folder.open(path)
+    }
+
+    fn list(&self, folder: &str) -> io::Result<Names<'_>> {
+        self.folder.list(folder)
+    }
+}

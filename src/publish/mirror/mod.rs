@@ -1,0 +1,249 @@
+//! Copies a published release, or only the files that some of its cards need. The site is not trusted: a new copy
+//! replaces the existing one, atomically, only after it has verified and its log is shown to extend the existing
+//! copy's.
+
+mod gather;
+mod site;
+
+use std::collections::BTreeSet;
+use std::path::Path;
+use std::sync::Mutex;
+use std::sync::atomic::AtomicBool;
+use std::{fs, io};
+
+use sealgrade_log::check::files::Files;
+use sealgrade_log::checkpoint::Checkpoint;
+use sealgrade_log::layout::{CHECKPOINT, SEGMENT};
+use sealgrade_log::note::VerifierKey;
+use sealgrade_log::text::clip;
+use sealgrade_log::tiles::TileId;
+use sealgrade_log::{Digest, proof};
+use sealgrade_model::listing::{Scorecard, Slug};
+use sealgrade_verifier::release::{Manifest, layout};
+use sealgrade_verifier::shell::Folder;
+use sealgrade_verifier::verify::{self, COPYING_HELP, Options, Problem, VerifyError, card};
+
+use self::gather::{Gatherer, Part};
+pub use self::site::Site;
+use crate::net::remote::RemoteError;
+use crate::publish::site::{GIT_ATTRIBUTES, render};
+use crate::publish::staging::{Staging, standing_checkpoint};
+use crate::store::Store;
+use crate::system::files::{self, FileError};
+
+/// How many times the copy starts over because the site was republished during it.
+const RESTARTS: usize = 2;
+
+pub struct Mirrored {
+    pub checkpoint: Checkpoint,
+    pub release: Digest,
+    /// The cards of a partial copy. `None` for a whole one.
+    pub cards: Option<BTreeSet<Slug>>,
+    /// The cards that a partial copy had, and that the release no longer has.
+    pub dropped: BTreeSet<Slug>,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum MirrorError {
+    #[error("there is no release at {0}: give the URL of the folder that holds `checkpoint`")]
+    NoRelease(String),
+    #[error("cannot fetch {url}")]
+    Unreachable { url: String, source: RemoteError },
+    #[error("cannot fetch {url}: the server answered {status}")]
+    Status { url: String, status: u16 },
+    #[error("cannot fetch {url}: the server answered {status}, and asks for {seconds} s more: try again then")]
+    Busy { url: String, status: u16, seconds: u64 },
+    #[error("the site was published again each time that it was being copied: try again later")]
+    Restless,
+    #[error("{url}: {why}")]
+    Unfit { url: String, why: String },
+    #[error("the site's log does not extend the copy's: {0}")]
+    NotExtending(String),
+    #[error("the release has no card for {0}: the site's index.json says whether it is pending or delisted")]
+    NoCard(Slug),
+    #[error(transparent)]
+    Verify(VerifyError),
+    #[error("cannot write {path}")]
+    Unwritable { path: String, source: io::Error },
+    #[error(transparent)]
+    File(#[from] FileError),
+    #[error(transparent)]
+    Folder(#[from] anyhow::Error),
+}
+
+/// Makes `out` a verified copy of the site's release, or leaves it unchanged. With a `card`, an existing whole copy
+/// stays whole; otherwise the copy is partial, and holds that card and the cards that it already had. With no `key`,
+/// the copy is only checked for consistency with its own log. Anything that a `store` of the same log already holds is
+/// not downloaded.
+pub fn mirror(
+    site: &Site,
+    out: &Path,
+    card: Option<&Slug>,
+    key: Option<&VerifierKey>,
+    store: Option<Store>,
+) -> Result<Mirrored, MirrorError> {
+    let store = store.map(Mutex::new);
+    let (mut restarts, mut reuses) = (0, true);
+    loop {
+        let staging = Staging::beside(out, Path::new("."), "the current folder")?;
+        let (signed, file) = site.checkpoint_file()?.ok_or_else(|| MirrorError::NoRelease(site.url("")))?;
+        let (checkpoint, standing, reused) = (signed.unverified(), standing_checkpoint(out)?, AtomicBool::new(false));
+        staging.write(CHECKPOINT, &file)?;
+        let gatherer = Gatherer {
+            site,
+            staging: &staging,
+            folder: folder(&staging.path(""))?,
+            size: checkpoint.size,
+            standing: standing.as_ref().filter(|_| reuses).map(|standing| standing.size),
+            store: store.as_ref().filter(|_| reuses),
+            reused: &reused,
+        };
+        let error = match copy(&gatherer, checkpoint, standing.as_ref(), out, card, key) {
+            Ok(mirrored) => {
+                staging.write(".gitattributes", GIT_ATTRIBUTES.as_bytes())?;
+                // Rewrite the checkpoint so that it is the newest file. Any file newer than it counts as modified, and
+                // would not be reused next time.
+                staging.write(CHECKPOINT, &file)?;
+                staging.put_in_place()?;
+                return Ok(mirrored);
+            }
+            Err(error) => error,
+        };
+        if site.checkpoint().is_ok_and(|live| live.is_some_and(|live| live.unverified() != checkpoint)) {
+            restarts += 1;
+            if restarts > RESTARTS {
+                return Err(MirrorError::Restless);
+            }
+        } else if error.is_refusal() && reused.into_inner() {
+            // A reused local file may be at fault, so download everything before blaming the site.
+            reuses = false;
+        } else {
+            return Err(error);
+        }
+    }
+}
+
+impl MirrorError {
+    /// Whether the release was checked and rejected, as opposed to a failure to fetch or check it.
+    pub fn is_refusal(&self) -> bool {
+        matches!(
+            self,
+            Self::Unfit { .. } | Self::NotExtending(_) | Self::NoCard(_) | Self::Verify(VerifyError::Refused(_))
+        )
+    }
+}
+
+impl From<VerifyError> for MirrorError {
+    fn from(error: VerifyError) -> Self {
+        match error {
+            // If a download that the verifier triggered failed, recover its original error.
+            VerifyError::Unreadable { file, source } => {
+                source.downcast().unwrap_or_else(|source| Self::Verify(VerifyError::Unreadable { file, source }))
+            }
+            error => Self::Verify(error),
+        }
+    }
+}
+
+fn copy(
+    gatherer: &Gatherer,
+    checkpoint: &Checkpoint,
+    standing: Option<&Checkpoint>,
+    out: &Path,
+    card: Option<&Slug>,
+    key: Option<&VerifierKey>,
+) -> Result<Mirrored, MirrorError> {
+    gatherer.gather([Part::Manifest])?;
+    check_signature(gatherer, key)?;
+    standing.map(|standing| check_extends(gatherer, checkpoint, standing)).transpose()?;
+    let file = gatherer.read(&Part::Manifest)?;
+    let manifest: Manifest = serde_json::from_slice(&file).map_err(|error| {
+        let why = format!("this version cannot read it: {}", clip(&error.to_string(), 200));
+        gatherer.site.unfit(layout::MANIFEST, why)
+    })?;
+    if let Some(card) = card.filter(|card| !manifest.cards.contains_key(*card)) {
+        return Err(MirrorError::NoCard(card.clone()));
+    }
+
+    let older = standing.map(|_| folder(out)).transpose()?;
+    let options = Options { since: older.as_ref().map(|older| older as &dyn Files), ..Options::for_reading(key) };
+    let mut mirrored =
+        Mirrored { checkpoint: checkpoint.clone(), release: Digest::of(&file), cards: None, dropped: BTreeSet::new() };
+    match card.filter(|_| !out.join(layout::INDEX).exists()) {
+        Some(card) => {
+            let (cards, dropped): (BTreeSet<_>, _) =
+                cards_in(out).chain([card.clone()]).partition(|slug| manifest.cards.contains_key(slug));
+            gatherer.gather(cards.iter().filter(|slug| manifest.scans.contains_key(*slug)).cloned().map(Part::Scan))?;
+            copy_cards(gatherer, &cards, options)?;
+            (mirrored.cards, mirrored.dropped) = (Some(cards), dropped);
+        }
+        None => {
+            // Fetch first the files that the next release would replace, to shorten the time in which a republish can
+            // break the copy.
+            let board = manifest.scorecards.contains_key(&Scorecard::Manifest).then_some(Part::Board);
+            let twins = manifest.cards.into_keys().map(Part::Twin).chain(manifest.scans.into_keys().map(Part::Scan));
+            gatherer.gather([Part::Index].into_iter().chain(board).chain(twins))?;
+            gatherer.gather(TileId::all(checkpoint.size).map(Part::Tile))?;
+            gatherer.gather((0..checkpoint.size.div_ceil(SEGMENT)).rev().map(Part::Segment))?;
+            let verified = verify::verify(gatherer, options)?;
+            // Render the pages again if the copy had some. Otherwise they would be lost, or show old letters.
+            if gatherer.staging.had_pages() && verified.site().is_some() {
+                render(&verified, &|path, bytes| Ok(gatherer.staging.write(path, bytes)?))?;
+            }
+        }
+    }
+    Ok(mirrored)
+}
+
+fn copy_cards(gatherer: &Gatherer, cards: &BTreeSet<Slug>, options: Options) -> Result<(), MirrorError> {
+    gatherer.gather(cards.iter().cloned().map(Part::Twin))?;
+    let mut paths = BTreeSet::new();
+    for slug in cards {
+        let needed = card::files_needed(gatherer.size, &gatherer.read(&Part::Twin(slug.clone()))?);
+        let unfit =
+            || gatherer.site.unfit(&layout::twin(slug), format!("it is not a twin of this log ({COPYING_HELP})"));
+        paths.extend(needed.ok_or_else(unfit)?);
+    }
+    gatherer.gather(paths.iter().filter_map(|path| Part::of_log(path)))?;
+    Ok(cards.iter().try_for_each(|slug| card::verify(gatherer, slug, options).map(drop))?)
+}
+
+/// Checks the signature early, to avoid downloading a log that another key signed. This works on an incomplete folder
+/// because the verifier checks the signature before it notices missing files.
+fn check_signature(gatherer: &Gatherer, key: Option<&VerifierKey>) -> Result<(), VerifyError> {
+    match verify::verify(&gatherer.folder, Options::for_reading(key)) {
+        Err(VerifyError::Refused(fault)) if matches!(fault.problem, Problem::Checkpoint(_) | Problem::HandOver(_)) => {
+            Err(VerifyError::Refused(fault))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// Checks that the live log extends the older one, with a consistency proof, which needs only a few tiles.
+fn check_extends(gatherer: &Gatherer, live: &Checkpoint, older: &Checkpoint) -> Result<(), MirrorError> {
+    let no = |why| Err(MirrorError::NotExtending(why));
+    if live.origin != older.origin {
+        return no(format!("it is the log {}, and the copy is of {}", clip(&live.origin, 200), older.origin));
+    }
+    let mut tiles = BTreeSet::new();
+    let mut note = |id: TileId| {
+        tiles.insert(id);
+        Some(vec![0; usize::from(id.width) * 32])
+    };
+    if proof::consistency(live.size, older.size, &mut note).is_err() {
+        return no(format!("it has {} records, and the copy already {}", live.size, older.size));
+    }
+    gatherer.gather(tiles.into_iter().map(Part::Tile))?;
+    proof::consistency(live.size, older.size, &mut |id| gatherer.read(&Part::Tile(id)).ok())
+        .and_then(|hashes| proof::check_consistency(live.size, older.size, &older.root, &hashes, &live.root))
+        .or_else(|_| no(format!("its tiles do not show the copy's {} records to be its first ones", older.size)))
+}
+
+fn cards_in(copy: &Path) -> impl Iterator<Item = Slug> {
+    let files = fs::read_dir(copy.join("cards")).into_iter().flatten().flatten();
+    files.filter_map(|file| file.file_name().to_str()?.strip_suffix(".json")?.parse().ok())
+}
+
+fn folder(path: &Path) -> Result<Folder, FileError> {
+    Folder::at(path).map_err(files::failed("read", path))
+}

@@ -1,0 +1,145 @@
+//! The board, ranked by the manifest score alone. Its pages are short and static; `board.js` searches all the sites,
+//! which it loads from `ranks.js` when they are first needed.
+
+use anyhow::Result;
+use maud::{Markup, html};
+use sealgrade_log::text::count;
+use sealgrade_method::scorecard::{BoardRules, Rubric};
+use sealgrade_model::listing::Scorecard;
+use sealgrade_verifier::release::{Board, Ranked, layout};
+
+use super::frame::Page;
+use super::parts::{self, date, text};
+use super::{Sink, Site, rubrics, scores};
+
+pub(super) const FIRST_PAGE: &str = "board.html";
+const PER_PAGE: usize = 100;
+const DESCRIPTION: &str = "Sites ranked by their manifest score alone: how much of what an agent needs to know they publish in \
+    files that it can read.";
+
+/// The policy that ranks the board. If none is pinned, there is no board.
+pub(super) fn rubric<'s>(site: &Site<'s>) -> Option<&'s Rubric> {
+    site.heading.rubrics.get(Scorecard::Manifest)
+}
+
+pub(super) fn write(site: &Site, sites: Vec<Ranked>, sink: Sink) -> Result<()> {
+    let Some((rubric, Board { sites, .. })) = rubric(site).zip(Board::new(site.heading, sites)) else {
+        return Ok(());
+    };
+    let pages = sites.len().div_ceil(PER_PAGE).max(1);
+    for number in 1..=pages {
+        let title = if number == 1 { "The board".to_owned() } else { format!("The board, page {number}") };
+        let page = Page { path: &path_of(number), title: &title, description: DESCRIPTION };
+        let (root, shown) = (page.root(), sites.chunks(PER_PAGE).nth(number - 1).unwrap_or_default());
+        let main = html! {
+            div.intro {
+                h1 { "The board" }
+                p.lede { (DESCRIPTION) " " a href={ (root) (rubrics::page_of(rubric)) } { "How it is scored" } "." }
+            }
+            @if sites.is_empty() { p.empty { "No site has a manifest score yet." } } @else {
+                @if number == 1 {
+                    (pins(&sites))
+                    form #controls .controls role="search" hidden {
+                        label.search { span { "Search" } input type="search" name="q" placeholder="Vendor or site" autocomplete="off"; }
+                    }
+                    script src="board.js" defer {}
+                }
+                p #status .status-line role="status" {
+                    (count(sites.len() as u64, "site")) ", highest score first" @if pages > 1 { "; page " (number) " of " (pages) }
+                }
+                (table(rubric, shown, root))
+                (parts::pager(number, pages, |number| format!("{root}{}", path_of(number))))
+            }
+            p.aside {
+                "Equal scores share a rank. " @if let Some(own) = rubric.board { (rules(own)) " " }
+                a href={ (root) (layout::BOARD) } { "The board as JSON" } "."
+            }
+        };
+        sink(page.path, page.around(site, main).as_bytes())?;
+    }
+    sink("board.js", include_bytes!("assets/board.js"))?;
+    sink("ranks.js", data(rubric, &sites)?.as_bytes())
+}
+
+pub(super) fn rules(BoardRules { pin_days, pin_from, verified_from }: BoardRules) -> String {
+    format!(
+        "A site is verified from {verified_from}, by its score alone. The operator may pin one that has {pin_from} or \
+         more, for {}. A pin changes neither score nor rank.",
+        count(pin_days.into(), "day")
+    )
+}
+
+fn path_of(number: usize) -> String {
+    if number == 1 { FIRST_PAGE.into() } else { format!("board/{number}.html") }
+}
+
+/// A panel of the pinned sites. It is separate from the table, where each still appears at its own rank.
+fn pins(sites: &[Ranked]) -> Markup {
+    let pinned: Vec<_> = sites.iter().filter_map(|site| Some((site, site.scan.pinned_until?))).collect();
+    html! {
+        @if !pinned.is_empty() {
+            section.panel aria-labelledby="pins" {
+                h2 #pins { "Pinned by the operator" }
+                ul.pins {
+                    @for (site, until) in pinned {
+                        li {
+                            a href=(scores::page_of(site.slug)) { bdi { (text(site.vendor)) } }
+                            small { "rank " (site.rank) ", score " (site.score) ", pinned until " (date(until)) }
+                        }
+                    }
+                }
+            }
+        }
+    }
+}
+
+/// A site's marks, each as a CSS class and a label.
+fn marks(site: &Ranked) -> Vec<(&'static str, &'static str)> {
+    let all = [
+        (site.scan.verified, ("machine", "✓ Verified")),
+        (site.scan.pinned_until.is_some(), ("approval", "Pinned")),
+        (site.scan.stale, ("none", "Stale")),
+    ];
+    all.into_iter().filter_map(|(holds, mark)| holds.then_some(mark)).collect()
+}
+
+fn address(site: &Ranked) -> String {
+    let url = site.scan.site.as_str();
+    text(url.split_once("://").map_or(url, |(_, rest)| rest).trim_end_matches('/')).into_owned()
+}
+
+fn table(rubric: &Rubric, sites: &[Ranked], root: &str) -> Markup {
+    html! {
+        table.cards.board {
+            thead { tr { @for name in ["Rank", "Site", "Score", "Marks", "Scanned"] { th scope="col" { (name) } } } }
+            tbody #rows {
+                @for site in sites {
+                    tr {
+                        td { (site.rank) }
+                        th scope="row" {
+                            a href={ (root) (scores::page_of(site.slug)) } { bdi { (text(site.vendor)) } }
+                            small { (address(site)) }
+                        }
+                        td {
+                            span class={ "standing " (scores::hue(rubric, Some(site.grade))) } {
+                                span.letter { (scores::grade_in_words(site.grade)) } b { (site.score) } (scores::bar(site.score))
+                            }
+                        }
+                        td { @for (class, mark) in marks(site) { span class={ "who " (class) } { (mark) } } }
+                        td { (date(site.scan.scanned_at)) }
+                    }
+                }
+            }
+        }
+    }
+}
+
+/// Builds `ranks.js`. Its rows are tuples, whose positions are documented at the top of `board.js`.
+fn data(rubric: &Rubric, sites: &[Ranked]) -> Result<String> {
+    let rows = sites.iter().map(|site| {
+        let standing =
+            (site.rank, site.score, scores::grade_in_words(site.grade), scores::hue(rubric, Some(site.grade)));
+        ((site.slug, text(site.vendor), address(site)), standing, marks(site), site.scan.scanned_at.date())
+    });
+    parts::data_script("ranks", &rows.collect::<Vec<_>>())
+}

@@ -1,0 +1,208 @@
+//! A card's page.
+
+use maud::{Markup, html};
+use sealgrade_log::text::count;
+use sealgrade_method::policy::Letter;
+use sealgrade_model::guard::Network;
+use sealgrade_model::listing::Slug;
+use sealgrade_verifier::catalog::Entry;
+use sealgrade_verifier::release::{JobStatus, PathView, ScanTwin, Twin};
+
+use super::frame::Page;
+use super::parts::{self, code_block, date, letter, letter_name, quoted, text, with_code};
+use super::{Site, changes, jobs, method, replies, scores, steps};
+use crate::report::advice;
+use crate::report::improve::Adviser;
+
+pub(super) fn page(site: &Site, twin: &Twin, scan: Option<&ScanTwin>, entry: &Entry, adviser: &Adviser) -> String {
+    let (name, policy) = (twin.product.unwrap_or(twin.vendor), site.heading.policy);
+    let title = format!("{name}: {} for “{}”", twin.letter, twin.job);
+    let main = html! {
+        (heading(twin))
+        (scores::section(site, scan))
+        div.columns {
+            div {
+                section aria-labelledby="steps" {
+                    h2 #steps { "The six steps" }
+                    @match twin.interface {
+                        Some(interface) => {
+                            p.lede { "By the interface " code { (interface) } @if twin.paths.is_empty() { "." } @else { ", whose path is the best." } }
+                            (steps::path(&twin.steps, twin, policy))
+                        },
+                        None if twin.paths.is_empty() => p { "The listing declares no machine interface, so no step is assessed." },
+                        None => p { "No declared interface does the job, so no step is assessed." },
+                    }
+                }
+                (improve(twin, entry, adviser))
+                @if !twin.paths.is_empty() {
+                    section aria-labelledby="paths" {
+                        h2 #paths { @if twin.interface.is_some() { "Other interfaces" } @else { "Declared interfaces" } }
+                        @for path in &twin.paths { (other_path(site, path, twin)) }
+                    }
+                }
+                (notes(twin))
+                (verify(site, twin))
+            }
+            aside aria-label="About this card" {
+                (about(twin))
+                section.panel { h2 { "History" } (changes::history(twin.history)) }
+                (replies::panel(site, twin))
+                (embed(site, twin.slug))
+            }
+        }
+    };
+    Page { path: &format!("cards/{}.html", twin.slug), title: &title, description: twin.meaning }.around(site, main)
+}
+
+fn heading(twin: &Twin) -> Markup {
+    html! {
+        div class={ "hero " (letter_name(twin.letter)) } {
+            (letter(twin.letter))
+            div {
+                p.eyebrow { bdi { (text(&twin.domains.join(" · "))) } }
+                h1 { bdi { (text(twin.product.unwrap_or(twin.vendor))) } }
+                p.job { bdi { (text(twin.job)) } }
+                p.meaning { (text(twin.meaning)) }
+                (replies::marks(&twin.replies))
+            }
+            @if twin.interface.is_some() { (steps::at_a_glance(&twin.steps)) }
+        }
+        @if twin.stale {
+            p.banner { strong { "This card is stale." } " It was fresh until " (date(twin.fresh_until)) ", and the vendor may have changed since." }
+        }
+        @if let Some(paused) = twin.paused {
+            p.banner { strong { "Probing has been paused since " (date(paused.at)) ":" } " " bdi { (text(&paused.reason)) } }
+        }
+        (replies::banner(&twin.replies))
+        @if twin.superseded {
+            p.banner { strong { "The listing has been revised." } " This card is of the earlier revision, until a probe of the new one settles." }
+        }
+        @if let Some(later) = &twin.unsettled {
+            p.banner { strong { "A later probe, of " (date(later.at)) ", did not settle:" } " " (text(later.reason)) "." }
+        }
+    }
+}
+
+fn about(twin: &Twin) -> Markup {
+    html! {
+        section.panel {
+            h2 { "This card" }
+            dl.facts {
+                dt { "Vendor" } dd { bdi { (text(twin.vendor)) } }
+                dt { "The job" }
+                dd {
+                    @match twin.job_status {
+                        JobStatus::Reachable => "Reachable. Probed with no key, and not run to its end.",
+                        JobStatus::Verified => "Vendor-run, verified",
+                        JobStatus::NoInterface => "No machine interface",
+                    }
+                }
+                dt { "Probed" } dd { (date(twin.probed_at)) }
+                dt { "Fresh until" } dd { (date(twin.fresh_until)) @if twin.stale { " (stale)" } }
+                dt { "Network" }
+                dd { (parts::network(twin.network)) }
+                @if twin.interrupted > 0 { dt { "Interrupted" } dd { (count(twin.interrupted.into(), "probe")) ", which decided nothing" } }
+            }
+            p.links {
+                @if let Some(key) = twin.job_key { a href={ "../" (jobs::path(key)) } { "Compare vendors of this job" } }
+                a href={ (twin.slug) ".json" } { "JSON twin" }
+                a href={ "../listings/" (twin.slug) ".toml" } download { "Download the listing" }
+            }
+        }
+    }
+}
+
+fn improve(twin: &Twin, entry: &Entry, adviser: &Adviser) -> Markup {
+    let loopback = if twin.network == Network::Loopback { " --loopback" } else { "" };
+    html! {
+        section aria-labelledby="improve" {
+            h2 #improve { "How to improve" }
+            @if twin.letter == Letter::APlus {
+                p { "There is no better letter." }
+            } @else {
+                p.lede { "The smallest changes that reach each better letter, found by running the pinned policy on changed facts." }
+                @for advice in advice::of(entry, adviser) {
+                    div.advice {
+                        h3 {
+                            "To reach " (letter(advice.letter))
+                            @if let Some(interface) = advice.interface.filter(|_| !twin.paths.is_empty()) { " " small { "by " code { (interface) } } }
+                        }
+                        ul { @for change in &advice.changes { li { strong { (change.title) "." } " " (with_code(&change.how)) } } }
+                    }
+                }
+                p { "To try a change before the next probe, " a href={ "../listings/" (twin.slug) ".toml" } download { "download the listing" } " and run:" }
+                (code_block(&format!("sealgrade check {}.toml{loopback}", twin.slug)))
+            }
+        }
+    }
+}
+
+fn other_path(site: &Site, path: &PathView, twin: &Twin) -> Markup {
+    let outcomes = <[_; 6]>::try_from(path.steps.iter().map(|step| step.outcome).collect::<Vec<_>>());
+    html! {
+        @match (path.letter, outcomes) {
+            (Some(grade), Ok(outcomes)) => details.other {
+                summary { (letter(grade)) " " code { (path.interface) } " " (parts::path(outcomes)) }
+                (steps::path(&path.steps, twin, site.heading.policy))
+            },
+            (grade, _) => div.other {
+                p { code { (path.interface) } @if grade.is_some() { " is no interface: " } @else { " is set aside: " } (path.reason) "." }
+                (steps::cited(path.evidence, twin))
+            },
+        }
+    }
+}
+
+fn notes(twin: &Twin) -> Markup {
+    html! {
+        @if !twin.notes.is_empty() || !twin.silent.is_empty() {
+            section aria-labelledby="notes" {
+                h2 #notes { "Notes" }
+                p.lede { "What the probe noticed. A note is never held against the vendor by itself." }
+                ul.notes {
+                    @for note in &twin.notes {
+                        li { @if let Some(interface) = note.interface { code { (interface) } " " } (note.text) (steps::cited(note.evidence, twin)) }
+                    }
+                    @for silent in &twin.silent {
+                        li { "A request has had no answer since " (date(silent.since)) ", and reads as absent." (steps::cited(silent.evidence, twin)) }
+                    }
+                }
+            }
+        }
+    }
+}
+
+fn verify(site: &Site, twin: &Twin) -> Markup {
+    let (slug, digests) = (twin.slug, &twin.digests);
+    let policy = method::policy_flags(site);
+    let key = quoted(&site.statement.key);
+    let command = match &site.statement.base_url {
+        Some(url) => format!(
+            "sealgrade mirror {} --out copy --card {slug}\nsealgrade-verify copy --card {slug} --key {key}{policy}",
+            quoted(url)
+        ),
+        None => format!("sealgrade-verify . --card {slug} --key {key}{policy}"),
+    };
+    let named = [
+        ("Listing revision", Some(digests.revision)),
+        ("Policy", Some(digests.policy)),
+        ("Projection", digests.projection),
+        ("Release", Some(site.index.release)),
+    ];
+    html! {
+        section aria-labelledby="verify" {
+            (method::how_to_verify(site, "card", "the sealed probe offline, and derives the card", &command))
+            dl.digests { @for (name, digest) in named { @if let Some(digest) = digest { dt { (name) } dd { code { (digest) } } } } }
+        }
+    }
+}
+
+pub(super) fn embed(site: &Site, slug: &Slug) -> Markup {
+    html! {
+        section.panel {
+            h2 { "Badge" }
+            p { img src={ (slug) ".svg" } alt="This listing's badge" height="24"; }
+            (parts::embedding(site, &format!("cards/{slug}.html"), &format!("cards/{slug}.svg"), "Agent readiness"))
+        }
+    }
+}

@@ -1,0 +1,124 @@
+//! The method page, made from the pinned policy.
+
+use anyhow::Result;
+use maud::{Markup, html};
+use sealgrade_log::text::count;
+use sealgrade_method::policy::{self, Letter, LetterRule, Policy, Step};
+use sealgrade_method::scorecard::{self, Rubric};
+use sealgrade_verifier::explain;
+use sealgrade_verifier::release::layout;
+
+use super::frame::Page;
+use super::parts::{code_block, letter, question, quoted, sign, text, who};
+use super::{Sink, Site};
+
+const DESCRIPTION: &str = "A probe sends one job's request with no key, and seals what happens. A pinned policy turns the sealed facts \
+    into six step outcomes and a letter. No model and no person sets a grade.";
+
+pub(super) fn write(site: &Site, sink: Sink) -> Result<()> {
+    let (policy, times) = (site.heading.policy, site.heading.policy.times);
+    let main = html! {
+        h1 { "How a letter is reached" }
+        p.lede { (DESCRIPTION) }
+        p {
+            "This page is made from the pinned policy, " a href=(layout::policy(policy.digest())) { (text(&policy.name)) } ". "
+            "The six steps and the letters come from Sourcey's published method; sealgrade is not affiliated with Sourcey."
+        }
+        h2 #letters { "The letters" }
+        p { "The heaviest thing that a person must do sets the letter. A step that is not needed, or not assessed, never counts against it. Where there are several interfaces, the best path stands." }
+        ul.scale { @for grade in Letter::ALL { li { (letter(grade)) div { p { strong { (text(policy.meaning(grade))) } } (earned_by(policy, grade)) } } } }
+        h2 #steps { "The six steps" }
+        p { "In each step, the first rule that matches the probe's facts holds." }
+        @for step in Step::ALL { (rules(policy, step)) }
+        h2 #time { "Time" }
+        ul {
+            li { "A card is fresh for " (span(times.fresh_for)) ", and its listing is probed again after " (span(times.due_after)) "." }
+            li { "A request with no answer sets no fact. It reads as absent only after " (span(times.silent_after)) " of silence, or " (span(times.outage_lasts)) " if it was answered before, so an outage moves no letter." }
+            li { "A job that gets only web pages has no interface once two probes, " (span(times.pages_apart)) " apart, have shown it." }
+        }
+        (verify(site))
+    };
+    sink(
+        "method.html",
+        Page { path: "method.html", title: "Method", description: DESCRIPTION }.around(site, main).as_bytes(),
+    )
+}
+
+fn earned_by(policy: &Policy, grade: Letter) -> Markup {
+    let acts = |rule: &LetterRule| {
+        rule.acts.iter().map(|act| text(policy.acts.get(act).unwrap_or(act))).collect::<Vec<_>>().join("; ")
+    };
+    html! {
+        @for rule in policy.letters.iter().filter(|rule| rule.letter == grade && rule.at_least > 0) {
+            p.aside { "A person must do at least " (rule.at_least) " of these: " (acts(rule)) "." }
+        }
+    }
+}
+
+fn rules(policy: &Policy, step: Step) -> Markup {
+    html! {
+        h3 { (step.title()) " " small { (question(step)) } }
+        ol.rules {
+            @for rule in policy.rules(step) {
+                li {
+                    span.cell { (sign(rule.outcome)) (who(rule.outcome)) }
+                    div {
+                        p { (text(&rule.reason)) }
+                        p.aside { code { (explain::when(rule)) } @if !rule.acts.is_empty() { " → " code { (rule.acts.join(", ")) } } }
+                    }
+                }
+            }
+        }
+    }
+}
+
+/// The commands that verify the whole release.
+pub(super) fn command(site: &Site) -> String {
+    let mirror = site.statement.base_url.as_ref().map(|url| format!("sealgrade mirror {} --out copy\n", quoted(url)));
+    let (folder, key) = (if mirror.is_some() { "copy" } else { "." }, quoted(&site.statement.key));
+    format!("{}sealgrade-verify {folder} --key {key}{}", mirror.unwrap_or_default(), policy_flags(site))
+}
+
+/// The `--policy` flags for the policies in force that are not shipped with the verifier. If there is any such policy,
+/// the letter's policy is named too.
+pub(super) fn policy_flags(site: &Site) -> String {
+    let rubrics = site.heading.rubrics.all().map(Rubric::digest).filter(|digest| !scorecard::is_shipped(*digest));
+    let (letter, rubrics): (_, Vec<_>) = (site.heading.policy.digest(), rubrics.collect());
+    if policy::is_shipped(letter) && rubrics.is_empty() {
+        return String::new();
+    }
+    [letter].into_iter().chain(rubrics).map(|digest| format!(" --policy {digest}")).collect()
+}
+
+fn verify(site: &Site) -> Markup {
+    html! {
+        h2 #verify { "Verify this site" }
+        p { "The whole log is published beside these pages. The verifier replays every probe offline, and derives every card again." }
+        (code_block(&command(site)))
+        p {
+            "That key is the one this site states. Get it from somewhere else too: from the operator, or from the TXT record at "
+            code { "_sealgrade." } " and the origin's host, if the operator has published one."
+        }
+        p { "A release cannot prove that a vendor really sent those bytes, or that nobody probed off the log. A second operator's probe tests both." }
+    }
+}
+
+/// Formats a duration in the largest unit that divides it exactly.
+fn span(seconds: u32) -> String {
+    let units = [(86_400, "day"), (3600, "hour"), (60, "minute")];
+    let (length, unit) = units.into_iter().find(|(length, _)| seconds.is_multiple_of(*length)).unwrap_or((1, "second"));
+    count((seconds / length).into(), unit)
+}
+
+/// The "Verify this" section, for a page one folder below the site's root.
+pub(super) fn how_to_verify(site: &Site, what: &str, replays: &str, command: &str) -> Markup {
+    html! {
+        h2 #verify { "Verify this " (what) }
+        p.lede {
+            "Don't take this page's word for it. This replays " (replays) " again"
+            @if site.statement.base_url.is_none() { ", run in the release's folder" } "."
+        }
+        (code_block(command))
+        p.aside { "A site could show a key of its own making, so " a href="../method.html#verify" { "get the key from elsewhere" } " too." }
+    }
+}

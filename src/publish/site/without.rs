@@ -1,0 +1,85 @@
+//! Listings that have no card: a page for each, and the list of them all with their reasons.
+
+use anyhow::Result;
+use maud::{Markup, html};
+use sealgrade_model::listing::Slug;
+use sealgrade_verifier::catalog::Entry;
+use sealgrade_verifier::release::{ScanTwin, Without};
+
+use super::frame::Page;
+use super::parts::text;
+use super::{Sink, Site, card, changes, scores};
+
+pub(super) fn page(site: &Site, slug: &Slug, entry: &Entry, scan: Option<&ScanTwin>) -> String {
+    let listing = &entry.revision.listing;
+    let name = listing.product.as_deref().unwrap_or(&listing.vendor);
+    let (state, meaning, reason) = match &entry.delisted {
+        Some(reason) => {
+            ("Delisted", "The operator has taken this card away. Its records stay in the log.", reason.as_str())
+        }
+        None => (
+            "Pending",
+            "No probe has settled yet, so there is no letter. That says nothing against the vendor.",
+            entry.waiting_for().unwrap_or_default(),
+        ),
+    };
+    let main = html! {
+        div.hero.none {
+            span.letter.none aria-hidden="true" { "–" }
+            div {
+                p.eyebrow { bdi { (text(&listing.domains.join(" · "))) } }
+                h1 { bdi { (text(name)) } }
+                p.job { bdi { (text(&listing.job)) } }
+                p.meaning { strong { (state) "." } " " (meaning) }
+            }
+        }
+        (scores::section(site, scan))
+        div.columns {
+            section {
+                h2 { "Why" }
+                p.reason { (text(reason)) }
+                p.links { a href={ "../listings/" (slug) ".toml" } download { "Download the listing" } }
+            }
+            aside aria-label="About this listing" {
+                @if !entry.history.is_empty() { section.panel { h2 { "Earlier letters" } (changes::history(&entry.history)) } }
+                (card::embed(site, slug))
+            }
+        }
+    };
+    Page {
+        path: &format!("cards/{slug}.html"),
+        title: &format!("{name}: {}", state.to_lowercase()),
+        description: meaning,
+    }
+    .around(site, main)
+}
+
+pub(super) fn write_list(site: &Site, sink: Sink) -> Result<()> {
+    let description =
+        "A listing has no card until a probe of it settles. An outage or a bot wall never earns a letter.";
+    let main = html! {
+        h1 { "Pending and delisted" }
+        p.lede { (description) }
+        h2 { "Pending" }
+        (table(&site.index.pending, "No listing is pending."))
+        h2 { "Delisted" }
+        (table(&site.index.delisted, "No listing is delisted."))
+    };
+    let page = Page { path: "pending.html", title: "Pending and delisted", description };
+    sink(page.path, page.around(site, main).as_bytes())
+}
+
+fn table(listings: &[Without], if_none: &str) -> Markup {
+    html! {
+        @if listings.is_empty() { p.empty { (if_none) } } @else {
+            ul.rows {
+                @for listing in listings {
+                    li {
+                        p { a href={ "cards/" (listing.slug) ".html" } { bdi { (text(listing.vendor)) } } " · " bdi { (text(listing.job)) } }
+                        p.reason { (text(listing.reason)) }
+                    }
+                }
+            }
+        }
+    }
+}

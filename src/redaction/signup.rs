@@ -1,0 +1,138 @@
+//! The secrets that a sign-up keeps only in memory (docs/signup.md): its cookies, its password, the values that a
+//! form's page supplied to be sent back, any part of its URLs that may be a token, and the judge's key.
+
+use std::collections::BTreeMap;
+
+use sealgrade_model::exchange::{Body, Request, Response};
+use sealgrade_model::headers::{HELD, Header, Headers};
+use sealgrade_model::listing::Listing;
+use sealgrade_model::reading::scan::ScanReader;
+use sealgrade_model::reading::scan::flow::{Step, Takes};
+use sealgrade_model::reading::{Reader, is_too_large};
+use sealgrade_readers::Received;
+use sealgrade_readers::scan::flow::{self, Given};
+use sealgrade_readers::text::edition1::decode_body;
+use url::{Origin, Url, form_urlencoded};
+
+use super::jar::Jar;
+use super::{Arrived, Held, MAX_LOCATION, MIN_SECRET, fill_token};
+
+#[derive(Clone, Default)]
+pub(super) struct Session {
+    jar: Jar,
+    /// Each form's fields, keyed by the sealed URL of its page, which a submission sends as its referrer.
+    forms: BTreeMap<String, Vec<Given>>,
+    password: String,
+    judge: Option<(Origin, String)>,
+}
+
+impl Session {
+    pub fn fill(&self, step: Step, request: &mut Request) {
+        if let Some((origin, key)) = self.judge.as_ref().filter(|_| step == Step::Judge) {
+            fill_token(request, origin, key);
+        }
+        if request.headers.remove("cookie").is_some() {
+            let cookies = Url::parse(&request.url).ok().and_then(|url| self.jar.header_for(&url));
+            request.headers.extend(cookies.map(|cookies| ("cookie".into(), cookies.into())));
+        }
+        let form = request.headers.get("referer").and_then(|page| self.forms.get(page.as_ref()));
+        if let Some((body, form)) = request.body.as_mut().zip(form) {
+            let is_multipart = request.headers.get("content-type").is_some_and(|kind| kind.starts_with("multipart/"));
+            let mut held = form.iter().flat_map(|field| self.held_of(field)).map(|text| match is_multipart {
+                true => text.to_owned(),
+                false => form_urlencoded::byte_serialize(text.as_bytes()).collect(),
+            });
+            *body = body.split(HELD).map(|piece| piece.to_owned() + &held.next().unwrap_or_default()).collect();
+        }
+    }
+
+    pub fn absorb(&mut self, other: Self) {
+        self.jar.absorb(other.jar);
+        self.forms.extend(other.forms);
+    }
+
+    /// The real values of a field's placeholders, in order.
+    fn held_of<'s>(&'s self, field: &'s Given) -> impl Iterator<Item = &'s str> {
+        let value = match field.takes {
+            Takes::Password => Some(self.password.as_str()),
+            Takes::Given => Some(field.value.as_str()),
+            Takes::Email | Takes::UserName | Takes::Name => None,
+        };
+        (field.sealed().name == HELD).then_some(field.name.as_str()).into_iter().chain(value)
+    }
+}
+
+impl Held {
+    pub fn hold_password(&mut self, password: String) {
+        self.hide(&password);
+        self.signup.password = password;
+    }
+
+    /// Stores the judge's key. It is sent only to `address`'s origin, and is blanked wherever it is echoed.
+    pub fn hold_judge_key(&mut self, address: &Url, key: String) {
+        self.hide(&key);
+        self.signup.judge = Some((address.origin(), key));
+    }
+
+    /// Reads and redacts a page that was requested with cookies. A form's token may equal a cookie's value, so the body
+    /// is parsed unblanked, and the reading is redacted instead. The reading contains none of the page's text.
+    pub(super) fn take_in_session(&self, step: Step, listing: &Listing, url: &Url, came: Arrived) -> (Response, Self) {
+        let Arrived { status, headers: all_headers, body, cut, peer, certificate } = came;
+        let reader = Reader::Scan(ScanReader::Flow(step));
+        let real = self.urls.get(&(None, url.to_string())).and_then(|real| Url::parse(real).ok());
+        let real = real.as_ref().unwrap_or(url);
+        let mut learnt = Self { secrets: self.secrets.clone(), ..Self::default() };
+        learnt.learn_from_headers(reader, status, &all_headers);
+        learnt.signup.jar = Jar::set_by(real, &all_headers);
+
+        let mut headers = Headers::allowed(&all_headers);
+        let target = headers.first(Header::Location).filter(|_| (300..400).contains(&status));
+        let target = target.and_then(|target| real.join(target).ok()).filter(|to| to.as_str().len() <= MAX_LOCATION);
+        headers.0.remove(&Header::Location);
+        headers.0.values_mut().for_each(|value| learnt.blank_text(value));
+        let received = Received { url: real, status, headers: &headers, body: &body, cut };
+        let mut reading = sealgrade_readers::read(reader, listing, &received);
+        if let Some(flow) = reading.scan.as_mut().and_then(|content| content.flow.as_mut()) {
+            if flow.form.as_ref().is_some_and(|form| form.action.is_some()) {
+                let given = flow::given_in(&decode_body(&body, headers.first(Header::ContentType)), real);
+                given.iter().filter(|field| flow::is_opaque(&field.value)).for_each(|field| learnt.hide(&field.value));
+                learnt.signup.forms.insert(url.to_string(), given);
+            }
+            for link in flow.urls_mut() {
+                *link = Url::parse(link).map(|real| learnt.stand_in_for(real)).unwrap_or_default();
+            }
+        }
+        // Check the size again, because a placeholder may be longer than the value that it replaces.
+        if is_too_large(&reading) {
+            reading.scan = None;
+        }
+        headers.0.extend(target.map(|target| (Header::Location, learnt.stand_in_for(target))));
+        let body = Body { cut, digest: None, size: u32::try_from(body.len()).unwrap_or(u32::MAX) };
+        (Response { body, certificate, headers, peer, reading, status }, learnt)
+    }
+
+    /// The form of a URL that is sealed. In a session a token may have any name, so every path segment that looks like
+    /// a token, and every long query value, is replaced with a placeholder.
+    fn stand_in_for(&mut self, mut real: Url) -> String {
+        real.set_fragment(None);
+        let segments = real.path().split('/').map(|segment| if flow::is_opaque(segment) { HELD } else { segment });
+        let pairs = real.query().map(|query| {
+            let pairs = query.split('&').map(|pair| match pair.split_once('=') {
+                _ if pair.len() < MIN_SECRET => pair.to_owned(),
+                Some((name, value)) if !flow::is_opaque(name) => {
+                    format!("{name}={}", if value.len() < MIN_SECRET { value } else { HELD })
+                }
+                _ => HELD.to_owned(),
+            });
+            pairs.collect::<Vec<_>>().join("&")
+        });
+        let mut plain = real.clone();
+        plain.set_path(&segments.collect::<Vec<_>>().join("/"));
+        plain.set_query(pairs.as_deref());
+        let sealed = self.without_secrets(&plain);
+        if sealed != real.as_str() {
+            self.urls.insert((None, sealed.clone()), real.into());
+        }
+        sealed
+    }
+}

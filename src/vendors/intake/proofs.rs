@@ -1,0 +1,206 @@
+//! Looks for a claim's token at its domain: when the claim is submitted, and whenever one of the domain's listings is
+//! probed.
+
+use std::collections::BTreeSet;
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use futures_util::{StreamExt, stream};
+use sealgrade_log::Time;
+use sealgrade_log::note::VerifierKey;
+use sealgrade_model::guard::Network;
+use sealgrade_verifier::claim::{PROOF_NAME, Proof, proof_token};
+use sealgrade_verifier::replies::Reply;
+use serde::{Deserialize, Serialize};
+use tokio_util::sync::CancellationToken;
+use url::{Host, Url};
+
+use super::web::{Miss, Web, block_on};
+use crate::net::dns;
+use crate::store::{Ledger, Note, Sealing, Store};
+use crate::workspace::Workspace;
+use crate::workspace::settings::Settings;
+
+const AT_ONCE: usize = 16;
+const BETWEEN_LOOKS: u64 = 86_400;
+
+/// The result of checking a claim again.
+pub enum Checked {
+    Stands,
+    /// The proof is missing, but the claim has not lapsed yet.
+    Missed(String),
+    Lapsed(String),
+    Unknown(String),
+}
+
+/// Marks a domain whose proof was missing at an earlier check, and has not been seen since.
+#[derive(Serialize, Deserialize)]
+struct Missed {
+    /// The `seq` of the claim's record.
+    claim: u64,
+    since: Time,
+    looked_at: Time,
+}
+
+impl Note for Missed {
+    const KIND: &str = "missed_proof";
+}
+
+pub(super) enum Found {
+    Present,
+    Absent(String),
+    Unknown(String),
+}
+
+/// One claim's token, and where it should be.
+struct Search {
+    domain: String,
+    token: String,
+    proof: Proof,
+    /// `None` for a proof in DNS.
+    url: Option<Url>,
+}
+
+/// Looks for the proof at the domain that is the key's name. Some listing must have that domain.
+pub(super) fn look_for(workspace: &Workspace, store: &Store, key: &VerifierKey, proof: Proof) -> Result<Found> {
+    let settings = &workspace.settings;
+    block_on(Search::new(settings, store, key, proof)?.run(settings, &Web::new(&settings.probing)?))
+}
+
+/// The domains whose proof was missing, and is now to be looked for again.
+pub fn second_looks_due(store: &Store) -> Result<Vec<String>> {
+    let (now, mut missed) = (store.now()?, store.notes::<Missed>()?);
+    missed.retain(|(_, missed)| now >= missed.looked_at.plus_seconds(BETWEEN_LOOKS));
+    Ok(missed.into_iter().map(|(domain, _)| domain).collect())
+}
+
+/// Checks the claims on the domains of listings that were just probed, and those that are due a second check. A bot
+/// wall or a bad deployment can also hide a proof, so a claim lapses only when two checks a day apart have both missed
+/// it.
+pub fn check_again(
+    workspace: &Workspace,
+    ledger: &mut Ledger,
+    mut domains: BTreeSet<String>,
+    stop: &CancellationToken,
+) -> Result<Vec<(String, Checked)>> {
+    let (settings, mut searches) = (&workspace.settings, Vec::new());
+    for domain in second_looks_due(ledger.store())? {
+        if is_probed(ledger.store(), &domain)? {
+            domains.insert(domain);
+        } else {
+            ledger.seal(|sealing| sealing.forget::<Missed>(&domain))?;
+        }
+    }
+    for domain in domains {
+        match ledger.store().company(&domain)?.claim() {
+            Some(claim) => searches.push(Search::new(settings, ledger.store(), &claim.key, claim.proof)?),
+            None if ledger.store().note::<Missed>(&domain)?.is_some() => {
+                ledger.seal(|sealing| sealing.forget::<Missed>(&domain))?
+            }
+            None => {}
+        }
+    }
+    if searches.is_empty() {
+        return Ok(Vec::new());
+    }
+    let web = &Web::new(&settings.probing)?;
+    // This transport's pacer has not seen the probes' last requests, so wait one interval before starting.
+    let pace = Duration::try_from_secs_f64(settings.probing.requests_per_second.recip()).unwrap_or_default();
+    let checks = searches.iter().map(|search| async move { (search.domain.clone(), search.run(settings, web).await) });
+    let found: Vec<_> = block_on(async {
+        stop.run_until_cancelled(tokio::time::sleep(pace)).await;
+        stream::iter(checks).buffered(AT_ONCE).take_until(stop.cancelled()).collect().await
+    })?;
+    ledger.seal(|sealing| {
+        found
+            .into_iter()
+            .map(|(domain, found)| weigh(sealing, &domain, found).map(|checked| (domain, checked)))
+            .collect()
+    })
+}
+
+/// Whether any of the domain's listings may be sent requests.
+fn is_probed(store: &Store, domain: &str) -> Result<bool> {
+    for slug in store.slugs_with(domain)? {
+        if store.entry(&slug)?.is_some_and(|entry| entry.delisted.is_none() && entry.paused.is_none()) {
+            return Ok(true);
+        }
+    }
+    Ok(false)
+}
+
+fn weigh(sealing: &mut Sealing, domain: &str, found: Found) -> Result<Checked> {
+    let (now, claim) = (sealing.now, sealing.store.company(domain)?.claim().context("the claim has gone")?.seq);
+    let since = sealing.store.note::<Missed>(domain)?.filter(|missed| missed.claim == claim).map(|missed| missed.since);
+    let (checked, since) = match found {
+        Found::Present => (Checked::Stands, None),
+        Found::Unknown(why) => (Checked::Unknown(why), since),
+        Found::Absent(why) if since.is_some_and(|since| now >= since.plus_seconds(BETWEEN_LOOKS)) => {
+            sealing.reply(&Reply::Lapse { domain: domain.to_owned() })??;
+            (Checked::Lapsed(why), None)
+        }
+        Found::Absent(why) => (Checked::Missed(why), since.or(Some(now))),
+    };
+    match since {
+        Some(since) => sealing.remember(domain, &Missed { claim, since, looked_at: now })?,
+        None => sealing.forget::<Missed>(domain)?,
+    }
+    Ok(checked)
+}
+
+impl Search {
+    fn new(settings: &Settings, store: &Store, key: &VerifierKey, proof: Proof) -> Result<Self> {
+        let (domain, network) = (key.name(), settings.probing.network);
+        let url = match proof {
+            Proof::Dns => None,
+            Proof::Meta => Some(home_page(network, store, domain)?),
+            Proof::WellKnown => Some(home_page(network, store, domain)?.join(&format!("/.well-known/{PROOF_NAME}"))?),
+        };
+        Ok(Self { domain: domain.to_owned(), token: proof_token(&settings.origin, key), proof, url })
+    }
+
+    async fn run(&self, settings: &Settings, web: &Web) -> Found {
+        let Self { token, proof, url: Some(url), .. } = self else { return self.in_dns(settings).await };
+        let lacks = match proof {
+            Proof::Meta => format!("{url} has no <meta name=\"{PROOF_NAME}\" content=\"{token}\"> in its head"),
+            _ => format!("{url} has no line {token}"),
+        };
+        match web.text(url).await {
+            Ok(text) if proof.is_shown_in(&text, token) => Found::Present,
+            Ok(_) => Found::Absent(lacks),
+            Err(miss @ Miss::Status(status)) if Proof::is_gone_with(status) => {
+                Found::Absent(format!("{lacks}, as {miss}"))
+            }
+            Err(miss @ Miss::Elsewhere) => Found::Absent(format!("{lacks}, as {miss}")),
+            Err(miss) => Found::Unknown(format!("{url}: {miss}")),
+        }
+    }
+
+    async fn in_dns(&self, settings: &Settings) -> Found {
+        if !matches!(Host::parse(&self.domain), Ok(Host::Domain(_))) {
+            return Found::Absent("an address has no DNS records, so use another proof".into());
+        }
+        let name = format!("_{PROOF_NAME}.{}", self.domain);
+        let texts =
+            async { dns::texts(&dns::servers(settings.probing.network, settings.outside.dns_server)?, &name).await };
+        match texts.await {
+            Ok(texts) if texts.iter().any(|text| Proof::Dns.is_shown_in(text, &self.token)) => Found::Present,
+            Ok(_) => Found::Absent(format!("{name} has no TXT record {}", self.token)),
+            Err(error) => Found::Unknown(format!("{name}: {error:#}")),
+        }
+    }
+}
+
+/// The domain's home page. On loopback nothing listens on port 443, so the scheme and port come from a listing's site.
+/// The host is always the domain.
+fn home_page(network: Network, store: &Store, domain: &str) -> Result<Url> {
+    if network == Network::Public {
+        return Ok(Url::parse(&format!("https://{domain}/"))?);
+    }
+    let slugs = store.slugs_with(domain)?;
+    let entries = slugs.iter().filter_map(|slug| store.entry(slug).transpose()).collect::<Result<Vec<_>, _>>()?;
+    let entry = entries.iter().min_by_key(|entry| entry.delisted.is_some()).context("no listing has the domain")?;
+    let site = entry.revision.listing.resolve()?.site;
+    let port = site.port().map(|port| format!(":{port}")).unwrap_or_default();
+    Ok(Url::parse(&format!("{}://{domain}{port}/", site.scheme()))?)
+}

@@ -1,0 +1,15 @@
+//! The one integration test program. Each folder is a suite, and a filter picks one: `cargo test --test integration scans::`.
+
+mod auditing;
+mod commands;
+mod frozen;
+mod hostile;
+#[cfg(unix)]
+mod interop;
+mod messy;
+mod method;
+#[cfg(unix)]
+mod no_loss;
+mod scans;
+mod site;
+mod support;

@@ -1,0 +1,54 @@
+//! What a probe asks about the workspace's stored OAuth clients, and what it reports of them.
+
+use sealgrade_model::reading::oauth::Client;
+use serde::{Deserialize, Serialize};
+
+/// An authorization server, identified by its endpoints and not by the issuer that it claims to be.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct Server {
+    pub authorization: String,
+    pub registration: String,
+}
+
+/// Asks the workspace for its stored client at a server. If there is none, the probe that asked goes on to register
+/// one.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Query {
+    /// The id of a client that is being replaced, and so must not be returned.
+    pub instead_of: Option<String>,
+    pub interface: String,
+    pub server: Server,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Kept {
+    /// The server has accepted it before, and did not refuse it in this listing's last probe.
+    pub accepted: bool,
+    pub client: Client,
+    /// The client got a 5xx in this listing's last probe.
+    pub failed_last: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct ClientEvent {
+    pub query: Query,
+    pub happened: Happened,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Happened {
+    /// Registration has finished. `None` if it produced no client.
+    Registered(Option<Client>),
+    Tried(Client, Verdict),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Verdict {
+    Accepted,
+    Refused,
+    /// A 5xx.
+    Failed,
+    /// The request went unanswered for some other reason, which says nothing about the client.
+    Unknown,
+}

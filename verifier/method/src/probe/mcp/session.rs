@@ -1,0 +1,193 @@
+//! The messages of one MCP session, in the form that each revision requires.
+
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
+use sealgrade_model::exchange::Kind;
+use sealgrade_model::headers::{HELD, Header};
+use sealgrade_model::http::Method;
+use sealgrade_model::listing::{Interface, McpJob};
+use sealgrade_model::reading::{Awaits, McpReader, Reader};
+use serde_json::{Value, json};
+use url::Url;
+
+use crate::asking::{Answer, Asker, Asking, Draft, Patience};
+
+pub(super) const STATELESS: &str = super::MCP_REVISIONS[0];
+/// The first revision that sends the `MCP-Protocol-Version` header.
+const FIRST_WITH_HEADER: &str = "2025-06-18";
+const ACCEPT: &str = "application/json, text/event-stream";
+const MAX_RESUMPTIONS: usize = 3;
+
+pub(super) struct Session<'l> {
+    /// The interface's id.
+    pub id: &'l str,
+    pub revision: Revision,
+    /// The server assigned a session id. Only the prober knows its value, which is never sealed.
+    pub has_id: bool,
+    /// Where messages go under the 2024-11-05 transport.
+    pub endpoint: Option<Url>,
+    position: usize,
+    job: &'l McpJob,
+    last_message: u32,
+}
+
+pub(super) enum Revision {
+    Stateless,
+    /// The revision that `initialize` returned. `None` before that, or if the server named none.
+    Agreed(Option<String>),
+}
+
+impl<'l> Session<'l> {
+    pub fn new(position: usize, interface: &'l Interface, job: &'l McpJob) -> Self {
+        Self {
+            id: &interface.id,
+            revision: Revision::Stateless,
+            has_id: false,
+            endpoint: None,
+            position,
+            job,
+            last_message: 0,
+        }
+    }
+
+    pub fn discover<'a>(&mut self, asker: &mut Asker<'a>) -> Asking<Answer<'a>> {
+        self.request(asker, "discover", "server/discover", json!({}))
+    }
+
+    pub fn initialize<'a>(&mut self, asker: &mut Asker<'a>, stage: &str, version: &str) -> Asking<Answer<'a>> {
+        self.revision = Revision::Agreed(None);
+        let params = json!({"capabilities": {}, "clientInfo": client_info(asker), "protocolVersion": version});
+        self.request(asker, stage, "initialize", params)
+    }
+
+    pub fn notify<'a>(&self, asker: &mut Asker<'a>) -> Asking<Answer<'a>> {
+        let draft = self.post(&json!({"jsonrpc": "2.0", "method": "notifications/initialized"}));
+        self.ask(asker, "initialized", draft, Awaits::Nothing, false)
+    }
+
+    pub fn stream<'a>(&self, asker: &mut Asker<'a>) -> Asking<Answer<'a>> {
+        self.ask(asker, "stream", Draft::get(self.job.url.clone(), "text/event-stream"), Awaits::Endpoint, false)
+    }
+
+    pub fn list<'a>(&mut self, asker: &mut Asker<'a>, page: usize, cursor: Option<&str>) -> Asking<Answer<'a>> {
+        let params = cursor.map_or_else(|| json!({}), |cursor| json!({"cursor": cursor}));
+        self.request(asker, &format!("tools-{page}"), "tools/list", params)
+    }
+
+    pub fn call<'a>(&mut self, asker: &mut Asker<'a>, stage: &str, arguments: Value) -> Asking<Answer<'a>> {
+        let mut answer =
+            self.request(asker, stage, "tools/call", json!({"arguments": arguments, "name": self.job.tool}))?;
+        // A body cut at the size limit cannot be parsed as a reply, but the tool did return output.
+        if !answer.response.is_some_and(|response| response.body.cut) {
+            self.insist_on_reply(asker, &mut answer);
+        }
+        Ok(answer)
+    }
+
+    /// Ends the session, if it has an id. The server's response sets no fact.
+    pub fn close(&self, asker: &mut Asker) -> Asking<()> {
+        if self.has_id && self.endpoint.is_none() {
+            let draft = self.in_session(Draft { method: Method::Delete, ..Draft::get(self.job.url.clone(), ACCEPT) });
+            asker.ask(format!("close/{}", self.id), draft, self.reader(Awaits::Nothing, false), Patience::None)?;
+        }
+        Ok(())
+    }
+
+    /// Marks a 2xx that is not an MCP reply as unanswered. It may come from a server that answers every path alike, so
+    /// it shows nothing about the job.
+    pub fn insist_on_reply(&self, asker: &mut Asker, answer: &mut Answer) {
+        if answer.kind == Kind::Success && answer.response.is_some_and(|response| response.mcp_outcome().is_none()) {
+            asker.disregard(answer, "an answer that is no MCP reply");
+        }
+    }
+
+    fn request<'a>(
+        &mut self,
+        asker: &mut Asker<'a>,
+        stage: &str,
+        method: &'static str,
+        mut params: Value,
+    ) -> Asking<Answer<'a>> {
+        self.last_message += 1;
+        let (awaits, calls_tool) = (Awaits::Response(self.last_message), method == "tools/call");
+        let is_stateless = matches!(self.revision, Revision::Stateless);
+        if is_stateless {
+            params["_meta"] = json!({
+                "io.modelcontextprotocol/clientCapabilities": {},
+                "io.modelcontextprotocol/clientInfo": client_info(asker),
+                "io.modelcontextprotocol/protocolVersion": STATELESS,
+            });
+        }
+        let mut draft =
+            self.post(&json!({"id": self.last_message, "jsonrpc": "2.0", "method": method, "params": params}));
+        if is_stateless {
+            draft = draft.header("mcp-method", method);
+            draft.headers.extend(calls_tool.then(|| ("mcp-name".into(), as_header(&self.job.tool).into())));
+        }
+
+        let mut answer = self.ask(asker, stage, draft, awaits, calls_tool)?;
+        for number in 1..=MAX_RESUMPTIONS {
+            let Some(response) = answer.answered() else { break };
+            if is_stateless
+                || self.endpoint.is_some()
+                || !response.reading.mcp.as_ref().is_some_and(|reply| reply.resumable)
+            {
+                break;
+            }
+            self.has_id |= response.headers.first(Header::McpSessionId).is_some();
+            let draft =
+                self.in_session(Draft::get(answer.url.clone(), "text/event-stream").header("last-event-id", HELD));
+            answer = self.ask(asker, &format!("{stage}-resumed-{number}"), draft, awaits, calls_tool)?;
+            if answer.kind != Kind::Unanswered && answer.status().is_some_and(|status| status >= 400) {
+                asker.disregard(&mut answer, "a stream that closed early and could not be resumed");
+            }
+        }
+        Ok(answer)
+    }
+
+    fn ask<'a>(
+        &self,
+        asker: &mut Asker<'a>,
+        stage: &str,
+        draft: Draft,
+        awaits: Awaits,
+        calls_tool: bool,
+    ) -> Asking<Answer<'a>> {
+        asker.ask(format!("{stage}/{}", self.id), draft, self.reader(awaits, calls_tool), Patience::Other)
+    }
+
+    fn reader(&self, awaits: Awaits, calls_tool: bool) -> Reader {
+        Reader::Mcp(McpReader { interface: self.position, awaits, calls_tool, on_stream: self.endpoint.is_some() })
+    }
+
+    fn post(&self, message: &Value) -> Draft {
+        let url = self.endpoint.as_ref().unwrap_or(&self.job.url).clone();
+        // Sort the keys, so that the bytes do not depend on which serde_json features the build enables.
+        let mut message = message.clone();
+        message.sort_all_objects();
+        self.in_session(Draft::post(url, ACCEPT, "application/json", message.to_string()))
+    }
+
+    fn in_session(&self, draft: Draft) -> Draft {
+        let draft = if self.has_id { draft.header("mcp-session-id", HELD) } else { draft };
+        match &self.revision {
+            Revision::Stateless => draft.header("mcp-protocol-version", STATELESS),
+            Revision::Agreed(Some(version)) if version.as_str() >= FIRST_WITH_HEADER => {
+                draft.header("mcp-protocol-version", version.clone())
+            }
+            Revision::Agreed(_) => draft,
+        }
+    }
+}
+
+/// MCP's `clientInfo`: the name and version at the start of the sealed User-Agent.
+fn client_info(asker: &Asker) -> Value {
+    let product = asker.inputs.user_agent.split(' ').next().unwrap_or_default();
+    let (name, version) = product.split_once('/').unwrap_or((product, "0"));
+    json!({"name": name, "version": version})
+}
+
+fn as_header(tool: &str) -> String {
+    let is_plain = tool.bytes().all(|byte| byte.is_ascii_graphic() || byte == b' ') && !tool.starts_with("=?");
+    if is_plain { tool.to_owned() } else { format!("=?base64?{}?=", STANDARD.encode(tool)) }
+}

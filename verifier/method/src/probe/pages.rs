@@ -1,0 +1,70 @@
+//! Checks whether each page that a listing names exists, and likewise its `no_card` source.
+
+use sealgrade_model::exchange::Kind;
+use sealgrade_model::listing::{Listing, Role};
+use sealgrade_model::paths::same_document;
+use sealgrade_model::reading::format::Format;
+use sealgrade_model::reading::{Reader, is_success};
+
+use crate::asking::notes::NoteKind;
+use crate::asking::{Answer, Asker, Asking, Draft, Patience};
+
+pub(super) const ACCEPT_HTML: &str = "text/html, */*;q=0.5";
+
+/// The result for each of the listing's pages, in order, and for its `no_card` source.
+pub(super) struct Pages {
+    named: Vec<Page>,
+    pub no_card: Option<Page>,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Page {
+    pub is_there: bool,
+    /// The URL responds like an API endpoint rather than a web page.
+    pub is_api: bool,
+    pub exchange: Option<u8>,
+}
+
+impl Pages {
+    pub fn with_role<'p>(
+        &'p self,
+        listing: &'p Listing,
+        role: Role,
+        interface: &'p str,
+    ) -> impl Iterator<Item = Page> + 'p {
+        let named = listing.pages.iter().zip(&self.named);
+        named.filter(move |(page, _)| page.role == role && page.counts_for(interface)).map(|(_, found)| *found)
+    }
+}
+
+pub(super) fn ask(asker: &mut Asker) -> Asking<Pages> {
+    let listing = asker.listing;
+    let urls =
+        || listing.pages.iter().map(|page| &page.url).chain(listing.no_card.iter().map(|no_card| &no_card.source));
+    let found = urls().map(|url| {
+        // A URL that is listed under two roles gets one place, so it is requested only once.
+        let place = format!("page/{}", urls().position(|other| same_document(url, other)).unwrap_or_default());
+        let answer = asker.ask(place, Draft::get(url.clone(), ACCEPT_HTML), Reader::Page, Patience::Other)?;
+        Ok(read(asker, &answer))
+    });
+    let mut named = found.collect::<Vec<_>>().into_iter().collect::<Asking<Vec<_>>>()?;
+    let no_card = listing.no_card.as_ref().and_then(|_| named.pop());
+    Ok(Pages { named, no_card })
+}
+
+fn read(asker: &mut Asker, answer: &Answer) -> Page {
+    let Some(response) = answer.answered() else {
+        return Page { is_there: false, is_api: false, exchange: answer.exchange };
+    };
+    // A redirect is the final answer only if it carries an authentication challenge, so it counts like a 401.
+    let is_there = is_success(response.status) || matches!(response.status, 300..=399 | 401..=403 | 405);
+    let is_api = (is_success(response.status) && response.reading.format == Format::Json)
+        || answer.kind == Kind::Offer
+        || (response.status == 405 && response.is_typed());
+    if !is_there {
+        asker.note(NoteKind::PageMissing, None, answer.exchange);
+    } else if response.headers.name_a_bot_wall() {
+        asker.note(NoteKind::PageBehindBotWall, None, answer.exchange);
+    }
+    Page { is_there, is_api, exchange: answer.exchange }
+}

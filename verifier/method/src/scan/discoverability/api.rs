@@ -1,0 +1,104 @@
+//! Whether a program can learn the API from the site: OpenAPI, GraphQL introspection, and errors in JSON.
+
+use sealgrade_model::reading::format::Format;
+use sealgrade_model::reading::openapi::Extent;
+use sealgrade_model::reading::scan::ScanReader;
+use sealgrade_model::reading::scan::file::{File, Graphql};
+
+use crate::asking::Draft;
+use crate::scan::check::{Check, Verdict};
+use crate::scan::finding::{self, Doubt};
+use crate::scan::visit::{Checking, Visit, first_of};
+
+const JSON: &str = "application/json";
+const WELL_KNOWN: [&str; 2] = ["/.well-known/openapi.json", "/.well-known/openapi.yaml"];
+const USUAL: [&str; 9] = [
+    "/openapi.json",
+    WELL_KNOWN[0],
+    WELL_KNOWN[1],
+    "/openapi.yaml",
+    "/swagger.json",
+    "/api/openapi.json",
+    "/v1/openapi.json",
+    "/docs/openapi.json",
+    "/v3/api-docs",
+];
+const INTROSPECTION: &str = r#"{"query":"{__schema{queryType{name}}}"}"#;
+
+pub(super) const CHECKS: &[Check] = &[OPENAPI, WELL_KNOWN_OPENAPI, GRAPHQL, JSON_ERROR];
+
+const OPENAPI: Check = Check {
+    id: "api.openapi_discovery",
+    title: "OpenAPI at a usual path",
+    passes: "An OpenAPI 3.x document, in JSON or YAML, is at one of nine usual paths.",
+    mend: "Serve an OpenAPI 3 document at `/.well-known/openapi.json` or `/openapi.json`.",
+    own_choice: Some(
+        "The paths are `/openapi.json`, `/.well-known/openapi.json`, `/.well-known/openapi.yaml`, `/openapi.yaml`, \
+         `/swagger.json`, `/api/openapi.json`, `/v1/openapi.json`, `/docs/openapi.json` and `/v3/api-docs`.",
+    ),
+    run: |visit| openapi_at(visit, &USUAL, "there is no OpenAPI 3 document at any of the nine usual paths"),
+};
+
+const WELL_KNOWN_OPENAPI: Check = Check {
+    id: "well_known.openapi",
+    title: "OpenAPI under /.well-known",
+    passes: "An OpenAPI 3.x document is at `/.well-known/openapi.json` or `/.well-known/openapi.yaml`.",
+    mend: "Serve your OpenAPI 3 document at `/.well-known/openapi.json`, or redirect from there to it.",
+    own_choice: Some("The id is this project's. A document here earns `api.openapi_discovery` too."),
+    run: |visit| openapi_at(visit, &WELL_KNOWN, "there is no OpenAPI 3 document under /.well-known"),
+};
+
+const GRAPHQL: Check = Check {
+    id: "api.graphql_introspection",
+    title: "GraphQL introspection",
+    passes: "`/graphql`, `/api/graphql` or `/query` names its query type. One that answers with introspection \
+             off earns half. With no GraphQL it does not apply.",
+    mend: "Allow introspection queries without credentials on your public GraphQL endpoint.",
+    own_choice: Some("The query is sent by POST. An error counts only if it has GraphQL's form, and is no 404."),
+    run: |visit| {
+        let tries = ["/graphql", "/api/graphql", "/query"].into_iter();
+        Ok(match first_of(tries.map(|path| Ok(introspect(visit, path)?.map(|answer| (path, answer)))))? {
+            Some((path, Graphql::Introspects)) => Verdict::pass(format!("{path} names its query type")),
+            Some((path, Graphql::Refuses)) => Verdict::half(format!("{path} answers, and refuses introspection")),
+            None => Verdict::not_applicable("no GraphQL endpoint answers"),
+        })
+    },
+};
+
+const JSON_ERROR: Check = Check {
+    id: "api.json_error_body",
+    title: "Errors in JSON",
+    passes: "A random missing path, asked for as JSON, gets an error in JSON.",
+    mend: "Where a request has `Accept: application/json`, answer a missing path with a 404 and a JSON body.",
+    own_choice: None,
+    run: |visit| {
+        let draft = Draft::get(visit.at(&visit.missing_path("json")), JSON);
+        let seen = visit.send("missing_json".into(), draft, ScanReader::Site)?.answered()?;
+        let (status, reading) = (seen.response.status, &seen.response.reading);
+        Doubt::of(&seen).settle(Verdict::either(
+            reading.format == Format::Json && reading.failure.is_some(),
+            format!("a missing path gets an error in JSON (status {status})"),
+            format!("a missing path gets status {status}, and no error in JSON"),
+        ))
+    },
+};
+
+fn openapi_at(visit: &mut Visit, paths: &[&str], if_not: &'static str) -> Checking<Verdict> {
+    let holds = |file: &File| file.openapi.filter(|api| api.version == 3 && api.extent != Extent::Broken);
+    let found = finding::first(visit, paths, holds)?;
+    Ok(found.map_or(Verdict::fail(if_not), |found| Verdict::pass(format!("OpenAPI 3 is at {}", found.url.path()))))
+}
+
+fn introspect(visit: &mut Visit, path: &str) -> Checking<Option<Graphql>> {
+    let draft = Draft::post(visit.at(path), JSON, JSON, INTROSPECTION.into());
+    let attempt = visit.send(format!("graphql{path}"), draft, ScanReader::Site)?;
+    // A static file server answers any POST with 501, which means that there is no GraphQL here.
+    if attempt.response.is_some_and(|response| response.status == 501) {
+        return Ok(None);
+    }
+    let seen = attempt.answered()?;
+    match seen.content.file.as_ref().and_then(|file| file.graphql) {
+        Some(Graphql::Refuses) if visit.is_catch_all(&seen)? => Ok(None),
+        answer => Ok(answer),
+    }
+}

@@ -1,0 +1,105 @@
+//! Checks on what a crawler reads: robots.txt, a sitemap, a feed, and the text files at the root.
+
+use sealgrade_model::reading::scan::file::{File, Xml};
+use sealgrade_model::reading::scan::robots::Purpose;
+
+use crate::scan::check::{Check, Verdict};
+use crate::scan::finding;
+
+const KILOBYTE: u32 = 1024;
+
+pub(super) const CHECKS: &[Check] = &[ROBOTS, SITEMAP, FEED, LLMS_TXT, LLMS_FULL_TXT, AI_TXT];
+
+const ROBOTS: Check = Check {
+    id: "crawl.robots_txt",
+    title: "robots.txt admits AI crawlers",
+    passes: "By RFC 9309, the major AI crawlers may read `/`. If only some may, that earns half.",
+    mend: "In `/robots.txt`, take out the `Disallow: /` rules for AI crawlers, or give them a group that allows `/`.",
+    own_choice: Some(
+        "With no file, all may read. The crawlers are GPTBot, ClaudeBot, CCBot, Google-Extended, Applebot-Extended, \
+         Meta-ExternalAgent, OAI-SearchBot, Claude-SearchBot and PerplexityBot.",
+    ),
+    run: |visit| {
+        let Some(robots) = finding::robots(visit)? else {
+            return Ok(Verdict::pass("there is no robots.txt, so all may read"));
+        };
+        let crawlers = robots.admission(&[Purpose::Training, Purpose::Search]);
+        Ok(match (&*crawlers.admitted, &*crawlers.barred) {
+            (_, []) => Verdict::pass("robots.txt admits every major AI crawler"),
+            ([], _) => Verdict::fail("robots.txt bars every major AI crawler"),
+            (_, barred) => Verdict::half(format!("robots.txt bars {}", barred.join(", "))),
+        })
+    },
+};
+
+const SITEMAP: Check = Check {
+    id: "crawl.sitemap",
+    title: "Sitemap",
+    passes: "A `urlset` or `sitemapindex` is at `/sitemap.xml` or `/sitemap_index.xml`, or named in \
+             robots.txt. With none it does not apply.",
+    mend: "Serve `/sitemap.xml`, and name it in a `Sitemap:` line of robots.txt.",
+    own_choice: Some("The first three that robots.txt names are tried, and may be gzipped."),
+    run: |visit| {
+        Ok(if_there(finding::sitemap(visit)?.map(|url| format!("a sitemap is at {url}")), "there is no sitemap"))
+    },
+};
+
+const FEED: Check = Check {
+    id: "crawl.feed",
+    title: "Feed",
+    passes: "An RSS or Atom feed is named by the home page's alternate link, or is at `/feed`, `/feed.xml`, `/rss` or \
+             `/atom.xml`. With none it does not apply.",
+    mend: "Publish a feed of your changelog or blog, and name it in a `<link rel=\"alternate\">` on the home page.",
+    own_choice: Some("A link counts only if it leads to a feed."),
+    run: |visit| {
+        let is_feed = |file: &File| file.xml.filter(|kind| *kind == Xml::Feed);
+        let found = finding::or_else(finding::linked(visit, |page| &page.feeds, is_feed), || {
+            finding::first(visit, ["/feed", "/feed.xml", "/rss", "/atom.xml"], is_feed)
+        });
+        Ok(if_there(found?.map(|found| format!("a feed is at {}", found.url)), "there is no feed"))
+    },
+};
+
+const LLMS_TXT: Check = Check {
+    id: "root_level.llms_txt",
+    title: "llms.txt",
+    passes: "`/llms.txt` is a text file.",
+    mend: "Serve `/llms.txt`: a heading, a summary of what the site does, and links to its docs.",
+    own_choice: None,
+    run: |visit| {
+        Ok(Verdict::either(finding::llms_txt(visit)?.is_some(), "/llms.txt is there", "there is no /llms.txt"))
+    },
+};
+
+const LLMS_FULL_TXT: Check = Check {
+    id: "root_level.llms_full_txt",
+    title: "llms-full.txt",
+    passes: "`/llms-full.txt` is text of 1 KB or more. A smaller or oddly typed one earns half.",
+    mend: "Serve all your docs as one markdown file at `/llms-full.txt`, typed `text/plain` or `text/markdown`.",
+    own_choice: Some("1 KB is 1024 bytes. Any type but plain text or markdown is odd."),
+    run: |visit| {
+        let found =
+            visit.first_file(["/llms-full.txt"], |seen| seen.content.file.as_ref()?.text.and(Some(seen.response)))?;
+        let Some(file) = found else { return Ok(Verdict::fail("there is no /llms-full.txt")) };
+        Ok(match (file.body.size, &*file.headers.media_type()) {
+            (size @ ..KILOBYTE, _) => Verdict::half(format!("/llms-full.txt has only {size} bytes")),
+            (_, "text/plain" | "text/markdown" | "text/x-markdown") => Verdict::pass("/llms-full.txt is there"),
+            (_, other) => Verdict::half(format!("/llms-full.txt is typed \"{other}\"")),
+        })
+    },
+};
+
+const AI_TXT: Check = Check {
+    id: "root_level.ai_txt",
+    title: "ai.txt",
+    passes: "`/ai.txt` is a text file. With none it does not apply.",
+    mend: "Serve `/ai.txt`, saying how AI may use the site's content.",
+    own_choice: None,
+    run: |visit| {
+        Ok(if_there(finding::text(visit, "/ai.txt")?.map(|_| "/ai.txt is there".into()), "there is no /ai.txt"))
+    },
+};
+
+fn if_there(found: Option<String>, if_not: &'static str) -> Verdict {
+    found.map_or(Verdict::not_applicable(if_not), Verdict::pass)
+}

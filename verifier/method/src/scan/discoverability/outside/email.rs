@@ -1,0 +1,98 @@
+//! Whether the site's mail can be authenticated: SPF (RFC 7208), DMARC (RFC 7489) and DKIM (RFC 6376), from TXT records.
+
+use super::search::owner;
+use crate::scan::visit::{Checking, Visit, first_of};
+use crate::scan::{Check, Verdict};
+
+/// Tests whether a name's TXT records include a valid one for the standard.
+type Holds = fn(&[String]) -> bool;
+
+const STANDARDS: [(&str, &[&str], Holds); 3] = [
+    ("SPF", &[""], has_spf),
+    ("DMARC", &["_dmarc."], has_dmarc),
+    ("DKIM", &["default._domainkey.", "google._domainkey.", "s1._domainkey.", "selector1._domainkey."], has_dkim),
+];
+
+pub(super) const AUTHENTICATION: Check = Check {
+    id: "identity.email_auth",
+    title: "Authenticated email",
+    passes: "The domain has SPF, DMARC, and a DKIM key at the selector `default`, `google`, `s1` or `selector1`. Some \
+             of the three earn half.",
+    mend: "Publish one `v=spf1` TXT record at the domain, one `v=DMARC1` record at `_dmarc`, and your mail provider's \
+           DKIM key.",
+    own_choice: Some(
+        "The records may be at the registrable domain or at the site's own host. Two SPF or DMARC records count as \
+         none, as they do for a receiver, and so does a revoked key.",
+    ),
+    run: authentication,
+};
+
+fn authentication(visit: &mut Visit) -> Checking<Verdict> {
+    let owner = owner(visit)?;
+    let domains = if owner.host == owner.domain { &[owner.domain][..] } else { &[owner.domain, owner.host] };
+    let found = STANDARDS.map(|(standard, labels, holds)| {
+        let names = domains.iter().flat_map(|domain| labels.iter().map(move |labels| format!("{labels}{domain}")));
+        first_of(names.map(|name| Ok(holds(visit.texts(&name)?).then_some(()))))
+            .map(|found| (standard, found.is_some()))
+    });
+    let (mut present, mut absent) = (Vec::new(), Vec::new());
+    for standard in found {
+        let (standard, is_there) = standard?;
+        if is_there { &mut present } else { &mut absent }.push(standard);
+    }
+    let domain = owner.domain;
+    Ok(match (present.len(), absent.len()) {
+        (_, 0) => Verdict::pass(format!("{domain} has SPF, DMARC and DKIM")),
+        (0, _) => Verdict::fail(format!("no valid SPF, DMARC or DKIM record was found for {domain}")),
+        _ => {
+            Verdict::half(format!("{domain} has {}; no valid {} was found", present.join(" and "), absent.join(" or ")))
+        }
+    })
+}
+
+fn has_spf(records: &[String]) -> bool {
+    let is_spf = |record: &&String| record.split(' ').next().is_some_and(|first| first.eq_ignore_ascii_case("v=spf1"));
+    records.iter().filter(is_spf).count() == 1
+}
+
+fn has_dmarc(records: &[String]) -> bool {
+    let is_version = |(name, value): (&str, &str)| name.eq_ignore_ascii_case("v") && value == "DMARC1";
+    records.iter().filter(|record| tags(record).next().is_some_and(is_version)).count() == 1
+}
+
+/// A DKIM record may omit `v=`. But if it has another version, it is some other record, as a DNS wildcard may return.
+fn has_dkim(records: &[String]) -> bool {
+    records.iter().any(|record| {
+        tags(record).all(|(name, value)| name != "v" || value == "DKIM1")
+            && tags(record).any(|(name, key)| name == "p" && !key.is_empty())
+    })
+}
+
+fn tags(record: &str) -> impl Iterator<Item = (&str, &str)> {
+    record.split(';').filter_map(|tag| tag.split_once('=')).map(|(name, value)| (name.trim(), value.trim()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_record_counts_as_a_receiver_would_take_it() {
+        let cases: &[(Holds, &[&str], bool)] = &[
+            (has_spf, &["site-verification=1", "V=SPF1 -all"], true),
+            (has_spf, &["v=spf1"], true),
+            (has_spf, &["v=spf10 -all", "see v=spf1"], false),
+            (has_spf, &["v=spf1 -all", "v=spf1 mx"], false),
+            (has_dmarc, &["v = DMARC1 ; p=none", "v=spf1 -all"], true),
+            (has_dmarc, &["p=none; v=DMARC1"], false),
+            (has_dmarc, &["v=DMARC1; p=none", "v=DMARC1; p=reject"], false),
+            (has_dkim, &["v=DKIM1; k=rsa; p=MIGf=="], true),
+            (has_dkim, &["k=rsa; t=s; p=MIGf"], true),
+            (has_dkim, &["v=DKIM1; p= "], false),
+            (has_dkim, &["v=DMARC1; p=reject", "v=spf1 -all"], false),
+        ];
+        for (holds, records, valid) in cases {
+            assert_eq!(holds(&records.iter().map(ToString::to_string).collect::<Vec<_>>()), *valid, "{records:?}");
+        }
+    }
+}

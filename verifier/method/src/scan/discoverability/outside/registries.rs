@@ -1,0 +1,112 @@
+//! Whether the site has code where programmers look for it: on GitHub, npm and PyPI.
+
+use sealgrade_model::reading::scan::service::{Entry, Service, Tie};
+
+use super::search::{Question, Tally, owner};
+use crate::scan::visit::{Checking, Visit};
+use crate::scan::{Check, Verdict};
+
+const NAMESAKES: Option<&str> = Some(
+    "One that links only to other people's sites and accounts is a namesake, and does not count. The site's name is \
+     the first label of its registrable domain.",
+);
+
+pub(super) const GITHUB: Check = Check {
+    id: "registries.github_repo",
+    title: "A public repository on GitHub",
+    passes: "A public repository has the site's name in its own name or as a topic. Topics about agents are noted.",
+    mend: "Publish an SDK or examples in a repository named after your product, with your domain as its website.",
+    own_choice: NAMESAKES,
+    run: github,
+};
+
+pub(super) const NPM: Check = Check {
+    id: "registries.npm_package",
+    title: "A package on npm",
+    passes: "npm has a package in the scope `@NAME`, or `NAME-sdk` or `NAME-mcp`. With none, the check does not apply.",
+    mend: "Publish your SDK or MCP server under your own scope, with your domain as its `homepage`.",
+    own_choice: NAMESAKES,
+    run: |visit| Ok(package(Service::Npm, on_npm(visit)?)),
+};
+
+pub(super) const PYPI: Check = Check {
+    id: "registries.pypi_package",
+    title: "A package on PyPI",
+    passes: "PyPI has the project `NAME` or `NAME-sdk`. With neither, the check does not apply.",
+    mend: "Publish your Python SDK as `NAME` or `NAME-sdk`, with your domain among its project URLs.",
+    own_choice: NAMESAKES,
+    run: |visit| Ok(package(Service::Pypi, on_pypi(visit)?)),
+};
+
+pub(super) fn is_own(entry: &Entry) -> bool {
+    entry.tie <= Tie::Name
+}
+
+pub(super) fn on_npm(visit: &mut Visit) -> Checking<Option<Entry>> {
+    let (name, mut tally) = (owner(visit)?.name, Tally::default());
+    let mut names = Vec::new();
+    // An npm scope may belong to an organisation or to a user, so try both.
+    for kind in ["org", "user"] {
+        let (place, path) = (&format!("npm/{kind}"), &format!("-/{kind}/{name}/package"));
+        if names.is_empty() {
+            let scope =
+                tally.add(Service::Npm, Question { service: Service::Npm, place, path, query: &[] }.ask(visit))?;
+            names.extend(scope.into_iter().flat_map(|scope| &scope.names).map(|name| name.replace('/', "%2f")));
+        }
+    }
+    names.extend([format!("{name}-sdk"), format!("{name}-mcp")]);
+    first_package(visit, (Service::Npm, "npm"), names.iter().map(|name| format!("{name}/latest")), tally)
+}
+
+pub(super) fn on_pypi(visit: &mut Visit) -> Checking<Option<Entry>> {
+    let name = owner(visit)?.name;
+    let paths = ["", "-sdk"].map(|suffix| format!("pypi/{name}{suffix}/json"));
+    first_package(visit, (Service::Pypi, "pypi"), paths, Tally::default())
+}
+
+fn first_package(
+    visit: &mut Visit,
+    (service, place): (Service, &str),
+    paths: impl IntoIterator<Item = String>,
+    mut tally: Tally,
+) -> Checking<Option<Entry>> {
+    for (number, path) in (0..).zip(paths) {
+        tally.add(service, Question { service, place, path: &path, query: &[] }.page(visit, number, None))?;
+        if tally.has(Tie::Name) {
+            break;
+        }
+    }
+    tally.settled(Tie::Name)
+}
+
+fn package(service: Service, package: Option<Entry>) -> Verdict {
+    match package {
+        Some(package) if is_own(&package) => Verdict::pass(described(service, &package)),
+        Some(namesake) => Verdict::not_applicable(described(service, &namesake)),
+        None => Verdict::not_applicable(format!("{service} has no package of the site's name")),
+    }
+}
+
+fn github(visit: &mut Visit) -> Checking<Verdict> {
+    // Search only public repositories. The operator's token may see private ones, whose names must not be stored.
+    let terms = format!("{} in:name,topics is:public", owner(visit)?.name);
+    let query = &[("q", terms.as_str()), ("per_page", "50")];
+    let question = Question { service: Service::Github, place: "github", path: "search/repositories", query };
+    Ok(match question.search(visit, |tally| tally.has(Tie::Name))?.settled(Tie::Name)? {
+        Some(repository) if is_own(&repository) => Verdict::pass(described(Service::Github, &repository)),
+        Some(namesake) => Verdict::fail(described(Service::Github, &namesake)),
+        None => Verdict::fail("GitHub has no public repository with the site's name, or that topic"),
+    })
+}
+
+fn described(service: Service, entry: &Entry) -> String {
+    let tie = match entry.tie {
+        Tie::Domain => "which names the site's domain",
+        Tie::Account => "from an account of the site's name",
+        Tie::Name => "which only the name ties to the site",
+        Tie::Namesake => "but it links only to somebody else",
+    };
+    let topics =
+        if entry.topics.is_empty() { String::new() } else { format!("; agent topics: {}", entry.topics.join(", ")) };
+    format!("{service} has {}, {tie}{topics}", entry.name)
+}

@@ -1,0 +1,125 @@
+//! Queries a third-party service, page by page. A match on any page counts, but the absence of one is known only after
+//! every page has been read.
+
+use sealgrade_model::headers::HELD;
+use sealgrade_model::reading::scan::ScanReader;
+use sealgrade_model::reading::scan::service::{Entry, Found, Service, Tie};
+use sealgrade_model::site_name::SiteName;
+use url::Url;
+
+use crate::asking::Draft;
+use crate::scan::visit::{Checking, Stop, Visit, unmeasured};
+
+pub(super) const MAX_PAGES: u32 = 3;
+
+pub(super) struct Question<'q> {
+    pub service: Service,
+    /// Distinguishes this query from the scan's other queries to the same service.
+    pub place: &'q str,
+    /// Relative to the service's base URL.
+    pub path: &'q str,
+    pub query: &'q [(&'q str, &'q str)],
+}
+
+/// The combined results of the pages that were read.
+#[derive(Default)]
+pub(super) struct Tally {
+    pub best: Option<Entry>,
+    pub count: u32,
+    /// Why the results may be incomplete.
+    pub gap: Option<Stop>,
+}
+
+pub(super) fn owner<'a>(visit: &Visit<'_, 'a>) -> Checking<SiteName<'a>> {
+    SiteName::of(visit.listing).ok_or_else(|| unmeasured("the site has no domain to look up"))
+}
+
+impl Question<'_> {
+    pub fn ask<'a>(&self, visit: &mut Visit<'_, 'a>) -> Checking<&'a Found> {
+        self.page(visit, 0, None)
+    }
+
+    /// Reads pages until `enough` returns true. The only error is [`Stop::Missing`]; other failures go in the result's
+    /// `gap`.
+    pub fn search(&self, visit: &mut Visit, enough: impl Fn(&Tally) -> bool) -> Checking<Tally> {
+        let (mut tally, mut next) = (Tally::default(), None);
+        for number in 0..MAX_PAGES {
+            let Some(found) = tally.add(self.service, self.page(visit, number, next))? else { return Ok(tally) };
+            next = found.next.as_deref();
+            if next.is_none() || enough(&tally) {
+                return Ok(tally);
+            }
+        }
+        Ok(Tally { gap: Some(has_more(self.service)), ..tally })
+    }
+
+    pub fn page<'a>(&self, visit: &mut Visit<'_, 'a>, number: u32, next: Option<&str>) -> Checking<&'a Found> {
+        let service = self.service;
+        let place = format!("lookup/{}/{number}", self.place);
+        let attempt = visit.send(place, self.draft(visit, next)?, ScanReader::Service(service))?;
+        if let Some(why) = &attempt.unanswered {
+            return Err(unmeasured(format!("{service} gave no answer: {why}")));
+        }
+        let seen = attempt.answered()?;
+        seen.content.service.as_ref().ok_or_else(|| match seen.response.status {
+            status @ (401 | 403) => unmeasured(format!("{service} refused the look-up (status {status})")),
+            status => unmeasured(format!("{service} gave an answer that it does not document (status {status})")),
+        })
+    }
+
+    fn draft(&self, visit: &Visit, next: Option<&str>) -> Checking<Draft> {
+        let not_configured = || unmeasured(format!("no address is configured for {}", self.service));
+        let address = visit.plan.services.get(&self.service).ok_or_else(not_configured)?;
+        let mut url = Url::parse(&format!("{}{}", address.url, self.path)).map_err(|_| not_configured())?;
+        url.set_query(next);
+        if !self.query.is_empty() {
+            url.query_pairs_mut().extend_pairs(self.query);
+        }
+        let draft = Draft::get(url, "application/json");
+        Ok(match self.service {
+            _ if !address.has_token => draft,
+            Service::Pulsemcp => draft.header("x-api-key", HELD),
+            _ => draft.header("authorization", format!("Bearer {HELD}")),
+        })
+    }
+}
+
+impl Tally {
+    /// Adds a page's results and returns the page. If it was unmeasured, records that in `gap` and returns `None`.
+    pub fn add<'a>(&mut self, service: Service, page: Checking<&'a Found>) -> Checking<Option<&'a Found>> {
+        match page {
+            Err(Stop::Missing) => Err(Stop::Missing),
+            Err(gap) => {
+                self.gap.get_or_insert(gap);
+                Ok(None)
+            }
+            Ok(found) => {
+                self.best = Entry::best(self.best.take().into_iter().chain(found.best.clone()));
+                self.count = self.count.saturating_add(found.count);
+                self.gap = self.gap.take().or_else(|| found.incomplete.then(|| has_more(service)));
+                Ok(Some(found))
+            }
+        }
+    }
+
+    /// Whether some entry is tied to the site at least as closely as `tie`.
+    pub fn has(&self, tie: Tie) -> bool {
+        self.best.as_ref().is_some_and(|best| best.tie <= tie)
+    }
+
+    /// The best entry. The result is unmeasured if no entry is as close as `tie` and some results were left unread.
+    pub fn settled(self, tie: Tie) -> Checking<Option<Entry>> {
+        if !self.has(tie) {
+            self.whole()?;
+        }
+        Ok(self.best)
+    }
+
+    pub fn whole(&self) -> Checking<()> {
+        self.gap.clone().map_or(Ok(()), Err)
+    }
+}
+
+pub(super) fn has_more(service: Service) -> Stop {
+    unmeasured(format!("{service} may hold more than a scan reads"))
+}

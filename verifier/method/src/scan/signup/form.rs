@@ -1,0 +1,135 @@
+//! Finds the sign-up form: on the page that the listing names, or on the sign-up pages that it links to. They are
+//! fetched one at a time, as a browser would, since each may set a cookie.
+
+use sealgrade_log::text::clip;
+use sealgrade_model::listing::Role;
+use sealgrade_model::reading::scan::flow::{Leads, Step};
+use url::Url;
+
+use super::submission::{self, Outcome};
+use super::{Page, leave, open, send};
+use crate::asking::Draft;
+use crate::scan::visit::{AS_PAGE, Checking, Stop, Visit, unmeasured};
+use crate::scan::{Check, Verdict};
+
+const MAX_PAGES: usize = 6;
+
+pub(super) const FORM: Check = Check {
+    id: "form",
+    title: "A sign-up form",
+    passes: "The page, or a sign-up page that it links, has a form with an email and a password (20). An email alone \
+             earns 12, and only OAuth buttons 8.",
+    mend: "Link a sign-up page from the home page, and put a form with an email and a password in its HTML.",
+    own_choice: Some(
+        "A user name may stand for the email. At most six pages are read. A sign-up page that shows nothing without \
+         JavaScript is unmeasured.",
+    ),
+    run: |visit| leave::given(visit, |visit, _| form(visit)),
+};
+
+pub(super) const NO_CAPTCHA: Check = Check {
+    id: "no_captcha",
+    title: "No CAPTCHA",
+    passes: "No reCAPTCHA, hCaptcha, Turnstile or Arkose guards the form.",
+    mend: "Take the CAPTCHA off the sign-up form. Limit abuse by rate, or by what a new account may do.",
+    own_choice: Some(
+        "Any other CAPTCHA fails too, such as a site's own picture, and so does one that a refusal brings.",
+    ),
+    run: |visit| leave::given(visit, no_captcha),
+};
+
+/// The best way to sign up that a site shows.
+pub(super) struct Way<'a> {
+    pub page: Page<'a>,
+    points: u32,
+}
+
+pub(super) fn first_page<'a>(visit: &mut Visit<'_, 'a>) -> Checking<Page<'a>> {
+    let site = &visit.listing.site;
+    open(visit, Step::Page, site)
+}
+
+/// The site's best way to sign up. Unmeasured if there is none, for the checks that then have nothing to examine.
+pub(super) fn way<'a>(visit: &mut Visit<'_, 'a>) -> Checking<Way<'a>> {
+    search(visit)?.ok_or_else(|| unmeasured("no sign-up form was found"))
+}
+
+fn form(visit: &mut Visit) -> Checking<Verdict> {
+    let Some(Way { page, points }) = search(visit)? else {
+        return Ok(Verdict::fail("no sign-up form is on the page, or on a page that it links as one"));
+    };
+    let what = match &page.flow.form {
+        Some(form) if form.has_password => "a form with an email and a password",
+        Some(_) => "a form with an email and no password",
+        None => "only OAuth buttons",
+    };
+    Ok(Verdict::share(points, 20, format!("{} has {what}", clip(page.url.path(), 80))))
+}
+
+fn no_captcha(visit: &mut Visit, leave: &leave::Leave) -> Checking<Verdict> {
+    if let Some(captcha) = way(visit)?.page.flow.captcha {
+        return Ok(Verdict::fail(format!("{captcha} guards the form")));
+    }
+    Ok(match submission::submit(visit, leave) {
+        Err(Stop::Missing) => return Err(Stop::Missing),
+        Ok(Outcome::Refused { captcha: Some(captcha), .. }) => {
+            Verdict::fail(format!("{captcha} came up once the form was sent"))
+        }
+        _ => Verdict::pass("no CAPTCHA guards the sign-up"),
+    })
+}
+
+fn search<'a>(visit: &mut Visit<'_, 'a>) -> Checking<Option<Way<'a>>> {
+    let listed = visit.listing.pages.iter().filter(|page| page.role == Role::Signup).map(|page| &page.url);
+    let named = [&visit.listing.site].into_iter().chain(listed);
+    let mut waiting: Vec<_> = named.map(|url| (Leads::SignUp, url.clone())).collect();
+    let (mut opened, mut best, mut unseen) = (Vec::<Url>::new(), None::<(usize, Way)>, None);
+    while opened.len() < MAX_PAGES && best.as_ref().is_none_or(|(_, way)| way.points < 20) {
+        let fresh = waiting.iter().filter(|(_, url)| !opened.contains(url));
+        let Some((leads, url)) = fresh.min_by_key(|(leads, _)| *leads).cloned() else { break };
+        // Once a linked sign-up page has been found, a sign-in page cannot improve on it.
+        if leads != Leads::SignUp && opened.len() > 1 && best.as_ref().is_some_and(|(at, _)| *at > 1) {
+            break;
+        }
+        opened.push(url.clone());
+        let page = match open(visit, Step::Page, &url) {
+            Ok(page) if page.is_there() => page,
+            Ok(page) if matches!(page.status, 404 | 410) && opened.len() > 1 => continue,
+            Err(Stop::Missing) => return Err(Stop::Missing),
+            Ok(page) => {
+                unseen.get_or_insert(unmeasured(format!("{} answers {}", clip(url.path(), 80), page.status)));
+                continue;
+            }
+            Err(why) => {
+                unseen.get_or_insert(why);
+                continue;
+            }
+        };
+        if page.flow.is_shell {
+            unseen.get_or_insert(unmeasured(format!("{} shows nothing without JavaScript", clip(url.path(), 80))));
+        }
+        if visit.is_own(&page.url) {
+            let links = page.flow.links.iter().filter(|link| link.leads <= Leads::SignIn);
+            waiting.extend(links.filter_map(|link| Some((link.leads, Url::parse(&link.url).ok()?))));
+        }
+        // "Get started" may lead to another company altogether, whose form is not this site's.
+        let is_its_way = leads != Leads::Start || visit.is_own(&page.url);
+        let points = match &page.flow.form {
+            Some(form) if form.has_password => 20,
+            Some(_) => 12,
+            None => 8 * u32::from(page.flow.oauth),
+        };
+        if is_its_way && points > best.as_ref().map_or(0, |(_, way)| way.points) {
+            best = Some((opened.len(), Way { page, points }));
+        }
+    }
+    match best {
+        // Fetch the form again, since a later page may have replaced its CSRF token.
+        Some((at, way)) if at < opened.len() && way.page.flow.form.is_some() => {
+            let again = send(visit, Step::Page, "page/again", Draft::get(opened[at - 1].clone(), AS_PAGE))?;
+            Ok(Some(Way { page: again, ..way }))
+        }
+        Some((_, way)) => Ok(Some(way)),
+        None => unseen.map_or(Ok(None), Err),
+    }
+}

@@ -1,0 +1,132 @@
+//! Checks whether the site lets an agent in. An outage or a rate limit says nothing about that, so it never fails a
+//! blocker check.
+
+use sealgrade_model::guard::Network;
+use sealgrade_model::headers::Header;
+use sealgrade_model::reading::scan::page::{Sign, directive};
+use sealgrade_model::reading::scan::robots::{Admission, Purpose};
+
+use super::pages::on_home;
+use crate::scan::check::{Check, Verdict};
+use crate::scan::finding;
+use crate::scan::https::{self, Served};
+use crate::scan::visit::{Checking, Visit, unmeasured};
+
+pub(super) const CHECKS: &[Check] = &[HOME_PAGE, USER_AGENTS, SEARCH_CRAWLERS, HTTPS, INDEXABLE, REAL_404];
+
+const HOME_PAGE: Check = Check {
+    id: "access.home_page",
+    title: "The home page answers a bot",
+    passes: "Asked by a bot that names itself, the home page answers with a success. A bot wall or a refusal fails. \
+             A 429, a 5xx or a timeout is unmeasured.",
+    mend: "Let bots that name themselves read public pages: exempt those pages from your CDN's or firewall's \
+           challenge.",
+    own_choice: None,
+    run: |visit| {
+        let home = visit.home_attempt();
+        if let Some(response) = home.response.filter(|response| !matches!(response.status, 408 | 429 | 500..)) {
+            if let Some(maker) = response.wall_in_body() {
+                return Ok(Verdict::fail(format!("the home page is a bot wall ({maker})")));
+            } else if response.headers.name_a_bot_wall() {
+                return Ok(Verdict::fail("the home page is a bot wall"));
+            }
+        }
+        let home = home.answered()?;
+        Ok(Verdict::share(home.is_success().into(), 1, format!("the home page answers {}", home.response.status)))
+    },
+};
+
+const USER_AGENTS: Check = Check {
+    id: "access.user_agents",
+    title: "robots.txt admits agents that fetch for a user",
+    passes: "By RFC 9309, ChatGPT-User, Claude-User and Perplexity-User may read `/`, as they may with no robots.txt. \
+             Each earns its share, and the check fails only if all are barred.",
+    mend: "In robots.txt, give ChatGPT-User, Claude-User and Perplexity-User a group with `Allow: /`. They fetch a \
+           page \
+           when a person asks, and can be admitted while training crawlers are not.",
+    own_choice: None,
+    run: |visit| admits(visit, Purpose::User),
+};
+
+const SEARCH_CRAWLERS: Check = Check {
+    id: "access.search_crawlers",
+    title: "robots.txt admits AI search crawlers",
+    passes: "By RFC 9309, OAI-SearchBot, Claude-SearchBot and PerplexityBot may read `/`, as they may with no \
+             robots.txt. Each earns its share.",
+    mend: "In robots.txt, give OAI-SearchBot, Claude-SearchBot and PerplexityBot a group with `Allow: /`.",
+    own_choice: None,
+    run: |visit| admits(visit, Purpose::Search),
+};
+
+fn admits(visit: &mut Visit, purpose: Purpose) -> Checking<Verdict> {
+    let Some(robots) = finding::robots(visit)? else { return Ok(Verdict::pass("no robots.txt bars anyone")) };
+    let Admission { admitted, barred } = robots.admission(&[purpose]);
+    let (verb, named) = if barred.is_empty() { ("admits", &admitted) } else { ("bars", &barred) };
+    let says = format!("robots.txt {verb} {}", named.join(", "));
+    Ok(Verdict::share(admitted.len() as u32, (admitted.len() + barred.len()) as u32, says))
+}
+
+const HTTPS: Check = Check {
+    id: "access.https",
+    title: "Valid HTTPS",
+    passes: "The home page is served over HTTPS with a valid certificate. Plain HTTP on loopback is unmeasured.",
+    mend: "Serve the site over HTTPS, with a current certificate for its name and the whole chain.",
+    own_choice: None,
+    run: |visit| {
+        if visit.inputs.network != Network::Public && visit.home_attempt().url.scheme() == "http" {
+            return Err(unmeasured("the site is plain HTTP on loopback"));
+        }
+        Ok(match https::served(visit)? {
+            Served::Securely(_) => Verdict::pass("the certificate is valid"),
+            Served::Not(why) => Verdict::fail(why),
+        })
+    },
+};
+
+const INDEXABLE: Check = Check {
+    id: "access.indexable",
+    title: "No noindex or nosnippet",
+    passes: "Neither the home page's robots `meta` element nor its `X-Robots-Tag` header says `noindex`, `none`, \
+             `nosnippet` or `max-snippet:0`. A directive for one named crawler does not count.",
+    mend: "Remove `noindex` and `nosnippet` from the home page's robots `meta` element and `X-Robots-Tag` header.",
+    own_choice: None,
+    run: |visit| {
+        on_home(visit, |page, seen| {
+            let in_headers: Vec<_> =
+                seen.response.headers.all(Header::XRobotsTag).flat_map(directives_for_all).collect();
+            let bans = [(Sign::NoIndex, "noindex"), (Sign::NoSnippet, "nosnippet")];
+            match bans.into_iter().find(|(sign, _)| page.has(*sign) || in_headers.contains(sign)) {
+                Some((_, name)) => Verdict::fail(format!("the home page says {name}")),
+                None => Verdict::pass("the home page may be indexed and quoted"),
+            }
+        })
+    },
+};
+
+/// The directives of an `X-Robots-Tag` header that apply to all crawlers. In `googlebot: noindex, nosnippet`,
+/// everything after the name applies only to that crawler.
+fn directives_for_all(header: &str) -> impl Iterator<Item = Sign> {
+    let names_a_crawler = |item: &str| {
+        let name = item.split_once(':').map(|(name, _)| name.trim().to_ascii_lowercase());
+        name.is_some_and(|name| !name.starts_with("max-") && name != "unavailable_after")
+    };
+    header.split(',').take_while(move |item| !names_a_crawler(item)).filter_map(directive)
+}
+
+const REAL_404: Check = Check {
+    id: "access.real_404",
+    title: "A missing page is a real 404",
+    passes: "A random path that cannot exist ends in a 404 or a 410. Another 4xx earns half.",
+    mend: "Answer unknown paths with status 404, not with the home page, a redirect to it, or an app shell.",
+    own_choice: None,
+    run: |visit| {
+        let missing = visit.missing_page()?;
+        let says = format!("a missing page answers {}", missing.response.status);
+        match missing.response.status {
+            404 | 410 => Ok(Verdict::pass(says)),
+            _ if missing.is_success() => Ok(Verdict::fail(says)),
+            _ if visit.home()?.is_success() => Ok(Verdict::half(says)),
+            _ => Err(unmeasured("the site refuses the home page too")),
+        }
+    },
+};

@@ -1,0 +1,91 @@
+//! Whether an agent can act on a site with plain forms and links. Nothing is ever submitted.
+
+use sealgrade_model::reading::scan::page::{Control, Sign, Stock};
+
+use super::pages::{Mends, is_store, no_store, on_home, on_product};
+use super::{both, share_of};
+use crate::scan::check::{Check, Verdict};
+
+pub(super) const CHECKS: &[Check] = &[LABELS, SEARCH, TERMS, ADD_TO_CART, GUEST_CHECKOUT];
+
+const LABELS: Check = Check {
+    id: "action.labels",
+    title: "Form fields have labels",
+    passes: "The share of the home page's visible form fields that have a `label`, `aria-label`, `aria-labelledby` or \
+             `title`. A placeholder is no label. With no fields it does not apply.",
+    mend: "Give every field a `<label for>` or an `aria-label`.",
+    own_choice: None,
+    run: |visit| on_home(visit, |page, _| share_of(page.fields, "form field", "a label")),
+};
+
+const SEARCH_MENDS: Mends = Mends {
+    shopify: "keep a GET form to `/search` with a field named `q` in the theme's header.",
+    woocommerce: "put the Product Search block, a GET form with a field named `s`, in the header.",
+    magento: "keep the theme's GET form to `/catalogsearch/result/`, with its field named `q`.",
+    bigcommerce: "keep the theme's GET form to `/search.php`, with its field named `search_query`.",
+};
+
+const SEARCH: Check = Check {
+    id: "action.search",
+    title: "Search by URL",
+    passes: "The home page has a search form that uses GET, a `SearchAction` in its structured data, or an \
+             OpenSearch link.",
+    mend: "Make search a GET form with a named field, so that `/search?q=...` gives results.",
+    own_choice: None,
+    run: |visit| {
+        on_home(visit, |page, _| {
+            let if_not =
+                if page.has(Sign::SearchBox) { "its search box leads to no URL" } else { "it offers no search" };
+            let verdict = Verdict::either(page.has(Sign::SearchUrl), "a search has a URL", if_not);
+            SEARCH_MENDS.add_to(verdict, page.shop.platform)
+        })
+    },
+};
+
+const TERMS: Check = Check {
+    id: "action.terms",
+    title: "Terms and privacy are linked",
+    passes: "Two parts: the home page links to terms; it links to a privacy policy.",
+    mend: "Link to your terms and your privacy policy from the home page's footer.",
+    own_choice: None,
+    run: |visit| {
+        on_home(visit, |page, _| {
+            both([("a link to terms", page.has(Sign::Terms)), ("a link to a privacy policy", page.has(Sign::Privacy))])
+        })
+    },
+};
+
+const CART_MENDS: Mends = Mends {
+    shopify: "wrap the button in `{% form 'product', product %}`, which posts to `/cart/add`.",
+    woocommerce: "keep the `form.cart` of the single-product template, or link to `?add-to-cart=ID`.",
+    magento: "keep `product_addtocart_form`, which posts to `/checkout/cart/add`, with a submit button.",
+    bigcommerce: "keep the product form that posts to `/cart.php`, or link to `/cart.php?action=add&product_id=ID`.",
+};
+
+const ADD_TO_CART: Check = Check {
+    id: "action.add_to_cart",
+    title: "Add-to-cart is a real form or link",
+    passes: "On a store with a cart, the product page adds to it by a form or a link that needs no JavaScript. A \
+             sold-out \
+             product with no such control is unmeasured.",
+    mend: "Make add-to-cart a `<form>` with an `action` and a submit button. A script can still take it over.",
+    own_choice: None,
+    run: |visit| {
+        on_product(visit, &CART_MENDS, |page| match page.shop.add_to_cart {
+            Some(Control::Real) => Verdict::pass("add-to-cart is a form or a link"),
+            Some(Control::Scripted) => Verdict::fail("add-to-cart does nothing without JavaScript"),
+            None if !page.has_cart => Verdict::not_applicable("the store has no cart"),
+            None if page.shop.shows_stock.contains(&Stock::SoldOut) => Verdict::unmeasured("the product is sold out"),
+            None => Verdict::fail("the product page's HTML has no add-to-cart control"),
+        })
+    },
+};
+
+const GUEST_CHECKOUT: Check = Check {
+    id: "action.guest_checkout",
+    title: "Guest checkout",
+    passes: "A store lets a buyer check out with no account. A scan buys nothing, so this is always unmeasured.",
+    mend: "Let a buyer check out without making an account.",
+    own_choice: None,
+    run: |visit| Ok(if is_store(visit)? { Verdict::unmeasured("it cannot be seen from outside") } else { no_store() }),
+};

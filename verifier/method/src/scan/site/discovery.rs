@@ -1,0 +1,105 @@
+//! Whether an agent can find its way from the home page to the rest.
+
+use sealgrade_model::headers::Header;
+use sealgrade_model::reading::scan::page::{Sign, Tally};
+
+use super::pages::on_home;
+use crate::scan::check::{Check, Verdict};
+use crate::scan::finding::{self, Doubt};
+use crate::scan::visit::{Checking, Seen, Visit};
+
+pub(super) const CHECKS: &[Check] = &[SITEMAP, LLMS_TXT, CANONICAL, NAVIGATION, API];
+
+const SITEMAP: Check = Check {
+    id: "discovery.sitemap",
+    title: "Sitemap",
+    passes: "A `urlset` or `sitemapindex` is at `/sitemap.xml` or `/sitemap_index.xml`, or named in robots.txt.",
+    mend: "Publish `/sitemap.xml`, and name it in robots.txt with a `Sitemap:` line.",
+    own_choice: None,
+    run: |visit| {
+        let found = finding::sitemap(visit)?;
+        Ok(found.map_or(Verdict::fail("no sitemap was found"), |url| Verdict::pass(format!("a sitemap is at {url}"))))
+    },
+};
+
+const LLMS_TXT: Check = Check {
+    id: "discovery.llms_txt",
+    title: "llms.txt",
+    passes: "`/llms.txt` is a text file.",
+    mend: "Publish `/llms.txt`: a heading, a summary of the site, and links to the pages that matter most.",
+    own_choice: None,
+    run: |visit| {
+        Ok(Verdict::either(finding::llms_txt(visit)?.is_some(), "/llms.txt is there", "there is no /llms.txt"))
+    },
+};
+
+const CANONICAL: Check = Check {
+    id: "discovery.canonical",
+    title: "Canonical URL",
+    passes: "The home page names its canonical URL, in a `link` element or a `Link` header.",
+    mend: "Add `<link rel=\"canonical\" href=\"...\">` with the page's preferred URL.",
+    own_choice: None,
+    run: |visit| {
+        on_home(visit, |page, seen| match &page.canonical {
+            Some(url) => Verdict::pass(format!("the canonical URL is {url}")),
+            None => Verdict::either(links_as(seen, "canonical"), "a header names it", "no canonical URL is named"),
+        })
+    },
+};
+
+const NAVIGATION: Check = Check {
+    id: "discovery.navigation",
+    title: "Navigation is real links",
+    passes: "Four in five of the links in the home page's `nav` and `header`, or of all its links if those hold none, \
+             have an `href` that works without JavaScript. Fewer earn their share.",
+    mend: "Make each menu item an `<a href>` with a real URL, not a click handler, `#` or a `#/` route.",
+    own_choice: None,
+    run: |visit| {
+        on_home(visit, |page, _| match page.navigation {
+            Tally { all: 0, .. } => Verdict::fail("the home page's HTML has no links"),
+            Tally { all, good } => {
+                let earned = if good.saturating_mul(5) >= all.saturating_mul(4) { all } else { good };
+                Verdict::share(earned, all, format!("real links: {good} of {all}"))
+            }
+        })
+    },
+};
+
+const API: Check = Check {
+    id: "discovery.api",
+    title: "An API is advertised",
+    passes: "There is an OpenAPI document, an MCP description or an API catalog at its usual path, or the home page \
+             points to one by a link or a `Link` header.",
+    mend: "Publish `/openapi.json`, `/.well-known/mcp.json` or `/.well-known/api-catalog`, and link to it.",
+    own_choice: None,
+    run: |visit| {
+        let mut doubt = Doubt::default();
+        let searches = [
+            ("an OpenAPI document is published", finding::openapi(visit).map(|found| found.is_some())),
+            ("an MCP server is described", finding::mcp(visit).map(|found| found.is_some())),
+            ("an API catalog is published", finding::api_catalog(visit).map(|found| found.is_some())),
+            ("the home page points to an API", is_pointed_to(visit)),
+        ];
+        for (says, found) in searches {
+            if doubt.bear(found)? {
+                return Ok(Verdict::pass(says));
+            }
+        }
+        doubt.unless(Verdict::fail("no OpenAPI document, MCP server or API catalog is advertised"))
+    },
+};
+
+fn is_pointed_to(visit: &mut Visit) -> Checking<bool> {
+    let (seen, page) = visit.home_page()?;
+    let in_headers = ["api-catalog", "service-desc"].iter().any(|relation| links_as(&seen, relation));
+    Ok(in_headers || page.has(Sign::ApiCatalog) || page.has(Sign::Mcp))
+}
+
+/// Whether a `Link` header (RFC 8288) has this relation.
+fn links_as(seen: &Seen, relation: &str) -> bool {
+    let links = seen.response.headers.all(Header::Link).flat_map(|header| header.split('<'));
+    let parameters = links.filter_map(|link| link.split_once('>')).flat_map(|(_, rest)| rest.split(';'));
+    let lists =
+        parameters.filter_map(|one| one.split_once('=')).filter(|(name, _)| name.trim().eq_ignore_ascii_case("rel"));
+    lists.flat_map(|(_, list)| list.split([' ', '"', ','])).any(|listed| listed.eq_ignore_ascii_case(relation))
+}

@@ -1,0 +1,210 @@
+//! The response headers that reach the public log, and what they state. No other header is kept, so a cookie
+//! cannot get in.
+
+use std::collections::BTreeMap;
+
+use sealgrade_log::Time;
+use serde::de::IntoDeserializer;
+use serde::de::value::{Error, StrDeserializer};
+use serde::{Deserialize, Serialize};
+
+/// The placeholder that the log has in place of a value that the prober keeps only in memory.
+pub const HELD: &str = "(held)";
+
+/// How many bytes of header values one response may put in the log. A value that does not fit is left out.
+const MAX_KEPT: usize = 32 << 10;
+
+/// The allow-list, in the order of the names as sealed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Header {
+    Allow,
+    CfMitigated,
+    ContentEncoding,
+    ContentLanguage,
+    ContentType,
+    GrpcStatus,
+    Link,
+    Location,
+    /// Its value is always replaced with [`REDACTED`].
+    McpSessionId,
+    PaymentRequired,
+    Ratelimit,
+    RatelimitRemaining,
+    RetryAfter,
+    Server,
+    SgCaptcha,
+    StrictTransportSecurity,
+    WwwAuthenticate,
+    XAmznErrortype,
+    XAmznRemappedWwwAuthenticate,
+    XAmznWafAction,
+    XRateLimitRemaining,
+    XRatelimitRemaining,
+    XRatelimitRemainingDay,
+    XRatelimitRemainingHour,
+    XRatelimitRemainingMinute,
+    XRatelimitRemainingRequests,
+    XRatelimitRemainingSecond,
+    XRobotsTag,
+    XVercelMitigated,
+}
+
+/// The kept headers. The values of a repeated header are joined with newlines.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Headers(pub BTreeMap<Header, String>);
+
+impl Header {
+    /// Whether only a scan's checks read this header. Other probes do not keep such headers.
+    pub fn is_for_scans(self) -> bool {
+        use Header::{ContentLanguage, Link, Server, StrictTransportSecurity, XRobotsTag};
+        matches!(self, ContentLanguage | Link | Server | StrictTransportSecurity | XRobotsTag)
+    }
+}
+
+impl Headers {
+    /// Filters the received headers down to the allow-list. Names must be in lower case.
+    pub fn allowed(all: &[(String, String)]) -> Self {
+        Self::allowed_in(all, false)
+    }
+
+    pub fn allowed_in(all: &[(String, String)], is_scan: bool) -> Self {
+        let (mut kept, mut room) = (BTreeMap::<Header, String>::new(), MAX_KEPT);
+        for (name, value) in all {
+            let name: StrDeserializer<Error> = name.as_str().into_deserializer();
+            let Some(header) = Header::deserialize(name).ok().filter(|one| is_scan || !one.is_for_scans()) else {
+                continue;
+            };
+            let value = if header == Header::McpSessionId { HELD } else { value.trim() };
+            let Some(left) = room.checked_sub(value.len() + 1) else { continue };
+            room = left;
+            kept.entry(header).and_modify(|lines| lines.extend(["\n", value])).or_insert_with(|| value.to_owned());
+        }
+        Self(kept)
+    }
+
+    pub fn all(&self, header: Header) -> impl Iterator<Item = &str> {
+        self.0.get(&header).into_iter().flat_map(|lines| lines.split('\n'))
+    }
+
+    pub fn first(&self, header: Header) -> Option<&str> {
+        self.all(header).next()
+    }
+
+    /// The content type without its parameters, in lower case.
+    pub fn media_type(&self) -> String {
+        let stated = self.all(Header::ContentType).last().unwrap_or_default();
+        stated.split([';', ',']).next().unwrap_or_default().trim().to_ascii_lowercase()
+    }
+
+    pub fn grpc_status(&self) -> u32 {
+        self.first(Header::GrpcStatus).and_then(|status| status.parse().ok()).unwrap_or(0)
+    }
+
+    /// Whether a header says that a firewall answered with a bot challenge, instead of the vendor.
+    pub fn name_a_bot_wall(&self) -> bool {
+        let walls = [Header::CfMitigated, Header::XVercelMitigated, Header::XAmznWafAction, Header::SgCaptcha];
+        let mut actions = walls.into_iter().flat_map(|header| self.all(header));
+        actions.any(|action| action.eq_ignore_ascii_case("challenge") || action.eq_ignore_ascii_case("captcha"))
+    }
+
+    /// Whether the headers say that the client is being rate-limited. A header that only gives the limit, or a
+    /// remaining count above zero, does not count, because ordinary responses carry those too.
+    pub fn state_a_rate_limit(&self) -> bool {
+        let remainders = [
+            Header::RatelimitRemaining,
+            Header::XRatelimitRemaining,
+            Header::XRateLimitRemaining,
+            Header::XRatelimitRemainingDay,
+            Header::XRatelimitRemainingHour,
+            Header::XRatelimitRemainingMinute,
+            Header::XRatelimitRemainingRequests,
+            Header::XRatelimitRemainingSecond,
+        ];
+        let is_zero = |number: &str| number.trim().parse::<f64>() == Ok(0.0);
+        self.0.contains_key(&Header::RetryAfter)
+            || remainders.into_iter().flat_map(|header| self.all(header)).flat_map(|all| all.split(',')).any(is_zero)
+            || self.rate_limit_parameters(["r", "remaining"]).any(is_zero)
+    }
+
+    /// How many seconds from `now` the server asks the client to wait.
+    pub fn retry_after(&self, now: Time) -> Option<u64> {
+        let Some(stated) = self.first(Header::RetryAfter) else {
+            let reset = self.rate_limit_parameters(["t", "reset"]).filter_map(|seconds| seconds.parse().ok()).max();
+            return reset.filter(|_| self.state_a_rate_limit());
+        };
+        let whole = stated.split('.').next().unwrap_or_default();
+        if !whole.is_empty() && whole.bytes().all(|byte| byte.is_ascii_digit()) {
+            return Some(whole.parse().unwrap_or(u64::MAX));
+        }
+        u64::try_from(Time::from_http_date(stated)?.seconds_since(now)).ok()
+    }
+
+    fn rate_limit_parameters(&self, names: [&'static str; 2]) -> impl Iterator<Item = &str> {
+        let parameters = self.all(Header::Ratelimit).flat_map(|value| value.split([';', ',']));
+        let pairs = parameters.filter_map(|parameter| parameter.split_once('='));
+        pairs.filter(move |(name, _)| names.contains(&name.trim())).map(|(_, value)| value.trim())
+    }
+
+    #[cfg(test)]
+    pub fn of(pairs: &[(&str, &str)]) -> Self {
+        Self::allowed(&pairs.iter().map(|(name, value)| (name.to_string(), value.to_string())).collect::<Vec<_>>())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_allowed_headers_are_kept_and_repeats_stay_apart() {
+        let headers = Headers::of(&[
+            ("set-cookie", "sid=1"),
+            ("mcp-session-id", "2"),
+            ("etag", "3"),
+            ("www-authenticate", "Basic"),
+            ("www-authenticate", " Bearer "),
+        ]);
+        assert_eq!(
+            serde_json::to_string(&headers).unwrap(),
+            r#"{"mcp-session-id":"(held)","www-authenticate":"Basic\nBearer"}"#
+        );
+    }
+
+    #[test]
+    fn only_an_exhausted_limit_is_a_rate_limit() {
+        let cases = [
+            ("retry-after", "30", true),
+            ("x-ratelimit-remaining", "0", true),
+            ("x-ratelimit-remaining", "0.0", true),
+            ("x-rate-limit-remaining", "0", true),
+            ("ratelimit-remaining", "0", true),
+            ("ratelimit", r#""day";r=10;t=9, "burst";r=0;t=30"#, true),
+            ("ratelimit", "limit=100, remaining=0, reset=5", true),
+            ("ratelimit", r#""burst";r=10;t=0"#, false),
+            ("x-ratelimit-remaining", "50", false),
+            ("ratelimit-policy", "0", false),
+        ];
+        for (name, value, limited) in cases {
+            assert_eq!(Headers::of(&[(name, value)]).state_a_rate_limit(), limited, "{name}: {value}");
+        }
+    }
+
+    #[test]
+    fn a_wait_is_seconds_or_a_date() {
+        let now: Time = "2026-12-25T10:00:00.000Z".parse().unwrap();
+        let cases = [
+            ("retry-after", "120", Some(120)),
+            ("retry-after", "1.5", Some(1)),
+            ("retry-after", "99999999999999999999999", Some(u64::MAX)),
+            ("retry-after", "Fri, 25 Dec 2026 11:00:00 GMT", Some(3600)),
+            ("retry-after", "Fri, 25 Dec 2026 09:00:00 GMT", None),
+            ("retry-after", "soon", None),
+            ("ratelimit", r#""a";r=0;t=30"#, Some(30)),
+            ("ratelimit", r#""a";r=5;t=30"#, None),
+        ];
+        for (name, value, wait) in cases {
+            assert_eq!(Headers::of(&[(name, value)]).retry_after(now), wait, "{name}: {value}");
+        }
+    }
+}

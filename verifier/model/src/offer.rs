@@ -1,0 +1,168 @@
+//! Reads payment offers: x402, the `Payment` scheme and L402. An offer counts only if it has every required field.
+
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD_NO_PAD;
+use serde::{Deserialize, Serialize};
+
+use crate::challenge::{self, Challenge};
+use crate::headers::{Header, Headers};
+use crate::json::Json;
+
+const PAYMENT_FIELDS: [&str; 4] = ["id", "realm", "method", "intent"];
+const TEST_NETWORKS: [&str; 11] = [
+    "eip155:84532",
+    "eip155:43113",
+    "eip155:80002",
+    "eip155:1328",
+    "eip155:421614",
+    "eip155:11155111",
+    "eip155:42431",
+    "solana:EtWTRABZaYq6iMfeYKouRu166VU2xqa1",
+    "aptos:2",
+    "avalanche-fuji",
+    "polygon-amoy",
+];
+const TEST_NETWORK_WORDS: [&str; 3] = ["sepolia", "testnet", "devnet"];
+const TEMPO_TEST_CHAIN: f64 = 42431.0;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Offer {
+    pub protocol: Protocol,
+    /// Every payment option in the offer is on a test network.
+    pub test_network: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Protocol {
+    X402,
+    Payment,
+    L402,
+}
+
+/// Picks one of several offers, preferring one that takes real money.
+pub fn best(offers: impl IntoIterator<Item = Offer>) -> Option<Offer> {
+    offers.into_iter().min_by_key(|offer| offer.test_network)
+}
+
+pub fn in_headers(headers: &Headers) -> Option<Offer> {
+    let encoded = headers.all(Header::PaymentRequired).flat_map(|value| value.split(','));
+    let challenges = challenge::in_headers(headers);
+    // Some servers forget to base64-encode the header, so try it as plain JSON too.
+    let offers = encoded.filter_map(decoded).chain(headers.all(Header::PaymentRequired).filter_map(Json::parse));
+    best(offers.filter_map(|offer| x402(&offer)).chain(challenges.iter().filter_map(in_challenge)))
+}
+
+pub fn x402(offer: &Json) -> Option<Offer> {
+    let version = offer.get("x402Version").number()?;
+    let is_string = |value: &Json| matches!(value, Json::Text(_));
+    let first_version = version == 1.0;
+    let whole =
+        if first_version { is_string(offer.get("error")) } else { offer.get("resource").get("url").text().is_some() };
+    let payable = offer.get("accepts").each().iter().filter(|entry| {
+        let has = |name| entry.get(name).text().is_some();
+        let priced = match first_version {
+            true => has("maxAmountRequired") && has("resource") && is_string(entry.get("description")),
+            false => has("amount"),
+        };
+        whole
+            && priced
+            && ["scheme", "network", "asset", "payTo"].into_iter().all(has)
+            && entry.get("maxTimeoutSeconds").number().is_some()
+    });
+    best(payable.map(|entry| {
+        let network = entry.get("network").text().unwrap_or_default();
+        let test_network =
+            TEST_NETWORKS.contains(&network) || TEST_NETWORK_WORDS.iter().any(|word| network.contains(word));
+        Offer { protocol: Protocol::X402, test_network }
+    }))
+}
+
+/// The `Payment` scheme over MCP, from an object that holds `challenges`.
+pub fn payment_over_mcp(data: &Json) -> Option<Offer> {
+    let whole = |one: &&Json| PAYMENT_FIELDS.iter().all(|name| one.get(name).text().is_some());
+    best(data.get("challenges").each().iter().filter(whole).filter_map(|one| payment(one.get("request"))))
+}
+
+fn in_challenge(challenge: &Challenge) -> Option<Offer> {
+    match challenge.scheme.as_str() {
+        "payment" if PAYMENT_FIELDS.iter().all(|name| challenge.has(name)) => {
+            payment(&decoded(challenge.values("request").next()?)?)
+        }
+        "l402" | "lsat" if challenge.has("token") || challenge.has("macaroon") => {
+            let invoice = challenge.values("invoice").next()?.to_ascii_lowercase();
+            let test_network = invoice.starts_with("lntb") || invoice.starts_with("lnbcrt");
+            Some(Offer { protocol: Protocol::L402, test_network })
+        }
+        _ => None,
+    }
+}
+
+fn payment(request: &Json) -> Option<Offer> {
+    let test_network = request.get("methodDetails").get("chainId").number() == Some(TEMPO_TEST_CHAIN);
+    request.is_object().then_some(Offer { protocol: Protocol::Payment, test_network })
+}
+
+/// JSON in either base64 alphabet, padded or not.
+fn decoded(value: &str) -> Option<Json> {
+    let standard = value.trim().trim_matches('"').trim_end_matches('=').replace('-', "+").replace('_', "/");
+    Json::parse(&String::from_utf8_lossy(&STANDARD_NO_PAD.decode(standard).ok()?))
+}
+
+#[cfg(test)]
+mod tests {
+    use base64::engine::general_purpose::{STANDARD, URL_SAFE_NO_PAD};
+    use serde_json::{Value, json};
+
+    use super::*;
+
+    fn second_version(network: &str) -> Value {
+        let entry = json!({"scheme": "exact", "network": network, "amount": "1", "asset": "a", "payTo": "p", "maxTimeoutSeconds": 9});
+        json!({"x402Version": 2, "resource": {"url": "u", "description": ""}, "accepts": [entry]})
+    }
+
+    fn in_header(offer: &Value) -> Option<Offer> {
+        in_headers(&Headers::of(&[("payment-required", &STANDARD.encode(offer.to_string()))]))
+    }
+
+    #[test]
+    fn an_x402_offer_needs_every_field() {
+        let offer = second_version("eip155:8453");
+        assert_eq!(in_header(&offer), Some(Offer { protocol: Protocol::X402, test_network: false }));
+        let entry = ["scheme", "network", "amount", "asset", "payTo", "maxTimeoutSeconds"]
+            .map(|name| format!("/accepts/0/{name}"));
+        for pointer in entry.iter().map(String::as_str).chain(["/x402Version", "/resource/url", "/accepts"]) {
+            for nothing in [json!(null), json!("")] {
+                let mut broken = offer.clone();
+                *broken.pointer_mut(pointer).unwrap() = nothing;
+                assert_eq!(in_header(&broken), None, "{pointer}");
+            }
+        }
+    }
+
+    #[test]
+    fn a_test_network_is_noticed_unless_real_money_is_taken_too() {
+        let mut offer = second_version("eip155:84532");
+        assert!(in_header(&offer).unwrap().test_network);
+        offer["accepts"].as_array_mut().unwrap().push(second_version("base")["accepts"][0].clone());
+        assert!(!in_header(&offer).unwrap().test_network);
+    }
+
+    #[test]
+    fn one_whole_challenge_is_enough() {
+        let request = URL_SAFE_NO_PAD.encode(r#"{"methodDetails":{"chainId":42431}}"#);
+        let whole = format!(r#"Payment id="1", realm="a, b", method="tempo", intent="charge", request="{request}""#);
+        let cases = [
+            (format!(r#"Payment id="", realm="r", {whole}, Payment id="3""#), Some((Protocol::Payment, true))),
+            (whole.replace(&request, "!!"), None),
+            (whole.replace(r#"id="1""#, r#"id="""#), None),
+            (r#"LSAT macaroon="m", invoice="lnbc1""#.into(), Some((Protocol::L402, false))),
+            (r#"L402 version="0", token="m", invoice="lntb1""#.into(), Some((Protocol::L402, true))),
+            (r#"L402 token="m""#.into(), None),
+        ];
+        for (value, wanted) in cases {
+            let offer = in_headers(&Headers::of(&[("www-authenticate", &value)]));
+            assert_eq!(offer.map(|offer| (offer.protocol, offer.test_network)), wanted, "{value}");
+        }
+    }
+}

@@ -1,0 +1,96 @@
+//! What a body says of a failure, and the error codes that ask for credentials.
+
+use sealgrade_log::is_default;
+use serde::{Deserialize, Serialize};
+
+/// Error codes that ask for credentials, in lower case and without separators or a final `error` or `exception`.
+const CREDENTIAL_CODES: [&str; 25] = [
+    "401",
+    "accessdenied",
+    "auth",
+    "authentication",
+    "expiredtoken",
+    "insufficientscope",
+    "invalidclienttokenid",
+    "invalidtoken",
+    "loginrequired",
+    "missingtoken",
+    "notauthed",
+    "notauthenticated",
+    "notauthorised",
+    "notauthorized",
+    "notloggedin",
+    "permissiondenied",
+    "requestdenied",
+    "tokenexpired",
+    "tokeninvalid",
+    "tokenmissing",
+    "tokenrequired",
+    "unauthenticated",
+    "unauthorised",
+    "unauthorized",
+    "unrecognizedclient",
+];
+
+/// A code also asks for credentials if it is one of these, before or after one of [`CREDENTIAL_PROBLEMS`]. Plain `key`
+/// and `token` are left out, because they just as often mean something else.
+const CREDENTIALS: [&str; 15] = [
+    "accesskey",
+    "accesstoken",
+    "apikey",
+    "apitoken",
+    "auth",
+    "authentication",
+    "authenticationtoken",
+    "authheader",
+    "authorization",
+    "authorizationheader",
+    "authtoken",
+    "bearertoken",
+    "credential",
+    "credentials",
+    "subscriptionkey",
+];
+
+const LACKS: [&str; 11] = [
+    "bad",
+    "expired",
+    "failed",
+    "failure",
+    "invalid",
+    "missing",
+    "needed",
+    "no",
+    "notfound",
+    "notprovided",
+    "required",
+];
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Failure {
+    /// The error code asks for credentials.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub asks_credentials: bool,
+    /// The body has results as well as the error, as in a partial GraphQL answer.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub beside_data: bool,
+    /// The error is machine-readable.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub typed: bool,
+}
+
+pub fn is_credential_code(code: &str) -> bool {
+    // AWS puts a namespace before its codes, and sometimes a URL after them. A problem type is a URL that ends in one.
+    let last_part = code.split(":http").next().unwrap_or(code).rsplit(['#', '/']).next().unwrap_or(code);
+    // A sentence that ends in such a URL is still a message.
+    let code = plain(if code.trim().contains(' ') { code } else { last_part });
+    let code = code.strip_suffix("exception").or_else(|| code.strip_suffix("error")).unwrap_or(&code);
+    let code = code.strip_prefix("error").or_else(|| code.strip_prefix("err")).unwrap_or(code);
+    let mut beside_a_lack = LACKS.iter().flat_map(|lack| [code.strip_prefix(lack), code.strip_suffix(lack)]).flatten();
+    CREDENTIAL_CODES.contains(&code) || beside_a_lack.any(|rest| CREDENTIALS.contains(&rest))
+}
+
+/// Keeps only letters and digits, in lower case. Long text is truncated, since names and codes are short.
+pub fn plain(text: &str) -> String {
+    text.chars().take(80).filter(|next| next.is_alphanumeric()).map(|next| next.to_ascii_lowercase()).collect()
+}

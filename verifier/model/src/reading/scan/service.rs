@@ -1,0 +1,101 @@
+//! What a registry or an index says of a site (docs/lookups.md).
+
+use std::fmt;
+
+use sealgrade_log::is_default;
+use sealgrade_log::text::clip;
+use serde::{Deserialize, Serialize};
+
+pub const MAX_NAME: usize = 200;
+/// The `limit` of a query.
+pub const CAPTURES_ASKED: usize = 200;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Service {
+    CommonCrawl,
+    Github,
+    Glama,
+    HackerNews,
+    Npm,
+    Pulsemcp,
+    Pypi,
+    Smithery,
+    Wikipedia,
+}
+
+/// One page of a service's answer.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Found {
+    /// The first of the entries that are most closely tied to the site.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub best: Option<Entry>,
+    /// The number of the site's pages, of mentions, or of an index's result pages, depending on the request.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub count: u32,
+    /// There may be more results, but there is no way to request them.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub incomplete: bool,
+    /// What to ask about next: the newest index, or a scope's packages.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub names: Vec<String>,
+    /// The query parameters to add to request the next page.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub next: Option<String>,
+}
+
+/// A server, repository, package or article.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Entry {
+    pub name: String,
+    pub tie: Tie,
+    /// Those of a repository's topics that are about agents.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub topics: Vec<String>,
+}
+
+impl fmt::Display for Service {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::CommonCrawl => "Common Crawl",
+            Self::Github => "GitHub",
+            Self::Glama => "Glama",
+            Self::HackerNews => "Hacker News",
+            Self::Npm => "npm",
+            Self::Pulsemcp => "PulseMCP",
+            Self::Pypi => "PyPI",
+            Self::Smithery => "Smithery",
+            Self::Wikipedia => "Wikipedia",
+        })
+    }
+}
+
+/// The evidence that an entry belongs to the site, strongest first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Tie {
+    /// It links or names one of the vendor's domains.
+    Domain,
+    /// It belongs to an account named after the site.
+    Account,
+    /// Only the name matches. The entry does not say who owns it.
+    Name,
+    /// Its links point to someone else, so it only shares the name.
+    Namesake,
+}
+
+impl Found {
+    pub fn among(entries: impl IntoIterator<Item = Entry>) -> Self {
+        Self { best: Entry::best(entries), ..Self::default() }
+    }
+}
+
+impl Entry {
+    pub fn new(name: &str, tie: Tie) -> Self {
+        Self { name: clip(name, MAX_NAME).to_owned(), tie, topics: Vec::new() }
+    }
+
+    pub fn best(entries: impl IntoIterator<Item = Self>) -> Option<Self> {
+        entries.into_iter().min_by_key(|entry| entry.tie)
+    }
+}

@@ -1,0 +1,108 @@
+//! What a probe will read, from the listing alone: the documents, and the operations to look for in OpenAPI.
+
+use url::Url;
+
+use crate::http::Method;
+use crate::listing::{Job, Listing, Operation};
+
+/// The paths at which a vendor's site may describe its interfaces, each with the expected format.
+const AT_THE_SITE: [(&str, Expected); 9] = [
+    ("/llms.txt", Expected::Text),
+    ("/auth.md", Expected::Text),
+    ("/openapi.json", Expected::OpenApi),
+    ("/.well-known/api-catalog", Expected::Json),
+    ("/.well-known/ai-catalog.json", Expected::Json),
+    ("/.well-known/mcp/server-card.json", Expected::Json),
+    ("/.well-known/mcp.json", Expected::Json),
+    ("/.well-known/agent-card.json", Expected::Json),
+    ("/.well-known/agent.json", Expected::Json),
+];
+
+/// The format to request for a document. The response is read by its actual content, whatever was requested.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Expected {
+    Text,
+    Json,
+    OpenApi,
+}
+
+/// Which of an interface's operations is meant.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Slot {
+    Job,
+    Signup,
+    TopUp,
+    CreateKey,
+    RevokeKey,
+}
+
+/// The documents to fetch, without duplicates. OpenAPI documents that the listing names come first.
+pub fn documents(listing: &Listing) -> Vec<(Url, Expected)> {
+    let mut all: Vec<(Url, Expected)> = Vec::with_capacity(AT_THE_SITE.len() + 2);
+    let mut add = |mut url: Url, expected| {
+        url.set_fragment(None);
+        if all.iter().all(|(known, _)| *known != url) {
+            all.push((url, expected));
+        }
+    };
+    for url in listing.interfaces.iter().filter_map(|interface| interface.openapi.as_ref()) {
+        add(url.clone(), Expected::OpenApi);
+    }
+    for (path, expected) in AT_THE_SITE {
+        add(with_path(&listing.site, path), expected);
+    }
+    // A site that lives under a path keeps its own llms.txt there.
+    add(with_path(&listing.site, &format!("{}/llms.txt", listing.site.path().trim_end_matches('/'))), Expected::Text);
+    for interface in &listing.interfaces {
+        if let Job::Mcp(mcp) = &interface.job {
+            add(with_path(&mcp.url, &format!("{}/server-card", mcp.url.path().trim_end_matches('/'))), Expected::Json);
+        }
+    }
+    for url in listing.documents.iter().chain(listing.interfaces.iter().map(|interface| &interface.source)) {
+        add(url.clone(), Expected::Text);
+    }
+    all
+}
+
+/// The operations that every OpenAPI document is searched for, each with its interface's position.
+pub fn operations(listing: &Listing) -> impl Iterator<Item = (usize, Slot, Wanted<'_>)> {
+    fn declared(operation: &Operation) -> Wanted<'_> {
+        Wanted { method: operation.method, path: &operation.path, sent_to: None }
+    }
+    listing.interfaces.iter().enumerate().flat_map(|(position, interface)| {
+        let job = match &interface.job {
+            Job::Http(http) => Some(Wanted { method: http.method, path: &http.path, sent_to: Some(&http.url) }),
+            Job::Spec(operation) => Some(declared(operation)),
+            Job::Mcp(_) => None,
+        };
+        let others = &interface.operations;
+        let slots = [
+            (Slot::Job, job),
+            (Slot::Signup, others.signup.as_ref().map(declared)),
+            (Slot::TopUp, others.top_up.as_ref().map(declared)),
+            (Slot::CreateKey, others.create_key.as_ref().map(declared)),
+            (Slot::RevokeKey, others.revoke_key.as_ref().map(declared)),
+        ];
+        slots.into_iter().filter_map(move |(slot, wanted)| Some((position, slot, wanted?)))
+    })
+}
+
+/// `path` at the origin of `url`.
+pub fn with_path(url: &Url, path: &str) -> Url {
+    let mut url = url.clone();
+    url.set_fragment(None);
+    url.set_query(None);
+    url.set_path(path);
+    url
+}
+
+/// An operation to look for.
+#[derive(Clone, Copy, Debug)]
+pub struct Wanted<'a> {
+    pub method: Method,
+    /// The path, with a `{name}` wherever the listing has a placeholder. No query.
+    pub path: &'a str,
+    /// A request as sent (placeholders filled), which one of the operation's servers must match. `None` for a `spec`
+    /// path or a declared operation, which match with or without the server's base path.
+    pub sent_to: Option<&'a Url>,
+}

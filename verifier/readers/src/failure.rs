@@ -1,0 +1,226 @@
+//! Detects an error in a JSON or XML body. Only member names and whole error codes count, never free-text messages.
+
+use quick_xml::events::Event;
+use sealgrade_model::json::Json;
+use sealgrade_model::reading::failure::{Failure, is_credential_code, plain};
+
+/// How deep a member or a code is looked for.
+const MAX_DEPTH: usize = 8;
+/// How many XML elements are read.
+const MAX_ELEMENTS: usize = 10_000;
+
+/// Suffixes of member names that make an error machine-readable: `error`, `errorCode`, `errmsg`, `faultstring`.
+const TYPING_NAMES: [&str; 13] = [
+    "error",
+    "errors",
+    "err",
+    "code",
+    "message",
+    "messages",
+    "msg",
+    "detail",
+    "details",
+    "title",
+    "faultstring",
+    "errordescription",
+    "errortype",
+];
+/// Suffixes of member names whose values are error codes.
+const CODE_NAMES: [&str; 9] = ["error", "errors", "err", "code", "type", "status", "reason", "errorname", "errorid"];
+
+/// `None`: the status is a success, and the body states no failure.
+pub fn in_json(body: &Json, status: u16, media_type: &str) -> Option<Failure> {
+    let succeeded = (200..300).contains(&status);
+    if succeeded && !states_failure(body) {
+        return None;
+    }
+    let is_problem = media_type.starts_with("application/problem+") && body.get("type").text().is_some();
+    let beside_data = succeeded && !body.get("data").is_empty();
+    // Results may hold any word at all, so they are not searched for codes.
+    let searched = |(name, _): &&(Box<str>, Json)| !(beside_data && **name == *"data");
+    let asks_credentials = match body {
+        Json::Object(members) => members.iter().filter(searched).any(|(name, value)| holds_code(name, value, 1)),
+        list => asks_credentials(list),
+    };
+    Some(Failure { asks_credentials, beside_data, typed: is_problem || asks_credentials || is_typed(body, 0) })
+}
+
+pub fn in_xml(text: &str, status: u16) -> Option<Failure> {
+    let root = xml_as_json(text)?;
+    let inside = root.members().first().map_or(&Json::Null, |(_, inside)| inside);
+    let stated = states_failure(&root) || states_failure(inside);
+    (stated || !(200..300).contains(&status)).then(|| Failure {
+        asks_credentials: asks_credentials(&root),
+        beside_data: false,
+        typed: is_typed(&root, 0),
+    })
+}
+
+/// Whether a code that asks for credentials lies anywhere in `body`.
+pub fn asks_credentials(body: &Json) -> bool {
+    holds_code("", body, 0)
+}
+
+fn states_failure(body: &Json) -> bool {
+    body.members().iter().any(|(name, value)| match plain(name).as_str() {
+        "ok" | "success" => value.flag() == Some(false),
+        "error" | "errors" | "errormessage" => !value.is_empty() && value.flag() != Some(false),
+        "iserror" => value.flag() == Some(true),
+        "result" => value.get("isError").flag() == Some(true),
+        "status" | "statuscode" | "code" | "errcode" | "errorcode" => holds_own_code(value),
+        "meta" => ["status", "code"].iter().any(|name| holds_own_code(value.get(name))),
+        _ => false,
+    })
+}
+
+fn holds_own_code(value: &Json) -> bool {
+    value.number() == Some(401.0) || value.text().is_some_and(is_credential_code)
+}
+
+fn is_typed(body: &Json, depth: usize) -> bool {
+    let types = |(name, value): &(Box<str>, Json)| {
+        let name = plain(name);
+        (!value.is_null() && TYPING_NAMES.iter().any(|ending| name.ends_with(ending))) || is_typed(value, depth + 1)
+    };
+    match body {
+        _ if depth > MAX_DEPTH => false,
+        Json::List(items) => items.iter().any(|item| is_typed(item, depth + 1)),
+        other => other.members().iter().any(types),
+    }
+}
+
+fn holds_code(name: &str, value: &Json, depth: usize) -> bool {
+    let names_a_code = || CODE_NAMES.iter().any(|ending| plain(name).ends_with(ending));
+    match value {
+        _ if depth > MAX_DEPTH => false,
+        Json::Text(code) => is_credential_code(code) && names_a_code(),
+        Json::Number(code) => *code == 401.0 && names_a_code(),
+        Json::List(items) => items.iter().any(|item| holds_code(name, item, depth + 1)),
+        other => other.members().iter().any(|(name, value)| holds_code(name, value, depth + 1)),
+    }
+}
+
+/// Elements and attributes become members, so that one set of rules serves both formats.
+fn xml_as_json(text: &str) -> Option<Json> {
+    #[derive(Default)]
+    struct Element {
+        name: Box<str>,
+        members: Vec<(Box<str>, Json)>,
+        text: String,
+    }
+    fn open(tag: &quick_xml::events::BytesStart) -> Element {
+        let attributes = tag.attributes().take(32).flatten();
+        let members =
+            attributes.map(|one| (one.key.local_name().as_ref().into(), Json::Text(one.value.as_ref().into())));
+        Element { name: tag.local_name().as_ref().into(), members: members.collect(), text: String::new() }
+    }
+    fn close(Element { name, mut members, text }: Element) -> (Box<str>, Json) {
+        if members.is_empty() {
+            return (name, Json::Text(text.into()));
+        }
+        members.push((name.clone(), Json::Text(text.into())));
+        (name, Json::Object(members.into()))
+    }
+
+    let mut reader = quick_xml::Reader::from_str(text);
+    let mut stack = vec![Element::default()];
+    for _ in 0..MAX_ELEMENTS {
+        let closed = match reader.read_event().ok()? {
+            Event::Start(_) if stack.len() > 4 * MAX_DEPTH => return None,
+            Event::Start(tag) => {
+                stack.push(open(&tag));
+                continue;
+            }
+            Event::Text(text) => {
+                stack.last_mut()?.text.push_str(text.as_ref());
+                continue;
+            }
+            Event::CData(text) => {
+                stack.last_mut()?.text.push_str(text.as_ref());
+                continue;
+            }
+            Event::Empty(tag) => close(open(&tag)),
+            Event::End(_) => close(stack.pop()?),
+            Event::Eof => return Some(Json::Object(stack.into_iter().next()?.members.into())),
+            _ => continue,
+        };
+        stack.last_mut()?.members.push(closed);
+    }
+    None
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// `None` for a success, else whether it is typed and whether it asks for credentials.
+    fn read(status: u16, body: &str) -> Option<(bool, bool)> {
+        let failure = match Json::parse(body) {
+            Some(json) => in_json(&json, status, "application/json"),
+            None => in_xml(body, status),
+        };
+        failure.map(|failure| (failure.typed, failure.asks_credentials))
+    }
+
+    #[test]
+    fn a_success_states_no_failure() {
+        let bodies = [
+            r#"{"data": 1, "errors": [], "error": null}"#,
+            r#"{"ok": true, "error": false, "error_message": ""}"#,
+            r#"{"error": {"code": 0, "message": ""}}"#,
+            r#"{"items": [{"status": "unauthorized", "error": "x"}], "title": "t", "code": 200}"#,
+            "<r><error/><message>done</message></r>",
+        ];
+        for body in bodies {
+            assert_eq!(read(200, body), None, "{body}");
+        }
+    }
+
+    #[test]
+    fn a_failure_is_typed_by_its_members() {
+        let cases = [
+            (400, r#"{"detail": [{"loc": ["to"]}]}"#, true),
+            (400, r#"[{"errorCode": "X"}]"#, true),
+            (400, r#"{"meta": {"Message": "no"}}"#, true),
+            (400, r#"{"errcode": 0}"#, true),
+            (403, r#"{"message": ""}"#, true),
+            (200, r#"{"jsonrpc": "2.0", "error": {"code": -32600}}"#, true),
+            (400, "<s:Envelope><s:Fault><faultstring>no</faultstring></s:Fault></s:Envelope>", true),
+            (200, r#"<rsp><error code="7"/></rsp>"#, true),
+            (400, "{}", false),
+            (400, r#"{"error": null, "id": 1}"#, false),
+            (200, r#"{"ok": false}"#, false),
+            (400, "<nothing/>", false),
+        ];
+        for (status, body, typed) in cases {
+            assert_eq!(read(status, body), Some((typed, false)), "{body}");
+        }
+    }
+
+    #[test]
+    fn whole_codes_ask_for_credentials_and_messages_never_do() {
+        let cases = [
+            (200, r#"{"ok": false, "error": "not_authed"}"#, true),
+            (200, r#"{"errors": [{"extensions": {"code": "UNAUTHENTICATED"}}], "data": null}"#, true),
+            (200, r#"{"status": "REQUEST_DENIED", "error_message": "x"}"#, true),
+            (200, r#"{"error": {"code": 401}}"#, true),
+            (400, r#"{"error": {"details": [{"reason": "API_KEY_INVALID"}]}}"#, true),
+            (400, r#"{"__type": "com.amazon.coral#MissingAuthenticationTokenException"}"#, true),
+            (400, r#"{"error": {"type": "authentication_error"}}"#, true),
+            (400, "<R><Errors><Error><Code>AuthFailure</Code></Error></Errors></R>", true),
+            (400, r#"{"message": "unauthorized"}"#, false),
+            (400, r#"{"error": "you are unauthorized here"}"#, false),
+            (400, r#"{"code": "unauthorized_recipient"}"#, false),
+            (400, r#"{"error": "No recipient. See https://a.example/docs/authentication"}"#, false),
+            (200, r#"{"errors": ["x"], "data": {"status": "unauthorized"}}"#, false),
+        ];
+        for (status, body, asks) in cases {
+            assert_eq!(read(status, body), Some((true, asks)), "{body}");
+        }
+    }
+
+    #[test]
+    fn deep_xml_is_unread() {
+        assert_eq!(read(400, &"<error>".repeat(100_000)), None);
+    }
+}

@@ -1,0 +1,215 @@
+//! Readers: a body in, a small typed reading out, and no panic on any input. A reading follows from the listing, the
+//! request, and the response's status, sealed headers and body, so an auditor who has the body gets the same one.
+
+mod awaiting;
+pub mod document;
+mod events;
+pub mod failure;
+pub mod format;
+pub mod links;
+pub mod mcp;
+pub mod oauth;
+pub mod openapi;
+pub mod scan;
+mod shape;
+pub mod text;
+
+use sealgrade_model::headers::{Header, Headers};
+use sealgrade_model::json::Json;
+use sealgrade_model::listing::{Job, Listing};
+use sealgrade_model::offer;
+use sealgrade_model::reading::format::Format;
+use sealgrade_model::reading::oauth::Authorization;
+use sealgrade_model::reading::openapi::Match;
+use sealgrade_model::reading::scan::ScanReader;
+use sealgrade_model::reading::{MAX_BODY, McpReader, Reader, Reading, is_success, is_too_large};
+use sealgrade_model::sources::{self, Expected, Slot};
+use url::Url;
+
+pub use self::awaiting::{Awaiting, holds_awaited};
+use self::mcp::Streamed;
+use crate::text::edition1::{decode_body, decode_body_within};
+
+/// A body that is not UTF-8 is read from a copy, which must fit in memory beside it.
+const MAX_DECODED_COPY: usize = 64 << 20;
+/// The longest URL or id that a reading takes from a vendor.
+const MAX_TEXT: usize = 1024;
+
+/// The parts of a response that a reader may look at.
+pub struct Received<'a> {
+    pub url: &'a Url,
+    pub status: u16,
+    pub headers: &'a Headers,
+    pub body: &'a [u8],
+    /// The body was truncated at the size limit.
+    pub cut: bool,
+}
+
+/// Whether to keep reading a body that has reached [`MAX_BODY`], up to [`MAX_OPENAPI_BODY`].
+pub fn reads_on(reader: Reader, status: u16, start: &[u8]) -> bool {
+    let looks_like_openapi = || openapi::looks_like(&start[..start.len().min(MAX_BODY)]);
+    match reader {
+        _ if !is_success(status) => false,
+        Reader::Document(expected) => expected == Expected::OpenApi || looks_like_openapi(),
+        Reader::Scan(ScanReader::Site | ScanReader::OpenApi | ScanReader::ForSignup) => looks_like_openapi(),
+        _ => false,
+    }
+}
+
+pub fn read(reader: Reader, listing: &Listing, received: &Received) -> Reading {
+    let content_type = received.headers.first(Header::ContentType);
+    let Some(text) = decode_body_within(received.body, content_type, MAX_DECODED_COPY) else {
+        return Reading { format: Format::Binary, ..Reading::default() };
+    };
+    let mut reading = match reader {
+        Reader::Document(_) if is_success(received.status) => read_document(&text, listing, received),
+        Reader::Mcp(expected) => read_mcp(&text, expected, listing, received),
+        Reader::Scan(reader) => scan::read(reader, &text, listing, received),
+        _ => read_answer(&text, reader, received),
+    };
+    fit(&mut reading);
+    reading
+}
+
+/// Extracts the values in a stream that must stay out of the log: an endpoint's real URL, or the id to resume from.
+pub fn held_in_stream(expected: McpReader, received: &Received) -> (Option<Url>, Option<String>) {
+    match mcp::in_stream(&decode_body(received.body, None), expected.id(), received.url) {
+        Streamed::Endpoint { real, .. } => (Some(real), None),
+        Streamed::Closed(last_event) => (None, last_event),
+        Streamed::Message(_) => (None, None),
+    }
+}
+
+fn read_answer(text: &str, reader: Reader, received: &Received) -> Reading {
+    let (status, media_type) = (received.status, received.headers.media_type());
+    let mut json = Json::parse(text);
+    let format = if json.is_some() { Format::Json } else { format::of(text, &media_type, status) };
+    if format == Format::Events {
+        json = events::all(text).find(|event| !event.data.is_empty()).and_then(|event| Json::parse(&event.data));
+    }
+    let failure = match &json {
+        Some(json) => failure::in_json(json, status, &media_type),
+        None if format == Format::Xml => failure::in_xml(text, status),
+        None => None,
+    };
+    let mut reading = Reading { format, failure, ..Reading::default() };
+    let (json, succeeded) = (json.unwrap_or(Json::Null), is_success(status));
+    match reader {
+        Reader::Job if succeeded && failure.is_none() && !json.is_null() => reading.shape = shape::of(&json),
+        Reader::Job | Reader::Page | Reader::Mcp(_) if !succeeded => reading.offer = offer::x402(&json),
+        Reader::Resource if succeeded => reading.resource = oauth::resource(&json),
+        Reader::Server if succeeded => reading.server = oauth::server(&json, received.url).map(Box::new),
+        Reader::Registration if succeeded => reading.client = oauth::client(&json),
+        Reader::Push => reading.authorization = Some(oauth::pushed_or_refused(&json, succeeded)),
+        Reader::Authorization => reading.authorization = Some(read_authorization(&json, format, received)),
+        _ => {}
+    }
+    reading
+}
+
+fn read_authorization(json: &Json, format: Format, received: &Received) -> Authorization {
+    let location = received.headers.first(Header::Location).and_then(|location| received.url.join(location).ok());
+    match (received.status, location) {
+        (300..400, Some(location)) => oauth::redirect(&location),
+        (200..300, _) if format == Format::Html => Authorization::Consent,
+        _ => oauth::pushed_or_refused(json, false),
+    }
+}
+
+fn read_mcp(text: &str, expected: McpReader, listing: &Listing, received: &Received) -> Reading {
+    let tool = match listing.interfaces.get(expected.interface).map(|interface| &interface.job) {
+        Some(Job::Mcp(job)) => job.tool.as_str(),
+        _ => "",
+    };
+    let replied = |format, reply, offer| Reading { format, mcp: Some(Box::new(reply)), offer, ..Reading::default() };
+    let (format, body) = match Json::parse(text) {
+        Some(body) => (Format::Json, body),
+        None if events::opens(text.trim_start()) => match mcp::in_stream(text, expected.id(), received.url) {
+            Streamed::Message(body) => (Format::Events, body),
+            Streamed::Endpoint { stand_in, .. } => {
+                return replied(
+                    Format::Events,
+                    sealgrade_model::reading::mcp::Reply { endpoint: Some(stand_in), ..Default::default() },
+                    None,
+                );
+            }
+            Streamed::Closed(last_event) => {
+                let resumable = last_event.is_some() && !received.cut;
+                return replied(
+                    Format::Events,
+                    sealgrade_model::reading::mcp::Reply { resumable, ..Default::default() },
+                    None,
+                );
+            }
+        },
+        None => (Format::Text, Json::Null),
+    };
+    // Even when the request had no JSON-RPC id, the server may refuse it with a JSON-RPC error.
+    match mcp::response_in(&body, expected.id().unwrap_or(u32::MAX)) {
+        Some(response) => {
+            let (reply, offer) = mcp::read(response, tool);
+            replied(format, reply, offer)
+        }
+        None => read_answer(text, Reader::Mcp(expected), received),
+    }
+}
+
+fn read_document(text: &str, listing: &Listing, received: &Received) -> Reading {
+    let wanted: Vec<_> = sources::operations(listing).collect();
+    let operations: Vec<_> = wanted.iter().map(|(.., wanted)| *wanted).collect();
+    if !received.cut
+        && let Some(openapi) = openapi::read(text, received.url, &operations)
+    {
+        let found = wanted.iter().zip(&openapi.operations);
+        let covered = found.filter(|((_, slot, _), found)| *slot == Slot::Job && matches!(found, Match::Found(_)));
+        // The document may still mention an interface that it has no operation for, so also read it as plain text.
+        let has_more_to_say = covered.count() < listing.interfaces.len() && text.len() <= MAX_BODY;
+        let document = has_more_to_say.then(|| Box::new(document::read(text, None, received.url, listing, false)));
+        let format = if text.trim_start().starts_with('{') { Format::Json } else { Format::Text };
+        return Reading { format, document, openapi: Some(openapi), ..Reading::default() };
+    }
+    let json = if text.len() <= MAX_BODY { Json::parse(text) } else { None };
+    let media_type = received.headers.media_type();
+    let format = if json.is_some() { Format::Json } else { format::of(text, &media_type, received.status) };
+    let is_read = !received.cut && text.len() <= 3 * MAX_BODY && !matches!(format, Format::Html | Format::Binary);
+    // A soft 404 in JSON may echo the requested URL, so an error body does not count as a document.
+    let failure = json.as_ref().and_then(|json| failure::in_json(json, received.status, &media_type));
+    let document =
+        (is_read && failure.is_none()).then(|| document::read(text, json.as_ref(), received.url, listing, true));
+    Reading { format, failure, document: document.map(Box::new), ..Reading::default() }
+}
+
+/// Shrinks a reading to fit [`MAX_READING`]. A reading only exceeds that limit if its text needs much escaping.
+fn fit(reading: &mut Reading) {
+    while is_too_large(reading) {
+        if reading.document.as_mut().and_then(|document| document.links.pop()).is_none() {
+            *reading = Reading { format: reading.format, failure: reading.failure, ..Reading::default() };
+            return;
+        }
+    }
+}
+
+/// A vendor's text, if it is short enough to keep whole. Truncating would turn a URL or an id into a different one.
+fn short(text: &str) -> Option<String> {
+    (text.len() <= MAX_TEXT).then(|| text.to_owned())
+}
+
+#[cfg(test)]
+fn sample_listing() -> Listing {
+    let source = "https://acme.example/docs/send";
+    let declared = serde_json::json!({
+        "slug": "acme", "vendor": "Acme", "domains": ["acme.example"], "job": "Send an email",
+        "interfaces": [
+            {"kind": "http", "method": "POST", "url": "https://api.acme.example/v1/emails", "source": source},
+            {"kind": "mcp", "url": "https://acme.example/mcp", "tool": "send_email", "source": source},
+        ],
+    });
+    serde_json::from_value::<sealgrade_model::listing::Declared>(declared).unwrap().resolve().unwrap()
+}
+
+/// The same cases on every run, and no files left behind.
+#[cfg(test)]
+fn seeded() -> proptest::test_runner::Config {
+    use proptest::test_runner::{Config, RngSeed};
+    Config { rng_seed: RngSeed::Fixed(8785), failure_persistence: None, ..Config::default() }
+}

@@ -1,0 +1,148 @@
+//! Reads OAuth metadata, and the answers to registration and authorization. Secrets and codes are never recorded.
+
+use sealgrade_model::json::Json;
+use sealgrade_model::reading::oauth::{
+    AgentAuth, Authorization, Client, REDIRECT_URI, ResourceMetadata, ServerMetadata,
+};
+use url::Url;
+
+use crate::{MAX_TEXT, short};
+
+const MAX_RESOURCES: usize = 4;
+const MAX_SCOPE: usize = 4096;
+
+pub fn resource(body: &Json) -> Option<ResourceMetadata> {
+    let resources: Vec<_> = body.get("resource").texts().filter_map(short).take(MAX_RESOURCES).collect();
+    let servers = body.get_any(&["authorization_servers", "authorization_server"]).each();
+    let issuer = servers.iter().find_map(|one| one.text().or(one.get_any(&["issuer", "url"]).text())).and_then(short);
+    let mut scope = String::new();
+    for name in body.get("scopes_supported").texts().flat_map(str::split_whitespace) {
+        if scope.len() + name.len() < MAX_SCOPE && name.bytes().all(|byte| byte.is_ascii_graphic()) {
+            scope.extend([if scope.is_empty() { "" } else { " " }, name]);
+        }
+    }
+    let scope = Some(scope).filter(|scope| !scope.is_empty());
+    (!resources.is_empty() || issuer.is_some()).then_some(ResourceMetadata { issuer, resources, scope })
+}
+
+pub fn server(body: &Json, fetched_from: &Url) -> Option<ServerMetadata> {
+    let absolute = |value: &Json| short(fetched_from.join(value.text()?).ok()?.as_str());
+    let endpoint = |name| absolute(body.get(name));
+    let lists = |name, wanted| body.get(name).texts().flat_map(str::split_whitespace).any(|one| one == wanted);
+    let agent = body.get("agent_auth");
+    let anonymous = agent.get("identity_types_supported").texts().any(|one| one == "anonymous")
+        || (agent.get("identity_types_supported").is_null() && agent.get("anonymous").is_object());
+    let agent_endpoints =
+        ["register_uri", "claim_uri", "identity_endpoint", "claim_endpoint"].map(|name| agent.get(name));
+    let forbidden = [body.get("token_endpoint"), body.get("revocation_endpoint")].into_iter().chain(agent_endpoints);
+    let must_push = body.get("require_pushed_authorization_requests").flag() == Some(true);
+    let metadata = ServerMetadata {
+        agent_auth: (agent.is_object() && !agent.is_empty()).then_some(AgentAuth { anonymous }),
+        authorization: endpoint("authorization_endpoint"),
+        client_documents: body.get("client_id_metadata_document_supported").flag() == Some(true),
+        forbidden: forbidden.filter_map(absolute).collect(),
+        issuer: body.get("issuer").text().and_then(short),
+        offline_access: lists("scopes_supported", "offline_access"),
+        pkce: lists("code_challenge_methods_supported", "S256"),
+        push_to: endpoint("pushed_authorization_request_endpoint").filter(|_| must_push),
+        refresh_grant: (!body.get("grant_types_supported").is_empty())
+            .then(|| lists("grant_types_supported", "refresh_token")),
+        registration: endpoint("registration_endpoint"),
+        revocation: body.get("revocation_endpoint").text().is_some(),
+    };
+    (metadata.issuer.is_some() || metadata.authorization.is_some() || metadata.agent_auth.is_some()).then_some(metadata)
+}
+
+pub fn client(body: &Json) -> Option<Client> {
+    let id = match body.get_any(&["client_id", "clientId"]) {
+        Json::Number(number) => number.to_string(),
+        // Stateless servers pack the whole client into its id.
+        other => other.text().filter(|id| id.len() <= 8 * MAX_TEXT)?.to_owned(),
+    };
+    let known = |grant: &&str| ["authorization_code", "refresh_token"].contains(grant);
+    let grants = body.get("grant_types").texts().flat_map(str::split_whitespace);
+    Some(Client { grants: grants.filter(known).take(2).map(String::from).collect(), id })
+}
+
+/// Reads the answer to a pushed request, or an authorization answer that is neither a redirect nor a page.
+pub fn pushed_or_refused(body: &Json, pushed: bool) -> Authorization {
+    match body.get("request_uri").text().and_then(short) {
+        Some(uri) if pushed => Authorization::Pushed(uri),
+        _ => refusal(body.get("error").text().unwrap_or_default()),
+    }
+}
+
+pub fn redirect(location: &Url) -> Authorization {
+    let fragment = url::form_urlencoded::parse(location.fragment().unwrap_or_default().as_bytes());
+    let parameters: Vec<_> = location.query_pairs().chain(fragment).filter(|(_, value)| !value.is_empty()).collect();
+    let parameter = |wanted| parameters.iter().find(|(name, _)| name == wanted).map(|(_, value)| value);
+    let is_back =
+        location[..url::Position::AfterPath].trim_end_matches('/').replace("localhost", "127.0.0.1") == REDIRECT_URI;
+    match (parameter("error"), is_back) {
+        (Some(error), _) => refusal(error),
+        (None, false) => Authorization::Consent,
+        (None, true) if parameter("code").is_some() => Authorization::Granted,
+        (None, true) => Authorization::Refused,
+    }
+}
+
+fn refusal(error: &str) -> Authorization {
+    match error {
+        "invalid_target" => Authorization::InvalidTarget,
+        "invalid_scope" => Authorization::InvalidScope,
+        _ => Authorization::Refused,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn json(text: &str) -> Json {
+        Json::parse(text).unwrap()
+    }
+
+    #[test]
+    fn one_value_or_a_list_reads_alike() {
+        let one = r#"{"resource": "https://a.example", "authorization_servers": "https://b.example", "scopes_supported": "a b"}"#;
+        let list = r#"{"resource": ["https://a.example"], "authorization_servers": [null, "https://b.example"], "scopes_supported": ["a", "b"]}"#;
+        assert_eq!(resource(&json(one)), resource(&json(list)));
+        assert_eq!(resource(&json(one)).unwrap().scope.as_deref(), Some("a b"));
+        assert_eq!(resource(&json(r#"{"status": "ok"}"#)), None);
+    }
+
+    #[test]
+    fn a_null_member_is_absent_and_the_rest_stands() {
+        let url = Url::parse("https://b.example/.well-known/x").unwrap();
+        let body = r#"{"authorization_endpoint": "/auth", "revocation_endpoint": null, "agent_auth": null,
+            "grant_types_supported": null, "pushed_authorization_request_endpoint": "/par"}"#;
+        let wanted =
+            ServerMetadata { authorization: Some("https://b.example/auth".into()), ..ServerMetadata::default() };
+        assert_eq!(server(&json(body), &url), Some(wanted));
+        assert_eq!(server(&json(r#"{"token_endpoint": "/t"}"#), &url), None);
+    }
+
+    #[test]
+    fn a_registration_keeps_the_id_and_grants_alone() {
+        let body = r#"{"client_id": 42, "client_secret": "s", "grant_types": ["refresh_token", "s"]}"#;
+        assert_eq!(client(&json(body)), Some(Client { grants: vec!["refresh_token".into()], id: "42".into() }));
+    }
+
+    #[test]
+    fn a_redirect_is_consent_a_grant_or_a_refusal() {
+        let cases = [
+            ("https://b.example/login?next=%2Fa%3Ferror%3D1", Authorization::Consent),
+            ("https://idp.example/start?code=1", Authorization::Consent),
+            ("http://127.0.0.1:3000/callback?code=1", Authorization::Consent),
+            ("http://127.0.0.1:8976/callback?code=1&state=s", Authorization::Granted),
+            ("http://127.0.0.1:8976/callback#code=1", Authorization::Granted),
+            ("http://127.0.0.1:8976/callback?code=&state=s", Authorization::Refused),
+            ("http://127.0.0.1:8976/callback?code=1&error=access_denied", Authorization::Refused),
+            ("http://127.0.0.1:8976/callback?error=invalid_target", Authorization::InvalidTarget),
+            ("https://b.example/oops?error=invalid_scope", Authorization::InvalidScope),
+        ];
+        for (location, wanted) in cases {
+            assert_eq!(redirect(&Url::parse(location).unwrap()), wanted, "{location}");
+        }
+    }
+}

@@ -1,0 +1,84 @@
+//! Follows `$ref`s within the document. A `$ref` that names another file, dangles or forms a cycle counts as unread.
+
+use percent_encoding::percent_decode_str;
+use url::Position;
+
+use super::document::{Document, Kind, Node};
+
+const MAX_CHAIN: usize = 128;
+
+/// A node together with what its `$ref` leads to.
+pub struct Resolved<'a> {
+    /// The node, then each target in turn. A member beside a `$ref` wins over the target's.
+    pub layers: Vec<Node<'a>>,
+    pub end: End,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum End {
+    Read,
+    OtherFile,
+    Broken,
+}
+
+impl<'a> Resolved<'a> {
+    pub fn new(mut node: Node<'a>) -> Self {
+        let mut layers = vec![node];
+        // A map here is a property that happens to be named `$ref`.
+        while let Some(reference) = node.get("$ref").filter(|reference| reference.kind() != Kind::Map) {
+            let target = reference.text().ok_or(End::Broken).and_then(|text| target(node.document, &text));
+            node = match target {
+                Ok(next) if layers.len() < MAX_CHAIN && layers.iter().all(|layer| layer.at != next.at) => next,
+                Ok(_) => return Self { layers, end: End::Broken },
+                Err(end) => return Self { layers, end },
+            };
+            layers.push(node);
+        }
+        Self { layers, end: End::Read }
+    }
+
+    /// The member, unless it is missing or null.
+    pub fn get(&self, key: &str) -> Option<Node<'a>> {
+        self.layers.iter().find_map(|layer| layer.get(key).filter(|value| value.kind() != Kind::Null))
+    }
+
+    /// The keys and values of every layer, without the `$ref`s themselves.
+    pub fn members(&self) -> impl Iterator<Item = (Node<'a>, Node<'a>)> {
+        let members = self.layers.iter().flat_map(|layer| layer.members());
+        members.filter(|(name, value)| value.kind() == Kind::Map || name.text().is_none_or(|name| name != "$ref"))
+    }
+
+    /// The node that the chain ends in, if that could be read.
+    pub fn target(&self) -> Option<Node<'a>> {
+        self.layers.last().copied().filter(|_| self.end == End::Read)
+    }
+
+    pub fn is_map(&self) -> bool {
+        self.target().is_some_and(|target| target.kind() == Kind::Map)
+    }
+
+    /// For a node that should be a map: whether it could not be resolved, or is neither a map nor null.
+    pub fn is_unread(&self) -> bool {
+        self.target().is_none_or(|target| !matches!(target.kind(), Kind::Map | Kind::Null))
+    }
+}
+
+fn target<'a>(document: &'a Document<'a>, reference: &str) -> Result<Node<'a>, End> {
+    let reference = reference.trim();
+    let (file, fragment) = reference.split_once('#').unwrap_or((reference, ""));
+    if !file.is_empty() {
+        document.spend(16 * (file.len() + document.url.as_str().len()));
+        let own = &document.url[..Position::AfterQuery];
+        if !document.url.join(file).is_ok_and(|url| url.as_str() == own) {
+            return Err(End::OtherFile);
+        }
+    }
+    let pointer = percent_decode_str(fragment).decode_utf8_lossy();
+    // The root cannot be a path item, parameter or schema, so an empty pointer is broken, as is a plain-name fragment.
+    let mut steps = pointer.strip_prefix('/').ok_or(End::Broken)?.split('/');
+    let found = steps.try_fold(document.root(), |node, step| match node.kind() {
+        Kind::List => node.items().nth(step.parse().ok()?),
+        _ => node.get_indexed(&step.replace("~1", "/").replace("~0", "~")),
+    });
+    found.ok_or(End::Broken)
+}

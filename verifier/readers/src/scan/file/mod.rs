@@ -1,0 +1,58 @@
+//! Reads a body that is not a web page. A file is identified by its content, never by its name or status, so every kind
+//! that it could be is tried.
+
+mod graphql;
+mod manifest;
+mod pricing;
+mod text;
+mod xml;
+
+use sealgrade_log::is_default;
+use sealgrade_log::text::clip;
+use sealgrade_model::json::Json;
+use sealgrade_model::reading::format::Format;
+use sealgrade_model::reading::is_success;
+use sealgrade_model::reading::scan::file::File;
+
+use crate::Received;
+use crate::openapi::summary;
+
+/// The readers look for no member name longer than this.
+const MAX_NAME: usize = 64;
+
+pub(super) fn read(text: &str, format: Format, json: Option<&Json>, received: &Received) -> Option<File> {
+    let mut file = File { graphql: json.and_then(|json| graphql::read(json, received.status)), ..File::default() };
+    if is_success(received.status) {
+        file.openapi = summary::read(text, received.url, received.cut);
+        match json {
+            _ if file.openapi.is_some_and(|summary| summary.operations > 0) => {}
+            Some(json) => (file.manifest, file.prices) = (manifest::read(json), pricing::read(json)),
+            None if format == Format::Xml => {
+                file.xml = xml::read(text);
+                // Several docs generators open `llms-full.txt` with a `<SYSTEM>` line.
+                let is_text = received.url.path().ends_with(".txt") && !text.trim_start().starts_with("<?xml");
+                file.text = (is_text && file.xml.is_none()).then(|| text::read(text)).flatten();
+            }
+            None if received.body.starts_with(xml::GZIP) => file.xml = xml::read_packed(received.body),
+            None if format == Format::Text => file.text = text::read(text),
+            None => {}
+        }
+    }
+    (!is_default(&file)).then_some(file)
+}
+
+/// A member's name in lower case, without separators, so that `rate_limit` and `rateLimit` compare equal.
+fn plain(name: &str) -> String {
+    clip(name, MAX_NAME).chars().filter(char::is_ascii_alphanumeric).map(|next| next.to_ascii_lowercase()).collect()
+}
+
+/// Whether a value carries any information. `{"streaming": false}` does, although [`Json::is_empty`] is true for it.
+fn is_stated(value: &Json) -> bool {
+    value.is_object() && !value.members().is_empty() || !value.is_empty()
+}
+
+/// An object's members, or a list's items with empty names.
+fn inside(value: &Json) -> impl Iterator<Item = (&str, &Json)> {
+    let items = if let Json::List(items) = value { &**items } else { &[] };
+    value.members().iter().map(|(name, value)| (&**name, value)).chain(items.iter().map(|item| ("", item)))
+}

@@ -1,0 +1,39 @@
+//! Detects a CAPTCHA by its widget, script or field. A mention in the page's text does not count.
+
+use sealgrade_model::reading::scan::flow::Captcha;
+
+use super::dom::{Dom, Element};
+
+/// Some providers imitate reCAPTCHA's names, so reCAPTCHA is checked after them.
+const MAKERS: [(Captcha, &[&str]); 5] = [
+    (Captcha::Turnstile, &["cf-turnstile", "challenges.cloudflare.com/turnstile", "turnstile.render"]),
+    (Captcha::Hcaptcha, &["h-captcha", "hcaptcha.com", "hcaptcha.render", "hcaptcha.execute"]),
+    (Captcha::Arkose, &["arkoselabs", "arkose-", "funcaptcha"]),
+    (Captcha::Recaptcha, &["g-recaptcha", "/recaptcha/", "grecaptcha."]),
+    (Captcha::Other, &["captcha", "altcha", "geetest", "arkose", "turnstile"]),
+];
+
+/// The CAPTCHA that guards `form`. A script applies to the whole page, so it counts unless its widget
+/// is in another form.
+pub(super) fn guarding(dom: &Dom, form: Option<usize>) -> Option<Captcha> {
+    let marked: Vec<_> = dom.elements.iter().filter_map(|element| Some((element.form, mark(element)?))).collect();
+    let own = marked.iter().filter(|(at, _)| at.is_some() && *at == form).map(|(_, maker)| *maker);
+    let is_anothers = |maker: &Captcha| marked.iter().any(|(at, one)| at.is_some() && *at != form && one == maker);
+    let in_scripts = maker_in(&dom.scripts).filter(|maker| *maker != Captcha::Other);
+    let is_loose = |maker: &Captcha| in_scripts == Some(*maker) || marked.contains(&(None, *maker));
+    let loose = MAKERS.into_iter().map(|(maker, _)| maker).filter(|maker| is_loose(maker) && !is_anothers(maker));
+    own.chain(loose).min()
+}
+
+fn mark(element: &Element) -> Option<Captcha> {
+    let is_widget = matches!(element.name.as_str(), "script" | "iframe" | "input") || element.form.is_some();
+    let marks =
+        [&element.name, element.short("class"), element.short("id"), element.short("name"), element.short("src")];
+    let maker = maker_in(&marks.join(" ")).or(element.has("data-sitekey").then_some(Captcha::Other))?;
+    (element.name != "meta" && (is_widget || maker != Captcha::Other || element.has("data-sitekey"))).then_some(maker)
+}
+
+fn maker_in(text: &str) -> Option<Captcha> {
+    let text = text.to_ascii_lowercase();
+    MAKERS.iter().find(|(_, marks)| marks.iter().any(|mark| text.contains(mark))).map(|(maker, _)| *maker)
+}

@@ -1,0 +1,35 @@
+//! Extracts up to 8 KB of a page's text. On a longer page, sentences relevant to the judge's question are taken first,
+//! since the clause that matters is seldom at the start.
+
+use sealgrade_log::text::clip;
+
+use super::words::Words;
+
+/// Measured in the sealed form, including JSON escapes.
+const MAX_TEXT: usize = 8000;
+const MAX_SENTENCE: usize = 1000;
+pub(super) const ON_AUTOMATION: &[&str] =
+    &["automat", "bot ", "bots ", "robot", "human", "natural person", "agent", "script", "machine", "scrap", "crawl"];
+pub(super) const ON_CREDENTIALS: &[&str] = &["key", "token", "auth", "bearer", "credential", "secret", "oauth"];
+
+pub(super) fn of(text: &str, topic: &[&str]) -> String {
+    let sentences = text.split_inclusive('\n').flat_map(|line| line.split_inclusive(". ")).flat_map(pieces);
+    let mut sentences: Vec<_> = sentences.filter(|sentence| !sentence.trim().is_empty()).enumerate().collect();
+    sentences.sort_by_cached_key(|(_, sentence)| !Words::of(sentence).any(topic));
+    let mut room = MAX_TEXT;
+    let fitting = sentences.into_iter().map_while(|(at, sentence)| {
+        room = room.checked_sub(sentence.len() + sentence.matches(['"', '\\', '\n']).count())?;
+        Some((at, sentence))
+    });
+    let mut kept: Vec<_> = fitting.collect();
+    kept.sort_unstable();
+    kept.into_iter().map(|(_, sentence)| sentence).collect::<String>().trim().to_owned()
+}
+
+fn pieces(mut sentence: &str) -> impl Iterator<Item = &str> {
+    std::iter::from_fn(move || {
+        let piece = clip(sentence, MAX_SENTENCE);
+        sentence = &sentence[piece.len()..];
+        (!piece.is_empty()).then_some(piece)
+    })
+}

@@ -1,0 +1,279 @@
+use proptest::prelude::*;
+use sealgrade_log::canonical;
+use sealgrade_model::headers::{Header, Headers};
+
+use super::*;
+
+fn answered(status: u16, server: &str, html: &str) -> Page {
+    let (url, headers) =
+        ("https://acme.example/en/home".parse().unwrap(), Headers([(Header::Server, server.into())].into()));
+    read(html, &Received { url: &url, status, headers: &headers, body: html.as_bytes(), cut: false })
+}
+
+fn page(html: &str) -> Page {
+    answered(200, "nginx", html)
+}
+
+fn json_ld(json: &str) -> String {
+    format!("<script type='application/ld+json'>{json}</script>")
+}
+
+#[test]
+fn a_wall_is_a_challenge_and_not_a_page_that_loads_or_names_its_maker() {
+    let article = format!("<script>window._cf_chl_opt={{}}</script><p>{}", "On bot walls. ".repeat(200));
+    let cases = [
+        (403, "", "<title>Just a moment...</title><script>window._cf_chl_opt={}</script>", Some(Wall::Cloudflare)),
+        (200, "cloudflare", "<title>Just a moment...</title>", Some(Wall::Cloudflare)),
+        (
+            403,
+            "",
+            "<title>Attention Required! | Cloudflare</title>Sorry, you have been blocked",
+            Some(Wall::Cloudflare),
+        ),
+        (
+            403,
+            "",
+            "<title>Access to this page has been denied</title><div id=px-captcha></div>",
+            Some(Wall::Perimeterx),
+        ),
+        (200, "", "<div id=px-captcha></div>Press &amp; Hold. HUMAN Security", Some(Wall::Human)),
+        (403, "AkamaiGHost", "<TITLE>Access Denied</TITLE><H1>Access Denied</H1>", Some(Wall::Akamai)),
+        (403, "", "<TITLE>Access Denied</TITLE>https&#58;&#47;&#47;errors&#46;edgesuite&#46;net", Some(Wall::Akamai)),
+        (200, "", "<div id=sec-if-cpt-container></div>", Some(Wall::Akamai)),
+        (200, "cloudflare", "<h1>Acme</h1><script src=/cdn-cgi/challenge-platform/scripts/jsd/main.js></script>", None),
+        (200, "cloudflare", "<form><script src=https://challenges.cloudflare.com/turnstile/v0/api.js></script>", None),
+        (200, "", "<div id=root></div><div id=px-captcha></div><script>window._pxAppId='PX1'</script>", None),
+        (200, "", "<p>Cloudflare says Just a moment... and sets <code>_cf_chl_opt</code>", None),
+        (522, "cloudflare", "<title>acme.example | 522: Connection timed out</title>Cloudflare Ray ID", None),
+        (404, "AkamaiGHost", "<title>Not Found</title>", None),
+        (403, "nginx", "<title>Access denied</title>", None),
+        (200, "", &article, None),
+    ];
+    for (status, server, html, want) in cases {
+        assert_eq!(answered(status, server, html).wall, want, "{html}");
+    }
+}
+
+#[test]
+fn a_shell_has_scripts_and_nothing_to_read() {
+    let cases = [
+        ("<noscript>You need to enable JavaScript to run this app.</noscript><div id=root></div>", true),
+        ("<div id=__next><p>Loading…</p></div><footer>© Acme Incorporated. All rights reserved.</footer>", true),
+        ("<title>Acme sends email for programs</title><style>a{}</style><app-root></app-root>", true),
+        ("<template><p>Text that only a script would show</p></template>", true),
+        ("<div id=__next><h1>Acme</h1><p>Email for programs.</p></div>", false),
+        ("<main>Loading…</main><div hidden id=S:0>TEXT</div>", false),
+        ("<div id=app></div><noscript><p>TEXT</p></noscript>", false),
+        ("<svg><title/><style/></svg><p>Email for programs.", false),
+    ];
+    for (html, want) in cases {
+        let html = html.replace("TEXT", &"Email for programs. ".repeat(20)) + "<script src=/app.js></script>";
+        assert_eq!(page(&html).is_shell, want, "{html}");
+    }
+}
+
+#[test]
+fn urls_start_from_the_base_and_lengths_are_in_characters() {
+    let found = page(
+        "<BASE HREF='/docs/'><META NAME=Description CONTENT=' Café &amp;\n 茶 '><meta property=og:title content=A>\
+         <meta property=og:type content=''><link rel='Canonical' href='.#top'>\
+         <link rel=alternate type=application/atom+xml href=feed.xml><link rel=alternate hreflang=de href=/de>\
+         <link rel=service-desc href=//api.acme.example/spec><a href='v1/openapi.yaml?x'>Spec</a>\
+         <a href=/blog/why-openapi>Why</a><redoc spec-url=../r.json></redoc>\
+         <script>SwaggerUIBundle({ \"url\": '/s.json' })</script><meta http-equiv=refresh content='0; URL=next'>",
+    );
+    assert_eq!((found.description_length, found.canonical.as_deref()), (8, Some("https://acme.example/docs/")));
+    assert_eq!(found.open_graph, OpenGraph { title: true, ..OpenGraph::default() });
+    assert_eq!(found.feeds, ["https://acme.example/docs/feed.xml"]);
+    assert_eq!(found.moves_to.unwrap(), "https://acme.example/docs/next");
+    let hosted = found.openapi.iter().map(|url| url.trim_start_matches("https://acme.example"));
+    assert!(hosted.eq(["https://api.acme.example/spec", "/r.json", "/s.json", "/docs/v1/openapi.yaml?x"]));
+}
+
+#[test]
+fn json_ld_types_are_found_at_any_depth() {
+    let blocks = [
+        r#"{"@graph": [{"@type": ["Organization", "schema:Brand"], "owns": {"@type": "https://schema.org/WebAPI"}}]}"#,
+        r#"<![CDATA[ [{"@type": "FAQPage"}] ]]>"#,
+        r#"{"@type": "Article",}"#,
+        " ",
+    ];
+    let JsonLd { malformed, parsed, types } = page(&blocks.map(json_ld).concat()).json_ld;
+    assert_eq!((malformed, parsed, types.join(" ").as_str()), (1, 2, "FAQPage Organization Brand WebAPI"));
+}
+
+#[test]
+fn signs_come_from_short_labels_paths_and_markup() {
+    let cases: &[(&str, &[Sign])] = &[
+        ("<a href=/x>Sign&nbsp;Up</a>", &[Sign::Onboarding]),
+        ("<a href=https://app.acme.example/settings/api-keys><img></a>", &[Sign::Onboarding]),
+        ("<a href=/agb>AGB</a><a href=/x>Datenschutzerklärung</a>", &[Sign::Privacy, Sign::Terms]),
+        ("<a href=/blog/what-we-learned-about-privacy>What we learned about privacy in ten years</a>", &[]),
+        ("<a href=https://policies.google.com/terms>Terms</a><a href=#>Privacy</a>", &[]),
+        ("Write to hi@acme.example.", &[Sign::Contact]),
+        ("npm i acme@1.20", &[]),
+        ("<meta name=ROBOTS content='NOINDEX nofollow, max-snippet: 0'>", &[Sign::NoIndex, Sign::NoSnippet]),
+        ("<meta name=robots content='max-image-preview: none'><meta name=bingbot content=noindex>", &[]),
+        ("<form action=/find><input name=q></form>", &[Sign::SearchUrl]),
+        ("<form method=POST><input name=q></form><input type=search name=s>", &[Sign::SearchBox]),
+        ("<html lang=en><meta charset=utf-8><h1>Page not found", &[Sign::Charset, Sign::Language, Sign::SaysNotFound]),
+    ];
+    for (html, want) in cases {
+        assert_eq!(Vec::from_iter(page(html).signs), *want, "{html}");
+    }
+}
+
+#[test]
+fn only_what_a_person_meets_is_counted() {
+    let found = page(
+        "<header><a href=/a>A</a><a href=#>B</a><a href=# aria-haspopup=true>C</a><b onclick='location=1'>D</b></header>\
+         <h1>A</h1><h3>B</h3><h2>C</h2><div hidden><h1>D</h1><input></div><a>E</a>\
+         <img alt=''><img alt=A><img><img width=1 height=1><img style='display: none'>\
+         <input id=a><label for=a>A</label><label><select></select></label><textarea aria-label=A></textarea>\
+         <input placeholder=A><input type=hidden><input type=submit><input tabindex=-1>",
+    );
+    assert_eq!(found.headings, Headings { all: 3, h1: 1, skips: 1 });
+    let tallies = [found.navigation, found.images, found.fields].map(|Tally { all, good }| (good, all));
+    assert_eq!(tallies, [(1, 3), (2, 3), (3, 4)]);
+}
+
+#[test]
+fn a_docs_platform_is_told_by_what_it_generates() {
+    let cases = [
+        ("<meta name=generator content=Mintlify>", Some(DocsPlatform::Mintlify)),
+        (
+            "<meta name=generator content='Docusaurus v3.5'><script src=/swagger-ui.js></script>",
+            Some(DocsPlatform::Docusaurus),
+        ),
+        ("<link rel=stylesheet href=https://static.gitbook.com/a.css>", Some(DocsPlatform::Gitbook)),
+        ("<script src=/_/static/javascript/readthedocs-addons.js></script>", Some(DocsPlatform::ReadTheDocs)),
+        ("<redoc spec-url=a.json></redoc>", Some(DocsPlatform::Redoc)),
+        ("<elements-api apiDescriptionUrl=a.json>", Some(DocsPlatform::Stoplight)),
+        ("<div id=swagger-ui></div>", Some(DocsPlatform::SwaggerUi)),
+        ("<h2 id=redoc>We left <a href=https://www.gitbook.com/>GitBook</a> for Mintlify</h2>", None),
+    ];
+    for (html, want) in cases {
+        assert_eq!(page(html).docs_platform, want, "{html}");
+    }
+}
+
+#[test]
+fn an_install_command_names_a_package() {
+    let cases = [
+        ("<span>$</span><span>npm</span> <span>i</span> --save @acme/sdk", "npm"),
+        ("pnpm add acme\npython -m pip install -U 'acme[all]'", "npm pip"),
+        ("go get github.com/acme/go<br>gem 'acme'<br>composer require acme/sdk", "composer gem go"),
+        ("npm install\nnpm start\npip install -r requirements.txt\npip install -e .", ""),
+        ("Now go get started, or run npm install to begin.<script>'pip install x'</script>", ""),
+    ];
+    for (html, want) in cases {
+        let found: Vec<_> = page(&format!("<pre>{html}</pre>")).installs.iter().map(ToString::to_string).collect();
+        assert_eq!(found.join(" "), want, "{html}");
+    }
+}
+
+#[test]
+fn a_price_is_shown_in_any_usual_format() {
+    let cases = [
+        ("1299", "$1,299.00", true),
+        ("\"1299.00\"", "1.299,00&nbsp;€", true),
+        ("1299.5", "1&#8239;299,50 zł", true),
+        ("1299", "CHF 1’299.–", true),
+        ("129900", "Rs. 1,29,900", true),
+        ("1299", "1,299円", true),
+        ("19.99", "<span>$</span>19<sup>99</sup>", true),
+        ("19.99", "19€99", true),
+        ("\"19,99\"", "<s>29,99€</s><b>19,99€</b>", true),
+        ("19.99", "<span>29,99€</span><span>19,99€</span>", true),
+        ("19.99", "$119.99", false),
+        ("19", "$19.99", false),
+        ("20", "$25, and 20 reviews", false),
+        ("299", "$1,299", false),
+    ];
+    for (stated, shown, want) in cases {
+        let data = json_ld(&format!(r#"{{"@type": "Product", "offers": [{{"price": {stated}}}]}}"#));
+        let shop = page(&format!("{data}<p>{shown}</p>")).shop;
+        assert_eq!((shop.product.unwrap().price_is_shown, shop.shows_price), (want, true), "{stated} in {shown}");
+    }
+}
+
+#[test]
+fn a_cart_control_is_real_if_it_needs_no_script() {
+    use Control::{Real, Scripted};
+    use Stock::{Available, SoldOut};
+    let cases: &[(&str, Option<Control>, &[Stock])] = &[
+        ("<form method=post action=/cart/add><button name=add>Add to cart</button></form>", Some(Real), &[Available]),
+        (
+            "<form method=post action=/cart/add><button name=add disabled>Sold out</button></form>",
+            Some(Real),
+            &[SoldOut],
+        ),
+        ("<form class=cart method=post><button name=add-to-cart>Kosárba</button></form>", Some(Real), &[Available]),
+        ("<a href='?add-to-cart=7'>In den Warenkorb</a>", Some(Real), &[Available]),
+        ("<button onclick=add()>Add to Bag</button>", Some(Scripted), &[Available]),
+        ("<form><button>Add to cart</button></form><a href=#>Add to cart</a>", Some(Scripted), &[Available]),
+        ("<a href=/docs/add-to-cart>How to add to cart with our API</a>", None, &[]),
+        ("<a href=/cart>Cart</a><p>Nicht vorrätig</p>", None, &[SoldOut]),
+    ];
+    for (html, control, stock) in cases {
+        let shop = page(html).shop;
+        assert_eq!((shop.add_to_cart, Vec::from_iter(shop.shows_stock).as_slice()), (*control, *stock), "{html}");
+    }
+}
+
+#[test]
+fn each_platform_leads_to_a_product_and_never_into_the_cart() {
+    let cases = [
+        (
+            "<script src=/cdn/shop/t/1/a.js></script><a href=/products/gift-card>A</a><a href=/collections/a/products/mug>",
+            ShopPlatform::Shopify,
+            "/collections/a/products/mug",
+        ),
+        (
+            "<body class='home woocommerce-no-js'><a href='/product/mug/?add-to-cart=7'>A</a><a href=/product/mug/>",
+            ShopPlatform::Woocommerce,
+            "/product/mug/",
+        ),
+        (
+            "<script type=text/x-magento-init>{}</script><a class=product-item-link href=/mug.html>",
+            ShopPlatform::Magento,
+            "/mug.html",
+        ),
+        (
+            "<script src=//cdn11.bigcommerce.com/a.js></script><a href=//other.example/products/a>A</a>\
+             <a class=card-figure__link href=/mug/>",
+            ShopPlatform::Bigcommerce,
+            "/mug/",
+        ),
+    ];
+    for (html, platform, path) in cases {
+        let shop = page(html).shop;
+        assert_eq!((shop.platform, shop.product_link), (Some(platform), Some(format!("https://acme.example{path}"))));
+    }
+}
+
+#[test]
+fn a_reading_stays_small_whatever_the_page_holds() {
+    let long = "\\".repeat(470);
+    let block = |n| {
+        let types =
+            json_ld(&format!(r#"{{"@type": ["Product", "{}{n}"], "price": "1{}"}}"#, "T".repeat(40), "0".repeat(99)));
+        let relations = ["canonical", "service-desc", "alternate type=atom", "alternate type=markdown"];
+        let links = relations.map(|relation| format!("<link href=?{n}{long} rel={relation}>")).concat();
+        format!("{types}{links}<a href=/shop/product/{n}?{long}><div><meta http-equiv=refresh content=0;?{long}>$1 1 1")
+    };
+    let found = page(&(0..200).map(block).collect::<String>());
+    assert!(canonical::to_vec(&found).unwrap().len() < 15 << 10);
+}
+
+proptest! {
+    #![proptest_config(crate::seeded())]
+
+    #[test]
+    fn any_markup_gives_a_reading_that_survives_sealing(
+        html in "(</?(a|p|svg|form|script|title|template|button|h1)( (href|id|class)=[/a-c#é]{0,3})?/?>|<a href=/cart>|[0-9.,€’ é\n]{1,6}|\\PC){0,40}"
+    ) {
+        let found = page(&html);
+        prop_assert_eq!(canonical::parse::<Page>(&canonical::to_vec(&found).unwrap()).unwrap(), found);
+    }
+}

@@ -1,0 +1,181 @@
+//! Identifies a site's owner: the domain and name to look up, and how to distinguish the owner from
+//! others of that name.
+
+use sealgrade_model::listing::Listing;
+use sealgrade_model::reading::scan::service::Tie;
+use sealgrade_model::site_name::{SiteName, first_label, host_of};
+use url::Url;
+
+/// Hosts on which the first segment of a path is an account name.
+const CODE_HOSTS: [&str; 4] = ["github.com", "gitlab.com", "bitbucket.org", "codeberg.org"];
+/// Prefixes and suffixes that companies add when their name is already taken.
+const PREFIXES: [&str; 6] = ["", "get", "try", "use", "with", "team"];
+const SUFFIXES: [&str; 13] = ["", "hq", "inc", "labs", "ai", "io", "dev", "app", "org", "oss", "api", "sdk", "team"];
+
+pub(super) struct Owner<'a> {
+    pub site: SiteName<'a>,
+    /// The listing's own domains.
+    listed: &'a [String],
+}
+
+/// The details of an entry that may show who owns it.
+#[derive(Default)]
+pub(super) struct Signs<'j> {
+    pub account: Option<&'j str>,
+    pub links: Vec<&'j str>,
+    /// Descriptions and email addresses.
+    pub texts: Vec<&'j str>,
+}
+
+impl<'a> Owner<'a> {
+    pub(super) fn of(listing: &'a Listing) -> Option<Self> {
+        Some(Self { site: SiteName::of(listing)?, listed: &listing.domains })
+    }
+
+    pub(super) fn has_host(&self, host: &str) -> bool {
+        self.domains().any(|domain| host.strip_suffix(domain).is_some_and(|sub| sub.is_empty() || sub.ends_with('.')))
+    }
+
+    pub(super) fn has_link(&self, link: &str) -> bool {
+        parsed(link).is_some_and(|url| self.has_url(&url))
+    }
+
+    pub(super) fn has_url(&self, url: &Url) -> bool {
+        url.domain().is_some_and(|host| self.has_host(host.trim_end_matches('.')))
+    }
+
+    /// Whether a text contains one of the vendor's hosts as a complete host name.
+    pub(super) fn is_named_in(&self, text: &str) -> bool {
+        let words = text.split(|c: char| !c.is_ascii_alphanumeric() && !matches!(c, '.' | '-' | '_'));
+        words.filter(|word| word.contains('.')).any(|word| self.has_host(&word.trim_matches('.').to_ascii_lowercase()))
+    }
+
+    /// Whether this is the site's name or its domain, however it is spaced and cased.
+    pub(super) fn is_called(&self, words: &str) -> bool {
+        [self.site.name, self.site.domain].map(squashed).contains(&squashed(words))
+    }
+
+    pub(super) fn is_account(&self, account: &str) -> bool {
+        let (squashed_account, name) = (squashed(account), squashed(self.site.name));
+        let mut rests = PREFIXES.iter().filter_map(|prefix| squashed_account.strip_prefix(prefix)?.strip_prefix(&name));
+        rests.any(|rest| SUFFIXES.contains(&rest)) || self.is_called(account)
+    }
+
+    pub(super) fn tie(&self, signs: &Signs) -> Tie {
+        let urls: Vec<Url> = signs.links.iter().filter_map(|link| parsed(link)).collect();
+        let mut accounts = urls.iter().filter_map(account_in).chain(signs.account);
+        if urls.iter().any(|url| self.has_url(url)) || signs.texts.iter().any(|text| self.is_named_in(text)) {
+            Tie::Domain
+        } else if urls.iter().any(|url| self.is_namesake(url)) {
+            Tie::Namesake
+        } else if accounts.any(|account| self.is_account(account)) {
+            Tie::Account
+        } else if urls.is_empty() {
+            Tie::Name
+        } else {
+            Tie::Namesake
+        }
+    }
+
+    /// Whether `url` has the same name under another public suffix. Its owner may well have an account
+    /// of that name too.
+    fn is_namesake(&self, url: &Url) -> bool {
+        account_in(url).is_none() && host_of(url).and_then(psl::domain_str).map(first_label) == Some(self.site.name)
+    }
+
+    fn domains(&self) -> impl Iterator<Item = &str> {
+        self.listed.iter().map(String::as_str).chain([self.site.domain])
+    }
+}
+
+/// The text's letters and digits, in lower case.
+pub(super) fn squashed(text: &str) -> String {
+    text.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
+}
+
+/// Parses a link leniently: people leave out the scheme, and package files write `git+https://` or `git@host:path`.
+pub(super) fn parsed(link: &str) -> Option<Url> {
+    let rest = match link.split_once("://") {
+        Some((scheme, rest)) if !scheme.contains('/') => rest.to_owned(),
+        _ if link.starts_with("git@") => link.replacen(':', "/", 1),
+        _ => link.trim_start_matches('/').to_owned(),
+    };
+    Url::parse(&format!("https://{rest}")).ok().filter(|url| url.domain().is_some_and(|host| host.contains('.')))
+}
+
+/// The account on a code host, or on a host that gives each account a subdomain.
+fn account_in(url: &Url) -> Option<&str> {
+    let host = host_of(url)?;
+    if CODE_HOSTS.contains(&host) {
+        return url.path_segments()?.next();
+    }
+    let is_shared = psl::suffix(host.as_bytes())?.typ() == Some(psl::Type::Private);
+    psl::domain_str(host).filter(|_| is_shared).map(first_label)
+}
+
+#[cfg(test)]
+mod tests {
+
+    use super::*;
+
+    fn listing(site: &str) -> Listing {
+        Listing { site: site.parse().unwrap(), domains: vec!["acmecdn.net".into()], ..crate::sample_listing() }
+    }
+
+    #[test]
+    fn a_site_is_known_by_its_registrable_domain() {
+        let cases = [
+            ("https://www.acme.co.uk", Some(("acme", "acme.co.uk"))),
+            ("https://docs.acme.com./a", Some(("acme", "acme.com"))),
+            ("https://acme.github.io", Some(("acme", "acme.github.io"))),
+            ("https://acme.myshopify.com", Some(("acme", "acme.myshopify.com"))),
+            ("https://www.gov.uk", Some(("gov", "gov.uk"))),
+            ("http://acme.localhost:8080", Some(("acme", "acme.localhost"))),
+            ("http://localhost", None),
+            ("http://127.0.0.1", None),
+            ("http://[::1]", None),
+        ];
+        for (site, want) in cases {
+            assert_eq!(Owner::of(&listing(site)).map(|owner| (owner.site.name, owner.site.domain)), want, "{site}");
+        }
+    }
+
+    #[test]
+    fn a_text_names_a_host_only_whole() {
+        let cases = [
+            ("Try ACME.com.", true),
+            ("https:&#x2F;&#x2F;docs.acme.com&#x2F;start", true),
+            ("Dev <dev@acmecdn.net>", true),
+            ("notacme.com, not-acme.com", false),
+            ("acme.com.evil.example acme.community", false),
+            ("acme com", false),
+        ];
+        let listing = listing("https://acme.com");
+        for (text, names) in cases {
+            assert_eq!(Owner::of(&listing).unwrap().is_named_in(text), names, "{text}");
+        }
+    }
+
+    #[test]
+    fn an_entry_is_tied_by_what_it_links() {
+        let cases: &[(&[&str], Tie)] = &[
+            (&["https://other.example", "HTTPS://Docs.Acme.com/x"], Tie::Domain),
+            (&["acme.com"], Tie::Domain),
+            (&["git+ssh://git@github.com/AcmeHQ/sdk.git"], Tie::Account),
+            (&["git@github.com:get-acme/sdk.git"], Tie::Account),
+            (&["https://acme.readthedocs.io"], Tie::Account),
+            (&[], Tie::Name),
+            (&["UNKNOWN"], Tie::Name),
+            (&["https://github.com/acme/sdk", "https://acme.org"], Tie::Namesake),
+            (&["https://github.com/someone/acme"], Tie::Namesake),
+            (&["https://github.com/acmetools/sdk"], Tie::Namesake),
+            (&["https://acme.com.evil.example", "https://notacme.com", "https://acme.com@evil.example"], Tie::Namesake),
+            (&["evil.example/?to=https://acme.com"], Tie::Namesake),
+        ];
+        let listing = listing("https://acme.com");
+        for (links, tie) in cases {
+            let signs = Signs { links: links.to_vec(), ..Signs::default() };
+            assert_eq!(Owner::of(&listing).unwrap().tie(&signs), *tie, "{links:?}");
+        }
+    }
+}

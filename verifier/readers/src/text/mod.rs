@@ -1,0 +1,3 @@
+//! Turns a body into text.
+
+pub mod edition1;
