@@ -8,6 +8,7 @@ use sealgrade::input::{self, lint, policy_file};
 use sealgrade_log::{canonical, text};
 use sealgrade_method::policy::Pinned;
 use sealgrade_method::scorecard::Rubric;
+use sealgrade_model::edition::Edition;
 use sealgrade_model::guard::Network;
 use sealgrade_model::listing::Declared;
 
@@ -87,7 +88,7 @@ fn rubric(bytes: &[u8]) {
 
 /// A file that decodes must give the same text after it is re-encoded as UTF-16.
 fn encoding(bytes: &[u8]) {
-    let body = sealgrade_readers::text::edition1::decode_body(bytes, Some("text/plain; charset=latin1"));
+    let body = sealgrade_readers::text::decode(Edition::CURRENT, bytes, Some("text/plain; charset=latin1")).unwrap();
     assert!(!text::printable(&body).contains(char::is_control));
     let Ok(text) = input::text::decode_file(bytes) else { return };
     let wide: Vec<_> = format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_be_bytes).collect();

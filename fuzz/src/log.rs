@@ -16,9 +16,10 @@ use sealgrade_log::{Digest, Time, canonical};
 use sealgrade_method::asking::Ask;
 use sealgrade_method::asking::inputs::{Api, Judge, Plan, ServiceAddress, Terms};
 use sealgrade_method::policy::Pinned;
-use sealgrade_method::procedure::{self, EDITION};
+use sealgrade_method::procedure;
 use sealgrade_method::replay::{Ending, ProbeStart};
 use sealgrade_method::scorecard::Rubrics;
+use sealgrade_model::edition::Edition;
 use sealgrade_model::listing::Scorecard;
 use sealgrade_verifier::claim::Proof;
 use sealgrade_verifier::record::{Admission, ProbeEnd, ReleaseSeal};
@@ -92,11 +93,12 @@ impl Log {
             self.evidence.0.extend(kept.map(|body| (Digest::of(&body).hex(), body)));
             (response, learnt)
         };
-        let answers = gather(script, |answers| procedure::run(&LISTING, &inputs, answers).needs, take);
+        let answers =
+            gather(script, |answers| procedure::run(Edition::CURRENT, &LISTING, &inputs, answers).needs, take);
         let (revision, slug) = (self.revision, LISTING.slug.clone());
         self.push(
             "probe",
-            &ProbeStart { edition: EDITION, inputs, revision, slug: slug.clone(), started_at: self.now },
+            &ProbeStart { edition: Edition::CURRENT, inputs, revision, slug: slug.clone(), started_at: self.now },
         );
         answers.lookups.iter().for_each(|lookup| self.push("lookup", lookup));
         answers.exchanges.iter().for_each(|exchange| self.push("exchange", exchange));
@@ -128,7 +130,7 @@ impl Log {
     pub fn bundle(&self, script: &[u8]) -> Bundle {
         let start = RunStart {
             credential: Credential::Header("authorization".into()),
-            edition: EDITION,
+            edition: Edition::CURRENT,
             inputs: inputs(None),
             interface: LISTING.interfaces[0].id.clone(),
             origin: ORIGIN.into(),
@@ -152,7 +154,12 @@ impl Log {
             Err(refusal) => return Some(Err(refusal)),
         };
         let at = sealed.head.at()?.max(self.now);
-        let heading = Heading { origin: ORIGIN, as_of: at, policy: audit.policy()?, rubrics: audit.rubrics() };
+        let heading = Heading {
+            origin: ORIGIN,
+            as_of: at,
+            policy: audit.catalog.policy.as_deref()?,
+            rubrics: &audit.catalog.rubrics,
+        };
         let (release, mut files) = derive(&audit, heading);
         let body = canonical::to_vec(&ReleaseSeal { release, site: None }).unwrap();
         sealed.push(&Record { at, kind: "release", body })?;
@@ -197,7 +204,7 @@ impl Sealed {
 /// The release's digest and its derived files. This must succeed for any log that passes the audit, or such a log would
 /// block `publish`.
 fn derive(audit: &Audit, heading: Heading) -> (Digest, Memory) {
-    let (entries, mut files): (Vec<_>, _) = (audit.entries().collect(), BTreeMap::new());
+    let (entries, mut files): (Vec<_>, _) = (audit.catalog.entries.iter().collect(), BTreeMap::new());
     let mut twins: Vec<_> = entries.iter().filter_map(|(slug, entry)| Twin::of(slug, entry, heading)).collect();
     let cards = twins.iter_mut().map(|twin| (twin.slug.clone(), twin.project().unwrap())).collect();
     let scanned = Mutex::new(&mut files);
@@ -205,7 +212,14 @@ fn derive(audit: &Audit, heading: Heading) -> (Digest, Memory) {
         file.map(|file| Digest::of(scanned.lock().unwrap().entry(layout::scan(slug)).or_insert(file)))
     });
     let ScanFiles { digests, board } = scans.unwrap();
-    let manifest = Manifest::new(heading, audit.last_release(), audit.hand_overs().to_vec(), cards, digests);
+    let manifest = Manifest::new(
+        audit.catalog.edition,
+        heading,
+        audit.last_release(),
+        audit.catalog.hand_overs.to_vec(),
+        cards,
+        digests,
+    );
     let release = Digest::of(files.entry(layout::MANIFEST.into()).or_insert(canonical::to_vec(&manifest).unwrap()));
     for twin in &mut twins {
         files.insert(layout::twin(twin.slug), twin.file(manifest.cards[twin.slug], release).unwrap());
@@ -224,6 +238,7 @@ fn plan(scorecards: &[Scorecard]) -> Plan {
         Judge { allowance: 99_999, api: Api::Anthropic, has_key: false, input_price: 1, model, output_price: 5, url };
     let terms = Terms { judge: Some(judge), refused: None, token: "sealgrade-signup=0123".into() };
     Plan {
+        domain: Some("acme.example".into()),
         checks: RUBRICS.checks(scorecards).unwrap(),
         dns: true,
         services: SERVICES.into_iter().map(|(service, name)| (service, address(name))).collect(),

@@ -8,6 +8,7 @@ use sealgrade::redaction::{Arrived, Held};
 use sealgrade_log::{Digest, Time, canonical};
 use sealgrade_method::asking::{Answers, Ask, Need};
 use sealgrade_method::procedure;
+use sealgrade_model::edition::Edition;
 use sealgrade_model::exchange::Response;
 use sealgrade_model::headers::Headers;
 use sealgrade_model::reading::scan::ScanReader;
@@ -33,14 +34,14 @@ const COOKIE: &str = "c00kie-0f-a-visit";
 
 static READERS: LazyLock<Vec<Reader>> = LazyLock::new(|| {
     // The type inside `Reader::Document` is private, so get a value of it from the procedure.
-    let needs = procedure::run(&LISTING, &inputs(None), &Answers::default()).needs;
+    let needs = procedure::run(Edition::CURRENT, &LISTING, &inputs(None), &Answers::default()).needs;
     let document = needs.into_iter().find_map(|need| match need {
         Need::Request(Ask { reader: reader @ Reader::Document(_), .. }) => Some(reader),
         _ => None,
     });
     let mcp = |awaits| Reader::Mcp(McpReader { interface: 1, awaits, calls_tool: false, on_stream: false });
     let steps = [Step::Proof, Step::Page, Step::Account, Step::Terms, Step::Docs, Step::Judge];
-    let services = SERVICES.map(|(service, _)| ScanReader::Service(service));
+    let services = SERVICES.map(|(service, _)| ScanReader::Service { service, domain_labels: 2 });
     let scans = [ScanReader::Site].into_iter().chain(steps.map(ScanReader::Flow)).chain(services).map(Reader::Scan);
     let oauth = [Reader::Resource, Reader::Server, Reader::Registration, Reader::Push, Reader::Authorization];
     let others = [Reader::Job, Reader::Page, document.unwrap(), mcp(Awaits::Response(1)), mcp(Awaits::Endpoint)];

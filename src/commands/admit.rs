@@ -71,7 +71,7 @@ impl Admit {
                     Outcome::PassedOver(why) => lines.push(format!("Passed over {slug}: {why}.")),
                     Outcome::Sealed(verb) => {
                         lines.push(format!("{verb:<9}{slug}{}", side_effects(before.as_ref(), sealing.now)));
-                        sealing.admit(admission, before)?;
+                        sealing.admit(admission)?;
                     }
                 }
             }

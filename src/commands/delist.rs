@@ -28,7 +28,7 @@ impl Delist {
         if entry.delisted.is_some() {
             say(format_args!("{slug} is already delisted."));
         } else {
-            writer.ledger.seal(|sealing| sealing.delist(Delisting { reason, slug: slug.clone() }, entry))?;
+            writer.ledger.seal(|sealing| sealing.delist(Delisting { reason, slug: slug.clone() }))?;
             say(format_args!("Delisted {slug}. Its card goes with the next publish."));
         }
         Ok(Answer::Yes)

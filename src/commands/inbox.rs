@@ -169,7 +169,7 @@ fn accept(home: &Home, workspace: &Workspace, id: i64, by: Option<String>, force
         }
         let admission = Admission { by, ..Admission::new(listing)? };
         if admission.revision != before.revision.digest {
-            sealing.admit(admission, Some(before))?;
+            sealing.admit(admission)?;
         }
         sealing.mark_accepted(id, item)?;
         Ok(Some(slug))

@@ -37,7 +37,7 @@ impl Pause {
         if entry.paused.as_ref().is_some_and(|paused| paused.reason == reason) {
             say(format_args!("{slug} is already paused."));
         } else {
-            writer.ledger.seal(|sealing| sealing.pause(Pausing { reason, slug: slug.clone() }, entry))?;
+            writer.ledger.seal(|sealing| sealing.pause(Pausing { reason, slug: slug.clone() }))?;
             say(format_args!("Paused {slug}. Nothing probes it until `sealgrade resume {slug}`."));
         }
         Ok(Answer::Yes)
@@ -52,7 +52,7 @@ impl Resume {
         if entry.paused.is_none() {
             say(format_args!("{slug} is not paused."));
         } else {
-            writer.ledger.seal(|sealing| sealing.resume(Resuming { slug: slug.clone() }, entry))?;
+            writer.ledger.seal(|sealing| sealing.resume(Resuming { slug: slug.clone() }))?;
             say(format_args!("Resumed {slug}. It is probed when it is due."));
         }
         Ok(Answer::Yes)

@@ -20,7 +20,7 @@ impl Pin {
         let (Self { slug }, (_, mut writer)) = (self, home.write("pin")?);
         let entry = admitted(writer.ledger.store(), &slug)?;
         ensure!(entry.delisted.is_none(), "{slug} is delisted: admit it again to pin it");
-        let pinned = writer.ledger.seal(|sealing| sealing.pin_site(&slug, entry))?;
+        let pinned = writer.ledger.seal(|sealing| sealing.pin_site(&slug))?;
         match pinned {
             Ok(until) => say(format_args!("Pinned {slug} until {until}. The next release shows it.")),
             Err(refusal) => progress(format_args!("{slug} cannot be pinned: {refusal}.")),

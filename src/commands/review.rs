@@ -10,6 +10,7 @@ use sealgrade_log::text::{count, printable};
 use sealgrade_method::asking::inputs::Inputs;
 use sealgrade_method::asking::{Answers, Ask, Need};
 use sealgrade_method::procedure;
+use sealgrade_model::edition::Edition;
 use sealgrade_model::listing::{Declared, Scorecard};
 use serde_json::Value;
 use url::Url;
@@ -37,7 +38,7 @@ impl Review {
             scan: None,
             user_agent: probing.user_agent(),
         };
-        let needs = procedure::run(&after.resolve()?, &inputs, &Answers::default()).needs.into_iter();
+        let needs = procedure::run(Edition::CURRENT, &after.resolve()?, &inputs, &Answers::default()).needs.into_iter();
         Ok(Self {
             before: before.map(fields).transpose()?.unwrap_or_default(),
             after: fields(after)?,

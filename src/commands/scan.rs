@@ -154,10 +154,10 @@ fn sealed(listing: Declared, probing: &Probing, planner: &Planner, out: &Path) -
     let entry = ledger.seal(|sealing| {
         let mut rubrics = listing.scorecards().iter().filter_map(|scorecard| planner.rubrics.get(*scorecard));
         rubrics.try_for_each(|rubric| sealing.pin_rubric(rubric.clone()))?;
-        anyhow::Ok(sealing.admit(Admission::new(listing)?, None)?)
+        anyhow::Ok(sealing.admit(Admission::new(listing)?)?)
     })?;
     let finished = prober::scan_entry(&entry, ledger.now(), probing, planner)?;
-    let entry = ledger.seal(|sealing| sealing.probe(finished, entry))?;
+    let entry = ledger.seal(|sealing| sealing.probe(finished))?;
     let digest = publish(&workspace, ledger, out)?.release;
     Ok((entry, Written { digest, key: ledger.store().key()?.to_string() }))
 }

@@ -5,7 +5,7 @@ use anyhow::{Context, Result, ensure};
 use clap::{ArgGroup, Args};
 use sealgrade_log::{Digest, note};
 use sealgrade_method::asking::inputs::Inputs;
-use sealgrade_method::procedure::EDITION;
+use sealgrade_model::edition::Edition;
 use sealgrade_model::exchange::Kind;
 use sealgrade_verifier::record::Admission;
 use sealgrade_verifier::vendor_run::{Attestation, Bundle, Credential, RunStart};
@@ -108,7 +108,7 @@ impl VendorRun {
         })?;
         let start = RunStart {
             credential,
-            edition: EDITION,
+            edition: Edition::CURRENT,
             inputs: Inputs {
                 client_id_url: None,
                 network,

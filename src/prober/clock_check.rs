@@ -126,7 +126,7 @@ mod tests {
                 let slug = format!("v{number}").parse().unwrap();
                 let admission =
                     Admission::new(Declared { slug, ..listing_file::for_url(&vendor(*agrees), None, None) });
-                catalog.writer(false).ledger.seal(|sealing| sealing.admit(admission?, None)).unwrap();
+                catalog.writer(false).ledger.seal(|sealing| sealing.admit(admission?)).unwrap();
             }
             catalog
         }
@@ -157,7 +157,7 @@ mod tests {
             let delisting = Delisting { reason: "closed".into(), slug: "v0".parse().unwrap() };
             let mut writer = self.writer(false);
             let entry = writer.ledger.store().entry(&delisting.slug).unwrap().unwrap();
-            writer.ledger.seal(|sealing| sealing.delist(delisting, entry)).is_ok()
+            writer.ledger.seal(|sealing| sealing.delist(delisting)).is_ok()
         }
     }
 

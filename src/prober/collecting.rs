@@ -7,7 +7,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use sealgrade_model::http::{Cause, NoResponse};
-use sealgrade_model::reading::{Awaits, MAX_BODY, MAX_OPENAPI_BODY, McpReader, Reader};
+use sealgrade_model::reading::{Awaits, MAX_BODY, McpReader, Reader};
 use sealgrade_readers::Awaiting;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use tokio::time::Instant;
@@ -17,7 +17,7 @@ use super::turns::Turns;
 use crate::net::transport::{Body, Failure, Windows};
 
 /// How many bytes any request may hold in memory without a permit.
-const SMALL: usize = 128 << 10;
+const SMALL: usize = sealgrade_readers::FIRST_LOOK;
 /// Spooling this many large bodies keeps the cores busy. One that takes longer than `BUSY_FOR` is waiting on its
 /// server, so it stops counting and another one starts.
 const BUSY_BODIES: usize = 4;
@@ -176,24 +176,23 @@ impl Collector<'_> {
         // The file is anonymous, so it disappears with the process.
         let mut file = tempfile::tempfile().map_err(no_room)?;
         file.write_all(&bytes).map_err(no_room)?;
-        let (mut size, mut reads_on) = (bytes.len(), sealgrade_readers::reads_on(reader, status, &bytes));
+        let (mut size, mut limit) = (bytes.len(), sealgrade_readers::body_limit(reader, status, &bytes));
         drop(bytes);
         let more_time = if reader.expects_openapi() { Duration::ZERO } else { OPENAPI_TIME - REQUEST_TIME };
-        if !reads_on {
+        if limit == MAX_BODY {
             size = self.spool(&mut body, &mut file, size, MAX_BODY).await?;
-            // The keys that identify an OpenAPI document may come late in it, so check again.
-            if size > MAX_BODY && matches!(reader, Reader::Document(_)) {
-                reads_on = self.wait(&mut body, self.reads_on(&file, reader, status)).await.map_err(no_room)?;
+            if size > MAX_BODY {
+                limit = self.wait(&mut body, self.body_limit(&file, reader, status)).await.map_err(no_room)?;
             }
         }
-        if reads_on {
+        if limit > MAX_BODY {
             body.postpone_deadline(more_time);
-            size = self.spool(&mut body, &mut file, size, MAX_OPENAPI_BODY).await?;
+            size = self.spool(&mut body, &mut file, size, limit).await?;
         }
         drop(body);
 
         let _paused = self.budget.pause();
-        let cut = size > if reads_on { MAX_OPENAPI_BODY } else { MAX_BODY };
+        let cut = size > limit;
         let size = if cut { MAX_BODY } else { size };
         let lane = if size > MAX_BODY { &self.lanes.large } else { &self.lanes.medium };
         let leave = lane.clone().acquire_owned().await.ok();
@@ -218,10 +217,10 @@ impl Collector<'_> {
         turn.spend(copy).await
     }
 
-    async fn reads_on(&self, file: &File, reader: Reader, status: u16) -> io::Result<bool> {
+    async fn body_limit(&self, file: &File, reader: Reader, status: u16) -> io::Result<usize> {
         let file = file.try_clone()?;
         self.lanes
-            .work(MAX_BODY, move || Ok(sealgrade_readers::reads_on(reader, status, &load(file, MAX_BODY)?)))
+            .work(MAX_BODY, move || Ok(sealgrade_readers::body_limit(reader, status, &load(file, MAX_BODY)?)))
             .await?
     }
 

@@ -29,6 +29,7 @@ use sealgrade_method::asking::lookup::Lookup;
 use sealgrade_method::asking::{Answers, MAX_REQUESTS, Need};
 use sealgrade_method::procedure;
 use sealgrade_method::replay::ProbeStart;
+use sealgrade_model::edition::Edition;
 use sealgrade_model::exchange::Exchange;
 use sealgrade_model::listing::Listing;
 use sealgrade_model::reading::Reader;
@@ -138,7 +139,7 @@ impl Prober {
         let inputs =
             Inputs { nonce: Digest::from_bytes(crate::system::random::bytes()?), scan: plan, ..self.inputs.clone() };
         let (revision, slug) = (entry.revision.digest, listing.slug.clone());
-        let start = ProbeStart { edition: procedure::EDITION, inputs, revision, slug, started_at };
+        let start = ProbeStart { edition: Edition::CURRENT, inputs, revision, slug, started_at };
         journal.write(Kind::Probe, &start, None, false).await?;
         let sender = Sender::new(self.transport.session(), &listing, &self.lanes, journal).holding(held);
         let sender = sender.keeping_to(&self.services);
@@ -165,7 +166,7 @@ impl Prober {
         let mut registering: Vec<(Query, Registering)> = Vec::new();
         let (mut under_way, mut failed) = (FuturesUnordered::new(), 0);
         loop {
-            let progress = procedure::run(listing, &start.inputs, answers);
+            let progress = procedure::run(start.edition, listing, &start.inputs, answers);
             for event in progress.clients.iter().filter(|event| matches!(event.happened, Happened::Registered(_))) {
                 for (_, turn) in registering.extract_if(.., |(query, _)| *query == event.query) {
                     turn.end(&event.happened, &start.slug, start.started_at);

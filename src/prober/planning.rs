@@ -8,6 +8,7 @@ use sealgrade_method::asking::inputs::Plan;
 use sealgrade_method::scorecard::Rubrics;
 use sealgrade_model::guard::Network;
 use sealgrade_model::listing::{Declared, Scorecard};
+use sealgrade_model::site_name::SiteName;
 
 use crate::net::dns;
 use crate::prober::signup;
@@ -37,16 +38,18 @@ impl Planner {
         let checks = checks.map_err(|scorecard| anyhow!("no policy is pinned for the scorecard {scorecard}"))?;
         // With no DNS server, the checks that need one are reported as unmeasured.
         let dns_servers = dns::servers(self.network, self.outside.dns_server).unwrap_or_default();
+        let resolved = listing.resolve()?;
+        let domain = SiteName::by_suffix_list(&resolved).map(|site| site.domain.to_owned());
         let mut held = Held::default();
         let services = self.outside.lookups.addresses(&mut held);
         let signs_up = checks.contains_key(&Scorecard::Signup);
         let signup = if signs_up {
-            Some(signup::terms(&self.scanner, self.outside.judge.as_ref(), &listing.resolve()?, &mut held)?)
+            Some(signup::terms(&self.scanner, self.outside.judge.as_ref(), &resolved, &mut held)?)
         } else {
             None
         };
         let (signup, booking) = signup.unzip();
-        let plan = Some(Plan { checks, dns: !dns_servers.is_empty(), services, signup });
+        let plan = Some(Plan { checks, dns: !dns_servers.is_empty(), domain, services, signup });
         Ok(Prepared { plan, held, dns_servers, booking: booking.flatten() })
     }
 }

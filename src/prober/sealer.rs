@@ -157,7 +157,7 @@ fn commit(
                 let (Ended { finished, failure, .. }, entry) = *ended;
                 let (is_scan, letter_before) = (finished.start.inputs.scan.is_some(), entry.letter());
                 let flaw = finished.flaw.clone();
-                probed.push(Probed { entry: sealing.probe(finished, entry)?, is_scan, letter_before, failure, flaw });
+                probed.push(Probed { entry: sealing.probe(finished)?, is_scan, letter_before, failure, flaw });
                 sealing.forget_journal(probe)?;
             }
         }

@@ -132,7 +132,7 @@ impl<'p> Sender<'p> {
     /// Sends the request. One to an outside service first waits for that service's own rate limit.
     async fn send_in_turn(&self, ask: &Ask, sent: &mut Instant) -> Result<Came, Failure> {
         let turn = match (ask.reader, self.services) {
-            (Reader::Scan(ScanReader::Service(service)), Some(services)) => {
+            (Reader::Scan(ScanReader::Service { service, .. }), Some(services)) => {
                 Some(services.turn(service, ask.request.headers.contains_key("authorization")).await?)
             }
             _ => None,

@@ -59,7 +59,8 @@ pub fn publish(workspace: &Workspace, ledger: &mut Ledger, out: &Path) -> Result
         staging.write_if_changed(&layout::scan(slug), &file)?;
         anyhow::Ok(Digest::of(&file))
     })?;
-    let manifest = Manifest::new(heading, store.last_release()?, store.hand_overs()?, projections, digests);
+    let manifest =
+        Manifest::new(store.edition()?, heading, store.last_release()?, store.hand_overs()?, projections, digests);
     let (manifest, projections) = (canonical::to_vec(&manifest)?, manifest.cards);
     let release = Digest::of(&manifest);
 

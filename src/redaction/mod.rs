@@ -8,6 +8,7 @@ use std::collections::BTreeMap;
 use std::net::IpAddr;
 
 use sealgrade_log::Digest;
+use sealgrade_model::edition::Edition;
 use sealgrade_model::exchange::{Body, Request, Response, keeps_body};
 use sealgrade_model::headers::{HELD, Header, Headers};
 use sealgrade_model::listing::Listing;
@@ -65,7 +66,7 @@ impl Held {
                 *value = real.clone().into();
             }
         }
-        if let Reader::Scan(ScanReader::Service(service)) = reader
+        if let Reader::Scan(ScanReader::Service { service, .. }) = reader
             && let Some((origin, token)) = self.tokens.get(&service)
         {
             fill_token(&mut request, origin, token);
@@ -121,7 +122,7 @@ impl Held {
         if let Reader::Mcp(expected) = reader {
             let (endpoint, last_event) = sealgrade_readers::held_in_stream(
                 expected,
-                &Received { url, status, headers: &headers, body: &body, cut },
+                &Received { edition: Edition::CURRENT, url, status, headers: &headers, body: &body, cut },
             );
             learnt.last_events.extend(last_event.map(|id| (expected.interface, id)));
             endpoint.into_iter().for_each(|real| learnt.learn_endpoint(expected.interface, &real));
@@ -133,8 +134,11 @@ impl Held {
             learnt.blank(&mut body);
         }
         headers.0.extend(location.map(|location| (Header::Location, location)));
-        let reading =
-            sealgrade_readers::read(reader, listing, &Received { url, status, headers: &headers, body: &body, cut });
+        let reading = sealgrade_readers::read(
+            reader,
+            listing,
+            &Received { edition: Edition::CURRENT, url, status, headers: &headers, body: &body, cut },
+        );
         learnt.seal_location(reader, url, &mut headers);
 
         let size = u32::try_from(body.len()).unwrap_or(u32::MAX);

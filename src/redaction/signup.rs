@@ -3,6 +3,7 @@
 
 use std::collections::BTreeMap;
 
+use sealgrade_model::edition::Edition;
 use sealgrade_model::exchange::{Body, Request, Response};
 use sealgrade_model::headers::{HELD, Header, Headers};
 use sealgrade_model::listing::Listing;
@@ -11,7 +12,6 @@ use sealgrade_model::reading::scan::flow::{Step, Takes};
 use sealgrade_model::reading::{Reader, is_too_large};
 use sealgrade_readers::Received;
 use sealgrade_readers::scan::flow::{self, Given};
-use sealgrade_readers::text::edition1::decode_body;
 use url::{Origin, Url, form_urlencoded};
 
 use super::jar::Jar;
@@ -90,11 +90,11 @@ impl Held {
         let target = target.and_then(|target| real.join(target).ok()).filter(|to| to.as_str().len() <= MAX_LOCATION);
         headers.0.remove(&Header::Location);
         headers.0.values_mut().for_each(|value| learnt.blank_text(value));
-        let received = Received { url: real, status, headers: &headers, body: &body, cut };
+        let received = Received { edition: Edition::CURRENT, url: real, status, headers: &headers, body: &body, cut };
         let mut reading = sealgrade_readers::read(reader, listing, &received);
         if let Some(flow) = reading.scan.as_mut().and_then(|content| content.flow.as_mut()) {
             if flow.form.as_ref().is_some_and(|form| form.action.is_some()) {
-                let given = flow::given_in(&decode_body(&body, headers.first(Header::ContentType)), real);
+                let given = flow::given_in(&received.text().unwrap_or_default(), real);
                 given.iter().filter(|field| flow::is_opaque(&field.value)).for_each(|field| learnt.hide(&field.value));
                 learnt.signup.forms.insert(url.to_string(), given);
             }

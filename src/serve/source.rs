@@ -11,7 +11,6 @@ use axum::http::StatusCode;
 use sealgrade_log::Digest;
 use sealgrade_log::layout::CHECKPOINT;
 use sealgrade_log::tiles::TileId;
-use sealgrade_readers::text::edition1::decode_body;
 use sealgrade_verifier::release::layout;
 
 use super::Problem;
@@ -178,7 +177,7 @@ fn content_type(path: &str) -> Option<&'static str> {
 fn is_private(path: &str, bytes: &[u8]) -> bool {
     const KEY: &str = "PRIVATE+KEY+";
     const STORES: [&[u8]; 3] = [b"SQLite format 3\0", b"\x37\x7f\x06\x82", b"\x37\x7f\x06\x83"];
-    let start = decode_body(bytes.get(..SNIFFED).unwrap_or(bytes), None);
+    let start = encoding_rs::UTF_8.decode(bytes.get(..SNIFFED).unwrap_or(bytes)).0;
     // A tile holds raw hashes, so it may start with a four-byte WAL signature by chance. Check only the long one.
     let stores = STORES.iter().take(if path.starts_with("tile/") { 1 } else { STORES.len() });
     stores.into_iter().any(|magic| bytes.starts_with(magic))

@@ -76,22 +76,29 @@ impl Store {
         let (key, tree) = (self.key()?, &chain.tree);
         let checkpoint = Checkpoint { origin: key.name().to_owned(), size: tree.size(), root: tree.root() };
         let audit = Audit::of_log(&Segments { store: Mutex::new(self), tree }, &checkpoint)?;
-        let policy = audit.policy().context("the log has no policy")?;
+        let policy = audit.catalog.policy.as_deref().context("the log has no policy")?;
         ensure!(self.policy()?.digest() == policy.digest(), "the policy in force is not the log's last");
-        ensure!(self.rubrics()?.digests() == audit.rubrics().digests(), "the scorecards' policies are not the log's");
+        ensure!(
+            self.rubrics()?.digests() == audit.catalog.rubrics.digests(),
+            "the scorecards' policies are not the log's"
+        );
+        ensure!(self.edition()? == audit.catalog.edition, "the edition is not the log's highest");
         ensure!(self.last_release()? == audit.last_release(), "the last release is not the log's");
-        ensure!(to_vec(&self.hand_overs()?)? == to_vec(audit.hand_overs())?, "the hand-overs are not the log's");
-        ensure!(audit.hand_overs().last().is_none_or(|last| last.to == key), "the key is not the last hand-over's");
+        ensure!(to_vec(&self.hand_overs()?)? == to_vec(&audit.catalog.hand_overs)?, "the hand-overs are not the log's");
+        ensure!(
+            audit.catalog.hand_overs.last().is_none_or(|last| last.to == key),
+            "the key is not the last hand-over's"
+        );
 
         let mut due = self.db.prepare("SELECT due_at FROM listings WHERE slug = ?")?;
-        for (slug, entry) in audit.entries() {
+        for (slug, entry) in audit.catalog.entries.iter() {
             ensure!(to_vec(&self.entry(slug)?)? == to_vec(entry)?, "the state of {slug} is not what its records give");
             let due_at: Option<i64> = due.query_row([slug.as_str()], |row| row.get(0))?;
             let derived = self.due_times(entry, &policy.times)?.soonest();
             ensure!(due_at == derived.map(Time::unix_ms), "{slug} is due at the wrong time");
         }
         let listings: i64 = self.db.query_row("SELECT count(*) FROM listings", [], |row| row.get(0))?;
-        ensure!(listings as usize == audit.entries().count(), "it holds a listing that the log never admitted");
+        ensure!(listings as usize == audit.catalog.entries.len(), "it holds a listing that the log never admitted");
 
         let mut select = self.db.prepare("SELECT authorization, registration, client FROM clients")?;
         let (mut rows, mut kept) = (select.query([])?, BTreeMap::<(String, String), Option<KeptClient>>::new());
@@ -104,16 +111,16 @@ impl Store {
     }
 
     fn check_companies(&self, audit: &Audit) -> Result<()> {
-        for (domain, company) in audit.companies() {
+        for (domain, company) in audit.catalog.companies.iter() {
             ensure!(self.company(domain)? == *company, "the claim on {domain} is not what its records give");
         }
         let companies: i64 = self.db.query_row("SELECT count(*) FROM companies", [], |row| row.get(0))?;
-        ensure!(companies as usize == audit.companies().count(), "it holds a claim that the log never sealed");
+        ensure!(companies as usize == audit.catalog.companies.len(), "it holds a claim that the log never sealed");
 
         let mut select = self.db.prepare("SELECT slug, domain FROM domains")?;
         let filed = select.query_map([], |row| Ok((row.get(0)?, row.get(1)?)))?;
         let filed: BTreeSet<(String, String)> = filed.collect::<rusqlite::Result<_>>()?;
-        let derived = audit.entries().flat_map(|(slug, entry)| {
+        let derived = audit.catalog.entries.iter().flat_map(|(slug, entry)| {
             entry.revision.listing.domains.iter().map(move |domain| (slug.to_string(), domain.clone()))
         });
         ensure!(filed == derived.collect(), "the listings are filed under other domains than their own");

@@ -171,7 +171,7 @@ impl Ledger {
             for (id, mut item) in sealing.store.items_where("state = 'waiting'", [])? {
                 item.state = if item.wants_reading() { State::Open } else { State::Done };
                 match sealing.reply(&item.reply)? {
-                    Ok(mark) => item.seq = Some(mark.seq),
+                    Ok(seq) => item.seq = Some(seq),
                     Err(Refusal::AlreadyReported(_)) => {}
                     Err(refusal) => {
                         (item.state, item.refusal, item.proposal) = (State::Refused, Some(refusal.to_string()), None)

@@ -4,7 +4,6 @@
 use rusqlite::params;
 use sealgrade_method::asking::Answers;
 use sealgrade_method::replay::ProbeStart;
-use sealgrade_verifier::catalog::Entry;
 use sealgrade_verifier::record::Kind;
 
 use super::{Encoded, Finished, Ledger, Result, Sealing, StoreError, from_json};
@@ -33,13 +32,13 @@ impl Sealing<'_> {
 
     /// A journal that cannot be sealed is dropped. Otherwise it would block every later command.
     fn seal_journal(&mut self, probe: u32) -> Result<()> {
-        if let Some((finished, entry)) = self.read_journal(probe)? {
-            self.probe(finished, entry)?;
+        match self.read_journal(probe)?.map(|finished| self.probe(finished)) {
+            Some(Ok(_) | Err(StoreError::NotAllowed(_))) | None => self.forget_journal(probe),
+            Some(Err(error)) => Err(error),
         }
-        self.forget_journal(probe)
     }
 
-    fn read_journal(&self, probe: u32) -> Result<Option<(Finished, Entry)>> {
+    fn read_journal(&self, probe: u32) -> Result<Option<Finished>> {
         let (mut start, mut answers, mut flaw) = (None::<ProbeStart>, Answers::default(), None);
         let sql = "SELECT kind, body FROM journal WHERE probe = ? ORDER BY rowid";
         let mut select = self.store.db.prepare_cached(sql)?;
@@ -58,8 +57,7 @@ impl Sealing<'_> {
         };
         let Some(entry) = self.store.entry(&start.slug)? else { return Ok(None) };
         let listing = entry.revision.listing.resolve().ok().filter(|_| entry.revision.digest == start.revision);
-        let finished = listing.and_then(|listing| Finished::new(listing.into(), start, answers, flaw).ok());
-        Ok(finished.map(|finished| (finished, entry)))
+        Ok(listing.and_then(|listing| Finished::new(listing.into(), start, answers, flaw).ok()))
     }
 }
 

@@ -1,9 +1,10 @@
 //! Appends to the log. Each record, and all the state derived from it, is written in one transaction or not at all.
 
 use std::path::Path;
+use std::sync::Arc;
 
 use rusqlite::params;
-use sealgrade_log::chain::{Head, Mark};
+use sealgrade_log::chain::Head;
 use sealgrade_log::hand_over::HandOver;
 use sealgrade_log::note::{SigningKey, VerifierKey};
 use sealgrade_log::tiles::TileId;
@@ -13,13 +14,14 @@ use sealgrade_method::policy::Pinned;
 use sealgrade_method::replay::Concluded;
 use sealgrade_method::scorecard::Rubric;
 use sealgrade_model::listing::Slug;
-use sealgrade_verifier::catalog::{Entry, KeptClient, NoPin};
+use sealgrade_verifier::catalog::{Catalog, Entry, Event, KeptClient, NoPin, Place, RecordError};
 use sealgrade_verifier::record::{Admission, Delisting, Kind, Pausing, Pin, ReleaseSeal, Resuming, SiteStatement};
+use sealgrade_verifier::replies::{Refusal, Reply};
 use serde::Serialize;
 
 use super::run::{Encoded, Finished, Run};
 use super::writes::Writes;
-use super::{Note, Result, Setbacks, Store, StoreError, damaged, packing, schema};
+use super::{Note, Result, Setbacks, Store, StoreError, damaged, migration, packing, schema};
 use crate::input::shipped;
 use crate::system::clock::{self, Dispute};
 
@@ -40,7 +42,9 @@ impl Note for Dispute {
 struct Tip {
     head: Head,
     tree: Tree,
-    policy: Option<std::sync::Arc<Pinned>>,
+    origin: Arc<str>,
+    /// Holds no entry or company.
+    in_force: Catalog,
 }
 
 /// One transaction.
@@ -55,17 +59,20 @@ impl Ledger {
     /// Opens the store, after making it if it is not there.
     pub fn create(path: &Path, key: &VerifierKey) -> Result<Self> {
         schema::create(path)?;
-        let mut ledger = Self::open(path)?;
-        if ledger.size() == 0 {
-            ledger.seal(|sealing| sealing.set("key", key))?;
-        }
-        Ok(ledger)
+        let sql = "INSERT INTO state SELECT 'key', ? WHERE NOT EXISTS (SELECT 1 FROM runs) ON CONFLICT DO UPDATE SET value = excluded.value";
+        schema::open(path)?.execute(sql, [to_json(key)?])?;
+        Self::open(path)
     }
 
     pub fn open(path: &Path) -> Result<Self> {
         let store = Store { db: schema::open(path)? };
+        migration::run(&store)?;
         let (head, tree) = (store.value("head")?.unwrap_or_default(), store.value("tree")?.unwrap_or_default());
-        Ok(Self { tip: Tip { head, tree, policy: store.value("policy")? }, store, accepts_clock: false })
+        Ok(Self {
+            tip: Tip { head, tree, origin: store.key()?.name().into(), in_force: store.in_force()? },
+            store,
+            accepts_clock: false,
+        })
     }
 
     pub fn store(&self) -> &Store {
@@ -115,134 +122,141 @@ impl Ledger {
 
 impl Sealing<'_> {
     pub fn pin(&mut self, policy: Pinned) -> Result<()> {
-        let mark = self.append(Kind::Policy, None, &policy)?;
-        self.set("policy", &policy)?;
-        let policy = self.tip.policy.insert(policy.into()).clone();
-        for (slug, mut entry) in self.store.entries()? {
-            entry.regrade(&policy, mark.at);
-            self.put(&slug, &entry)?;
-        }
-        Ok(())
+        self.append(Encoded::new(Kind::Policy, &policy)?, None, Event::Policy(policy.into())).map(drop)
     }
 
     pub fn pin_rubric(&mut self, rubric: Rubric) -> Result<()> {
-        let mark = self.append(Kind::Scorecard, None, &rubric)?;
-        for (slug, mut entry) in self.store.entries()?.into_iter().filter(|(_, entry)| entry.scans.standing.is_some()) {
-            entry.rescore(&rubric, mark.at);
-            self.put(&slug, &entry)?;
-        }
-        let mut rubrics = self.store.rubrics()?;
-        rubrics.pin(rubric);
-        self.set("rubrics", &rubrics)
+        self.append(Encoded::new(Kind::Scorecard, &rubric)?, None, Event::Scorecard(rubric.into())).map(drop)
     }
 
-    /// Returns when the pin expires. A pin that is refused seals nothing.
-    pub fn pin_site(&mut self, slug: &Slug, mut entry: Entry) -> Result<std::result::Result<Time, NoPin>> {
+    /// Pins a site on the board, and returns when the pin ends. A pin that is refused seals nothing.
+    pub fn pin_site(&mut self, slug: &Slug) -> Result<std::result::Result<Time, NoPin>> {
         let pin = Pin { slug: slug.clone() };
-        let pinned = entry.pin(&self.store.rubrics()?, self.next_mark(Kind::Pin, &pin)?.at);
-        if pinned.is_ok() {
-            self.append(Kind::Pin, Some(slug), &pin)?;
-            self.put(slug, &entry)?;
+        match self.append_to_listing(Encoded::new(Kind::Pin, &pin)?, slug, Event::Pin(pin)) {
+            Err(StoreError::NotAllowed(RecordError::Pin(_, refusal))) => Ok(Err(refusal)),
+            pinned => Ok(pinned?.scans.pinned_until.ok_or(NoPin::NoScore)),
         }
-        Ok(pinned)
     }
 
     pub fn hand_over(&mut self, old: &SigningKey, new: &SigningKey) -> Result<()> {
         let hand_over = HandOver::sign(old, new, self.tip.head.last().ok_or_else(|| damaged("its log is empty"))?);
-        self.append(Kind::HandOver, None, &hand_over)?;
-        self.set("key", &hand_over.to)?;
-        self.set("hand_overs", &[self.store.hand_overs()?, vec![hand_over]].concat())
+        self.append(Encoded::new(Kind::HandOver, &hand_over)?, None, Event::HandOver(hand_over.into()))?;
+        self.set("key", &new.verifier())
     }
 
-    /// `before` is the listing's entry, if it has one. A scorecard that has no policy yet gets the shipped one.
-    pub fn admit(&mut self, admission: Admission, before: Option<Entry>) -> Result<Entry> {
+    /// A scorecard that has no policy yet gets the shipped one.
+    pub fn admit(&mut self, admission: Admission) -> Result<Entry> {
         for &scorecard in admission.listing.scorecards() {
-            if self.store.rubrics()?.get(scorecard).is_none() {
+            if self.tip.in_force.rubrics.get(scorecard).is_none() {
                 self.pin_rubric(shipped::rubric(scorecard).map_err(|error| StoreError::Record(error.to_string()))?)?;
             }
         }
         let slug = admission.listing.slug.clone();
-        let mark = self.append(Kind::Listing, Some(&slug), &admission)?;
         self.forget::<Setbacks>(slug.as_str())?;
         self.forget::<Writes>(slug.as_str())?;
-        let mut entry = Entry::admit(before, admission, mark);
-        self.file_under_domains(&mut entry)?;
-        self.put(&slug, &entry).map(|()| entry)
+        let entry =
+            self.append_to_listing(Encoded::new(Kind::Listing, &admission)?, &slug, Event::Listing(admission))?;
+        self.file_under_domains(&entry).map(|()| entry)
     }
 
-    pub fn delist(&mut self, delisting: Delisting, mut entry: Entry) -> Result<()> {
-        let mark = self.append(Kind::Delist, Some(&delisting.slug), &delisting)?;
-        entry.delist(delisting.reason, mark.at);
-        self.put(&delisting.slug, &entry)
+    pub fn delist(&mut self, delisting: Delisting) -> Result<()> {
+        let slug = delisting.slug.clone();
+        self.append(Encoded::new(Kind::Delist, &delisting)?, Some(&slug), Event::Delist(delisting)).map(drop)
     }
 
-    pub fn pause(&mut self, pausing: Pausing, mut entry: Entry) -> Result<()> {
-        let mark = self.append(Kind::Pause, Some(&pausing.slug), &pausing)?;
-        entry.pause(pausing.reason, mark.at);
-        self.put(&pausing.slug, &entry)
+    pub fn pause(&mut self, pausing: Pausing) -> Result<()> {
+        let slug = pausing.slug.clone();
+        self.append(Encoded::new(Kind::Pause, &pausing)?, Some(&slug), Event::Pause(pausing)).map(drop)
     }
 
-    pub fn resume(&mut self, resuming: Resuming, mut entry: Entry) -> Result<()> {
-        entry.resume(self.append(Kind::Resume, Some(&resuming.slug), &resuming)?.at);
-        self.put(&resuming.slug, &entry)
+    pub fn resume(&mut self, resuming: Resuming) -> Result<()> {
+        let slug = resuming.slug.clone();
+        self.append(Encoded::new(Kind::Resume, &resuming)?, Some(&slug), Event::Resume(resuming)).map(drop)
     }
 
-    /// Seals a probe. Takes the listing's entry from before the probe, and returns it updated.
-    pub fn probe(&mut self, finished: Finished, mut entry: Entry) -> Result<Entry> {
+    /// Returns the number of its record. A reply that is refused seals nothing.
+    pub fn reply(&mut self, reply: &Reply) -> Result<std::result::Result<u64, Refusal>> {
+        let seq = self.tip.head.size();
+        match self.append(Encoded::new(Kind::Reply, reply)?, reply.slug(), Event::Reply(reply.clone().into())) {
+            Err(StoreError::NotAllowed(RecordError::Reply(refusal))) => Ok(Err(*refusal)),
+            sealed => sealed.map(|_| Ok(seq)),
+        }
+    }
+
+    /// Returns the listing's entry, with the probe applied.
+    pub fn probe(&mut self, finished: Finished) -> Result<Entry> {
         self.store.check_clock()?;
-        self.note_setback(&finished)?;
-        let (slug, started_at) = (finished.start.slug.clone(), finished.start.started_at);
-        for event in finished.clients() {
+        let (start, flaw, clients) = (finished.start.clone(), finished.flaw.clone(), finished.clients().to_vec());
+        let mut head = self.tip.head.clone();
+        let (run, concluded) = finished.chain(&mut head, self.now)?;
+        let report = if let Concluded::Probe(report) = &concluded { report.clone() } else { None };
+        let mut catalog = self.fold(&run, Event::Probe(start.clone().into(), concluded.into()))?;
+        // The entry's due time depends on this note, so it comes first.
+        self.note_setback(&start, flaw)?;
+        self.save(Kind::Probe, Some(&start.slug), &run, head, &catalog)?;
+        for event in clients {
             let server = &event.query.server;
             let mut kept = self.store.client(server)?;
-            KeptClient::apply(&mut kept, &event.happened, &slug, started_at);
+            KeptClient::apply(&mut kept, &event.happened, &start.slug, start.started_at);
             if let Some(kept) = kept {
                 let mut put = self.store.db.prepare_cached("INSERT OR REPLACE INTO clients VALUES (?, ?, ?)")?;
                 put.execute(params![server.authorization, server.registration, to_json(&kept)?])?;
             }
         }
-        let (run, concluded) = finished.chain(&mut self.tip.head, self.now)?;
-        self.store_run(Kind::Probe, Some(&slug), &run)?;
-        if let Concluded::Probe(Some(report)) = &concluded {
-            self.note_writes(&entry.revision.listing, report)?;
-        }
-        entry.take_in(concluded, self.policy()?, run.last()?.at);
-        self.put(&slug, &entry)?;
+        let entry = catalog.entries.remove(&start.slug).ok_or_else(|| damaged("a listing has gone"))?;
+        report.iter().try_for_each(|report| self.note_writes(&entry.revision.listing, report))?;
         Ok(entry)
     }
 
     pub fn release(&mut self, release: Digest, site: SiteStatement) -> Result<()> {
-        self.append(Kind::Release, None, &ReleaseSeal { release, site: Some(site) })?;
-        self.set("release", &release)
+        let seal = ReleaseSeal { release, site: Some(site) };
+        self.append(Encoded::new(Kind::Release, &seal)?, None, Event::Release(seal)).map(drop)
     }
 
-    pub fn policy(&self) -> Result<&Pinned> {
-        self.tip.policy.as_deref().ok_or_else(|| damaged("it has no policy"))
-    }
-
-    /// Stores a run that was chained elsewhere and ends at `head`. The caller must update the derived state.
+    /// Stores a run that was chained elsewhere and ends at `head`. The caller must then [adopt](Self::adopt) its catalog.
     pub(super) fn copy(&mut self, kind: Kind, slug: Option<&Slug>, run: &Run, head: &Head) -> Result<()> {
         self.tip.head = head.clone();
         self.store_run(kind, slug, run)
     }
 
-    /// Puts in force a policy that a copied record pins.
-    pub(super) fn enforce(&mut self, policy: Pinned) -> Result<()> {
-        self.set("policy", &policy)?;
-        self.tip.policy = Some(policy.into());
-        Ok(())
+    /// Replaces the store's state with a whole catalog.
+    pub(super) fn adopt(&mut self, catalog: &Catalog) -> Result<()> {
+        self.store.db.execute_batch("DELETE FROM listings; DELETE FROM companies; DELETE FROM domains")?;
+        self.save_in_force(catalog)?;
+        self.save_rows(catalog)?;
+        self.tip.in_force = self.store.in_force()?;
+        catalog.entries.values().try_for_each(|entry| self.file_under_domains(entry))
     }
 
-    /// The mark (address, time and `seq`) that a record would get if it were sealed next.
-    pub(super) fn next_mark(&self, kind: Kind, body: &impl Serialize) -> Result<Mark> {
-        Run::chain(&mut self.tip.head.clone(), self.now, &[Encoded::new(kind, body)?])?.last()
-    }
-
-    pub(super) fn append(&mut self, kind: Kind, slug: Option<&Slug>, body: &impl Serialize) -> Result<Mark> {
+    /// Seals one record, and returns the part of the catalog that it touched.
+    fn append(&mut self, record: Encoded, slug: Option<&Slug>, event: Event) -> Result<Catalog> {
         self.store.check_clock()?;
-        let run = Run::chain(&mut self.tip.head, self.now, &[Encoded::new(kind, body)?])?;
-        self.store_run(kind, slug, &run)?;
-        run.last()
+        let (kind, mut head) = (record.kind, self.tip.head.clone());
+        let run = Run::chain(&mut head, self.now, &[record])?;
+        let catalog = self.fold(&run, event)?;
+        self.save(kind, slug, &run, head, &catalog).map(|()| catalog)
+    }
+
+    fn append_to_listing(&mut self, record: Encoded, slug: &Slug, event: Event) -> Result<Entry> {
+        self.append(record, Some(slug), event)?.entries.remove(slug).ok_or_else(|| damaged("a listing has gone"))
+    }
+
+    /// Writes nothing, so the transaction can go on after [`StoreError::NotAllowed`].
+    fn fold(&self, run: &Run, event: Event) -> Result<Catalog> {
+        let (last, after) = (run.last()?, self.tip.head.last());
+        let place = Place { origin: &self.tip.origin, after, first: run.marks[0], ended_at: last.at };
+        Ok(self.store.fold(self.tip.in_force.clone(), event, place)??)
+    }
+
+    fn save(&mut self, kind: Kind, slug: Option<&Slug>, run: &Run, head: Head, catalog: &Catalog) -> Result<()> {
+        self.copy(kind, slug, run, &head)?;
+        self.save_rows(catalog)?;
+        // Of the records about one listing, only a probe or a vendor run changes what is in force: the edition.
+        if slug.is_none() || catalog.edition != self.tip.in_force.edition {
+            self.save_in_force(catalog)?;
+            self.tip.in_force = self.store.in_force()?;
+        }
+        Ok(())
     }
 
     fn store_run(&mut self, kind: Kind, slug: Option<&Slug>, run: &Run) -> Result<()> {
@@ -256,13 +270,6 @@ impl Sealing<'_> {
                 tile.hashes
             ])?;
         }
-        Ok(())
-    }
-
-    pub(super) fn put(&self, slug: &Slug, entry: &Entry) -> Result<()> {
-        let due_at = self.store.due_times(entry, &self.policy()?.times)?.soonest().map(Time::unix_ms);
-        let sql = "INSERT INTO listings VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE SET due_at = ?2, entry = ?3";
-        self.store.db.prepare_cached(sql)?.execute(params![slug.as_str(), due_at, packing::pack(&to_json(entry)?)?])?;
         Ok(())
     }
 

@@ -3,9 +3,11 @@
 
 mod bodies;
 mod examine;
+mod folding;
 mod inbox;
 mod journal;
 mod ledger;
+mod migration;
 mod notes;
 mod packing;
 mod proposals;
@@ -34,8 +36,9 @@ use sealgrade_log::{Digest, Time};
 use sealgrade_method::asking::clients::Server;
 use sealgrade_method::policy::Pinned;
 use sealgrade_method::scorecard::Rubrics;
+use sealgrade_model::edition::Edition;
 use sealgrade_model::listing::Slug;
-use sealgrade_verifier::catalog::{Entry, KeptClient};
+use sealgrade_verifier::catalog::{Entry, KeptClient, RecordError};
 use serde::de::DeserializeOwned;
 
 pub use self::bodies::PackedBody;
@@ -69,6 +72,8 @@ pub enum StoreError {
     Newer { found: u32, known: u32 },
     #[error("a record cannot be sealed: {0}")]
     Record(String),
+    #[error("a record cannot be sealed: {0}")]
+    NotAllowed(#[from] RecordError),
     #[error(transparent)]
     Clock(#[from] Dispute),
     #[error(transparent)]
@@ -112,6 +117,11 @@ impl Store {
     /// Oldest first.
     pub fn hand_overs(&self) -> Result<Vec<HandOver>> {
         Ok(self.value("hand_overs")?.unwrap_or_default())
+    }
+
+    /// The highest edition in the log.
+    pub fn edition(&self) -> Result<Edition> {
+        Ok(self.value("edition")?.unwrap_or_default())
     }
 
     pub fn last_release(&self) -> Result<Option<Digest>> {

@@ -69,22 +69,9 @@ impl Ledger {
 impl Sealing<'_> {
     fn take_folds(&mut self, verified: &Verified, walk: &Walk) -> Result<()> {
         let db = &self.store.db;
-        db.execute_batch("DELETE FROM listings; DELETE FROM clients; DELETE FROM companies; DELETE FROM domains")?;
-        self.enforce(verified.policy.clone())?;
+        self.adopt(&verified.audit.catalog)?;
         self.set("key", verified.report.keys.last().context("the release was verified with no key")?)?;
-        self.set("hand_overs", &verified.audit.hand_overs())?;
-        self.set("rubrics", verified.audit.rubrics())?;
-        self.set("release", &verified.report.release)?;
-        for (slug, entry) in verified.entries() {
-            self.put(slug, entry)?;
-            for domain in &entry.revision.listing.domains {
-                db.prepare_cached("INSERT OR IGNORE INTO domains VALUES (?, ?)")?.execute([slug.as_str(), domain])?;
-            }
-        }
-        for (domain, company) in verified.audit.companies() {
-            db.prepare_cached("INSERT INTO companies VALUES (?, ?)")?
-                .execute(params![domain, serde_json::to_vec(company)?])?;
-        }
+        db.execute_batch("DELETE FROM clients")?;
         for ((authorization, registration), kept) in &walk.clients {
             if let Some(kept) = kept {
                 let row = params![authorization, registration, serde_json::to_vec(kept)?];

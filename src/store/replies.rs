@@ -1,31 +1,31 @@
-//! Seals replies, and keeps each company's claim.
+//! Each company's claim, and the listings of a domain.
 
-use rusqlite::{Params, params};
+use rusqlite::Params;
+use sealgrade_log::Digest;
 use sealgrade_log::chain::Mark;
 use sealgrade_model::listing::Slug;
-use sealgrade_verifier::catalog::Entry;
-use sealgrade_verifier::record::Kind;
-use sealgrade_verifier::replies::{Company, Occasion, Refusal, Reply};
+use sealgrade_verifier::catalog::{Event, Place, RecordError};
+use sealgrade_verifier::replies::{Company, Refusal, Reply};
 
-use super::{Result, Sealing, Store, from_json};
+use super::{Result, Store, from_json};
 
 impl Store {
     pub fn company(&self, domain: &str) -> Result<Company> {
-        let json = self.blob("SELECT company FROM companies WHERE domain = ?", [domain])?;
-        Ok(json.map(|json| from_json(&json)).transpose()?.unwrap_or_default())
+        Ok(self.stored_company(domain)?.unwrap_or_default())
     }
 
-    /// A dry run of sealing a reply at `mark`. Returns the updated company and listings, or why the reply is refused.
-    pub fn weigh(&self, reply: &Reply, mark: Mark) -> Result<std::result::Result<(Company, Vec<Entry>), Refusal>> {
-        let mut company = reply.domain().map(|domain| self.company(domain)).transpose()?.unwrap_or_default();
-        let slugs = match reply.slug() {
-            Some(slug) => vec![slug.clone()],
-            None => self.slugs_with(reply.domain().unwrap_or_default())?,
-        };
-        let mut entries = slugs.iter().filter_map(|slug| self.entry(slug).transpose()).collect::<Result<Vec<_>>>()?;
-        let mut subjects: Vec<_> = entries.iter_mut().filter_map(Entry::subject).collect();
-        let applied = reply.apply(Occasion { origin: self.key()?.name(), mark }, &mut company, &mut subjects);
-        Ok(applied.map(|()| (company, entries)))
+    pub(super) fn stored_company(&self, domain: &str) -> Result<Option<Company>> {
+        self.blob("SELECT company FROM companies WHERE domain = ?", [domain])?.map(|json| from_json(&json)).transpose()
+    }
+
+    /// Whether the reply could be sealed now. Nothing is changed.
+    pub fn dry_run_reply(&self, reply: &Reply) -> Result<std::result::Result<(), Refusal>> {
+        let (key, first) = (self.key()?, Mark { address: Digest::of(b""), at: self.now()?, seq: 0 });
+        let place = Place { origin: key.name(), after: None, first, ended_at: first.at };
+        match self.fold(self.in_force()?, Event::Reply(Box::new(reply.clone())), place)? {
+            Err(RecordError::Reply(refusal)) => Ok(Err(*refusal)),
+            folded => Ok(Ok(folded.map(drop)?)),
+        }
     }
 
     /// The listings that have this domain, including delisted ones.
@@ -44,35 +44,5 @@ impl Store {
             .query_map(parameters, |row| row.get::<_, String>(0))?
             .map(|slug| slug?.parse().map_err(super::damaged))
             .collect()
-    }
-}
-
-impl Sealing<'_> {
-    /// A reply that is refused seals nothing.
-    pub fn reply(&mut self, reply: &Reply) -> Result<std::result::Result<Mark, Refusal>> {
-        let (company, entries) = match self.store.weigh(reply, self.next_mark(Kind::Reply, reply)?)? {
-            Ok(changed) => changed,
-            Err(refusal) => return Ok(Err(refusal)),
-        };
-        let mark = self.append(Kind::Reply, reply.slug(), reply)?;
-        if let Some(domain) = reply.domain() {
-            self.store
-                .db
-                .prepare_cached("INSERT OR REPLACE INTO companies VALUES (?, ?)")?
-                .execute(params![domain, super::ledger::to_json(&company)?])?;
-        }
-        entries.iter().try_for_each(|entry| self.put(&entry.revision.listing.slug, entry)).map(|()| Ok(mark))
-    }
-
-    /// Indexes a newly admitted revision by its domains, and applies those domains' claims to its entry.
-    pub(super) fn file_under_domains(&self, entry: &mut Entry) -> Result<()> {
-        let (db, listing) = (&self.store.db, entry.revision.listing.clone());
-        db.prepare_cached("DELETE FROM domains WHERE slug = ?")?.execute([listing.slug.as_str()])?;
-        for domain in &listing.domains {
-            db.prepare_cached("INSERT OR IGNORE INTO domains VALUES (?, ?)")?
-                .execute([listing.slug.as_str(), domain])?;
-            entry.see_claim(domain, self.store.company(domain)?.claim());
-        }
-        Ok(())
     }
 }

@@ -127,7 +127,7 @@ fn encode(
     let replayed = rereading::replay(listing, start, answers).map_err(|error| {
         // For a missing request, the replay's error does not name the answer that depended on it, so find that answer
         // here.
-        let unasked = || procedure::run(listing, &start.inputs, answers).first_unasked();
+        let unasked = || procedure::run(start.edition, listing, &start.inputs, answers).first_unasked();
         let position = if error.at == Position::End { unasked().map(Position::Exchange) } else { None };
         (position.unwrap_or(error.at), error.to_string())
     })?;

@@ -8,7 +8,7 @@ use rusqlite::{Connection, OpenFlags};
 use super::{Result, StoreError, damaged};
 use crate::system::files;
 
-const VERSION: u32 = 1;
+pub(super) const VERSION: u32 = 2;
 
 const TABLES: &str = "
     -- The log. A run is one record, or all of a probe's; its lines are compressed.
@@ -43,10 +43,11 @@ const TABLES: &str = "
     CREATE INDEX waiting_items ON inbox (state) WHERE state = 'waiting';
 ";
 
+/// A store of an older version can be read as it is. It is migrated when it is first opened for sealing.
 pub(super) fn open(path: &Path) -> Result<Connection> {
     let db = connect(path, OpenFlags::empty())?;
     match version(&db)? {
-        VERSION => Ok(db),
+        1..=VERSION => Ok(db),
         0 => Err(damaged("it has no tables")),
         found => Err(StoreError::Newer { found, known: VERSION }),
     }
@@ -76,7 +77,7 @@ fn connect(path: &Path, flags: OpenFlags) -> Result<Connection> {
     Ok(db)
 }
 
-fn version(db: &Connection) -> Result<u32> {
+pub(super) fn version(db: &Connection) -> Result<u32> {
     Ok(db.query_row("PRAGMA user_version", [], |row| row.get(0))?)
 }
 

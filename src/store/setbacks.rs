@@ -3,10 +3,11 @@
 
 use sealgrade_log::Time;
 use sealgrade_method::policy::Times;
+use sealgrade_method::replay::ProbeStart;
 use sealgrade_verifier::catalog::Entry;
 use serde::{Deserialize, Serialize};
 
-use super::{Finished, Note, Result, Sealing, Store};
+use super::{Note, Result, Sealing, Store};
 
 /// The replay failures, if any, of one listing's latest probe and latest scan.
 #[derive(Default, Serialize, Deserialize)]
@@ -50,11 +51,11 @@ impl Store {
 
 impl Sealing<'_> {
     /// Records that the probe could not be replayed or, if it could, clears an earlier failure.
-    pub(super) fn note_setback(&self, finished: &Finished) -> Result<()> {
-        let slug = finished.start.slug.as_str();
+    pub(super) fn note_setback(&self, start: &ProbeStart, flaw: Option<String>) -> Result<()> {
+        let slug = start.slug.as_str();
         let mut setbacks: Setbacks = self.store.note(slug)?.unwrap_or_default();
-        let own = if finished.start.inputs.scan.is_some() { &mut setbacks.scan } else { &mut setbacks.probe };
-        *own = finished.flaw.clone().map(|reason| Setback { at: self.now, reason });
+        let own = if start.inputs.scan.is_some() { &mut setbacks.scan } else { &mut setbacks.probe };
+        *own = flaw.map(|reason| Setback { at: self.now, reason });
         match setbacks {
             Setbacks { probe: None, scan: None } => self.forget::<Setbacks>(slug),
             setbacks => self.remember(slug, &setbacks),

@@ -53,11 +53,12 @@ impl Store {
     pub fn copy(path: &Path, copy: &Path) -> Result<u64> {
         // A cast, since a path need not be UTF-8.
         schema::open(path)?.execute("VACUUM INTO CAST(? AS TEXT)", [copy.as_os_str().as_encoded_bytes()])?;
-        let ledger = Ledger::open(copy)?;
+        // The copy keeps the version of the original, so it can serve to go back to an older program.
+        let store = Store { db: schema::open(copy)? };
         // Probes that are under way will end in the original. Sealed in the copy too, they would fork the log.
-        run_out(&ledger.store().db, "DELETE FROM journal")?;
-        run_out(&ledger.store().db, "PRAGMA journal_mode = WAL")?;
-        Ok(ledger.size())
+        run_out(&store.db, "DELETE FROM journal")?;
+        run_out(&store.db, "PRAGMA journal_mode = WAL")?;
+        store.log_size()
     }
 }
 

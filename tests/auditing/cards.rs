@@ -2,6 +2,7 @@
 
 use sealgrade_log::chain::ChainError;
 use sealgrade_log::check::LogProblem;
+use sealgrade_verifier::catalog::RecordError;
 use sealgrade_verifier::verify::card::{self, VerifiedCard};
 use sealgrade_verifier::verify::{Options, Problem, VerifyError};
 use serde_json::{Value, json};
@@ -135,7 +136,7 @@ fn a_cards_probe_starts_between_its_admission_and_its_seal() {
     for time in [honest.log[0].at, honest.as_of] {
         let mut forger = honest.clone();
         forger.log[start].body["started_at"] = json!(time);
-        refused!(verify(&forger.seal(), "acme"), Problem::StartTime { .. }, LOG, start);
+        refused!(verify(&forger.seal(), "acme"), Problem::Record(RecordError::StartTime { .. }), LOG, start);
     }
 }
 

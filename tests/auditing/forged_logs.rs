@@ -4,6 +4,7 @@ use sealgrade_log::Digest;
 use sealgrade_log::canonical::CanonicalError;
 use sealgrade_log::check::LogProblem;
 use sealgrade_log::note::SigningKey;
+use sealgrade_verifier::catalog::RecordError;
 use sealgrade_verifier::claim::Proof;
 use sealgrade_verifier::release::layout;
 use sealgrade_verifier::replies::{Act, Request};
@@ -101,7 +102,7 @@ fn only_what_is_signed_can_ask_for_an_upgrade() {
 fn a_reply_must_have_had_its_authority_and_a_card_may_show_no_other() {
     let mut unclaimed = Forger::new();
     let seq = unclaimed.push("reply", json!({"lapse": {"domain": "acme.localhost"}}));
-    refused!(verify(&unclaimed.seal()), Problem::Reply(_), LOG, seq);
+    refused!(verify(&unclaimed.seal()), Problem::Record(RecordError::Reply(_)), LOG, seq);
 
     let mut hidden = Forger::new();
     hidden.push("reply", json!({"report": {"slug": "acme"}}));
@@ -122,20 +123,20 @@ fn a_paused_listing_may_not_be_probed_until_it_is_resumed() {
 
     let mut probed = paused.clone();
     probed.probe_again("acme");
-    refused!(verify(&probed.seal()), Problem::Paused(_), LOG, paused.log.len());
+    refused!(verify(&probed.seal()), Problem::Record(RecordError::Paused(_)), LOG, paused.log.len());
 
     paused.push("resume", json!({"slug": "acme"}));
     paused.probe_again("acme");
     assert!(verify(&paused.seal()).is_ok());
     let seq = paused.push("resume", json!({"slug": "acme"}));
-    refused!(verify(&paused.seal()), Problem::NotPaused(_), LOG, seq);
+    refused!(verify(&paused.seal()), Problem::Record(RecordError::NotPaused(_)), LOG, seq);
 }
 
 #[test]
 fn a_log_starts_with_its_policy() {
     let mut forger = Forger::new();
     forger.log.swap(0, 1);
-    refused!(verify(&forger.seal()), Problem::OutOfPlace { .. }, LOG, 0);
+    refused!(verify(&forger.seal()), Problem::Record(RecordError::NoPolicy), LOG, 0);
 }
 
 #[test]
@@ -202,5 +203,5 @@ fn a_revision_does_not_let_a_card_be_reported_twice_in_a_day() {
     forger.push("reply", report.clone());
     forger.revise("acme");
     let seq = forger.push("reply", report);
-    refused!(verify(&forger.seal()), Problem::Reply(_), LOG, seq);
+    refused!(verify(&forger.seal()), Problem::Record(RecordError::Reply(_)), LOG, seq);
 }

@@ -5,6 +5,7 @@ use sealgrade_log::canonical::CanonicalError;
 use sealgrade_log::check::LogProblem;
 use sealgrade_method::asking::MAX_REQUESTS;
 use sealgrade_method::replay::Unfaithful;
+use sealgrade_verifier::catalog::RecordError;
 use sealgrade_verifier::verify::{self, Options, Problem, card};
 use serde_json::{Value, json};
 
@@ -134,7 +135,7 @@ fn a_probe_starts_after_the_last_release_and_before_it_is_sealed() {
     for time in [honest.log[honest.listing("bolt")].at, honest.as_of.plus_seconds(60)] {
         let mut forger = honest.clone();
         forger.log[start].body["started_at"] = json!(time);
-        refused!(verify(&forger.seal()), Problem::StartTime { found, .. } if *found == time, LOG, start);
+        refused!(verify(&forger.seal()), Problem::Record(RecordError::StartTime { found, .. }) if *found == time, LOG, start);
     }
 }
 
@@ -164,7 +165,7 @@ fn a_probe_is_of_the_current_revision_of_its_own_listing() {
 fn a_delisted_listing_is_not_probed() {
     let mut forger = Forger::new();
     let start = forger.probe_again("gone");
-    refused!(verify(&forger.seal()), Problem::NotAdmitted(slug) if slug.to_string() == "gone", LOG, start);
+    refused!(verify(&forger.seal()), Problem::Record(RecordError::NotAdmitted(slug)) if slug.to_string() == "gone", LOG, start);
 }
 
 #[test]
@@ -220,11 +221,11 @@ fn a_probe_starts_after_both_the_last_release_and_its_listings_last_record() {
     let start = forger.probe_again("acme");
     let mut twice = forger.clone();
     forger.log[start].body["started_at"] = json!(probed);
-    refused!(verify(&forger.seal()), Problem::StartTime { earliest, .. } if *earliest == released, LOG, start);
+    refused!(verify(&forger.seal()), Problem::Record(RecordError::StartTime { earliest, .. }) if *earliest == released, LOG, start);
 
     let start = twice.probe_again("acme");
     twice.log[start].body["started_at"] = json!(released);
-    refused!(verify(&twice.seal()), Problem::StartTime { earliest, .. } if *earliest == twice.as_of, LOG, start);
+    refused!(verify(&twice.seal()), Problem::Record(RecordError::StartTime { earliest, .. }) if *earliest == twice.as_of, LOG, start);
 }
 
 #[test]

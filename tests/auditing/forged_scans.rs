@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use sealgrade_log::check::LogProblem;
 use sealgrade_method::replay::Unfaithful;
-use sealgrade_verifier::catalog::NoPin;
+use sealgrade_verifier::catalog::{NoPin, RecordError};
 use sealgrade_verifier::verify::{Problem, VerifyError, card};
 use serde_json::{Value, json};
 
@@ -58,12 +58,12 @@ fn a_signed_score_must_be_the_one_that_the_log_gives() {
 #[test]
 fn a_scan_runs_exactly_the_checks_in_force() {
     let (fewer, start) = with_checks(|checks| drop(checks["manifest"].as_array_mut().unwrap().pop()));
-    refused!(verify(&fewer.seal()), Problem::OtherChecks, LOG, start);
+    refused!(verify(&fewer.seal()), Problem::Record(RecordError::OtherChecks), LOG, start);
     let (unasked, start) = with_checks(|checks| checks["signup"] = json!(["form"]));
-    refused!(verify(&unasked.seal()), Problem::OtherChecks, LOG, start);
+    refused!(verify(&unasked.seal()), Problem::Record(RecordError::OtherChecks), LOG, start);
     let mut unpinned = Forger::of(&SCANNED);
     unpinned.log.remove(unpinned.last("scorecard"));
-    refused!(verify(&unpinned.seal()), Problem::NoRubric(_), LOG, start - 1);
+    refused!(verify(&unpinned.seal()), Problem::Record(RecordError::NoRubric(_)), LOG, start - 1);
 }
 
 #[test]
@@ -79,7 +79,12 @@ fn a_scan_leaves_no_request_out() {
 fn a_pin_needs_its_score_and_a_policy_needs_acceptance() {
     let (mut pinned, mut lenient, mut later) = (Forger::of(&SCANNED), Forger::of(&SCANNED), Forger::of(&SCANNED));
     let pin = pinned.push("pin", json!({"slug": "acme"}));
-    refused!(verify(&pinned.seal()), Problem::Pin(_, NoPin::TooLow { score: 0, needed: 25 }), LOG, pin);
+    refused!(
+        verify(&pinned.seal()),
+        Problem::Record(RecordError::Pin(_, NoPin::TooLow { score: 0, needed: 25 })),
+        LOG,
+        pin
+    );
     let policy = lenient.last("scorecard");
     lenient.log[policy].body["board"]["verified_from"] = json!(0);
     refused!(verify(&lenient.seal()), Problem::PolicyNotAccepted(_), LOG, policy);
@@ -94,7 +99,7 @@ fn a_listing_that_asks_for_no_scorecard_is_not_scanned() {
     let mut forger = Forger::new();
     let start = forger.probe_again("bolt");
     forger.log[start].body["inputs"]["scan"] = json!({"checks": {}});
-    refused!(verify(&forger.seal()), Problem::OtherChecks, LOG, start);
+    refused!(verify(&forger.seal()), Problem::Record(RecordError::OtherChecks), LOG, start);
 }
 
 #[test]

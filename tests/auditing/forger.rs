@@ -16,6 +16,7 @@ use sealgrade_method::cited::Span;
 use sealgrade_method::policy::Pinned;
 use sealgrade_method::replay::{self, ProbeStart};
 use sealgrade_method::scorecard::Rubrics;
+use sealgrade_model::edition::Edition;
 use sealgrade_model::listing::Slug;
 use sealgrade_verifier::catalog::Entry;
 use sealgrade_verifier::record::{Admission, Delisting, Pausing, Resuming};
@@ -242,6 +243,8 @@ impl Forger {
         }
         let heading =
             Heading { origin: ORIGIN, as_of: self.as_of, policy: policy.as_ref().unwrap(), rubrics: &rubrics };
+        let editions = self.log.iter().filter_map(|record| read::<Edition>(&record.body["edition"]));
+        let edition = editions.max().unwrap_or_default();
         let twins: BTreeMap<_, _> =
             entries.iter().filter_map(|(slug, entry)| Some((slug, Twin::of(slug, entry, heading)?))).collect();
         let scans: BTreeMap<_, _> =
@@ -249,7 +252,7 @@ impl Forger {
         Draft {
             board: json!(Board::new(heading, scans.values().filter_map(ScanTwin::unranked).collect())),
             scans: json!(scans),
-            manifest: json!(Manifest::new(heading, previous, hand_overs, BTreeMap::new(), BTreeMap::new())),
+            manifest: json!(Manifest::new(edition, heading, previous, hand_overs, BTreeMap::new(), BTreeMap::new())),
             index: json!(Index::new(heading, Digest::of(b""), twins.values().map(Row::from).collect(), &entries)),
             twins: json!(twins),
         }

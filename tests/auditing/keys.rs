@@ -5,6 +5,7 @@ use std::fs;
 use sealgrade_log::checkpoint::CheckpointError;
 use sealgrade_log::hand_over::HandOverError;
 use sealgrade_log::note::SigningKey;
+use sealgrade_verifier::catalog::RecordError;
 use sealgrade_verifier::verify::Problem;
 use serde_json::json;
 
@@ -79,7 +80,7 @@ fn a_hand_over_can_be_neither_moved_nor_dropped() {
     let mut moved = rotated.clone();
     let delist = moved.last("delist");
     moved.log[delist].body["reason"] = json!("Rewritten by the new key");
-    refused!(verify(&moved.seal()), Problem::HandOverMoved { .. }, LOG, seq);
+    refused!(verify(&moved.seal()), Problem::Record(RecordError::HandOverMoved { .. }), LOG, seq);
 
     let mut dropped = rotated.clone();
     let hand_over = dropped.log.remove(seq).body;

@@ -10,6 +10,7 @@ macro_rules! refused {
 }
 
 mod cards;
+mod editions;
 mod flipping;
 mod forged_logs;
 mod forged_probes;

@@ -2,6 +2,7 @@
 //! in `1/` and `1-vendors.tar.zst` are never changed. Their signing keys are public, and sign nothing else.
 
 mod making;
+mod migrating;
 mod vendors;
 
 use std::collections::BTreeSet;
@@ -81,14 +82,41 @@ fn the_workspace_and_one_restored_from_the_release_are_probed_and_published_onwa
     restored.run(&["restore", "release", "--accept-clock"]).succeeds();
     for workspace in [thawed(), restored] {
         let before = Release { folder: frozen("release") };
+        verify(&workspace, "release", &["--state", "audit"]).succeeds();
         workspace.run(&["probe", "--all", "--accept-clock"]).succeeds().says("1 settled").says("Scanned 1 site");
         workspace.run(&["publish", "--out", "release", "--accept-clock"]).succeeds();
         verify(&workspace, "release", &["--since", before.folder.to_str().unwrap()]).succeeds();
         let after = Release { folder: workspace.path("release") };
         assert_eq!(after.card("acme"), before.card("acme"));
         assert_ne!(after.twin("acme")["records"], before.twin("acme")["records"]);
+        check_both_editions(&workspace, &after);
     }
     assert_eq!((vendor.requests_to("POST /send").len(), vendor.requests_to("POST /register").len()), (2, 0));
+}
+
+/// The log now holds both editions. It must verify whole, from the state of an audit of edition 1, and after a restore.
+fn check_both_editions(workspace: &Workspace, release: &Release) {
+    let editions: BTreeSet<_> =
+        release.records_of("probe").iter().map(|probe| probe["body"]["edition"].as_u64()).collect();
+    assert_eq!(editions, [Some(1), Some(2)].into());
+    assert_eq!(read_json(release.folder.join("release.json"))["edition"], 2);
+    let (probed, paused) = (release.twin("acme"), release.twin("members"));
+    assert_eq!((&probed["edition"], &probed["scan"]["edition"], paused.get("edition")), (&2.into(), &2.into(), None));
+
+    let whole = verify(workspace, "release", &["--json"]).succeeds().json();
+    let resumed = verify(workspace, "release", &["--json", "--state", "audit"]).succeeds().json();
+    assert!(resumed["new_records"].as_u64().unwrap() < whole["records"].as_u64().unwrap());
+    assert_eq!(resumed["release"], whole["release"]);
+    for slug in ["acme", "members"] {
+        verify(workspace, "release", &["--card", slug]).succeeds();
+    }
+
+    fs::remove_file(workspace.home().join("records/store.sqlite")).unwrap();
+    workspace.run(&["restore", "release", "--accept-clock"]).succeeds();
+    workspace.run(&["doctor", "--accept-clock"]).succeeds();
+    workspace.run(&["publish", "--out", "again", "--accept-clock"]).succeeds();
+    verify(workspace, "again", &["--since", "release"]).succeeds();
+    assert_eq!(read_json(workspace.path("again/release.json"))["edition"], 2);
 }
 
 #[test]

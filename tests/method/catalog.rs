@@ -2,6 +2,7 @@
 
 use sealgrade::input::policy_file;
 use sealgrade_method::policy::Letter;
+use sealgrade_model::edition::Edition;
 use sealgrade_verifier::catalog::{Cause, MAX_HISTORY};
 use serde_json::json;
 
@@ -282,4 +283,14 @@ fn an_incomplete_scan_is_due_again_ever_later_and_a_whole_one_weekly() {
     assert_eq!([waits[0], waits[1], waits[29], waits[31]], [first, 2 * first, weekly, first]);
     assert!((6 * DAY..=7 * DAY).contains(&(weekly as u64)));
     assert_eq!(Workspace::new(&keyed()).entry.scan_due_at(&policy.times), None);
+}
+
+#[test]
+fn a_letter_that_a_new_edition_changes_is_not_blamed_on_the_vendor() {
+    let mut workspace = Workspace::probed(&keyed());
+    workspace.entry.settled.as_mut().unwrap().edition = Edition::One;
+    workspace.probe(DAY, &open());
+    workspace.probe(2 * DAY, &keyed());
+    let causes: Vec<_> = workspace.entry.history.iter().map(|change| change.cause).collect();
+    assert_eq!(causes, [Cause::First, Cause::Method, Cause::Vendor]);
 }

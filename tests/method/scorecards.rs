@@ -3,6 +3,7 @@ use std::collections::BTreeMap;
 use sealgrade::input::policy_file;
 use sealgrade_method::scan::{self, CheckResult, Part, Verdict};
 use sealgrade_method::scorecard::*;
+use sealgrade_model::edition::Edition;
 use sealgrade_model::listing::Scorecard::{self, Discoverability, Manifest, Signup, Site};
 
 use crate::method::samples::{rubric as shipped, rubric_text as text};
@@ -17,7 +18,7 @@ fn verdicts(rubric: &Rubric, changed: &[(&str, Verdict)]) -> BTreeMap<String, Ob
 fn result(scorecard: Scorecard, changed: &[(&str, Verdict)]) -> String {
     let rubric = shipped(scorecard);
     let observed = verdicts(&rubric, changed);
-    let Score { score, grade, .. } = score::of(&rubric, &observed);
+    let Score { score, grade, .. } = score::of(Edition::CURRENT, &rubric, &observed);
     score.zip(grade).map_or("none".into(), |(score, grade)| format!("{score} {grade}"))
 }
 
@@ -70,7 +71,7 @@ fn sixty_seven_point_07_of_90_gives_75() {
     ];
     let rubric = shipped(Site);
     let observed = verdicts(&rubric, &changed);
-    let score = score::of(&rubric, &observed);
+    let score = score::of(Edition::CURRENT, &rubric, &observed);
     assert_eq!((score.measured, score.score), (90, Some(75)));
     let categories: Vec<_> = score.categories.iter().map(|category| category.score).collect();
     assert_eq!(categories, [100, 87, 0, 64, 100].map(Some));
@@ -151,7 +152,7 @@ fn mends_come_blockers_first_and_then_by_points() {
     ];
     let rubric = shipped(Site);
     let observed = verdicts(&rubric, &changed);
-    let score = score::of(&rubric, &observed);
+    let score = score::of(Edition::CURRENT, &rubric, &observed);
     let mends: Vec<_> = score.mends.iter().map(|mend| (mend.id, mend.gain)).collect();
     assert_eq!(
         mends,
@@ -165,7 +166,7 @@ fn mends_come_blockers_first_and_then_by_points() {
 fn a_failed_blocker_bars_only_a_band_that_says_so() {
     let uncapped = policy_file::read_rubric("own.toml", text(Site).replace("[45, 39]", "[99, 39]").as_bytes()).unwrap();
     let observed = verdicts(&uncapped, &[("access.https", fail())]);
-    let Score { score, grade, .. } = score::of(&uncapped, &observed);
+    let Score { score, grade, .. } = score::of(Edition::CURRENT, &uncapped, &observed);
     assert_eq!((score, grade), (Some(95), Some("partly_ready")));
 }
 
@@ -182,7 +183,7 @@ fn what_was_not_measured_has_no_score_and_no_mend() {
     for (scorecard, changed, shown, gains) in cases {
         let rubric = shipped(*scorecard);
         let observed = verdicts(&rubric, changed);
-        let score = score::of(&rubric, &observed);
+        let score = score::of(Edition::CURRENT, &rubric, &observed);
         assert_eq!((score.categories[0].score.is_some(), score.after_mends), *shown, "{changed:?}");
         assert_eq!(score.mends.iter().map(|mend| mend.gain).collect::<Vec<_>>(), *gains, "{changed:?}");
     }

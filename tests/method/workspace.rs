@@ -13,8 +13,9 @@ use sealgrade_method::asking::notes::NoteKind;
 use sealgrade_method::asking::{Answers, Ask, Need};
 use sealgrade_method::cited::Span;
 use sealgrade_method::policy::{Outcome, Pinned, Rule, Times};
-use sealgrade_method::procedure::{self, EDITION};
+use sealgrade_method::procedure;
 use sealgrade_method::replay::{Ending, Marks, ProbeStart};
+use sealgrade_model::edition::Edition;
 use sealgrade_model::exchange::{Exchange, Reply, Request};
 use sealgrade_model::guard::Network;
 use sealgrade_model::http::{Cause, NoResponse};
@@ -96,7 +97,7 @@ impl Workspace {
         let answers = Answers { exchanges: serde_json::from_str(&self.sealed).unwrap(), ..answers };
 
         let (revision, slug) = (self.entry.revision.digest, listing.slug.clone());
-        let start = ProbeStart { edition: EDITION, inputs, revision, slug, started_at: now };
+        let start = ProbeStart { edition: Edition::CURRENT, inputs, revision, slug, started_at: now };
         let replayed = rereading::replay(&listing, &start, &answers).unwrap();
         apply(&mut self.clients, &replayed.clients, &listing, now);
         let marks: Vec<_> = (0..answers.exchanges.len() as u64).map(|seq| mark(seq, now)).collect();
@@ -147,7 +148,7 @@ impl Workspace {
         let (mut answers, mut held) = (Answers::default(), Held::default());
         self.sent.clear();
         loop {
-            let progress = procedure::run(listing, inputs, &answers);
+            let progress = procedure::run(Edition::CURRENT, listing, inputs, &answers);
             let (mut asks, mut queries) = (Vec::new(), Vec::new());
             for need in progress.needs {
                 match need {

@@ -9,6 +9,8 @@ use sealgrade_log::{Digest, Time};
 use sealgrade_method::cited::{Cited, Span};
 use sealgrade_method::policy::{Condition, Letter, LetterRule, Pinned, Rule, Step};
 use sealgrade_method::probe::findings::{Finding, Standing};
+use sealgrade_method::wording;
+use sealgrade_model::edition::Edition;
 use sealgrade_model::facts::{Fact, Value};
 use serde::Serialize;
 
@@ -113,7 +115,7 @@ impl fmt::Display for Derivation<'_> {
 
 impl fmt::Display for Walked<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        writeln!(f, "\nInterface {}: {}", self.id, self.standing.text())?;
+        writeln!(f, "\nInterface {}: {}", self.id, wording::reachability(Edition::CURRENT, self.standing))?;
         let Some(letter_rule) = self.letter_rule else { return Ok(()) };
         writeln!(f, "  Facts (any other is false; way_in is key, and failure none, unless listed)")?;
         for (fact, (value, records)) in &self.facts {

@@ -35,8 +35,14 @@ pub(crate) fn check_body(
     else {
         return Ok(());
     };
-    let received =
-        Received { url: &url, status: response.status, headers: &response.headers, body, cut: response.body.cut };
+    let received = Received {
+        edition: replayed.edition,
+        url: &url,
+        status: response.status,
+        headers: &response.headers,
+        body,
+        cut: response.body.cut,
+    };
     let reading = sealgrade_readers::read(*reader, listing, &received);
     if reading == response.reading {
         return Ok(());

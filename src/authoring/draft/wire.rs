@@ -4,10 +4,10 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::{Result, bail, ensure};
+use sealgrade_model::edition::Edition;
 use sealgrade_model::guard::Network;
 use sealgrade_model::http::Method;
 use sealgrade_model::reading::{MAX_BODY, MAX_OPENAPI_BODY};
-use sealgrade_readers::text::edition1::decode_body;
 use sealgrade_readers::{Awaiting, openapi};
 use url::Url;
 
@@ -53,7 +53,9 @@ impl Wire {
             let content_type = header(&response, "content-type").map(str::to_ascii_lowercase);
             let is_stream = content_type.as_ref().is_some_and(|name| name.contains("event-stream"));
             let bytes = if is_stream { Vec::new() } else { whole(&mut response.body).await? };
-            let text = decode_body(&bytes, content_type.as_deref()).into_owned();
+            let text = sealgrade_readers::text::decode(Edition::CURRENT, &bytes, content_type.as_deref())
+                .unwrap_or_default()
+                .into_owned();
             return Ok(Fetched { url, status: response.status, is_stream, text });
         }
         bail!("it redirects more than {MAX_REDIRECTS} times")
@@ -81,7 +83,9 @@ pub async fn awaited(body: &mut Body, unread: &mut Vec<u8>, mut awaiting: Awaiti
         }
     };
     let rest = unread.split_off(end.min(unread.len()));
-    Ok(decode_body(&std::mem::replace(unread, rest), None).into_owned())
+    Ok(sealgrade_readers::text::decode(Edition::CURRENT, &std::mem::replace(unread, rest), None)
+        .unwrap_or_default()
+        .into_owned())
 }
 
 /// Only an OpenAPI document is read past the usual limit.

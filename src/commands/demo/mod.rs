@@ -94,7 +94,7 @@ fn grade(folder: &Path, release: &Path, evidence: &Path) -> Result<VerifierKey> 
         batch
             .listings
             .into_iter()
-            .try_for_each(|listing| anyhow::Ok(sealing.admit(Admission::new(listing)?, None).map(drop)?))
+            .try_for_each(|listing| anyhow::Ok(sealing.admit(Admission::new(listing)?).map(drop)?))
     })?;
     prober::round(&workspace, &mut writer.ledger, slugs, drop)?;
     publish(&workspace, &mut writer.ledger, release)?;

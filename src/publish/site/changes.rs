@@ -80,6 +80,7 @@ fn because(cause: Cause) -> &'static str {
         Cause::Vendor => "The vendor changed",
         Cause::Listing => "The listing was revised",
         Cause::Policy => "The policy changed",
+        Cause::Method => "The grading method changed",
     }
 }
 

@@ -8,8 +8,7 @@ mod web;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
-use sealgrade_log::chain::Mark;
-use sealgrade_log::{Digest, Time};
+use sealgrade_log::Time;
 use sealgrade_verifier::replies::{Act, Refusal, Reply};
 use sealgrade_verifier::vendor_run::{Attestation, Bundle, RunError, SealedRun, Token, TokenError};
 
@@ -111,7 +110,7 @@ pub fn is_from_a_claimant(workspace: &Workspace, submission: &Submission) -> Res
 
 /// Checks whether the log would accept the reply now.
 fn weigh(store: &Store, reply: &Reply) -> Result<Result<(), Refusal>> {
-    Ok(store.weigh(reply, Mark { address: Digest::of(b""), at: store.now()?, seq: 0 })?.map(drop))
+    Ok(store.dry_run_reply(reply)?)
 }
 
 fn enter(workspace: &Workspace, store: &Store, item: Item, accept_clock: bool) -> Result<Result<Receipt, Rejection>> {

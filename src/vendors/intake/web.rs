@@ -4,8 +4,8 @@ use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
 use anyhow::Result;
+use sealgrade_model::edition::Edition;
 use sealgrade_model::http::Method;
-use sealgrade_readers::text::edition1;
 use url::Url;
 
 use crate::net::transport::{self, Failure, Incoming, Outgoing, Transport};
@@ -76,7 +76,9 @@ impl Web {
                     bytes.extend_from_slice(&piece);
                 }
                 bytes.truncate(MAX_BODY);
-                return Ok(edition1::decode_body(&bytes, header("content-type")).into_owned());
+                return Ok(sealgrade_readers::text::decode(Edition::CURRENT, &bytes, header("content-type"))
+                    .unwrap_or_default()
+                    .into_owned());
             }
             let next = header("location").filter(|_| matches!(status, 301..=303 | 307 | 308));
             url = next.and_then(|next| url.join(next).ok()).ok_or(Miss::Status(status))?;

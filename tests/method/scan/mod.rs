@@ -15,13 +15,15 @@ use sealgrade_method::asking::inputs::{Inputs, Plan};
 use sealgrade_method::asking::lookup::Lookup;
 use sealgrade_method::asking::{Answers, Need};
 use sealgrade_method::cited::Span;
-use sealgrade_method::procedure::{self, EDITION};
+use sealgrade_method::procedure;
 use sealgrade_method::replay::{Concluded, Marks, ProbeStart};
 use sealgrade_method::scan::{CheckResult, Verdict};
 use sealgrade_method::scorecard::Scanned;
+use sealgrade_model::edition::Edition;
 use sealgrade_model::exchange::Request;
 use sealgrade_model::guard::Network;
 use sealgrade_model::listing::Scorecard;
+use sealgrade_model::site_name::SiteName;
 use sealgrade_verifier::rereading;
 
 use crate::method::vendor::{SITE, Script, Vendor, text};
@@ -66,11 +68,12 @@ impl Scan {
 
     pub fn run(mut self) -> Done {
         let (listing, nonce) = (self.site.declared().resolve().unwrap(), Digest::of(b"nonce"));
+        self.plan.domain = SiteName::by_suffix_list(&listing).map(|site| site.domain.to_owned());
         let (scan, user_agent) = (Some(self.plan), "sealgrade/1.0 (test)".into());
         let inputs = Inputs { client_id_url: None, network: Network::Public, nonce, scan, user_agent };
         let (mut answers, mut sent) = (Answers::default(), Vec::new());
         // Answer one need at a time, the last one first, to show that no check depends on the order of the answers.
-        while let Some(need) = procedure::run(&listing, &inputs, &answers).needs.pop() {
+        while let Some(need) = procedure::run(Edition::CURRENT, &listing, &inputs, &answers).needs.pop() {
             match need {
                 Need::Request(ask) => {
                     answers.exchanges.push(send(ask, &listing, &self.site, &mut self.held, &mut sent))
@@ -84,8 +87,13 @@ impl Scan {
         }
         let sealed = String::from_utf8(canonical::to_vec(&answers.exchanges).unwrap()).unwrap();
         answers.exchanges = canonical::parse(sealed.as_bytes()).unwrap();
-        let start =
-            ProbeStart { edition: EDITION, inputs, revision: nonce, slug: listing.slug.clone(), started_at: at(0) };
+        let start = ProbeStart {
+            edition: Edition::CURRENT,
+            inputs,
+            revision: nonce,
+            slug: listing.slug.clone(),
+            started_at: at(0),
+        };
         let all: Vec<_> = (0..999).map(|seq| mark(seq, at(0))).collect();
         let marks = Marks { exchanges: &all, lookups: &all[500..], records: Span { first: 0, last: 999 } };
         match rereading::replay(&listing, &start, &answers).unwrap().conclude(&listing, &start, &answers, marks) {

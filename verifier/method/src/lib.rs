@@ -11,3 +11,4 @@ pub mod procedure;
 pub mod replay;
 pub mod scan;
 pub mod scorecard;
+pub mod wording;

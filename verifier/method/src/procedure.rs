@@ -5,6 +5,7 @@
 //! It uses only readings, and never reads the policy. An unanswered request is treated here as if the resource were
 //! absent. The time rules decide later whether such a probe can settle.
 
+use sealgrade_model::edition::Edition;
 use sealgrade_model::exchange::Kind;
 use sealgrade_model::listing::Listing;
 use sealgrade_model::reading::Reader;
@@ -14,9 +15,6 @@ use crate::asking::inputs::Inputs;
 use crate::asking::{Answers, Asker, Mismatch, Need};
 use crate::probe::findings::Findings;
 use crate::{probe, scan};
-
-/// The edition of this procedure and its readers. Any change to what is sent, read or derived makes a new one.
-pub const EDITION: u32 = 1;
 
 /// How far a probe has come.
 pub struct Progress {
@@ -43,8 +41,8 @@ pub enum Found {
     Site(Vec<scan::Checked>),
 }
 
-pub fn run(listing: &Listing, inputs: &Inputs, answers: &Answers) -> Progress {
-    let mut asker = Asker::new(listing, inputs, answers);
+pub fn run(edition: Edition, listing: &Listing, inputs: &Inputs, answers: &Answers) -> Progress {
+    let mut asker = Asker::new(edition, listing, inputs, answers);
     let found = match &inputs.scan {
         Some(plan) => scan::run(&mut asker, plan).map(Found::Site),
         None => probe::run(&mut asker).map(Found::Job),
@@ -55,13 +53,14 @@ pub fn run(listing: &Listing, inputs: &Inputs, answers: &Answers) -> Progress {
 /// A vendor's run: sends only the job's request, on one interface, and also returns the kind of its answer. The key and
 /// the arguments appear as placeholders, so they are never sealed.
 pub fn run_job(
+    edition: Edition,
     listing: &Listing,
     inputs: &Inputs,
     interface: &str,
     key_header: Option<&str>,
     answers: &Answers,
 ) -> (Progress, Option<Kind>) {
-    let mut asker = Asker::new(listing, inputs, answers);
+    let mut asker = Asker::new(edition, listing, inputs, answers);
     asker.key_header = key_header;
     let kind = probe::job_alone(&mut asker, interface);
     (asker.finish(None), kind)

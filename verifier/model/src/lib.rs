@@ -2,6 +2,7 @@
 //! the method decides from them, and this crate is all that the two share.
 
 pub mod challenge;
+pub mod edition;
 pub mod exchange;
 pub mod facts;
 pub mod guard;

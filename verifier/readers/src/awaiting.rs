@@ -42,7 +42,7 @@ impl Awaiting {
             Reader::Mcp(expected) if expected.awaits == Awaits::Nothing && is_success(status) => State::Nothing,
             Reader::Mcp(expected) => stream(Some(expected.awaits)),
             // Common Crawl sends its list as JSON lines, and every line is needed.
-            Reader::Scan(ScanReader::Service(_)) => State::End,
+            Reader::Scan(ScanReader::Service { .. }) => State::End,
             _ if is_stream => stream(None),
             _ => State::End,
         })

@@ -14,6 +14,9 @@ pub mod scan;
 mod shape;
 pub mod text;
 
+use std::borrow::Cow;
+
+use sealgrade_model::edition::Edition;
 use sealgrade_model::headers::{Header, Headers};
 use sealgrade_model::json::Json;
 use sealgrade_model::listing::{Job, Listing};
@@ -22,21 +25,22 @@ use sealgrade_model::reading::format::Format;
 use sealgrade_model::reading::oauth::Authorization;
 use sealgrade_model::reading::openapi::Match;
 use sealgrade_model::reading::scan::ScanReader;
-use sealgrade_model::reading::{MAX_BODY, McpReader, Reader, Reading, is_success, is_too_large};
+use sealgrade_model::reading::{MAX_BODY, MAX_OPENAPI_BODY, McpReader, Reader, Reading, is_success, is_too_large};
 use sealgrade_model::sources::{self, Expected, Slot};
 use url::Url;
 
 pub use self::awaiting::{Awaiting, holds_awaited};
 use self::mcp::Streamed;
-use crate::text::edition1::{decode_body, decode_body_within};
 
-/// A body that is not UTF-8 is read from a copy, which must fit in memory beside it.
-const MAX_DECODED_COPY: usize = 64 << 20;
+/// How much of a body [`body_limit`] looks at first.
+pub const FIRST_LOOK: usize = 128 << 10;
 /// The longest URL or id that a reading takes from a vendor.
 const MAX_TEXT: usize = 1024;
 
 /// The parts of a response that a reader may look at.
 pub struct Received<'a> {
+    /// The edition of the probe that got it.
+    pub edition: Edition,
     pub url: &'a Url,
     pub status: u16,
     pub headers: &'a Headers,
@@ -45,20 +49,30 @@ pub struct Received<'a> {
     pub cut: bool,
 }
 
-/// Whether to keep reading a body that has reached [`MAX_BODY`], up to [`MAX_OPENAPI_BODY`].
-pub fn reads_on(reader: Reader, status: u16, start: &[u8]) -> bool {
-    let looks_like_openapi = || openapi::looks_like(&start[..start.len().min(MAX_BODY)]);
-    match reader {
-        _ if !is_success(status) => false,
-        Reader::Document(expected) => expected == Expected::OpenApi || looks_like_openapi(),
-        Reader::Scan(ScanReader::Site | ScanReader::OpenApi | ScanReader::ForSignup) => looks_like_openapi(),
-        _ => false,
+impl Received<'_> {
+    /// `None` if the body is too large to decode.
+    pub fn text(&self) -> Option<Cow<'_, str>> {
+        text::decode(self.edition, self.body, self.headers.first(Header::ContentType))
     }
 }
 
+/// How much of a body is read: [`MAX_OPENAPI_BODY`] of what may be an OpenAPI document, and [`MAX_BODY`] of any other.
+/// `start` is the body so far. Ask once it has passed [`FIRST_LOOK`], and again if it passes [`MAX_BODY`].
+pub fn body_limit(reader: Reader, status: u16, start: &[u8]) -> usize {
+    let shows_openapi = |within: usize| start.get(..within).is_some_and(openapi::looks_like);
+    let may_be_openapi = match reader {
+        _ if !is_success(status) => false,
+        Reader::Document(Expected::OpenApi) => true,
+        // The keys that identify an OpenAPI document may come late in it.
+        Reader::Document(_) => shows_openapi(FIRST_LOOK) || shows_openapi(MAX_BODY),
+        Reader::Scan(ScanReader::Site | ScanReader::OpenApi | ScanReader::ForSignup) => shows_openapi(FIRST_LOOK),
+        _ => false,
+    };
+    if may_be_openapi { MAX_OPENAPI_BODY } else { MAX_BODY }
+}
+
 pub fn read(reader: Reader, listing: &Listing, received: &Received) -> Reading {
-    let content_type = received.headers.first(Header::ContentType);
-    let Some(text) = decode_body_within(received.body, content_type, MAX_DECODED_COPY) else {
+    let Some(text) = received.text() else {
         return Reading { format: Format::Binary, ..Reading::default() };
     };
     let mut reading = match reader {
@@ -73,7 +87,7 @@ pub fn read(reader: Reader, listing: &Listing, received: &Received) -> Reading {
 
 /// Extracts the values in a stream that must stay out of the log: an endpoint's real URL, or the id to resume from.
 pub fn held_in_stream(expected: McpReader, received: &Received) -> (Option<Url>, Option<String>) {
-    match mcp::in_stream(&decode_body(received.body, None), expected.id(), received.url) {
+    match mcp::in_stream(&received.text().unwrap_or_default(), expected.id(), received.url) {
         Streamed::Endpoint { real, .. } => (Some(real), None),
         Streamed::Closed(last_event) => (None, last_event),
         Streamed::Message(_) => (None, None),

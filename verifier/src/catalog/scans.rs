@@ -47,7 +47,7 @@ impl Entry {
         self.touched_at = at;
         let Some(scanned) = scanned.filter(|_| self.delisted.is_none()) else { return };
         let scans = &mut self.scans;
-        scans.retry_after = super::from_the_start(scanned.retry_after, scanned.at, at);
+        scans.retry_after = super::entry::from_the_start(scanned.retry_after, scanned.at, at);
         scans.misses = if scanned.is_incomplete { scans.misses.saturating_add(1) } else { 0 };
         let outlasts = |old: &Scanned| !old.is_incomplete && scanned.at <= old.at.plus_seconds(times.fresh_for.into());
         if scanned.is_incomplete && scans.outdated_at.is_none() && scans.standing.as_ref().is_some_and(outlasts) {

@@ -5,11 +5,14 @@ use sealgrade_method::asking::notes::Note;
 use sealgrade_method::cited::{Cited, Span};
 use sealgrade_method::policy::{Grade, Pinned};
 use sealgrade_method::probe::findings::{Finding, Standing};
+use sealgrade_model::edition::Edition;
 use sealgrade_model::guard::Network;
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Settled {
+    #[serde(default)]
+    pub edition: Edition,
     pub at: Time,
     pub network: Network,
     pub records: Span,

@@ -9,6 +9,7 @@ use sealgrade_method::asking::{Asked, Patience};
 use sealgrade_method::policy::Times;
 use sealgrade_method::probe::findings::{Finding, Standing};
 use sealgrade_method::replay::Report;
+use sealgrade_method::wording;
 use serde::{Deserialize, Serialize};
 
 use super::settled::{Settled, Silent};
@@ -87,6 +88,7 @@ impl Watch {
         }
         let Report { network, records, findings, cited, .. } = report;
         let settled = Settled {
+            edition: report.edition,
             at: now,
             network,
             records,
@@ -140,7 +142,7 @@ fn without_a_letter(report: &Report) -> Option<String> {
     Some(format!(
         "the interface {} is set aside: {}{}",
         set_aside.id,
-        set_aside.standing.text(),
+        wording::reachability(report.edition, set_aside.standing),
         detail.unwrap_or_default()
     ))
 }

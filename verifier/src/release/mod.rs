@@ -12,6 +12,7 @@ use sealgrade_log::hand_over::HandOver;
 use sealgrade_log::{Digest, Time, is_default};
 use sealgrade_method::policy::Pinned;
 use sealgrade_method::scorecard::Rubrics;
+use sealgrade_model::edition::Edition;
 use sealgrade_model::listing::{Scorecard, Slug};
 use serde::{Deserialize, Serialize};
 
@@ -20,8 +21,6 @@ pub use self::scan::{Board, Ranked, ScanFacts, ScanFiles, ScanTwin};
 pub use self::twin::{Digests, JobStatus, Label, NoteView, PathView, Records, SilentView, StepView, Twin, Unsettled};
 
 pub const FORMAT: &str = "sealgrade.release/1";
-/// The edition of the grading and the twins.
-pub const EDITION: u32 = 1;
 
 /// `release.json`. Its digest is the release digest.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -29,7 +28,8 @@ pub struct Manifest {
     pub as_of: Time,
     /// Each card's projection digest.
     pub cards: BTreeMap<Slug, Digest>,
-    pub edition: u32,
+    /// The highest in the log.
+    pub edition: Edition,
     pub format: String,
     /// The log's key hand-overs, oldest first. They are repeated here so that the checkpoint can be checked before the
     /// log is read.
@@ -57,6 +57,7 @@ pub struct Heading<'a> {
 
 impl Manifest {
     pub fn new(
+        edition: Edition,
         heading: Heading,
         previous: Option<Digest>,
         hand_overs: Vec<HandOver>,
@@ -67,7 +68,7 @@ impl Manifest {
         Self {
             as_of,
             cards,
-            edition: EDITION,
+            edition,
             format: FORMAT.into(),
             hand_overs,
             origin: origin.into(),

@@ -6,9 +6,10 @@ use std::collections::BTreeMap;
 use rayon::prelude::*;
 use schemars::JsonSchema;
 use sealgrade_log::canonical::{self, CanonicalError};
-use sealgrade_log::{Digest, Time};
+use sealgrade_log::{Digest, Time, is_default};
 use sealgrade_method::cited::Cited;
 use sealgrade_method::scorecard::Score;
+use sealgrade_model::edition::Edition;
 use sealgrade_model::guard::Network;
 use sealgrade_model::listing::{Scorecard, Slug};
 use serde::{Deserialize, Serialize};
@@ -37,6 +38,9 @@ pub struct ScanTwin<'a> {
 /// The scan that scorecards rest on.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct ScanFacts {
+    /// The edition of the method that the scan ran under. Absent for edition 1.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub edition: Edition,
     pub fresh_until: Time,
     pub network: Network,
     /// Set while the operator has it pinned on the board, which changes neither score nor rank.
@@ -84,6 +88,7 @@ impl<'a> ScanTwin<'a> {
         let manifest = scorecards.get(&Scorecard::Manifest).and_then(|result| result.score);
         let fresh_until = scanned.at.plus_seconds(heading.policy.times.fresh_for.into());
         let scan = ScanFacts {
+            edition: scanned.edition,
             fresh_until,
             network: scanned.network,
             pinned_until: entry.pinned_until(rubrics, heading.as_of),

@@ -5,12 +5,14 @@ use std::fmt;
 
 use schemars::JsonSchema;
 use sealgrade_log::canonical::{self, CanonicalError};
-use sealgrade_log::{Digest, Time};
+use sealgrade_log::{Digest, Time, is_default};
 use sealgrade_method::asking::notes::NoteKind;
 use sealgrade_method::cited::{Cited, Span};
 use sealgrade_method::policy::{Grade, Letter, Outcome, Pinned, Rule, Step};
 use sealgrade_method::probe::findings::{Finding, Standing};
 use sealgrade_method::scorecard::Score;
+use sealgrade_method::wording;
+use sealgrade_model::edition::Edition;
 use sealgrade_model::guard::Network;
 use sealgrade_model::listing::{self, Scorecard, Slug};
 use serde::Serialize;
@@ -28,6 +30,9 @@ pub struct Twin<'a> {
     pub changed_at: Time,
     pub digests: Digests,
     pub domains: &'a [String],
+    /// The edition of the method that its probe ran under. Absent for edition 1.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub edition: Edition,
     /// The exchanges that this card cites, in the order of the log.
     pub exchanges: Vec<&'a Cited>,
     #[schemars(extend("const" = FORMAT))]
@@ -184,7 +189,7 @@ impl<'a> Twin<'a> {
             evidence: citing.address(note.exchange),
             interface: note.interface.as_deref(),
             kind: note.kind,
-            text: note.kind.text(),
+            text: wording::note(settled.edition, note.kind),
         });
         let notes = notes.collect();
         let silent = settled.silent.iter().map(|one| SilentView {
@@ -200,6 +205,7 @@ impl<'a> Twin<'a> {
             changed_at: entry.history.last().map_or(settled.at, |change| change.at),
             digests: Digests { policy: policy.digest(), projection: None, release: None, revision: revision.digest },
             domains: &listing.domains,
+            edition: settled.edition,
             exchanges: citing.used.into_iter().filter_map(|position| settled.cited(position)).collect(),
             format: FORMAT,
             fresh_until,
@@ -307,7 +313,7 @@ impl<'a> Citing<'a> {
             interface: &finding.id,
             kind: finding.kind,
             letter: grade.map(|grade| grade.letter).or(finding.standing.is_no_interface().then_some(Letter::F)),
-            reason: finding.standing.text(),
+            reason: wording::reachability(self.settled.edition, finding.standing),
             standing: finding.standing,
             steps: grade.map(|grade| self.steps(Some(finding), &grade).into()).unwrap_or_default(),
         }

@@ -4,7 +4,7 @@
 use sealgrade_log::chain::{Envelope, Head};
 use sealgrade_log::{Digest, Time, canonical};
 use sealgrade_method::asking::inputs::Inputs;
-use sealgrade_method::procedure::EDITION;
+use sealgrade_model::edition::{Edition, UnknownEdition};
 use sealgrade_model::exchange::Exchange;
 use sealgrade_model::listing::Slug;
 use serde::{Deserialize, Serialize};
@@ -26,7 +26,7 @@ pub struct Bundle {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct RunStart {
     pub credential: Credential,
-    pub edition: u32,
+    pub edition: Edition,
     pub inputs: Inputs,
     pub interface: String,
     /// The origin of the operator's log.
@@ -65,10 +65,6 @@ impl Bundle {
 
     /// Ignores a byte-order mark, and line endings that mail or git has converted.
     pub fn parse(file: &str) -> Result<Self, RunError> {
-        #[derive(Deserialize)]
-        struct Version {
-            edition: u32,
-        }
         if file.len() > MAX_BUNDLE {
             return Err(altered("it is larger than 64 KiB"));
         }
@@ -78,11 +74,8 @@ impl Bundle {
             head.follow(&record, Digest::of(line.as_bytes())).map_err(altered)?;
             match (record.kind, &mut bundle) {
                 ("run", None) => {
-                    if let Some(Version { edition }) =
-                        serde_json::from_slice(record.body).ok().filter(|version: &Version| version.edition != EDITION)
-                    {
-                        return Err(RunError::Edition(edition));
-                    }
+                    Edition::check_known_in(record.body)
+                        .map_err(|UnknownEdition(edition)| RunError::Edition(edition))?;
                     let start = canonical::parse(record.body).map_err(altered)?;
                     bundle = Some(Self { start, exchanges: Vec::new(), attestation: None, text: format!("{line}\n") });
                 }

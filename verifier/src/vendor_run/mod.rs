@@ -80,7 +80,7 @@ pub enum RunError {
 /// The run's progress, and the kind of the job's answer once there is one. A run uses the same procedure as a probe,
 /// reduced to opening the interface and doing the job.
 pub fn progress(listing: &Listing, start: &RunStart, answers: &Answers) -> (Progress, Option<Kind>) {
-    procedure::run_job(listing, &start.inputs, &start.interface, start.credential.header(), answers)
+    procedure::run_job(start.edition, listing, &start.inputs, &start.interface, start.credential.header(), answers)
 }
 
 impl SealedRun {

@@ -5,26 +5,23 @@ use std::collections::{BTreeMap, HashMap};
 
 use rayon::prelude::*;
 use sealgrade_log::Digest;
-use sealgrade_log::chain::{Head, Mark};
+use sealgrade_log::chain::Head;
 use sealgrade_log::check::{Batch, Lines, LogProblem, Record, Seals};
-use sealgrade_log::hand_over::HandOver;
 use sealgrade_log::layout::segment;
 use sealgrade_log::tree::Tree;
 use sealgrade_method::policy::Pinned;
-use sealgrade_method::replay::ProbeStart;
-use sealgrade_method::scorecard::{Rubric, Rubrics};
+use sealgrade_method::scorecard::Rubric;
 use sealgrade_model::listing::Slug;
 use serde::{Deserialize, Serialize};
 
-use super::Options;
 use super::fault::{Problem, VerifyError};
 use super::probes::{self, Checked, Withheld};
 use super::report::Counts;
-use super::runs::{self, Run, out_of_place};
-use crate::catalog::Entry;
-use crate::record::{Delisting, Pausing, Pin, Resuming, Revision, SiteStatement};
+use super::{Options, runs};
+use crate::catalog::{Catalog, Event, Place, RecordError};
+use crate::record::{Revision, SiteStatement};
 use crate::release::layout;
-use crate::replies::{Company, Occasion, Refusal, Reply};
+use crate::replies::Refusal;
 use crate::vendor_run::RunError;
 
 /// A limit on the total bytes of one probe's records. No probe within the method's limits reaches it.
@@ -35,20 +32,14 @@ pub const MAX_PROBE_RECORDS: u64 = 256;
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct Audit {
-    /// In a state file, each has a line of its own.
-    #[serde(skip)]
-    pub(super) entries: BTreeMap<Slug, Entry>,
+    pub catalog: Catalog,
     /// Every policy that has been pinned, in order. The last is in force.
     pub(super) policies: Vec<Pinned>,
     /// Every scorecard policy that has been pinned.
     pub(super) all_rubrics: Vec<Rubric>,
-    pub(super) rubrics: Rubrics,
-    pub(super) hand_overs: Vec<HandOver>,
-    /// By domain.
-    pub(super) companies: BTreeMap<String, Company>,
     pub(super) counts: Counts,
-    /// The last release that the log seals, and the one before it.
-    pub(super) releases: [Option<(Digest, Mark)>; 2],
+    /// The release before the last.
+    pub(super) previous_release: Option<Digest>,
     /// The last release's statement about the site's pages.
     pub(super) site: Option<SiteStatement>,
     pub(super) head: Head,
@@ -74,7 +65,15 @@ impl Audit {
             // batch has none.
             let (taken_in, filled) =
                 rayon::join(|| self.take_in(&runs, seals.origin(), options), || lines.fill(&mut next));
-            taken_in.and(cut_short)?;
+            if let Err(error) = taken_in.and(cut_short) {
+                // The caller goes on to check the rest of the chain before it says "upgrade", and the lines that were
+                // read ahead are part of it.
+                if matches!(error, VerifyError::Unsupported(_)) {
+                    filled?;
+                    seals.follow(&next)?;
+                }
+                return Err(error);
+            }
             if is_too_large {
                 return Err(Problem::RunTooLarge.at(next.first));
             }
@@ -107,19 +106,20 @@ impl Audit {
         // been admitted earlier in this same batch.
         let mut admitted = HashMap::new();
         let revisions = read.iter().zip(runs).map(|(run, records)| match run {
-            Ok(Run::Listing(admission)) => {
+            Ok(Event::Listing(admission)) => {
                 admitted.insert(&admission.listing.slug, Revision::new(admission.clone(), records[0].mark));
                 None
             }
-            Ok(Run::Probe(start)) => {
-                admitted.get(&start.slug).or(self.entries.get(&start.slug).map(|entry| &entry.revision)).cloned()
-            }
+            Ok(Event::Probe(start, _)) => admitted
+                .get(&start.slug)
+                .or(self.catalog.entries.get(&start.slug).map(|entry| &entry.revision))
+                .cloned(),
             _ => None,
         });
         let revisions: Vec<Option<Revision>> = revisions.collect();
         let checked =
             read.par_iter().zip(runs).zip(revisions).map(|((run, records), revision)| match (run, revision) {
-                (Ok(Run::Probe(start)), Some(revision)) => {
+                (Ok(Event::Probe(start, _)), Some(revision)) => {
                     Some(probes::check(start, records, &revision, options.evidence))
                 }
                 _ => None,
@@ -132,115 +132,45 @@ impl Audit {
             .try_for_each(|((run, checked), records)| self.apply(run?, checked, records, origin))
     }
 
+    /// Applies the event to the catalog, and notes what only an audit needs. `checked` is a probe's replay.
     fn apply(
         &mut self,
-        run: Run,
+        mut event: Event,
         checked: Option<Result<Checked, VerifyError>>,
         records: &[Record],
         origin: &str,
     ) -> Result<(), VerifyError> {
         let (first, last) = (records[0].mark, records[records.len() - 1].mark);
         self.counts.records = last.seq + 1;
-        match run {
-            Run::Policy(policy) => {
-                self.entries.values_mut().for_each(|entry| entry.regrade(&policy, first.at));
+        let mut replayed = Ok(None);
+        match (&mut event, checked) {
+            (Event::Policy(policy), _) => {
                 self.policies.retain(|earlier| earlier.digest() != policy.digest());
-                self.policies.push(*policy);
+                self.policies.push(Pinned::clone(policy));
             }
-            _ if self.policies.is_empty() => return Err(out_of_place("a policy first", &records[0])),
-            Run::Scorecard(rubric) => {
-                self.entries.values_mut().for_each(|entry| entry.rescore(&rubric, first.at));
+            (Event::Scorecard(rubric), _) => {
                 self.all_rubrics.retain(|earlier| earlier.digest() != rubric.digest());
-                self.all_rubrics.push(Rubric::clone(&rubric));
-                self.rubrics.pin(*rubric);
+                self.all_rubrics.push(Rubric::clone(rubric));
             }
-            // The signatures were already checked with the checkpoint, on the copy in `release.json`. A later check
-            // makes sure that `release.json` lists exactly the log's hand-overs.
-            Run::HandOver(hand_over) => match records[0].prev {
-                Some(before) if before == hand_over.after => self.hand_overs.push(*hand_over),
-                before => {
-                    return Err(Problem::HandOverMoved {
-                        expected: before.unwrap_or(first.address),
-                        found: hand_over.after,
-                    }
-                    .at(first.seq));
-                }
-            },
-            Run::Listing(admission) => {
-                let slug = admission.listing.slug.clone();
-                let (listing, mut entry) =
-                    (admission.listing.clone(), Entry::admit(self.entries.remove(&slug), admission, first));
-                for domain in &listing.domains {
-                    entry.see_claim(domain, self.companies.get(domain).and_then(Company::claim));
-                }
-                self.withheld.remove(&(slug.clone(), true));
-                self.entries.insert(slug, entry);
+            (Event::Listing(admission), _) => drop(self.withheld.remove(&(admission.listing.slug.clone(), true))),
+            (Event::Delist(delisting), _) => self.withheld.retain(|(owner, _), _| *owner != delisting.slug),
+            (Event::Release(seal), _) => (self.previous_release, self.site) = (self.last_release(), seal.site.take()),
+            (Event::Probe(start, outcome), Some(checked)) => {
+                replayed = checked.map(|Checked { concluded, readings, withheld }| {
+                    self.counts.add_probe(concluded.is_complete(), readings);
+                    **outcome = concluded;
+                    Some(((start.slug.clone(), start.inputs.scan.is_some()), withheld))
+                });
             }
-            Run::Delist(Delisting { reason, slug }) => {
-                listed(&mut self.entries, &slug, first)?.delist(reason, first.at);
-                self.withheld.retain(|(owner, _), _| *owner != slug);
-            }
-            Run::Pause(Pausing { reason, slug }) => listed(&mut self.entries, &slug, first)?.pause(reason, first.at),
-            Run::Resume(Resuming { slug }) => match listed(&mut self.entries, &slug, first)? {
-                entry if entry.paused.is_some() => entry.resume(first.at),
-                _ => return Err(Problem::NotPaused(slug).at(first.seq)),
-            },
-            Run::Pin(Pin { slug }) => {
-                let pinned = listed(&mut self.entries, &slug, first)?.pin(&self.rubrics, first.at);
-                pinned.map_err(|refusal| Problem::Pin(slug, refusal).at(first.seq))?;
-            }
-            Run::Release(seal) => {
-                (self.releases, self.site) = ([Some((seal.release, first)), self.releases[0]], seal.site)
-            }
-            Run::Reply(reply) => self.apply_reply(&reply, Occasion { origin, mark: first })?,
-            Run::Probe(start) => self.apply_probe(start, checked, first, last)?,
+            _ => {}
         }
-        Ok(())
-    }
-
-    fn apply_reply(&mut self, reply: &Reply, occasion: Occasion) -> Result<(), VerifyError> {
-        let has_domain =
-            |entry: &&mut Entry| entry.revision.listing.domains.iter().any(|own| Some(own.as_str()) == reply.domain());
-        let mut subjects: Vec<_> = match reply.slug() {
-            Some(slug) => self.entries.get_mut(slug).and_then(Entry::subject).into_iter().collect(),
-            None => self.entries.values_mut().filter(has_domain).filter_map(Entry::subject).collect(),
-        };
-        let mut nobody = Company::default();
-        let company = reply.domain().map_or(&mut nobody, |domain| self.companies.entry(domain.to_owned()).or_default());
-        reply.apply(occasion, company, &mut subjects).map_err(|refusal| match refusal {
-            Refusal::Run(RunError::Edition(edition)) => {
-                VerifyError::Unsupported(format!("edition {edition} of vendor runs"))
-            }
-            refusal => Problem::Reply(Box::new(refusal)).at(occasion.mark.seq),
-        })
-    }
-
-    fn apply_probe(
-        &mut self,
-        start: ProbeStart,
-        checked: Option<Result<Checked, VerifyError>>,
-        first: Mark,
-        last: Mark,
-    ) -> Result<(), VerifyError> {
-        let entry = listed(&mut self.entries, &start.slug, first)?;
-        if entry.paused.is_some() {
-            return Err(Problem::Paused(start.slug).at(first.seq));
-        }
-        // A release is sealed only when no probe is running, so a later probe cannot have started before it. A
-        // witnessed release therefore limits how far a probe can be backdated.
-        let earliest = self.releases[0].map_or(entry.touched_at, |(_, release)| release.at.max(entry.touched_at));
-        if !(earliest..=first.at).contains(&start.started_at) {
-            return Err(Problem::StartTime { earliest, latest: first.at, found: start.started_at }.at(first.seq));
-        }
-        let (Some(checked), Some(policy)) = (checked, self.policies.last()) else {
-            return Err(Problem::NotAdmitted(start.slug).at(first.seq));
-        };
-        probes::check_plan(&start, &entry.revision, &self.rubrics).map_err(|problem| problem.at(first.seq))?;
-        let Checked { concluded, readings, withheld } = checked?;
-        self.counts.add_probe(concluded.is_complete(), readings);
-        entry.take_in(concluded, policy, last.at);
-        if entry.standing_records().any(|records| records.first == first.seq) {
-            let owner = (start.slug, start.inputs.scan.is_some());
+        // A probe that may not come here at all is refused for that, whatever its replay showed.
+        let place = Place { origin, after: records[0].prev, first, ended_at: last.at };
+        self.catalog.apply(event, place).map_err(|error| refusal(error, first.seq))?;
+        if let Some((owner, withheld)) = replayed?
+            && let Some(entry) = self.catalog.entries.get(&owner.0)
+            && entry.standing_records().any(|records| records.first == first.seq)
+        {
             self.withheld.remove(&owner);
             self.withheld.extend(withheld.map(|withheld| (owner, withheld)));
         }
@@ -248,9 +178,11 @@ impl Audit {
     }
 }
 
-fn listed<'e>(entries: &'e mut BTreeMap<Slug, Entry>, slug: &Slug, by: Mark) -> Result<&'e mut Entry, VerifyError> {
-    entries
-        .get_mut(slug)
-        .filter(|entry| entry.delisted.is_none())
-        .ok_or_else(|| Problem::NotAdmitted(slug.clone()).at(by.seq))
+fn refusal(error: RecordError, seq: u64) -> VerifyError {
+    if let RecordError::Reply(refusal) = &error
+        && let Refusal::Run(RunError::Edition(edition)) = **refusal
+    {
+        return VerifyError::Unsupported(format!("edition {edition} of vendor runs"));
+    }
+    Problem::Record(error).at(seq)
 }

@@ -16,16 +16,17 @@ use sealgrade_log::{Digest, Time, canonical, proof};
 use sealgrade_method::policy::{Letter, Pinned};
 use sealgrade_method::replay::Concluded;
 use sealgrade_method::scorecard::{Rubrics, Scanned};
+use sealgrade_model::edition::Edition;
 use sealgrade_model::listing::Slug;
 use serde::{Deserialize, Serialize};
 
 use super::audit::{MAX_PROBE_RECORDS, MAX_RUN};
 use super::fault::{Problem, VerifyError};
 use super::report::{Readings, write_heading};
-use super::runs::{self, Run, out_of_place};
+use super::runs::{self, out_of_place};
 use super::signed::{Signed, Witnessed, check_seal};
 use super::{Options, derived, probes};
-use crate::catalog::{Change, Entry, Paused};
+use crate::catalog::{Change, Entry, Event, Paused, RecordError};
 use crate::record::Revision;
 use crate::release::{Heading, Manifest, Records, ScanFacts, ScanTwin, Twin, Unsettled, layout};
 
@@ -165,7 +166,8 @@ pub fn verify(files: &dyn Files, slug: &Slug, options: Options) -> Result<Verifi
     derived::compare_bytes(&path, twin.file(projection, signed.release), &found)?;
     let mut cards = manifest.cards;
     cards.insert(slug.clone(), projection);
-    let expected = Manifest::new(heading, manifest.previous, manifest.hand_overs, cards, scans);
+    let edition = twin.scan.iter().map(|scan| scan.edition).fold(manifest.edition.max(twin.edition), Edition::max);
+    let expected = Manifest::new(edition, heading, manifest.previous, manifest.hand_overs, cards, scans);
     derived::compare_bytes(layout::MANIFEST, canonical::to_vec(&expected), &signed.manifest)?;
 
     let report = CardReport {
@@ -231,13 +233,13 @@ fn replay(
     let [listing, probe] = ranges(records, log.checkpoint.size).ok_or_else(misplaced)?;
     let (listing, probe) = (read(log, listing)?, read(log, probe)?);
     let (listing, probe) = (log.prove(&listing)?, log.prove(&probe)?);
-    let Run::Listing(admission) = runs::read(&listing[0], options)? else {
+    let Event::Listing(admission) = runs::read(&listing[0], options)? else {
         return Err(out_of_place("the card's listing", &listing[0]));
     };
     let (whole, cut_short) = runs::split(&probe);
     cut_short?;
     let start = match runs::read(&probe[0], options)? {
-        Run::Probe(start) if whole.first().is_some_and(|run| run.len() == probe.len()) => start,
+        Event::Probe(start, _) if whole.first().is_some_and(|run| run.len() == probe.len()) => start,
         _ => return Err(out_of_place("the card's probe, whole", &probe[0])),
     };
     let (admitted, first) = (listing[0].mark, probe[0].mark);
@@ -247,9 +249,12 @@ fn replay(
         }
     }
     if !(admitted.at..=first.at).contains(&start.started_at) {
-        return Err(
-            Problem::StartTime { earliest: admitted.at, latest: first.at, found: start.started_at }.at(first.seq)
-        );
+        return Err(Problem::Record(RecordError::StartTime {
+            earliest: admitted.at,
+            latest: first.at,
+            found: start.started_at,
+        })
+        .at(first.seq));
     }
     let checked = probes::check(&start, &probe, &Revision::new(admission.clone(), admitted), options.evidence)?;
     if let Some(withheld) = checked.withheld {

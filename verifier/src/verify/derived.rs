@@ -35,7 +35,7 @@ pub(super) fn check(
     }
     policies.iter().try_for_each(|(digest, bytes)| compare(files, &layout::policy(*digest), Ok(bytes.to_vec())))?;
 
-    let entries: Vec<_> = audit.entries.iter().collect();
+    let entries: Vec<_> = audit.catalog.entries.iter().collect();
     let cards = entries.par_iter().filter_map(|(slug, entry)| Twin::of(slug, entry, heading)).map(|mut twin| {
         let path = layout::twin(twin.slug);
         let (projection, file) =
@@ -50,8 +50,9 @@ pub(super) fn check(
         compare(files, &layout::scan(slug), file).map(|()| digest)
     })?;
 
-    let previous = audit.releases[1].map(|(previous, _)| previous);
-    let expected = Manifest::new(heading, previous, audit.hand_overs.clone(), cards, scans.digests);
+    let previous = audit.previous_release;
+    let expected =
+        Manifest::new(audit.catalog.edition, heading, previous, audit.catalog.hand_overs.clone(), cards, scans.digests);
     compare_bytes(layout::MANIFEST, canonical::to_vec(&expected), &signed.manifest)?;
     scans.board.iter().try_for_each(|board| compare(files, layout::BOARD, canonical::to_vec(board)))?;
     compare(files, layout::INDEX, canonical::to_vec(&Index::new(heading, release, rows, entries)))

@@ -6,13 +6,13 @@ use sealgrade_log::canonical::CanonicalError;
 use sealgrade_log::check::{LogError, LogProblem};
 use sealgrade_log::checkpoint::CheckpointError;
 use sealgrade_log::hand_over::HandOverError;
-use sealgrade_log::{Digest, Time, layout};
+use sealgrade_log::{Digest, layout};
 use sealgrade_method::policy::PolicyError;
 use sealgrade_method::replay::Unfaithful;
 use sealgrade_method::scorecard::RubricError;
-use sealgrade_model::listing::{InvalidListing, Scorecard, Slug};
+use sealgrade_model::listing::{InvalidListing, Slug};
 
-use crate::catalog::NoPin;
+use crate::catalog::RecordError;
 
 /// Shown beside any difference in a file's bytes, which an honest copy can have too.
 pub const COPYING_HELP: &str = "if git or an editor changed line ends to CRLF, or added a byte-order mark, a final \
@@ -44,6 +44,8 @@ pub struct Fault {
 pub enum Problem {
     #[error(transparent)]
     Log(LogProblem),
+    #[error(transparent)]
+    Record(RecordError),
     #[error("the release holds more than {0} files that its log does not account for, or folders nested too deep")]
     Cluttered(u64),
     #[error(transparent)]
@@ -52,8 +54,6 @@ pub enum Problem {
     HandOver(HandOverError),
     #[error("there are more than {0} hand-overs")]
     TooManyHandOvers(usize),
-    #[error("the hand-over was signed for another history: expected it to follow {expected}, found {found}")]
-    HandOverMoved { expected: Digest, found: Digest },
     #[error("too few of your witnesses have cosigned it: expected {expected}, found {found}")]
     Quorum { expected: usize, found: usize },
     #[error("the release has no card for {0}: index.json says whether it is pending or delisted")]
@@ -80,30 +80,14 @@ pub enum Problem {
     Policy(PolicyError),
     #[error("the policy cannot score: {0}")]
     Rubric(RubricError),
-    #[error("the scan is for the scorecard {0}, which has no policy at this point of the log")]
-    NoRubric(Scorecard),
-    #[error("the scan's checks are not those of its listing's scorecards, as the policies in force name them")]
-    OtherChecks,
     #[error("the card's scan did not run every check in force; only the whole release can show why")]
     ScanOutdated,
-    #[error("the listing {0} cannot be pinned: {1}")]
-    Pin(Slug, NoPin),
     #[error("the listing is not one that can be admitted: {0}")]
     Listing(InvalidListing),
     #[error("the record names the wrong revision: expected {expected}, found {found}")]
     Revision { expected: Digest, found: Digest },
-    #[error("the listing {0} is not admitted at this point of the log")]
-    NotAdmitted(Slug),
-    #[error("the listing {0} was probed while it was paused")]
-    Paused(Slug),
-    #[error("the listing {0} is resumed, and is not paused at this point of the log")]
-    NotPaused(Slug),
     #[error("the record is another listing's: expected {expected}, found {found}")]
     OtherSlug { expected: Slug, found: Slug },
-    #[error("the probe's start is impossible: expected a time from {earliest} to {latest}, found {found}")]
-    StartTime { earliest: Time, latest: Time, found: Time },
-    #[error("the reply could not have been admitted: {0}")]
-    Reply(Box<crate::replies::Refusal>),
     #[error(transparent)]
     Unfaithful(Box<Unfaithful>),
     #[error("the body is not the one that the record names: expected {expected}, found {found}")]

@@ -6,14 +6,8 @@ use sealgrade_log::chain::Head;
 use sealgrade_log::check::files::Files;
 use sealgrade_log::check::{Lines, Seals};
 use sealgrade_log::checkpoint::Checkpoint;
-use sealgrade_log::hand_over::HandOver;
-use sealgrade_method::policy::Pinned;
-use sealgrade_method::scorecard::Rubrics;
-use sealgrade_model::listing::Slug;
 
 use super::{Audit, Options, VerifyError};
-use crate::catalog::Entry;
-use crate::replies::Company;
 
 impl Audit {
     /// Replays segments that need not end in a release. It checks no signature, and leaves the head unset.
@@ -29,30 +23,7 @@ impl Audit {
         &self.head
     }
 
-    pub fn entries(&self) -> impl Iterator<Item = (&Slug, &Entry)> {
-        self.entries.iter()
-    }
-
-    /// By domain.
-    pub fn companies(&self) -> impl Iterator<Item = (&String, &Company)> {
-        self.companies.iter()
-    }
-
-    /// The policy in force.
-    pub fn policy(&self) -> Option<&Pinned> {
-        self.policies.last()
-    }
-
-    pub fn rubrics(&self) -> &Rubrics {
-        &self.rubrics
-    }
-
-    /// Oldest first.
-    pub fn hand_overs(&self) -> &[HandOver] {
-        &self.hand_overs
-    }
-
     pub fn last_release(&self) -> Option<Digest> {
-        self.releases[0].map(|(release, _)| release)
+        self.catalog.last_release.map(|(release, _)| release)
     }
 }

@@ -78,7 +78,7 @@ impl Verified {
             origin: &self.report.origin,
             as_of: self.report.as_of,
             policy: &self.policy,
-            rubrics: &self.audit.rubrics,
+            rubrics: &self.audit.catalog.rubrics,
         }
     }
 
@@ -87,7 +87,7 @@ impl Verified {
     }
 
     pub fn entries(&self) -> impl Iterator<Item = (&Slug, &Entry)> {
-        self.audit.entries.iter()
+        self.audit.catalog.entries.iter()
     }
 
     /// The cards derived from the log, in the order of their slugs.
@@ -134,7 +134,7 @@ pub fn resume(files: &dyn Files, options: Options, state: Option<State>) -> Resu
     let inventory = inventory::take(files, checkpoint.size, &manifest)?;
     let policy = audit.conclude(options)?.clone();
     let as_of = audit.head.at().ok_or_else(|| Problem::Log(LogProblem::Missing).in_file(layout::segment(0)))?;
-    let heading = Heading { origin: &checkpoint.origin, as_of, policy: &policy, rubrics: &audit.rubrics };
+    let heading = Heading { origin: &checkpoint.origin, as_of, policy: &policy, rubrics: &audit.catalog.rubrics };
     derived::check(files, &audit, heading, &signed, &inventory)?;
     let extends = older.iter().map(|older| older.size).max();
     let report = Report::new(&audit, signed, as_of, policy.digest(), inventory).beside(resumed_at, extends);

@@ -7,9 +7,8 @@ use sealgrade_log::check::files::{self, Files};
 use sealgrade_log::{Digest, canonical};
 use sealgrade_method::asking::Answers;
 use sealgrade_method::cited::Span;
-use sealgrade_method::procedure;
 use sealgrade_method::replay::{Concluded, Marks, Position, ProbeStart, ReplayError};
-use sealgrade_method::scorecard::Rubrics;
+use sealgrade_model::edition::{Edition, UnknownEdition};
 use sealgrade_model::listing::Slug;
 use sealgrade_model::reading::MAX_OPENAPI_BODY;
 use serde::{Deserialize, Serialize};
@@ -44,18 +43,10 @@ pub(super) fn parse<'b, T: Deserialize<'b> + Serialize>(record: &Record<'b>) -> 
 }
 
 pub(super) fn read_start(record: &Record) -> Result<ProbeStart, VerifyError> {
-    #[derive(Deserialize)]
-    struct Version {
-        edition: u32,
-    }
-    let start: Result<ProbeStart, _> = parse(record);
-    let stated = || serde_json::from_slice(record.body).ok().map(|Version { edition }| edition);
-    match start.as_ref().ok().map(|start| start.edition).or_else(stated) {
-        Some(edition) if edition != procedure::EDITION => {
-            Err(VerifyError::Unsupported(format!("edition {edition} of the procedure")))
-        }
-        _ => start,
-    }
+    parse(record).map_err(|malformed| match Edition::check_known_in(record.body) {
+        Err(UnknownEdition(edition)) => VerifyError::Unsupported(format!("edition {edition} of the method")),
+        Ok(()) => malformed,
+    })
 }
 
 /// `records` run from the `probe` to its `probe_end`.
@@ -123,14 +114,6 @@ pub(super) fn check(
     let concluded =
         replayed.conclude(&listing, start, &answers, Marks { exchanges: &marks, lookups: &lookups, records });
     Ok(Checked { concluded, readings, withheld })
-}
-
-/// Checks that a scan ran exactly the checks in force for its listing. Leaving one out could hide a failure, and adding
-/// `signup` would sign up without permission.
-pub(super) fn check_plan(start: &ProbeStart, revision: &Revision, rubrics: &Rubrics) -> Result<(), Problem> {
-    let Some(plan) = &start.inputs.scan else { return Ok(()) };
-    let expected = rubrics.checks(revision.listing.scorecards()).map_err(Problem::NoRubric)?;
-    if plan.checks == expected && !expected.is_empty() { Ok(()) } else { Err(Problem::OtherChecks) }
 }
 
 fn evidence_file(body: Digest) -> String {

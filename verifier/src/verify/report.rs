@@ -73,8 +73,8 @@ impl std::ops::AddAssign for Readings {
 
 impl Report {
     pub(super) fn new(audit: &Audit, signed: Signed, as_of: Time, policy: Digest, inventory: Inventory) -> Self {
-        let cards = audit.entries.values().filter(|entry| entry.settled.is_some()).count();
-        let delisted = audit.entries.values().filter(|entry| entry.delisted.is_some()).count();
+        let cards = audit.catalog.entries.values().filter(|entry| entry.settled.is_some()).count();
+        let delisted = audit.catalog.entries.values().filter(|entry| entry.delisted.is_some()).count();
         Self {
             origin: signed.checkpoint.origin,
             as_of,
@@ -85,8 +85,8 @@ impl Report {
             counts: audit.counts,
             new_records: audit.counts.records,
             cards,
-            scans: audit.entries.values().filter(|entry| entry.scans.standing.is_some()).count(),
-            pending: audit.entries.len().saturating_sub(cards + delisted),
+            scans: audit.catalog.entries.values().filter(|entry| entry.scans.standing.is_some()).count(),
+            pending: audit.catalog.entries.len().saturating_sub(cards + delisted),
             delisted,
             extends: None,
             unchecked_files: inventory.unchecked,

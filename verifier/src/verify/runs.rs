@@ -1,34 +1,21 @@
 //! Splits records into groups: all the records of one probe, or any other single record. Each group is parsed and
 //! checked as far as is possible without the earlier records.
 
+use std::sync::Arc;
+
 use sealgrade_log::Digest;
 use sealgrade_log::check::Record;
-use sealgrade_log::hand_over::HandOver;
 use sealgrade_log::text::clip;
 use sealgrade_method::policy::{self, Pinned, Policy};
-use sealgrade_method::replay::ProbeStart;
+use sealgrade_method::replay::Concluded;
 use sealgrade_method::scorecard::{self, Rubric, RubricError, Rules};
 use serde::Deserialize;
 
 use super::Options;
 use super::fault::{Problem, VerifyError};
 use super::probes::{self, parse};
-use crate::record::{Admission, Delisting, Kind, Pausing, Pin, ReleaseSeal, Resuming};
-use crate::replies::Reply;
-
-pub(super) enum Run {
-    Policy(Box<Pinned>),
-    Scorecard(Box<Rubric>),
-    HandOver(Box<HandOver>),
-    Listing(Admission),
-    Delist(Delisting),
-    Pause(Pausing),
-    Resume(Resuming),
-    Pin(Pin),
-    Reply(Reply),
-    Release(ReleaseSeal),
-    Probe(ProbeStart),
-}
+use crate::catalog::Event;
+use crate::record::{Admission, Kind};
 
 /// Returns the complete groups, and the fault that stopped the split, if any. The records of a probe that has not ended
 /// yet are left out.
@@ -54,24 +41,25 @@ pub(super) fn split<'r, 'b>(records: &'r [Record<'b>]) -> (Vec<&'r [Record<'b>]>
     (runs, Ok(()))
 }
 
-pub(super) fn read(first: &Record, options: Options) -> Result<Run, VerifyError> {
+/// Reads a group by its first record. A probe comes back as interrupted, until the caller has replayed it.
+pub(super) fn read(first: &Record, options: Options) -> Result<Event, VerifyError> {
     Ok(match Kind::parse(first.kind) {
         Some(Kind::Policy) => {
             let policy = read_policy(first.body, options).map_err(|error| error.at(first.mark.seq))?;
-            Run::Policy(Box::new(policy))
+            Event::Policy(Arc::new(policy))
         }
         Some(Kind::Scorecard) => {
-            Run::Scorecard(Box::new(read_rubric(first.body, options).map_err(|error| error.at(first.mark.seq))?))
+            Event::Scorecard(Box::new(read_rubric(first.body, options).map_err(|error| error.at(first.mark.seq))?))
         }
-        Some(Kind::HandOver) => Run::HandOver(parse(first)?),
-        Some(Kind::Listing) => Run::Listing(read_admission(first)?),
-        Some(Kind::Delist) => Run::Delist(parse(first)?),
-        Some(Kind::Pause) => Run::Pause(parse(first)?),
-        Some(Kind::Resume) => Run::Resume(parse(first)?),
-        Some(Kind::Pin) => Run::Pin(parse(first)?),
-        Some(Kind::Reply) => Run::Reply(parse(first)?),
-        Some(Kind::Release) => Run::Release(parse(first)?),
-        _ => Run::Probe(probes::read_start(first)?),
+        Some(Kind::HandOver) => Event::HandOver(parse(first)?),
+        Some(Kind::Listing) => Event::Listing(read_admission(first)?),
+        Some(Kind::Delist) => Event::Delist(parse(first)?),
+        Some(Kind::Pause) => Event::Pause(parse(first)?),
+        Some(Kind::Resume) => Event::Resume(parse(first)?),
+        Some(Kind::Pin) => Event::Pin(parse(first)?),
+        Some(Kind::Reply) => Event::Reply(parse(first)?),
+        Some(Kind::Release) => Event::Release(parse(first)?),
+        _ => Event::Probe(Box::new(probes::read_start(first)?), Box::new(Concluded::Probe(None))),
     })
 }
 

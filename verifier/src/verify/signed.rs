@@ -9,6 +9,7 @@ use sealgrade_log::layout::CHECKPOINT;
 use sealgrade_log::note::VerifierKey;
 use sealgrade_log::text::clip;
 use sealgrade_log::{Digest, Time, canonical};
+use sealgrade_model::edition::{Edition, UnknownEdition};
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
@@ -103,8 +104,8 @@ impl Signed {
         if let Some(format) = self.preamble.format.as_ref().filter(|format| *format != release::FORMAT) {
             return Err(VerifyError::Unsupported(format!("the release format {:?}", clip(format, 80))));
         }
-        if let Some(edition) = self.preamble.edition.filter(|edition| *edition != release::EDITION) {
-            return Err(VerifyError::Unsupported(format!("edition {edition} of the grading")));
+        if let Some(Err(UnknownEdition(edition))) = self.preamble.edition.map(Edition::try_from) {
+            return Err(VerifyError::Unsupported(format!("edition {edition} of the method")));
         }
         canonical::parse(&self.manifest).map_err(|error| Problem::NotCanonical(error).in_file(layout::MANIFEST))
     }

@@ -62,7 +62,7 @@ impl State {
         }
         let audit = if first.written_by == WRITTEN_BY { read_audit(file, first.entries)? } else { None };
         let is_whole = |audit: &Audit| {
-            (audit.entries.len(), audit.head.size(), audit.tree.root())
+            (audit.catalog.entries.len(), audit.head.size(), audit.tree.root())
                 == (first.entries, checkpoint.size, checkpoint.root)
         };
         Ok(Self { audit: audit.filter(is_whole), checkpoint })
@@ -87,12 +87,12 @@ impl Verified {
             check: Digest::of(checkpoint.text().as_bytes()),
             origin: checkpoint.origin,
             written_by: WRITTEN_BY.into(),
-            entries: audit.entries.len(),
+            entries: audit.catalog.entries.len(),
         })?)?;
         let first = line(audit)?;
         file.write_all(&first)?;
         let mut check = Digest::of(first.trim_ascii());
-        for entries in audit.entries.values().collect::<Vec<_>>().chunks(AT_ONCE) {
+        for entries in audit.catalog.entries.values().collect::<Vec<_>>().chunks(AT_ONCE) {
             let lines = entries.par_iter().map(line).collect::<io::Result<Vec<_>>>()?;
             check = carry(check, &lines);
             file.write_all(&lines.concat())?;
@@ -115,7 +115,7 @@ fn read_audit(file: impl BufRead, entries: usize) -> io::Result<Option<Audit>> {
             return Ok(None);
         };
         check = carry(check, &some);
-        audit.entries.extend(entries.into_iter().map(|entry| (entry.revision.listing.slug.clone(), entry)));
+        audit.catalog.entries.extend(entries.into_iter().map(|entry| (entry.revision.listing.slug.clone(), entry)));
     }
     let stated = lines.next().transpose()?.and_then(|line| serde_json::from_slice(&line).ok());
     Ok((stated == Some(check)).then_some(audit))

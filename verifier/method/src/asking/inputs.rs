@@ -33,6 +33,9 @@ pub struct Plan {
     /// Whether there is a DNS server to ask.
     #[serde(default, skip_serializing_if = "is_default")]
     pub dns: bool,
+    /// The site's registrable domain, under which it is looked up.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub domain: Option<String>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub services: BTreeMap<Service, ServiceAddress>,
     #[serde(default, skip_serializing_if = "is_default")]

@@ -10,6 +10,7 @@ pub mod notes;
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 
+use sealgrade_model::edition::Edition;
 use sealgrade_model::exchange::{Exchange, Kind, Reply, Request, Response};
 use sealgrade_model::headers::HELD;
 use sealgrade_model::http::Method;
@@ -110,6 +111,7 @@ pub(crate) struct Answer<'a> {
 }
 
 pub(crate) struct Asker<'a> {
+    pub edition: Edition,
     pub listing: &'a Listing,
     pub inputs: &'a Inputs,
     pub clients: Vec<ClientEvent>,
@@ -178,8 +180,9 @@ impl<'a> Answer<'a> {
 }
 
 impl<'a> Asker<'a> {
-    pub fn new(listing: &'a Listing, inputs: &'a Inputs, answers: &'a Answers) -> Self {
+    pub fn new(edition: Edition, listing: &'a Listing, inputs: &'a Inputs, answers: &'a Answers) -> Self {
         Self {
+            edition,
             listing,
             inputs,
             clients: Vec::new(),

@@ -71,19 +71,6 @@ impl Standing {
     pub fn is_page(self) -> bool {
         matches!(self, Self::OnlyPages | Self::Firewalled | Self::PagesAndUnread)
     }
-
-    pub fn text(self) -> &'static str {
-        match self {
-            Self::Reachable => "it answers as an API, or OpenAPI covers it",
-            Self::ToolMissing => "the server's complete list of tools lacks the job's tool, and calling it fails",
-            Self::OperationMissing => "the OpenAPI document lacks the operation",
-            Self::OnlyPages => "the job's request gets only web pages",
-            Self::Firewalled => "the job's request gets an HTML 403, which may be a firewall's",
-            Self::PagesAndUnread => "the job's request gets a web page, and its OpenAPI document is missing or unread",
-            Self::Unread => "its OpenAPI document is missing, or the job's part of it could not be read",
-            Self::Unanswered => "the job's request gets no answer",
-        }
-    }
 }
 
 impl Findings {

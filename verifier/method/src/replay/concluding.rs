@@ -7,7 +7,7 @@ use sealgrade_model::exchange::Request;
 use sealgrade_model::listing::{Listing, Scorecard};
 use sealgrade_model::reading::Reader;
 
-use super::{Replayed, Report, summary};
+use super::{Replayed, Report};
 use crate::asking::Answers;
 use crate::cited::{Cited, Span};
 use crate::probe::findings::Findings;
@@ -15,6 +15,7 @@ use crate::procedure::Found;
 use crate::replay::ProbeStart;
 use crate::scan::{CheckResult, Checked, Source};
 use crate::scorecard::{Observed, Scanned};
+use crate::wording;
 
 /// The result of a probe or scan. It holds `None` if the probe or scan was interrupted, and then decides nothing.
 pub enum Concluded {
@@ -70,6 +71,7 @@ impl Sealed<'_> {
             Some((position, self.cite(position, asked.and_then(|asked| asked.unanswered.as_deref()))?))
         });
         Report {
+            edition: self.start.edition,
             started_at: self.start.started_at,
             network: self.start.inputs.network,
             records: self.marks.records,
@@ -94,6 +96,7 @@ impl Sealed<'_> {
             observed.entry(scorecard).or_default().insert(id.to_owned(), Observed { verdict, evidence });
         }
         Scanned {
+            edition: self.start.edition,
             at: self.start.started_at,
             network: self.start.inputs.network,
             records: self.marks.records,
@@ -127,7 +130,7 @@ impl Sealed<'_> {
     fn cite(&self, position: u8, unanswered: Option<&str>) -> Option<Cited> {
         let at = usize::from(position);
         let (exchange, mark) = (self.answers.exchanges.get(at)?, self.marks.exchanges.get(at)?);
-        let (answer, says) = summary::of(exchange, *self.readers.get(at)?, unanswered);
+        let (answer, says) = wording::summary(self.start.edition, exchange, *self.readers.get(at)?, unanswered);
         let Request { method, url, .. } = &exchange.request;
         Some(Cited {
             address: mark.address,

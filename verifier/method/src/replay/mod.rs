@@ -3,9 +3,9 @@
 //! derive a card with the same code.
 
 mod concluding;
-mod summary;
 
 use sealgrade_log::{Digest, Time, canonical};
+use sealgrade_model::edition::Edition;
 use sealgrade_model::exchange::{Exchange, Reply, Request, keeps_body};
 use sealgrade_model::guard::{Network, Refusal};
 use sealgrade_model::listing::{Listing, Slug};
@@ -23,6 +23,7 @@ use crate::probe::findings::Findings;
 use crate::procedure::{self, Found};
 
 pub struct Replayed {
+    pub edition: Edition,
     pub clients: Vec<ClientEvent>,
     /// The reader of each exchange, by position.
     pub readers: Vec<Reader>,
@@ -34,6 +35,7 @@ pub struct Replayed {
 /// A complete probe: the input to the time rules, which decide whether it settles.
 #[derive(Clone, Debug)]
 pub struct Report {
+    pub edition: Edition,
     pub started_at: Time,
     pub network: Network,
     pub records: Span,
@@ -88,7 +90,7 @@ pub fn replay(listing: &Listing, start: &ProbeStart, answers: &Answers) -> Resul
     if answers.exchanges.len() > MAX_REQUESTS {
         return Err(wrong(Position::Exchange(MAX_REQUESTS), Unfaithful::TooMany));
     }
-    let progress = procedure::run(listing, &start.inputs, answers);
+    let progress = procedure::run(start.edition, listing, &start.inputs, answers);
     if let Some(Mismatch::Request { exchange, expected }) = &progress.mismatch {
         let (expected, found) = differing(expected, &answers.exchanges[*exchange].request);
         return Err(wrong(Position::Exchange(*exchange), Unfaithful::Altered { expected, found }));
@@ -110,7 +112,7 @@ pub fn replay(listing: &Listing, start: &ProbeStart, answers: &Answers) -> Resul
     if let Some(Mismatch::Lookup { lookup }) = progress.mismatch {
         return Err(wrong(Position::Lookup(lookup), Unfaithful::AddedLookup));
     }
-    Ok(Replayed { clients: progress.clients, readers, missing, found: progress.found })
+    Ok(Replayed { edition: start.edition, clients: progress.clients, readers, missing, found: progress.found })
 }
 
 impl Replayed {
@@ -213,7 +215,7 @@ pub fn json(value: &impl Serialize) -> String {
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct ProbeStart {
-    pub edition: u32,
+    pub edition: Edition,
     pub inputs: Inputs,
     pub revision: Digest,
     pub slug: Slug,

@@ -6,6 +6,7 @@ use std::borrow::Cow;
 use std::collections::HashMap;
 
 use sealgrade_log::text::clip;
+use sealgrade_model::edition::Edition;
 use sealgrade_model::exchange::{Kind, Response};
 use sealgrade_model::http::Cause;
 use sealgrade_model::listing::Listing;
@@ -71,6 +72,10 @@ pub(super) struct Seen<'a> {
 }
 
 impl<'v, 'a> Visit<'v, 'a> {
+    pub fn edition(&self) -> Edition {
+        self.asker.edition
+    }
+
     /// Starts a visit by fetching the home page, whose redirects determine the root for all other requests.
     pub fn open(asker: &'v mut Asker<'a>, plan: &'a Plan) -> Asking<Self> {
         let (listing, inputs) = (asker.listing, asker.inputs);

@@ -8,6 +8,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use sealgrade_log::{Digest, Time};
+use sealgrade_model::edition::Edition;
 use sealgrade_model::guard::Network;
 use sealgrade_model::listing::Scorecard;
 use serde::{Deserialize, Serialize};
@@ -24,6 +25,8 @@ pub struct Rubrics(BTreeMap<Scorecard, Arc<Rubric>>);
 /// A complete scan: its verdicts, kept so that any rubric can score them again.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Scanned {
+    #[serde(default)]
+    pub edition: Edition,
     pub at: Time,
     pub network: Network,
     pub records: Span,
@@ -82,7 +85,7 @@ impl Scanned {
     }
 
     pub fn score<'a>(&'a self, scorecard: Scorecard, rubrics: &'a Rubrics) -> Option<Score<'a>> {
-        Some(score::of(rubrics.get(scorecard)?, self.observed.get(&scorecard)?))
+        Some(score::of(self.edition, rubrics.get(scorecard)?, self.observed.get(&scorecard)?))
     }
 
     pub fn scores<'a>(&'a self, rubrics: &'a Rubrics) -> BTreeMap<Scorecard, Score<'a>> {

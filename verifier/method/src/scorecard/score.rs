@@ -7,11 +7,13 @@ use std::collections::BTreeMap;
 use num_rational::BigRational as Exact;
 use schemars::JsonSchema;
 use sealgrade_log::Digest;
+use sealgrade_model::edition::Edition;
 use serde::Serialize;
 
 use super::Observed;
 use super::rubric::{Group, Rubric, Unmeasured};
 use crate::scan::{self, CheckResult, Credit, Part};
+use crate::wording;
 
 /// How many mends `after_mends` counts.
 const FIRST_MENDS: usize = 3;
@@ -74,7 +76,7 @@ pub struct Mend<'a> {
     pub text: &'a str,
 }
 
-pub fn of<'a>(rubric: &'a Rubric, observed: &'a BTreeMap<String, Observed>) -> Score<'a> {
+pub fn of<'a>(edition: Edition, rubric: &'a Rubric, observed: &'a BTreeMap<String, Observed>) -> Score<'a> {
     let checks: Vec<_> = rubric.checks().map(|(group, check)| CheckView::new(group, check, observed)).collect();
     let sheet = Sheet::new(rubric, &checks);
     let measured = checks.iter().filter(|one| one.result.is_measured()).map(|one| u32::from(one.weight)).sum();
@@ -96,7 +98,10 @@ pub fn of<'a>(rubric: &'a Rubric, observed: &'a BTreeMap<String, Observed>) -> S
         blocker: one.is_failed_blocker(),
         gain: round(gain),
         id: one.id,
-        text: one.mend.or(scan::check(rubric.scorecard, one.id).map(|check| check.mend)).unwrap_or_default(),
+        text: one
+            .mend
+            .or(scan::check(rubric.scorecard, one.id).map(|check| wording::mend(edition, check)))
+            .unwrap_or_default(),
     });
     Score {
         after_mends: is_shown.then(|| capped(&mended, blockers.saturating_sub(FIRST_MENDS))),

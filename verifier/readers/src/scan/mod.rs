@@ -32,8 +32,9 @@ pub(super) fn read(reader: ScanReader, text: &str, listing: &Listing, received: 
             content.file = file::read(text, format, json.as_ref(), received).map(Box::new);
         }
         ScanReader::PlainRoot => {}
-        ScanReader::Service(service) => {
-            content.service = service::read(service, text, json.as_ref(), listing, received)
+        ScanReader::Service { service, domain_labels } => {
+            let owner = service::Owner::of(received.edition, listing, domain_labels);
+            content.service = owner.and_then(|owner| service::read(service, text, json.as_ref(), owner, received))
         }
         ScanReader::Flow(step) => content.flow = flow::read(step, text, format, json.as_ref(), received).map(Box::new),
     }

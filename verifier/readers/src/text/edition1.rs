@@ -9,17 +9,15 @@ use encoding_rs::{CoderResult, Encoding, UTF_8, UTF_16BE, UTF_16LE};
 const SNIFFED_BYTES: usize = 512;
 
 const DECODED_PIECE: usize = 16 << 10;
+/// A body that is not UTF-8 is read from a copy, which must fit in memory beside it.
+pub(super) const MAX_DECODED_COPY: usize = 64 << 20;
 
-/// Decodes a response body. Evidence in the bytes overrides the declared charset, which is often just a web server's
-/// default.
-pub fn decode_body<'a>(bytes: &'a [u8], content_type: Option<&str>) -> Cow<'a, str> {
-    let (encoding, bytes) = body_encoding(bytes, content_type);
-    encoding.decode_without_bom_handling(bytes).0
-}
-
-/// Like [`decode_body`], but `None` if that would allocate more than `max_copy` bytes. Decoding can triple a body's
-/// size.
-pub fn decode_body_within<'a>(bytes: &'a [u8], content_type: Option<&str>, max_copy: usize) -> Option<Cow<'a, str>> {
+/// `None` if decoding needs a copy of more than `max_copy` bytes.
+pub(super) fn decode_body_within<'a>(
+    bytes: &'a [u8],
+    content_type: Option<&str>,
+    max_copy: usize,
+) -> Option<Cow<'a, str>> {
     let (encoding, bytes) = body_encoding(bytes, content_type);
     if encoding == UTF_8
         && let Ok(text) = str::from_utf8(bytes)
@@ -113,10 +111,9 @@ mod tests {
             (b"a stray\0 zero", None, "a stray\0 zero"),
         ];
         for &(bytes, label, want) in cases {
-            assert_eq!(decode_body(bytes, label), want, "{bytes:?} as {label:?}");
             assert_eq!(decode_body_within(bytes, label, 99).as_deref(), Some(want), "{bytes:?} as {label:?}");
         }
-        assert!(matches!(decode_body("café".as_bytes(), latin), Cow::Borrowed(_)));
+        assert!(matches!(decode_body_within("café".as_bytes(), latin, 0), Some(Cow::Borrowed(_))));
     }
 
     #[test]

@@ -21,7 +21,11 @@ pub enum ScanReader {
     ForSignup,
     /// The site's `http://` root, of which only the status and the redirect count.
     PlainRoot,
-    Service(Service),
+    Service {
+        service: Service,
+        /// Of the site's registrable domain, which is what the service was asked about.
+        domain_labels: u8,
+    },
     /// A step of a sign-up.
     Flow(flow::Step),
 }
@@ -48,6 +52,6 @@ impl ScanReader {
     }
 
     pub fn asks_the_site(self) -> bool {
-        !matches!(self, Self::Service(_))
+        !matches!(self, Self::Service { .. })
     }
 }

@@ -5,9 +5,8 @@ use std::io::Read;
 use flate2::read::GzDecoder;
 use quick_xml::events::Event;
 use sealgrade_log::text::clip;
+use sealgrade_model::edition::Edition;
 use sealgrade_model::reading::scan::file::Xml;
-
-use crate::text::edition1::decode_body;
 
 pub(super) const GZIP: &[u8] = &[0x1f, 0x8b];
 /// The root element must begin within this many bytes.
@@ -32,10 +31,10 @@ pub(super) fn read(text: &str) -> Option<Xml> {
 }
 
 /// A `sitemap.xml.gz`, of which only the start is unpacked.
-pub(super) fn read_packed(body: &[u8]) -> Option<Xml> {
+pub(super) fn read_packed(edition: Edition, body: &[u8]) -> Option<Xml> {
     let mut start = Vec::new();
     GzDecoder::new(body).take(MAX_START as u64).read_to_end(&mut start).ok()?;
-    read(&decode_body(&start, None))
+    read(&crate::text::decode(edition, &start, None)?)
 }
 
 #[cfg(test)]
@@ -60,7 +59,7 @@ mod tests {
         for (text, kind) in cases {
             let mut packed = Vec::new();
             GzEncoder::new(text.as_bytes(), Compression::fast()).read_to_end(&mut packed).unwrap();
-            assert_eq!((read(text), read_packed(&packed)), (kind, kind), "{text}");
+            assert_eq!((read(text), read_packed(Edition::CURRENT, &packed)), (kind, kind), "{text}");
         }
     }
 }

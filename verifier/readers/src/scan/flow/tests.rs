@@ -1,4 +1,5 @@
 use proptest::prelude::*;
+use sealgrade_model::edition::Edition;
 use sealgrade_model::headers::Headers;
 use sealgrade_model::reading::Reader;
 use sealgrade_model::reading::scan::ScanReader;
@@ -16,7 +17,14 @@ fn flow(step: Step, body: &str) -> Flow {
         "https://acme.example/start".parse().unwrap(),
         Headers::allowed(&[("content-type".into(), "text/html".into())]),
     );
-    let received = Received { url: &url, status: 200, headers: &headers, body: body.as_bytes(), cut: false };
+    let received = Received {
+        edition: Edition::CURRENT,
+        url: &url,
+        status: 200,
+        headers: &headers,
+        body: body.as_bytes(),
+        cut: false,
+    };
     crate::read(Reader::Scan(ScanReader::Flow(step)), &crate::sample_listing(), &received)
         .scan
         .expect("a reading that fits")

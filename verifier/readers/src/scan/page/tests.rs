@@ -1,5 +1,6 @@
 use proptest::prelude::*;
 use sealgrade_log::canonical;
+use sealgrade_model::edition::Edition;
 use sealgrade_model::headers::{Header, Headers};
 
 use super::*;
@@ -7,7 +8,17 @@ use super::*;
 fn answered(status: u16, server: &str, html: &str) -> Page {
     let (url, headers) =
         ("https://acme.example/en/home".parse().unwrap(), Headers([(Header::Server, server.into())].into()));
-    read(html, &Received { url: &url, status, headers: &headers, body: html.as_bytes(), cut: false })
+    read(
+        html,
+        &Received {
+            edition: Edition::CURRENT,
+            url: &url,
+            status,
+            headers: &headers,
+            body: html.as_bytes(),
+            cut: false,
+        },
+    )
 }
 
 fn page(html: &str) -> Page {

@@ -3,6 +3,7 @@
 
 mod crawl;
 mod directories;
+mod edition1;
 mod github;
 mod news;
 mod owner;
@@ -10,22 +11,23 @@ mod packages;
 mod wikipedia;
 
 use sealgrade_model::json::Json;
-use sealgrade_model::listing::Listing;
 use sealgrade_model::reading::is_success;
 use sealgrade_model::reading::scan::service::{Found, Service};
 use url::form_urlencoded;
 
-use self::owner::Owner;
+pub(super) use self::owner::Owner;
 use crate::{Received, short};
 
 pub(super) fn read(
     service: Service,
     text: &str,
     json: Option<&Json>,
-    listing: &Listing,
+    owner: Owner,
     received: &Received,
 ) -> Option<Found> {
-    let owner = Owner::of(listing).filter(|_| !received.cut)?;
+    if received.cut {
+        return None;
+    }
     match service {
         Service::CommonCrawl => crawl::read(text, json, &owner, received),
         // A 404 means that there is no such package, unless it is HTML, which did not come from the registry.

@@ -1,18 +1,24 @@
 //! Identifies a site's owner: the domain and name to look up, and how to distinguish the owner from
 //! others of that name.
 
+use sealgrade_model::edition::{Change, Edition};
 use sealgrade_model::listing::Listing;
 use sealgrade_model::reading::scan::service::Tie;
 use sealgrade_model::site_name::{SiteName, first_label, host_of};
 use url::Url;
 
+use super::edition1;
+
 /// Hosts on which the first segment of a path is an account name.
 const CODE_HOSTS: [&str; 4] = ["github.com", "gitlab.com", "bitbucket.org", "codeberg.org"];
+/// Hosts that give each account a subdomain, one a line.
+const SHARED_HOSTS: &str = include_str!("shared_hosts.txt");
 /// Prefixes and suffixes that companies add when their name is already taken.
 const PREFIXES: [&str; 6] = ["", "get", "try", "use", "with", "team"];
 const SUFFIXES: [&str; 13] = ["", "hq", "inc", "labs", "ai", "io", "dev", "app", "org", "oss", "api", "sdk", "team"];
 
-pub(super) struct Owner<'a> {
+pub(in crate::scan) struct Owner<'a> {
+    edition: Edition,
     pub site: SiteName<'a>,
     /// The listing's own domains.
     listed: &'a [String],
@@ -28,8 +34,8 @@ pub(super) struct Signs<'j> {
 }
 
 impl<'a> Owner<'a> {
-    pub(super) fn of(listing: &'a Listing) -> Option<Self> {
-        Some(Self { site: SiteName::of(listing)?, listed: &listing.domains })
+    pub fn of(edition: Edition, listing: &'a Listing, domain_labels: u8) -> Option<Self> {
+        Some(Self { edition, site: SiteName::of(listing, domain_labels)?, listed: &listing.domains })
     }
 
     pub(super) fn has_host(&self, host: &str) -> bool {
@@ -63,7 +69,7 @@ impl<'a> Owner<'a> {
 
     pub(super) fn tie(&self, signs: &Signs) -> Tie {
         let urls: Vec<Url> = signs.links.iter().filter_map(|link| parsed(link)).collect();
-        let mut accounts = urls.iter().filter_map(account_in).chain(signs.account);
+        let mut accounts = urls.iter().filter_map(|url| self.account_in(url)).chain(signs.account);
         if urls.iter().any(|url| self.has_url(url)) || signs.texts.iter().any(|text| self.is_named_in(text)) {
             Tie::Domain
         } else if urls.iter().any(|url| self.is_namesake(url)) {
@@ -77,10 +83,25 @@ impl<'a> Owner<'a> {
         }
     }
 
-    /// Whether `url` has the same name under another public suffix. Its owner may well have an account
-    /// of that name too.
+    /// Whether the URL is on a domain of the same name under another suffix, which may also have an account of that name.
     fn is_namesake(&self, url: &Url) -> bool {
-        account_in(url).is_none() && host_of(url).and_then(psl::domain_str).map(first_label) == Some(self.site.name)
+        let Some(host) = host_of(url).filter(|_| self.account_in(url).is_none()) else { return false };
+        match self.edition.has(Change::SealedDomain) {
+            true => host.rsplit('.').skip(1).take(2).any(|label| label == self.site.name),
+            false => edition1::registrable_domain(host).map(first_label) == Some(self.site.name),
+        }
+    }
+
+    /// The account on a code host, or on a host that gives each account a subdomain.
+    fn account_in<'u>(&self, url: &'u Url) -> Option<&'u str> {
+        let host = host_of(url)?;
+        if CODE_HOSTS.contains(&host) {
+            url.path_segments()?.next()
+        } else if self.edition.has(Change::SealedDomain) {
+            SHARED_HOSTS.lines().find_map(|shared| host.strip_suffix(shared)?.strip_suffix('.')?.rsplit('.').next())
+        } else {
+            edition1::registrable_domain(host).filter(|_| edition1::is_on_a_shared_host(host)).map(first_label)
+        }
     }
 
     fn domains(&self) -> impl Iterator<Item = &str> {
@@ -101,16 +122,6 @@ pub(super) fn parsed(link: &str) -> Option<Url> {
         _ => link.trim_start_matches('/').to_owned(),
     };
     Url::parse(&format!("https://{rest}")).ok().filter(|url| url.domain().is_some_and(|host| host.contains('.')))
-}
-
-/// The account on a code host, or on a host that gives each account a subdomain.
-fn account_in(url: &Url) -> Option<&str> {
-    let host = host_of(url)?;
-    if CODE_HOSTS.contains(&host) {
-        return url.path_segments()?.next();
-    }
-    let is_shared = psl::suffix(host.as_bytes())?.typ() == Some(psl::Type::Private);
-    psl::domain_str(host).filter(|_| is_shared).map(first_label)
 }
 
 #[cfg(test)]
@@ -136,7 +147,11 @@ mod tests {
             ("http://[::1]", None),
         ];
         for (site, want) in cases {
-            assert_eq!(Owner::of(&listing(site)).map(|owner| (owner.site.name, owner.site.domain)), want, "{site}");
+            assert_eq!(
+                SiteName::by_suffix_list(&listing(site)).map(|owner| (owner.name, owner.domain)),
+                want,
+                "{site}"
+            );
         }
     }
 
@@ -152,7 +167,7 @@ mod tests {
         ];
         let listing = listing("https://acme.com");
         for (text, names) in cases {
-            assert_eq!(Owner::of(&listing).unwrap().is_named_in(text), names, "{text}");
+            assert_eq!(Owner::of(Edition::CURRENT, &listing, 2).unwrap().is_named_in(text), names, "{text}");
         }
     }
 
@@ -175,7 +190,9 @@ mod tests {
         let listing = listing("https://acme.com");
         for (links, tie) in cases {
             let signs = Signs { links: links.to_vec(), ..Signs::default() };
-            assert_eq!(Owner::of(&listing).unwrap().tie(&signs), *tie, "{links:?}");
+            for edition in [Edition::One, Edition::Two] {
+                assert_eq!(Owner::of(edition, &listing, 2).unwrap().tie(&signs), *tie, "{links:?}");
+            }
         }
     }
 }

@@ -1,6 +1,7 @@
 //! Queries a third-party service, page by page. A match on any page counts, but the absence of one is known only after
 //! every page has been read.
 
+use sealgrade_model::edition::Change;
 use sealgrade_model::headers::HELD;
 use sealgrade_model::reading::scan::ScanReader;
 use sealgrade_model::reading::scan::service::{Entry, Found, Service, Tie};
@@ -31,7 +32,11 @@ pub(super) struct Tally {
 }
 
 pub(super) fn owner<'a>(visit: &Visit<'_, 'a>) -> Checking<SiteName<'a>> {
-    SiteName::of(visit.listing).ok_or_else(|| unmeasured("the site has no domain to look up"))
+    let site = match visit.edition().has(Change::SealedDomain) {
+        true => visit.plan.domain.as_ref().and_then(|domain| SiteName::with_domain(visit.listing, domain)),
+        false => SiteName::by_suffix_list(visit.listing),
+    };
+    site.ok_or_else(|| unmeasured("the site has no domain to look up"))
 }
 
 impl Question<'_> {
@@ -56,7 +61,8 @@ impl Question<'_> {
     pub fn page<'a>(&self, visit: &mut Visit<'_, 'a>, number: u32, next: Option<&str>) -> Checking<&'a Found> {
         let service = self.service;
         let place = format!("lookup/{}/{number}", self.place);
-        let attempt = visit.send(place, self.draft(visit, next)?, ScanReader::Service(service))?;
+        let reader = ScanReader::Service { service, domain_labels: owner(visit)?.domain_labels() };
+        let attempt = visit.send(place, self.draft(visit, next)?, reader)?;
         if let Some(why) = &attempt.unanswered {
             return Err(unmeasured(format!("{service} gave no answer: {why}")));
         }

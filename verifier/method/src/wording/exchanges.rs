@@ -1,5 +1,6 @@
 //! Summarizes an exchange in a few words for a card. The summary never quotes the vendor's text.
 
+use sealgrade_model::edition::Edition;
 use sealgrade_model::exchange::{Exchange, Kind, Reply, Response};
 use sealgrade_model::offer::Protocol;
 use sealgrade_model::reading::format::Format;
@@ -8,7 +9,7 @@ use sealgrade_model::reading::oauth::Authorization;
 use sealgrade_model::reading::{Reader, is_success};
 
 /// `unanswered` is set if the procedure treated the exchange as unanswered, and gives the reason.
-pub fn of(exchange: &Exchange, reader: Reader, unanswered: Option<&str>) -> (Kind, String) {
+pub fn summary(edition: Edition, exchange: &Exchange, reader: Reader, unanswered: Option<&str>) -> (Kind, String) {
     match (&exchange.result, unanswered) {
         (_, Some(why)) => (Kind::Unanswered, why.to_owned()),
         (Reply::None(failure), None) => (Kind::Unanswered, failure.detail.clone()),
@@ -21,7 +22,9 @@ pub fn of(exchange: &Exchange, reader: Reader, unanswered: Option<&str>) -> (Kin
                 (Some(_), _) if (300..400).contains(&response.status) => Kind::Error,
                 _ => response.kind(reader),
             };
-            (kind, words(response, reader, kind).to_owned())
+            match edition {
+                Edition::One | Edition::Two => (kind, words(response, reader, kind).to_owned()),
+            }
         }
     }
 }

@@ -1,0 +1,240 @@
+//! One listing's state: its revision, its card, its scans and what its vendor has said.
+
+use schemars::JsonSchema;
+use sealgrade_log::Time;
+use sealgrade_log::chain::Mark;
+use sealgrade_method::cited::Span;
+use sealgrade_method::policy::{Letter, Pinned};
+use sealgrade_method::replay::{Concluded, Report};
+use serde::{Deserialize, Serialize};
+
+use super::watch::{Watch, Weighed};
+use super::{Scans, Settled};
+use crate::claim::Claim;
+use crate::record::{Admission, Revision};
+use crate::replies::{Replies, Subject};
+
+/// How many changes of letter a card remembers.
+pub const MAX_HISTORY: usize = 100;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Entry {
+    pub revision: Revision,
+    /// The reason, while it is delisted.
+    pub delisted: Option<String>,
+    /// While this is set, the listing must not be probed.
+    pub paused: Option<Paused>,
+    /// The latest settled probe, which the card is based on.
+    pub settled: Option<Settled>,
+    /// The older revision that the card is based on, if the listing has been admitted again since.
+    pub superseded: Option<Revision>,
+    /// The latest complete probe of this revision.
+    pub latest: Option<Attempt>,
+    /// Oldest first.
+    pub history: Vec<Change>,
+    pub interrupted: u32,
+    /// When the listing's last record was sealed. A later probe cannot have started before this time.
+    pub touched_at: Time,
+    #[serde(default)]
+    pub scans: Scans,
+    pub(super) watch: Watch,
+    #[serde(default, skip_serializing_if = "sealgrade_log::is_default")]
+    pub replies: Replies,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Attempt {
+    pub at: Time,
+    /// Why it did not settle.
+    pub unsettled: Option<String>,
+    /// How many consecutive probes have not settled.
+    pub(super) misses: u32,
+    pub(super) on_silence: bool,
+    /// The time from which a probe with the same answers would settle.
+    pub(super) settles_at: Option<Time>,
+    pub(super) retry_after: u64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Change {
+    pub at: Time,
+    pub cause: Cause,
+    pub letter: Letter,
+}
+
+/// The operator has stopped the requests.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Paused {
+    pub at: Time,
+    pub reason: String,
+}
+
+/// Why a letter is not the one before.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Cause {
+    /// There was none before.
+    First,
+    Vendor,
+    Listing,
+    Policy,
+    /// The probe was the first to settle under a new edition of the method.
+    Method,
+}
+
+impl Entry {
+    /// Admits a revision. The time rules compare only probes since the same admission, so their state is reset.
+    pub fn admit(before: Option<Self>, admission: Admission, admitted: Mark) -> Self {
+        let revision = Revision::new(admission, admitted);
+        let mut entry = Self {
+            revision,
+            delisted: None,
+            paused: None,
+            settled: None,
+            superseded: None,
+            latest: None,
+            history: Vec::new(),
+            interrupted: 0,
+            touched_at: admitted.at,
+            scans: Scans::default(),
+            watch: Watch::default(),
+            replies: Replies::default(),
+        };
+        if let Some(before) = before {
+            entry.replies = before.replies.into_next_revision();
+            entry.superseded = before.settled.is_some().then(|| before.superseded.unwrap_or(before.revision));
+            (entry.settled, entry.history, entry.interrupted) = (before.settled, before.history, before.interrupted);
+            (entry.paused, entry.scans.pinned_until) = (before.paused, before.scans.pinned_until);
+        }
+        entry
+    }
+
+    pub fn delist(&mut self, reason: String, at: Time) {
+        (self.delisted, self.settled, self.superseded, self.touched_at) = (Some(reason), None, None, at);
+        (self.paused, self.scans) = (None, Scans::default());
+    }
+
+    /// A pause lasts through new revisions, until the listing is resumed or delisted.
+    pub fn pause(&mut self, reason: String, at: Time) {
+        (self.paused, self.touched_at) = (Some(Paused { at, reason }), at);
+    }
+
+    pub fn resume(&mut self, at: Time) {
+        (self.paused, self.touched_at) = (None, at);
+    }
+
+    /// Applies the result of a probe or a scan of the current revision. `at` is when it was sealed.
+    pub fn take_in(&mut self, concluded: Concluded, policy: &Pinned, at: Time) {
+        match concluded {
+            Concluded::Probe(report) => self.probed(report, policy, at),
+            Concluded::Scan(scanned) => self.scanned(scanned, &policy.times, at),
+        }
+    }
+
+    /// An interrupted probe has no report.
+    pub fn probed(&mut self, report: Option<Report>, policy: &Pinned, at: Time) {
+        self.touched_at = at;
+        let Some(report) = report else {
+            self.interrupted = self.interrupted.saturating_add(1);
+            return;
+        };
+        if self.delisted.is_some() {
+            return;
+        }
+        let retry_after = from_the_start(report.retry_after, report.started_at, at);
+        let at = report.started_at;
+        let mut attempt = Attempt { at, unsettled: None, misses: 0, on_silence: false, settles_at: None, retry_after };
+        match self.watch.weigh(report, &policy.times) {
+            Weighed::Settled { settled, on_silence } => {
+                let cause = match (self.superseded.take(), &self.settled) {
+                    (Some(_), _) | (_, None) => Cause::Listing,
+                    (None, Some(before)) if before.edition != settled.edition => Cause::Method,
+                    (None, Some(_)) => Cause::Vendor,
+                };
+                (self.settled, attempt.on_silence) = (Some(settled), on_silence);
+                self.note_letter(policy, at, cause);
+            }
+            Weighed::Unsettled { reason, settles_at } => {
+                attempt.misses = self.latest.as_ref().map_or(0, |before| before.misses).saturating_add(1);
+                (attempt.unsettled, attempt.settles_at) = (Some(reason), settles_at);
+            }
+        }
+        self.latest = Some(attempt);
+    }
+
+    /// A new policy regrades the settled facts. Its times apply to the probes that follow it.
+    pub fn regrade(&mut self, policy: &Pinned, at: Time) {
+        self.note_letter(policy, at, Cause::Policy);
+    }
+
+    /// The parts of this entry that a reply may access. `None` while the listing is delisted.
+    pub fn subject(&mut self) -> Option<Subject<'_>> {
+        let subject =
+            Subject { revision: &self.revision, has_card: self.settled.is_some(), replies: &mut self.replies };
+        self.delisted.is_none().then_some(subject)
+    }
+
+    /// Records the domain's current claim. Call it after an admission, for each of the listing's domains.
+    pub fn see_claim(&mut self, domain: &str, claim: Option<&Claim>) {
+        self.replies.see_claim(domain, claim);
+    }
+
+    /// Names the vendor's replies (an attestation, a verified run) that a new revision would discard.
+    pub fn lost_with_revision(&self, now: Time) -> Vec<&'static str> {
+        self.replies.of_this_revision(now).collect()
+    }
+
+    /// The letter of its card, if it has one.
+    pub fn letter(&self) -> Option<Letter> {
+        self.settled.as_ref().and(self.history.last()).map(|change| change.letter)
+    }
+
+    /// The records of the probe behind the current card, and of the scan behind the current scorecards.
+    pub fn standing_records(&self) -> impl Iterator<Item = Span> {
+        self.settled.iter().map(|settled| settled.records).chain(self.scans.standing.iter().map(|scan| scan.records))
+    }
+
+    /// The revision that the card is based on.
+    pub fn graded(&self) -> &Revision {
+        self.superseded.as_ref().unwrap_or(&self.revision)
+    }
+
+    /// Why the listing has no card, or why its card does not come from the latest probe.
+    pub fn waiting_for(&self) -> Option<&str> {
+        let unprobed = if self.paused.is_some() { "paused, and not probed yet" } else { "not probed yet" };
+        self.latest.as_ref().map_or(Some(unprobed), |latest| latest.unsettled.as_deref())
+    }
+
+    /// "pending: ..." or "delisted: ...", where it has no card.
+    pub fn why_no_card(&self) -> Option<String> {
+        match (&self.settled, &self.delisted) {
+            (Some(_), _) => None,
+            (None, Some(reason)) => Some(format!("delisted: {reason}")),
+            (None, None) => Some(format!("pending: {}", self.waiting_for().unwrap_or_default())),
+        }
+    }
+
+    /// Prepares to evaluate one probe without the earlier ones. It trusts the card about when each place stopped
+    /// answering, and assumes that web pages were seen from the start. Neither time can be earlier than the admission.
+    pub fn assume<'s>(&mut self, report: &Report, silent: impl Iterator<Item = (&'s str, Time)>) {
+        self.watch.assume(report, silent, self.revision.admitted.at);
+    }
+
+    fn note_letter(&mut self, policy: &Pinned, at: Time, cause: Cause) {
+        let Some(letter) = self.settled.as_ref().map(|settled| settled.best(policy).1.letter) else { return };
+        match self.history.last() {
+            Some(last) if last.letter == letter => {}
+            last => self.history.push(Change { at, cause: last.map_or(Cause::First, |_| cause), letter }),
+        }
+        if self.history.len() > MAX_HISTORY {
+            self.history.remove(0);
+        }
+    }
+}
+
+/// Converts a server's requested wait to one that counts from the probe's start. The wait began at the server's answer,
+/// which may have come as late as the moment the probe was sealed.
+pub(super) fn from_the_start(retry_after: u64, started_at: Time, sealed_at: Time) -> u64 {
+    let took = u64::try_from(sealed_at.seconds_since(started_at)).unwrap_or(0);
+    if retry_after > 0 { retry_after.saturating_add(took) } else { 0 }
+}

@@ -1,0 +1,220 @@
+//! The fold over the log: what each record does to the catalog, and when a record is not allowed.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use sealgrade_log::chain::Mark;
+use sealgrade_log::hand_over::HandOver;
+use sealgrade_log::{Digest, Time};
+use sealgrade_method::policy::Pinned;
+use sealgrade_method::replay::{Concluded, ProbeStart};
+use sealgrade_method::scorecard::{Rubric, Rubrics};
+use sealgrade_model::edition::Edition;
+use sealgrade_model::listing::{Scorecard, Slug};
+use serde::{Deserialize, Serialize};
+
+use super::{Entry, NoPin};
+use crate::record::{Admission, Delisting, Pausing, Pin, ReleaseSeal, Resuming};
+use crate::replies::{Company, Occasion, Reply};
+use crate::vendor_run::Bundle;
+
+/// An audit holds every entry and company. A store loads only those that the next record [touches](Event::touches).
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Catalog {
+    pub policy: Option<Arc<Pinned>>,
+    pub rubrics: Rubrics,
+    /// The highest of any probe, scan or vendor run so far.
+    pub edition: Edition,
+    /// Oldest first.
+    pub hand_overs: Vec<HandOver>,
+    /// The last release, and when it was sealed.
+    pub last_release: Option<(Digest, Time)>,
+    /// By domain.
+    pub companies: BTreeMap<String, Company>,
+    /// In a state file, each has a line of its own.
+    #[serde(skip)]
+    pub entries: BTreeMap<Slug, Entry>,
+}
+
+/// One record, or all of a probe's.
+pub enum Event {
+    Policy(Arc<Pinned>),
+    Scorecard(Box<Rubric>),
+    HandOver(Box<HandOver>),
+    Listing(Admission),
+    Delist(Delisting),
+    Pause(Pausing),
+    Resume(Resuming),
+    Pin(Pin),
+    Reply(Box<Reply>),
+    Release(ReleaseSeal),
+    /// With what its replay came to.
+    Probe(Box<ProbeStart>, Box<Concluded>),
+}
+
+/// Where an event lies in the log.
+#[derive(Clone, Copy)]
+pub struct Place<'p> {
+    pub origin: &'p str,
+    /// The address of the record before it.
+    pub after: Option<Digest>,
+    pub first: Mark,
+    /// When its last record was sealed.
+    pub ended_at: Time,
+}
+
+/// The entries that an event may read or change.
+pub enum Touched<'e> {
+    Nothing,
+    Listing(&'e Slug),
+    ListingsOf(&'e str),
+    All,
+}
+
+/// Why a record cannot come at this point of the log.
+#[derive(Debug, thiserror::Error)]
+pub enum RecordError {
+    #[error("the record is out of place: a log begins with a policy")]
+    NoPolicy,
+    #[error("the edition of the method may never fall: expected {expected} or later, found {found}")]
+    EditionFalls { expected: Edition, found: Edition },
+    #[error("the hand-over was signed for another history: expected it to follow {expected}, found {found}")]
+    HandOverMoved { expected: Digest, found: Digest },
+    #[error("the listing {0} is not admitted at this point of the log")]
+    NotAdmitted(Slug),
+    #[error("the listing {0} was probed while it was paused")]
+    Paused(Slug),
+    #[error("the listing {0} is resumed, and is not paused at this point of the log")]
+    NotPaused(Slug),
+    #[error("the listing {0} cannot be pinned: {1}")]
+    Pin(Slug, NoPin),
+    #[error("the reply could not have been admitted: {0}")]
+    Reply(Box<crate::replies::Refusal>),
+    #[error("the probe's start is impossible: expected a time from {earliest} to {latest}, found {found}")]
+    StartTime { earliest: Time, latest: Time, found: Time },
+    #[error("the scan is for the scorecard {0}, which has no policy at this point of the log")]
+    NoRubric(Scorecard),
+    #[error("the scan's checks are not those of its listing's scorecards, as the policies in force name them")]
+    OtherChecks,
+}
+
+impl Event {
+    /// The entries that it touches, and the domains of the companies that it does.
+    pub fn touches(&self) -> (Touched<'_>, Vec<&str>) {
+        match self {
+            Self::Policy(_) | Self::Scorecard(_) => (Touched::All, Vec::new()),
+            Self::HandOver(_) | Self::Release(_) => (Touched::Nothing, Vec::new()),
+            Self::Listing(Admission { listing, .. }) => {
+                (Touched::Listing(&listing.slug), listing.domains.iter().map(String::as_str).collect())
+            }
+            Self::Delist(Delisting { slug, .. })
+            | Self::Pause(Pausing { slug, .. })
+            | Self::Resume(Resuming { slug })
+            | Self::Pin(Pin { slug }) => (Touched::Listing(slug), Vec::new()),
+            Self::Reply(reply) => {
+                let of_domain = || reply.domain().map_or(Touched::Nothing, Touched::ListingsOf);
+                (reply.slug().map_or_else(of_domain, Touched::Listing), reply.domain().into_iter().collect())
+            }
+            Self::Probe(start, _) => (Touched::Listing(&start.slug), Vec::new()),
+        }
+    }
+}
+
+impl Catalog {
+    /// After an error the catalog may be half changed, and must be dropped.
+    pub fn apply(&mut self, event: Event, place: Place) -> Result<(), RecordError> {
+        let at = place.first.at;
+        match event {
+            Event::Policy(policy) => {
+                self.entries.values_mut().for_each(|entry| entry.regrade(&policy, at));
+                self.policy = Some(policy);
+            }
+            _ if self.policy.is_none() => return Err(RecordError::NoPolicy),
+            Event::Scorecard(rubric) => {
+                self.entries.values_mut().for_each(|entry| entry.rescore(&rubric, at));
+                self.rubrics.pin(*rubric);
+            }
+            // Its signatures are checked with the checkpoint, in `release.json`, which must list this same hand-over.
+            Event::HandOver(hand_over) if place.after == Some(hand_over.after) => self.hand_overs.push(*hand_over),
+            Event::HandOver(hand_over) => {
+                let expected = place.after.unwrap_or(place.first.address);
+                return Err(RecordError::HandOverMoved { expected, found: hand_over.after });
+            }
+            Event::Listing(admission) => self.admit(admission, place.first),
+            Event::Delist(Delisting { reason, slug }) => listed(&mut self.entries, &slug)?.delist(reason, at),
+            Event::Pause(Pausing { reason, slug }) => listed(&mut self.entries, &slug)?.pause(reason, at),
+            Event::Resume(Resuming { slug }) => match listed(&mut self.entries, &slug)? {
+                entry if entry.paused.is_some() => entry.resume(at),
+                _ => return Err(RecordError::NotPaused(slug)),
+            },
+            Event::Pin(Pin { slug }) => {
+                let pinned = listed(&mut self.entries, &slug)?.pin(&self.rubrics, at);
+                pinned.map_err(|refusal| RecordError::Pin(slug, refusal))?;
+            }
+            Event::Release(seal) => self.last_release = Some((seal.release, at)),
+            Event::Reply(reply) => self.apply_reply(&reply, place)?,
+            Event::Probe(start, concluded) => self.apply_probe(*start, *concluded, place)?,
+        }
+        Ok(())
+    }
+
+    fn admit(&mut self, admission: Admission, mark: Mark) {
+        let listing = admission.listing.clone();
+        let mut entry = Entry::admit(self.entries.remove(&listing.slug), admission, mark);
+        for domain in &listing.domains {
+            entry.see_claim(domain, self.companies.get(domain).and_then(Company::claim));
+        }
+        self.entries.insert(listing.slug.clone(), entry);
+    }
+
+    fn apply_reply(&mut self, reply: &Reply, place: Place) -> Result<(), RecordError> {
+        let has_domain =
+            |entry: &&mut Entry| entry.revision.listing.domains.iter().any(|own| Some(own.as_str()) == reply.domain());
+        let mut subjects: Vec<_> = match reply.slug() {
+            Some(slug) => self.entries.get_mut(slug).and_then(Entry::subject).into_iter().collect(),
+            None => self.entries.values_mut().filter(has_domain).filter_map(Entry::subject).collect(),
+        };
+        let mut nobody = Company::default();
+        let company = reply.domain().map_or(&mut nobody, |domain| self.companies.entry(domain.to_owned()).or_default());
+        let occasion = Occasion { origin: place.origin, mark: place.first };
+        reply.apply(occasion, company, &mut subjects).map_err(|refusal| RecordError::Reply(Box::new(refusal)))?;
+        // A vendor's program may be older than the operator's, and its run moves no letter. So any edition is allowed.
+        if let Reply::VendorRun(run) = reply
+            && let Ok(bundle) = Bundle::parse(&run.bundle)
+        {
+            self.edition = self.edition.max(bundle.start.edition);
+        }
+        Ok(())
+    }
+
+    fn apply_probe(&mut self, start: ProbeStart, concluded: Concluded, place: Place) -> Result<(), RecordError> {
+        // Otherwise an operator could choose, for each vendor, the edition that suits it.
+        if start.edition < self.edition {
+            return Err(RecordError::EditionFalls { expected: self.edition, found: start.edition });
+        }
+        let entry = listed(&mut self.entries, &start.slug)?;
+        if entry.paused.is_some() {
+            return Err(RecordError::Paused(start.slug));
+        }
+        // A release is sealed only when no probe is under way, so a witnessed one bounds every later probe's time.
+        let earliest = self.last_release.map_or(entry.touched_at, |(_, at)| at.max(entry.touched_at));
+        if !(earliest..=place.first.at).contains(&start.started_at) {
+            return Err(RecordError::StartTime { earliest, latest: place.first.at, found: start.started_at });
+        }
+        // A scan that left a check out could hide a failure, and one that added `signup` would act without permission.
+        if let Some(plan) = &start.inputs.scan {
+            let expected = self.rubrics.checks(entry.revision.listing.scorecards()).map_err(RecordError::NoRubric)?;
+            if plan.checks != expected || expected.is_empty() {
+                return Err(RecordError::OtherChecks);
+            }
+        }
+        entry.take_in(concluded, self.policy.as_ref().ok_or(RecordError::NoPolicy)?, place.ended_at);
+        self.edition = start.edition;
+        Ok(())
+    }
+}
+
+fn listed<'e>(entries: &'e mut BTreeMap<Slug, Entry>, slug: &Slug) -> Result<&'e mut Entry, RecordError> {
+    let entry = entries.get_mut(slug).filter(|entry| entry.delisted.is_none());
+    entry.ok_or_else(|| RecordError::NotAdmitted(slug.clone()))
+}
