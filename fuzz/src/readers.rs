@@ -91,8 +91,7 @@ fn awaits_alike_in_pieces(reader: Reader, Arrived { status, headers, body, .. }:
 /// Runs the parsers that `draft` and a claim use. Nothing that they read is sealed.
 fn read_for_people(text: &str, url: &Url) {
     assert!(leads::leads(text, url).iter().all(|(_, url)| url.fragment().is_none()));
-    assert!(leads::mcp_result(text, 1, url).is_none() || text.contains('{'));
-    assert!(leads::mcp_endpoint(text, url).is_none() || text.contains("data"));
+    assert!(leads::tools(text, 1, url).is_empty() || text.contains('{'));
     assert!(!Proof::Meta.is_shown_in(text, "sealgrade-claim=0123") || text.contains('<'));
 }
 

@@ -9,6 +9,9 @@ use std::sync::Arc;
 use annotate_snippets::{AnnotationKind, Level, Origin, Renderer, Snippet};
 use sealgrade_log::text::{clip, is_unprintable, printable, trim};
 
+/// Help for any syntax error. These causes are hard to see, and come with text that was pasted or typed on Windows.
+pub const HIDDEN_CAUSES: &str = "if the line looks right, check for curly quotes, a no-break space, a Markdown code fence, \
+    a lone carriage return, or a backslash that is not doubled";
 /// The limit on a quoted line, which is more than a terminal shows. A whole JSON file may be on a single line.
 const MAX_QUOTED_BYTES: usize = 1024;
 
@@ -152,36 +155,11 @@ pub fn from_toml(file_name: &str, text: &str, error: &toml::de::Error) -> Diagno
     let diagnostic = Diagnostic::error("invalid-toml", error.message().trim()).in_file(&Source::new(file_name, text));
     let span = error.span();
     let mend = match span.clone() {
-        Some(span) if text.parse::<toml::Table>().is_err() => hidden_cause(line_at(text, span.start)).map(String::from),
+        Some(_) if text.parse::<toml::Table>().is_err() => Some(HIDDEN_CAUSES.to_owned()),
         Some(span) => text.get(span).and_then(|written| respelling(written, error.message())),
         None => None,
     };
     mend.into_iter().fold(Diagnostic { span, ..diagnostic }, Diagnostic::help)
-}
-
-/// Help for a line that does not parse for a reason that is hard to see, as in text that was pasted or typed on
-/// Windows.
-pub fn hidden_cause(line: &str) -> Option<&'static str> {
-    let is_unseen = |c: char| (c.is_whitespace() && !c.is_ascii()) || matches!(c, '\u{200b}' | '\u{feff}');
-    if line.trim_start().starts_with("```") {
-        Some("this line is Markdown's code fence: remove it, and the one that closes it")
-    } else if line.contains('\r') {
-        Some("lines end in a lone carriage return: save the file with LF or CRLF line ends")
-    } else if line.contains(is_unseen) {
-        Some("the line holds a no-break or invisible space, as pasted text may: type it again with plain spaces")
-    } else if line.contains(['\u{201c}', '\u{201d}', '\u{201e}', '\u{2018}']) {
-        Some("the line holds curly quotes: write straight ones")
-    } else if line.contains('\\') {
-        Some("between double quotes a backslash starts an escape: write it twice, or in a path write /")
-    } else {
-        None
-    }
-}
-
-/// The line that contains the byte at `offset`.
-pub fn line_at(text: &str, offset: usize) -> &str {
-    let start = text[..text.floor_char_boundary(offset)].rfind('\n').map_or(0, |end| end + 1);
-    text[start..].split('\n').next().unwrap_or_default()
 }
 
 /// Help for a word that differs from an expected one only in letter case or spaces.

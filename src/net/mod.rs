@@ -1,5 +1,8 @@
 //! Everything that leaves this machine: HTTP behind the address guard, and DNS.
 
 pub mod dns;
+mod fetch;
 pub mod remote;
 pub mod transport;
+
+pub use self::fetch::{FetchError, fetch};

@@ -6,30 +6,19 @@ use std::path::Path;
 use std::time::Duration;
 
 use sealgrade_model::guard::{Network, Refusal};
-use sealgrade_model::http::Method;
 use url::Url;
 
-use crate::net::transport::{self, Failure, Incoming, Outgoing, Session, SetupError, Transport};
+use super::transport::{self, Incoming, Session, SetupError, Transport};
+use super::{FetchError, fetch};
 
 /// The header that our own server adds to a 503 to say that it has no release to serve.
 pub const NO_RELEASE: (&str, &str) = ("sealgrade-release", "none");
 /// How long to wait before each retry after a transient failure.
 pub const PAUSES: [Duration; 2] = [Duration::from_millis(200), Duration::from_secs(1)];
-const MAX_REDIRECTS: usize = 5;
 
 pub struct Remote {
     base: Url,
     session: Session,
-}
-
-#[derive(Debug, thiserror::Error)]
-pub enum RemoteError {
-    #[error(transparent)]
-    Failed(#[from] Failure),
-    #[error("it redirects to a URL that is refused: {0}")]
-    Guarded(Refusal),
-    #[error("it redirects more than {MAX_REDIRECTS} times")]
-    Redirects,
 }
 
 /// The loopback network for a loopback URL, and the public one for any other that the guard lets through.
@@ -49,15 +38,18 @@ pub fn as_folder(mut url: Url) -> Url {
     url
 }
 
+/// A session with no pacing, which names only the program in its User-Agent.
+pub fn session_for(network: Network, ca_file: Option<&Path>) -> Result<Session, SetupError> {
+    let (ca_file, user_agent) = (ca_file.map(Path::to_owned), concat!("sealgrade/", env!("CARGO_PKG_VERSION")).into());
+    Ok(Transport::new(transport::Settings { network, requests_per_second: 0.0, ca_file, user_agent })?.session())
+}
+
 impl Remote {
     pub fn new(url: &Url, ca_file: Option<&Path>) -> Result<Self, SetupError> {
-        let transport = Transport::new(transport::Settings {
-            network: network_of(url).unwrap_or(Network::Public),
-            requests_per_second: 0.0,
-            ca_file: ca_file.map(Path::to_owned),
-            user_agent: concat!("sealgrade/", env!("CARGO_PKG_VERSION")).into(),
-        })?;
-        Ok(Self { base: as_folder(url.clone()), session: transport.session() })
+        Ok(Self {
+            base: as_folder(url.clone()),
+            session: session_for(network_of(url).unwrap_or(Network::Public), ca_file)?,
+        })
     }
 
     pub fn url(&self, path: &str) -> Url {
@@ -66,26 +58,11 @@ impl Remote {
         url
     }
 
-    /// Sends a GET, or a POST if there is a body. A POST follows only redirects that preserve the method. `within` is
-    /// the time limit for each hop.
-    pub async fn ask(&self, path: &str, body: Option<&[u8]>, within: Duration) -> Result<Incoming, RemoteError> {
-        let (method, followed): (_, &[u16]) =
-            if body.is_some() { (Method::Post, &[307, 308]) } else { (Method::Get, &[301, 302, 303, 307, 308]) };
+    /// Sends a GET, or a POST if there is a body. `within` is the time limit for each hop.
+    pub async fn ask(&self, path: &str, body: Option<&[u8]>, within: Duration) -> Result<Incoming, FetchError> {
         let network = network_of(&self.base).unwrap_or(Network::Public);
-        let mut url = self.url(path);
-        for _ in 0..=MAX_REDIRECTS {
-            // Bypass caches, which could otherwise serve a mix of files from two releases.
-            let headers = vec![("Cache-Control".into(), "no-cache".into())];
-            let request = Outgoing { method, url: url.to_string(), headers, body: body.map(<[u8]>::to_vec) };
-            let response = self.session.send(self.session.clear(url.as_str()).await?, request, within).await?;
-            let location = response.headers.iter().find(|(name, _)| name == "location");
-            match location.and_then(|(_, location)| url.join(location).ok()) {
-                Some(next) if followed.contains(&response.status) => url = next,
-                _ => return Ok(response),
-            }
-            network.check_url(&url).map_err(RemoteError::Guarded)?;
-        }
-        Err(RemoteError::Redirects)
+        let check = |url: &Url| network.check_url(url).map_err(|why| format!("to a URL that is refused: {why}"));
+        Ok(fetch(&self.session, self.url(path), body, within, check).await?.1)
     }
 }
 

@@ -156,7 +156,6 @@ mod tests {
         fn can_delist(&self) -> bool {
             let delisting = Delisting { reason: "closed".into(), slug: "v0".parse().unwrap() };
             let mut writer = self.writer(false);
-            let entry = writer.ledger.store().entry(&delisting.slug).unwrap().unwrap();
             writer.ledger.seal(|sealing| sealing.delist(delisting)).is_ok()
         }
     }

@@ -14,7 +14,7 @@ use tokio::time::Instant;
 
 use super::limits::{Budget, OPENAPI_TIME, REQUEST_TIME};
 use super::turns::Turns;
-use crate::net::transport::{Body, Failure, Windows};
+use crate::net::transport::{Body, Failure, WindowPool};
 
 /// How many bytes any request may hold in memory without a permit.
 const SMALL: usize = sealgrade_readers::FIRST_LOOK;
@@ -35,7 +35,7 @@ pub(super) struct Lanes {
     /// Bodies that are being parsed, which takes several times their size.
     parsed: Semaphore,
     spooled: Turns,
-    pub windows: Windows,
+    pub windows: WindowPool,
 }
 
 /// A body in memory, with its memory permit if it needs one.
@@ -69,7 +69,7 @@ impl Default for Lanes {
             large: lane(1),
             parsed: Semaphore::new(2),
             spooled: Turns::new(BUSY_BODIES, BUSY_FOR),
-            windows: Windows::default(),
+            windows: WindowPool::default(),
         }
     }
 }
@@ -225,9 +225,9 @@ impl Collector<'_> {
     }
 
     async fn chunk(&self, body: &mut Body) -> Result<Option<bytes::Bytes>, Failure> {
-        if body.waits_for_room() {
+        if body.waits_for_windows() {
             let _paused = self.budget.pause();
-            body.wait_for_room().await;
+            body.wait_for_windows().await;
         }
         let chunk = body.chunk().await?;
         self.budget.read(chunk.as_ref().map_or(0, bytes::Bytes::len)).map(|()| chunk)

@@ -38,7 +38,7 @@ use sealgrade_verifier::record::Kind;
 
 use self::clients::{Clients, Registering};
 use self::collecting::Lanes;
-pub use self::job::do_job;
+pub use self::job::{do_job, list_tools};
 pub use self::once::{once, scan_entry, scan_once};
 pub use self::planning::Planner;
 use self::planning::Prepared;
@@ -48,7 +48,7 @@ pub use self::sealer::Probed;
 use self::sending::Sender;
 use self::services::Services;
 use crate::net::dns;
-use crate::net::transport::{self, Transport};
+use crate::net::transport::Transport;
 use crate::store::{CRASHED, Finished};
 use crate::system::clock::Lead;
 use crate::workspace::settings::Probing;
@@ -111,17 +111,8 @@ impl Prober {
         probing: &Probing,
         kept: impl Fn(&Server) -> Result<Option<KeptClient>> + Send + Sync + 'static,
     ) -> Result<Self> {
-        let (network, user_agent) = (probing.network, probing.user_agent());
-        let (requests_per_second, ca_file) = (probing.requests_per_second, probing.ca_file.clone());
-        let transport = Transport::new(transport::Settings {
-            network,
-            requests_per_second,
-            ca_file,
-            user_agent: user_agent.clone(),
-        })?;
-        let client_id_url = probing.client_id_url.as_ref().map(ToString::to_string);
-        let inputs = Inputs { client_id_url, network, nonce: Digest::from_bytes([0; 32]), scan: None, user_agent };
-        let services = Services::new(requests_per_second > 0.0);
+        let (transport, inputs) = (probing.transport()?, probing.inputs());
+        let services = Services::new(probing.requests_per_second > 0.0);
         Ok(Self { transport, inputs, clients: Clients::new(Box::new(kept)), lanes: Lanes::default(), services })
     }
 

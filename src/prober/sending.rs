@@ -40,6 +40,9 @@ const READ_IN_PLACE: usize = 16 << 10;
 /// Puts a vendor run's key, arguments and URL into a request.
 pub type Fill<'f> = dyn Fn(&Ask, Request) -> Request + Sync + 'f;
 
+/// Sees each response's body before it is redacted and read.
+pub type Observe<'o> = dyn Fn(&Ask, &[u8]) + Sync + 'o;
+
 /// Sends one probe's requests.
 pub(super) struct Sender<'p> {
     session: Session,
@@ -48,6 +51,7 @@ pub(super) struct Sender<'p> {
     journal: &'p Journal,
     services: Option<&'p Services>,
     vendor_run: Option<&'p Fill<'p>>,
+    observe: Option<&'p Observe<'p>>,
     budget: Budget,
     started: Instant,
     state: Mutex<State>,
@@ -76,6 +80,7 @@ impl<'p> Sender<'p> {
             journal,
             services: None,
             vendor_run: None,
+            observe: None,
             budget: Budget::default(),
             started: Instant::now(),
             state: Mutex::default(),
@@ -93,6 +98,10 @@ impl<'p> Sender<'p> {
     /// Requests are completed by `fill`, and only the parts of a response that a bundle may contain are kept.
     pub fn for_vendor_run(self, fill: &'p Fill<'p>) -> Self {
         Self { vendor_run: Some(fill), ..self }
+    }
+
+    pub fn observed_by(self, observe: &'p Observe<'p>) -> Self {
+        Self { observe: Some(observe), ..self }
     }
 
     /// How far our clock is from that of most of the hosts that have answered.
@@ -140,6 +149,9 @@ impl<'p> Sender<'p> {
         let (arrived, leave) = self.send(ask, sent).await?;
         if let Some((host, lead)) = ask.url.host_str().zip(Lead::over(&arrived.headers, clock::now())) {
             self.state().leads.entry(host.to_owned()).and_modify(|known| *known = known.nearer(lead)).or_insert(lead);
+        }
+        if let Some(observe) = self.observe {
+            observe(ask, &arrived.body);
         }
         if let Some(turn) = turn {
             turn.end(arrived.status, &Headers::allowed(&arrived.headers), clock::now());

@@ -17,7 +17,8 @@ use sealgrade_log::text::clip;
 use sealgrade_log::{Time, layout, proof};
 use serde::{Deserialize, Serialize};
 
-use crate::net::remote::{PAUSES, Remote, RemoteError};
+use crate::net::FetchError;
+use crate::net::remote::{PAUSES, Remote};
 use crate::report::terminal;
 use crate::store::{Ledger, Note, Store, StoreError};
 use crate::system::files;
@@ -147,7 +148,7 @@ async fn post(remote: &Remote, request: &str) -> Result<(u16, String)> {
     for pause in PAUSES {
         match post_once(remote, request).await {
             Ok((429 | 500.., _)) => {}
-            Err(error) if error.is::<RemoteError>() => {}
+            Err(error) if error.is::<FetchError>() => {}
             outcome => return outcome,
         }
         tokio::time::sleep(pause).await;

@@ -14,12 +14,14 @@ use sealgrade_readers::Received;
 use sealgrade_readers::scan::flow::{self, Given};
 use url::{Origin, Url, form_urlencoded};
 
-use super::jar::Jar;
+use super::jar::{Jar, SetCookie};
 use super::{Arrived, Held, MAX_LOCATION, MIN_SECRET, fill_token};
 
 #[derive(Clone, Default)]
 pub(super) struct Session {
     jar: Jar,
+    /// The cookies that one response set. They reach the jar when that response's secrets are absorbed.
+    set_cookies: Vec<SetCookie>,
     /// Each form's fields, keyed by the sealed URL of its page, which a submission sends as its referrer.
     forms: BTreeMap<String, Vec<Given>>,
     password: String,
@@ -47,7 +49,7 @@ impl Session {
     }
 
     pub fn absorb(&mut self, other: Self) {
-        self.jar.absorb(other.jar);
+        other.set_cookies.into_iter().for_each(|cookie| self.jar.store(cookie));
         self.forms.extend(other.forms);
     }
 
@@ -83,7 +85,7 @@ impl Held {
         let real = real.as_ref().unwrap_or(url);
         let mut learnt = Self { secrets: self.secrets.clone(), ..Self::default() };
         learnt.learn_from_headers(reader, status, &all_headers);
-        learnt.signup.jar = Jar::set_by(real, &all_headers);
+        learnt.signup.set_cookies = SetCookie::all_in(&all_headers, real);
 
         let mut headers = Headers::allowed(&all_headers);
         let target = headers.first(Header::Location).filter(|_| (300..400).contains(&status));

@@ -4,14 +4,12 @@
 //! written last, so `publish` refuses to run after an interrupted `pin`, and running `pin` again repairs that.
 
 use std::fs;
-use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use sealgrade_log::Digest;
 use sealgrade_method::policy::Pinned;
-use serde::Deserialize;
-use toml::Spanned;
+use toml_edit::{DocumentMut, Value};
 
 use super::settings::{self, Settings};
 use super::{MAX_FILE, POLICY_FILE, Workspace, read_policy};
@@ -28,11 +26,6 @@ pub struct Pinning {
     pub sealed: bool,
     /// The policy's file in the workspace.
     pub file: PathBuf,
-}
-
-#[derive(Deserialize)]
-struct Written {
-    policy: Spanned<toml::Value>,
 }
 
 impl Workspace {
@@ -116,30 +109,14 @@ impl Workspace {
     }
 }
 
-/// The settings file with its `policy` value replaced, and every other byte unchanged.
+/// The settings file with its `policy` value replaced. Its comments and layout stay, and it becomes UTF-8.
 fn with_policy(bytes: &[u8], digest: Digest) -> Option<Vec<u8>> {
-    let text = text::decode_file(bytes).ok()?;
-    let Range { start, end } = toml::from_str::<Written>(&text).ok()?.policy.span();
-    let encodings: [fn(&str) -> Vec<u8>; 3] = [
-        |text| text.into(),
-        |text| text.encode_utf16().flat_map(u16::to_le_bytes).collect(),
-        |text| text.encode_utf16().flat_map(u16::to_be_bytes).collect(),
-    ];
-    encodings.into_iter().find_map(|encode| {
-        // Decoding dropped the byte order mark, and the CR of each CRLF.
-        let after = |text: &str| {
-            let mut rest = bytes.strip_prefix(&*encode("\u{feff}")).unwrap_or(bytes);
-            for (number, line) in text.split('\n').enumerate() {
-                if number > 0 {
-                    rest = rest.strip_prefix(&*encode("\r\n")).or_else(|| rest.strip_prefix(&*encode("\n")))?;
-                }
-                rest = rest.strip_prefix(&*encode(line))?;
-            }
-            Some(rest)
-        };
-        let head = bytes.strip_suffix(after(text.get(..start)?)?)?;
-        Some([head, &encode(&format!("\"{digest}\"")), after(text.get(..end)?)?].concat())
-    })
+    let mut settings: DocumentMut = text::decode_file(bytes).ok()?.parse().ok()?;
+    let value = settings.get_mut("policy")?.as_value_mut()?;
+    let comments = value.decor().clone();
+    *value = Value::from(digest.to_string());
+    *value.decor_mut() = comments;
+    Some(settings.to_string().into_bytes())
 }
 
 #[cfg(test)]
@@ -147,7 +124,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn only_the_value_is_rewritten_however_the_file_was_saved() {
+    fn only_the_value_changes_however_the_file_was_saved() {
         let digest = Digest::of(b"");
         let saves: [fn(String) -> Vec<u8>; 4] = [
             String::into_bytes,
@@ -161,7 +138,7 @@ mod tests {
             |value: &str| format!("# é: policy = 'old'\n\n\"policy\"\t= {value} # 'old'\n[more]\npolicy = 'old'\n");
         for save in saves {
             for old in ["'old'", "\"\"", "\"\"\"\nold\"\"\"", "7"] {
-                assert_eq!(with_policy(&save(file(old)), digest), Some(save(file(&format!("\"{digest}\"")))), "{old}");
+                assert_eq!(with_policy(&save(file(old)), digest), Some(file(&format!("\"{digest}\"")).into()), "{old}");
             }
         }
     }

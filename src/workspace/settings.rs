@@ -10,6 +10,7 @@ use ipnet::IpNet;
 use sealgrade_log::checkpoint::MAX_SIGNATURES;
 use sealgrade_log::witness::WitnessKey;
 use sealgrade_log::{Digest, note};
+use sealgrade_method::asking::inputs::Inputs;
 use sealgrade_model::guard::Network;
 use sealgrade_verifier::vendor_run::GITHUB_ISSUER;
 use serde::Deserialize;
@@ -21,6 +22,7 @@ use super::outside::Outside;
 use crate::input::diagnostic::{self, Diagnostic, Source};
 use crate::input::text;
 use crate::net::remote::{self, as_folder};
+use crate::net::transport::{self, SetupError, Transport};
 
 pub const FILE: &str = "sealgrade.toml";
 const DEFAULT_RATE: f64 = 2.0;
@@ -119,6 +121,24 @@ impl Probing {
     pub fn new(network: Network) -> Self {
         let requests_per_second = if network == Network::Loopback { 0.0 } else { DEFAULT_RATE };
         Self { network, requests_per_second, contact: None, client_id_url: None, ca_file: None }
+    }
+
+    /// A transport that guards, paces and names itself as these settings say.
+    pub fn transport(&self) -> Result<Transport, SetupError> {
+        let Self { network, requests_per_second, .. } = *self;
+        let (ca_file, user_agent) = (self.ca_file.clone(), self.user_agent());
+        Transport::new(transport::Settings { network, requests_per_second, ca_file, user_agent })
+    }
+
+    /// The values that a probe under these settings seals. The caller sets the nonce and any scan.
+    pub fn inputs(&self) -> Inputs {
+        Inputs {
+            client_id_url: self.client_id_url.as_ref().map(ToString::to_string),
+            network: self.network,
+            nonce: Digest::from_bytes([0; 32]),
+            scan: None,
+            user_agent: self.user_agent(),
+        }
     }
 
     pub fn user_agent(&self) -> String {

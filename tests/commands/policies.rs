@@ -66,13 +66,13 @@ fn a_new_policy_regrades_without_a_request() {
 #[test]
 fn pinning_again_mends_the_setting_and_seals_nothing() {
     let workspace = Workspace::new();
-    let before = format!("\u{feff}# ours\n{}", settings(&workspace)).replace('\n', "\r\n");
+    let before = format!("# ours\n{}", settings(&workspace));
     workspace.write("strict.toml", strict());
     let digests = workspace.run(&["policy", "diff", "strict.toml", "--json"]).json()["policy"].take();
     let [from, to] = ["from", "to"].map(|end| digests[end].as_str().unwrap());
     workspace.run(&["policy", "pin", "strict.toml"]).succeeds();
     for stale in [from, "nonsense"] {
-        workspace.write("workspace/sealgrade.toml", before.replace(from, stale));
+        workspace.write("workspace/sealgrade.toml", format!("\u{feff}{before}").replace('\n', "\r\n").replace(from, stale));
         workspace.run(&["publish", "--out", "site"]).exits(2).says("sealgrade policy pin");
         workspace.run(&["policy", "pin", "strict.toml"]).succeeds().says("already pinned");
         assert_eq!(settings(&workspace), before.replace(from, to));

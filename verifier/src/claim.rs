@@ -6,6 +6,7 @@ use sealgrade_log::{Digest, Time};
 use sealgrade_model::reading::scan::flow::is_proof;
 use sealgrade_readers::scan::flow::meta_in_head;
 use serde::{Deserialize, Serialize};
+use url::Url;
 
 /// The name of the meta tag and of the well-known file. The TXT record has the same name with a leading `_`.
 pub const PROOF_NAME: &str = "sealgrade-claim";
@@ -13,6 +14,8 @@ pub const PROOF_NAME: &str = "sealgrade-claim";
 /// mail.
 pub const GOOD_FOR: u64 = 7 * 86_400;
 pub const CLOCK_SKEW: u64 = 300;
+/// The seconds between the two looks that must both miss a proof before its claim lapses.
+pub const BETWEEN_LOOKS: u64 = 86_400;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Claim {
@@ -58,9 +61,111 @@ impl Proof {
         }
     }
 
-    /// Whether an error status means that the proof was removed. Any other error may be an outage, so it proves
-    /// nothing.
-    pub fn is_gone_with(status: u16) -> bool {
-        matches!(status, 404 | 410)
+    /// What the request for a proof's page or file shows. Only an answer that lacks the proof shows that it was removed.
+    /// Any other error may be an outage.
+    pub fn status_from(self, page: &PageAnswer, token: &str) -> ProofStatus {
+        match page {
+            PageAnswer::Text(text) if self.is_shown_in(text, token) => ProofStatus::Present,
+            PageAnswer::Text(_) | PageAnswer::Status(404 | 410) | PageAnswer::OffDomain => ProofStatus::Absent,
+            PageAnswer::Status(_) | PageAnswer::NoAnswer(_) => ProofStatus::Unknown,
+        }
+    }
+}
+
+/// The outcome of a request for the page or file that should hold a proof.
+pub enum PageAnswer {
+    /// The body of a 200.
+    Text(String),
+    Status(u16),
+    /// It redirects to a URL for which [`stays_on_domain`] is false.
+    OffDomain,
+    /// The request failed, for this reason.
+    NoAnswer(String),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ProofStatus {
+    Present,
+    Absent,
+    Unknown,
+}
+
+/// Whether a request for a proof may follow a redirect: only to the same host, or to `www.` plus that host.
+pub fn stays_on_domain(first: &Url, next: &Url) -> bool {
+    let host = next.host_str();
+    host == first.host_str() || host.and_then(|host| host.strip_prefix("www.")) == first.host_str()
+}
+
+/// A claim's state after its proof was looked for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ClaimState {
+    Holds,
+    /// The proof has not been seen since this time, but the claim still holds.
+    MissingSince(Time),
+    Lapsed,
+}
+
+impl ClaimState {
+    /// A bot wall or a bad deployment can also hide a proof, so a claim lapses only when two looks that are
+    /// [`BETWEEN_LOOKS`] apart have both missed it.
+    pub fn after(self, look: ProofStatus, now: Time) -> Self {
+        match (self, look) {
+            (Self::Lapsed, _) | (_, ProofStatus::Unknown) => self,
+            (_, ProofStatus::Present) => Self::Holds,
+            (Self::Holds, ProofStatus::Absent) => Self::MissingSince(now),
+            (Self::MissingSince(since), ProofStatus::Absent) if now >= since.plus_seconds(BETWEEN_LOOKS) => {
+                Self::Lapsed
+            }
+            (Self::MissingSince(_), ProofStatus::Absent) => self,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::ClaimState::{Holds, Lapsed, MissingSince};
+    use super::ProofStatus::{Absent, Present, Unknown};
+    use super::*;
+
+    #[test]
+    fn only_an_answer_without_the_proof_shows_that_it_is_gone() {
+        let cases = [
+            (PageAnswer::Text("other\r\ntoken\r\n".into()), Present),
+            (PageAnswer::Text("a token".into()), Absent),
+            (PageAnswer::Status(404), Absent),
+            (PageAnswer::Status(410), Absent),
+            (PageAnswer::OffDomain, Absent),
+            (PageAnswer::Status(403), Unknown),
+            (PageAnswer::Status(503), Unknown),
+            (PageAnswer::NoAnswer("it timed out".into()), Unknown),
+        ];
+        for (row, (page, status)) in cases.iter().enumerate() {
+            assert_eq!(Proof::WellKnown.status_from(page, "token"), *status, "row {row}");
+        }
+    }
+
+    #[test]
+    fn a_redirect_stays_on_the_domain_or_its_www() {
+        let url = |host| Url::parse(&format!("https://{host}/")).unwrap();
+        for (host, stays) in [("acme.example", true), ("www.acme.example", true), ("users.acme.example", false)] {
+            assert_eq!(stays_on_domain(&url("acme.example"), &url(host)), stays, "{host}");
+        }
+    }
+
+    #[test]
+    fn a_claim_lapses_after_two_misses_a_day_apart() {
+        let start: Time = "2026-01-01T00:00:00.000Z".parse().unwrap();
+        let missing = MissingSince(start);
+        let cases = [
+            (Holds, Absent, 0, missing),
+            (Holds, Unknown, 0, Holds),
+            (missing, Absent, BETWEEN_LOOKS - 1, missing),
+            (missing, Absent, BETWEEN_LOOKS, Lapsed),
+            (missing, Unknown, BETWEEN_LOOKS, missing),
+            (missing, Present, BETWEEN_LOOKS, Holds),
+        ];
+        for (before, look, seconds, after) in cases {
+            assert_eq!(before.after(look, start.plus_seconds(seconds)), after, "{before:?}, {look:?}, {seconds}");
+        }
     }
 }

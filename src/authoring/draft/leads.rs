@@ -31,14 +31,6 @@ pub struct Tool {
     pub requires_arguments: bool,
 }
 
-/// An MCP server's result for one message.
-#[derive(Debug, Default)]
-pub struct McpResult {
-    pub version: Option<String>,
-    pub tools: Option<Vec<Tool>>,
-    pub cursor: Option<String>,
-}
-
 /// The links that are useful for a draft, from HTML, markdown, plain text or a JSON catalog.
 pub fn leads(text: &str, fetched_from: &Url) -> Vec<(Lead, Url)> {
     let json = Json::parse(text).unwrap_or(Json::Null);
@@ -81,13 +73,15 @@ pub fn lead_of(url: &Url) -> Option<Lead> {
     })
 }
 
-/// The result of message `id`, from JSON or an event stream. `None` for an error, or for no reply.
-pub fn mcp_result(text: &str, id: u32, fetched_from: &Url) -> Option<McpResult> {
-    let body = Json::parse(text).or_else(|| match mcp::in_stream(text, Some(id), fetched_from) {
-        Streamed::Message(body) => Some(body),
-        _ => None,
-    })?;
-    let result = Some(mcp::response_in(&body, id)?.get("result")).filter(|result| result.is_object())?;
+/// The tools in the reply to message `id`, which may be JSON or an event stream.
+pub fn tools(text: &str, id: u32, fetched_from: &Url) -> Vec<Tool> {
+    let body = Json::parse(text).unwrap_or_else(|| match mcp::in_stream(text, Some(id), fetched_from) {
+        Streamed::Message(body) => body,
+        _ => Json::Null,
+    });
+    let Some(Json::List(tools)) = mcp::response_in(&body, id).map(|reply| reply.get("result").get("tools")) else {
+        return Vec::new();
+    };
     let string = |value: &Json| value.text().map(str::to_owned);
     let tool = |one: &Json| {
         let hint = |name| one.get("annotations").get(name).flag();
@@ -98,18 +92,5 @@ pub fn mcp_result(text: &str, id: u32, fetched_from: &Url) -> Option<McpResult> 
             requires_arguments: mcp::requires_arguments(one),
         })
     };
-    let tools = result.get("tools");
-    Some(McpResult {
-        version: string(result.get("protocolVersion")),
-        tools: matches!(tools, Json::List(_)).then(|| tools.each().iter().filter_map(tool).collect()),
-        cursor: string(result.get_any(&["nextCursor", "next_cursor"])),
-    })
-}
-
-/// The endpoint that a 2024-11-05 stream gives for posting messages.
-pub fn mcp_endpoint(text: &str, fetched_from: &Url) -> Option<Url> {
-    match mcp::in_stream(text, None, fetched_from) {
-        Streamed::Endpoint { real, .. } => Some(real),
-        _ => None,
-    }
+    tools.iter().filter_map(tool).collect()
 }

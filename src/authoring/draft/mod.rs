@@ -3,10 +3,10 @@
 
 mod compose;
 pub mod leads;
-mod mcp;
 pub mod operations;
 mod pick;
 mod survey;
+mod tools;
 mod wire;
 
 use sealgrade_log::text::{clip, printable};

@@ -11,7 +11,7 @@ use url::Url;
 
 use super::leads::{self, Lead};
 use super::wire::{Fetched, Wire};
-use super::{Choice, Wanted, mcp, operations};
+use super::{Choice, Wanted, operations, tools};
 use crate::input::listing_file;
 use crate::report::terminal;
 
@@ -144,13 +144,13 @@ impl Survey {
     }
 
     async fn list_tools(&mut self, wire: &Wire, server: &Url) {
-        match mcp::tools(wire, server).await {
+        match tools::list(wire, server).await {
             Ok(tools) => {
                 let choice = |tool| Choice::Tool { server: server.clone(), tool, is_listed: true };
                 self.choices.extend(tools.into_iter().map(choice));
             }
             Err(error) => {
-                self.locked.extend(error.is::<mcp::Locked>().then(|| server.clone()));
+                self.locked.extend(error.is::<tools::Locked>().then(|| server.clone()));
                 terminal::warn(format_args!("cannot list the tools of {server}: {error:#}"));
             }
         }

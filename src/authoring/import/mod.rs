@@ -15,7 +15,7 @@ use sealgrade_model::listing::{Declared, Slug};
 pub use self::convert::Converted;
 use self::format::{File, Heading};
 use crate::authoring::draft;
-use crate::input::diagnostic::hidden_cause;
+use crate::input::diagnostic::HIDDEN_CAUSES;
 use crate::input::listing_file::ToToml;
 use crate::input::text::decode_file;
 use crate::system::files;
@@ -114,11 +114,7 @@ fn read(path: &Path) -> Result<File, Refusal> {
     }
     let text = decode_file(&bytes)?;
     // Errors leave out the source snippet, which could show a credential.
-    let syntax = |error: serde_saphyr::Error| {
-        let line = error.location().and_then(|at| text.lines().nth((at.line() as usize).checked_sub(1)?));
-        let cause = line.and_then(hidden_cause).map(|cause| format!("; {cause}"));
-        Refusal::Syntax(format!("{}{}", error.without_snippet(), cause.unwrap_or_default()))
-    };
+    let syntax = |error: serde_saphyr::Error| Refusal::Syntax(format!("{}; {HIDDEN_CAUSES}", error.without_snippet()));
     let heading: Heading = serde_saphyr::from_str(&text).map_err(syntax)?;
     if heading.schema_version.as_deref().map(str::trim) != Some(SCHEMA) {
         return Err(Refusal::Schema);

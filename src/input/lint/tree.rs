@@ -7,13 +7,13 @@ use serde::de::{Deserialize, Deserializer, MapAccess, Visitor};
 use serde_json::value::RawValue;
 use toml::de::{DeTable, DeValue};
 
-use crate::input::diagnostic::{Diagnostic, hidden_cause, line_at};
+use crate::input::diagnostic::{Diagnostic, HIDDEN_CAUSES};
 
 /// A valid listing nests less deeply than this, so any deeper value is a type error and need not be read.
 const MAX_DEPTH: usize = 6;
 /// After the first few, a parser's errors are mostly consequences of the first.
 const MAX_SYNTAX_ERRORS: usize = 10;
-const TOML_MEND: &str = "write each field as `name = \"value\"`, with straight quotes";
+const TOML_MEND: &str = "write each field as `name = \"value\"`";
 const JSON_MEND: &str = "JSON takes double quotes, and has no comments or trailing commas";
 
 pub(super) type Span = Range<usize>;
@@ -70,7 +70,7 @@ fn parse_toml(text: &str) -> (Option<Node>, Vec<Diagnostic>) {
     let diagnostics = broken.into_iter().take(MAX_SYNTAX_ERRORS).map(|error| {
         Diagnostic::error("syntax", format!("this is not valid TOML: {}", error.message().trim()))
             .at(span(error))
-            .help(hidden_cause(line_at(text, span(error).start)).unwrap_or(TOML_MEND))
+            .help(format!("{TOML_MEND}; {HIDDEN_CAUSES}"))
     });
     (None, diagnostics.collect())
 }
@@ -127,7 +127,7 @@ fn read_json<'a, T: Deserialize<'a>>(text: &str, part: &'a str) -> Result<T, Box
         let message = error.to_string();
         let message = message.split(" at line ").next().unwrap_or_default();
         let diagnostic = Diagnostic::error("syntax", format!("this is not valid JSON: {message}"));
-        Box::new(diagnostic.at(at..at + 1).help(hidden_cause(line_at(text, at)).unwrap_or(JSON_MEND)))
+        Box::new(diagnostic.at(at..at + 1).help(format!("{JSON_MEND}; {HIDDEN_CAUSES}")))
     })
 }
 

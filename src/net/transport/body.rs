@@ -11,7 +11,7 @@ use tokio::time::{Instant, timeout_at};
 
 use super::decode::{Decoder, Fault, Step};
 use super::failure::{Failure, io_causes};
-use super::windows::{Claim, Windows};
+use super::windows::{Reservation, WindowPool};
 
 /// How long one body may occupy its thread before it yields to other probes.
 const TURN: Duration = Duration::from_millis(2);
@@ -21,7 +21,7 @@ const LONGEST_WAIT: Duration = Duration::from_secs(365 * 24 * 60 * 60);
 pub struct Body {
     response: Response,
     decoder: Decoder,
-    claim: Claim,
+    reservation: Reservation,
     /// How many bytes the caller has received, and how many the decoder has produced since it last started. After a
     /// restart, the difference is skipped.
     given: usize,
@@ -38,7 +38,7 @@ impl Body {
         Self {
             response,
             decoder,
-            claim: Claim::NONE,
+            reservation: Reservation::NONE,
             given: 0,
             decoded: 0,
             deadline,
@@ -48,19 +48,21 @@ impl Body {
     }
 
     /// Makes the decoder reserve its windows from this pool before it fills one. While the body
-    /// [waits](Self::waits_for_room) for them, it yields empty pieces. Must be called before the first piece is read.
-    pub fn share(&mut self, windows: &Windows) {
-        self.claim = Claim::open(windows);
+    /// [waits](Self::waits_for_windows) for them, it yields empty pieces. Must be called before the first piece is read.
+    pub fn share(&mut self, windows: &WindowPool) {
+        if self.decoder.windows() > 0 {
+            self.reservation = Reservation::open(windows);
+        }
     }
 
-    pub fn waits_for_room(&self) -> bool {
-        self.claim.waits()
+    pub fn waits_for_windows(&self) -> bool {
+        self.reservation.waits()
     }
 
     /// Waits for the decoder's windows. The delay is not the vendor's, so the deadline is postponed by the same time.
-    pub async fn wait_for_room(&mut self) {
+    pub async fn wait_for_windows(&mut self) {
         let start = Instant::now();
-        self.claim.wait(self.decoder.most_windows()).await;
+        self.reservation.wait(self.decoder.windows()).await;
         self.decoded = 0;
         self.postpone_deadline(start.elapsed());
     }
@@ -79,9 +81,9 @@ impl Body {
                 self.turn_ends = now + TURN;
                 tokio::task::yield_now().await;
             }
-            let step = if self.claim.waits() { Ok(Step::Working) } else { self.step() };
+            let step = if self.reservation.waits() { Ok(Step::Working) } else { self.step() };
             match step {
-                _ if self.claim.waits() => return Ok(Some(Bytes::new())),
+                _ if self.reservation.waits() => return Ok(Some(Bytes::new())),
                 Ok(Step::Piece(mut piece)) => {
                     let repeated = (self.given - self.decoded).min(piece.len());
                     self.decoded += piece.len();
@@ -92,21 +94,28 @@ impl Body {
                     }
                 }
                 Ok(Step::Working) => {}
-                Ok(Step::Hungry) => self.receive().await,
+                Ok(Step::NeedsInput) => self.receive().await,
                 Ok(Step::End) => self.outcome = Some(Ok(())),
                 Err(fault) => self.outcome = Some(Err(Failure::vendor(Cause::Protocol, fault))),
             }
         }
     }
 
+    /// Adds to `bytes` until the body ends, or until there are more than `limit` of them.
+    pub async fn read_past(&mut self, limit: usize, bytes: &mut Vec<u8>) -> Result<(), Failure> {
+        while bytes.len() <= limit
+            && let Some(chunk) = self.chunk().await?
+        {
+            bytes.extend_from_slice(&chunk);
+        }
+        Ok(())
+    }
+
     /// The rest of a short body. `None` if it is longer than `limit`.
     pub async fn at_most(&mut self, limit: usize) -> Result<Option<Vec<u8>>, Failure> {
         let mut bytes = Vec::new();
-        while bytes.len() <= limit {
-            let Some(chunk) = self.chunk().await? else { return Ok(Some(bytes)) };
-            bytes.extend_from_slice(&chunk);
-        }
-        Ok(None)
+        self.read_past(limit, &mut bytes).await?;
+        Ok((bytes.len() <= limit).then_some(bytes))
     }
 
     /// Moves the deadline to `from_now` after now, unless it is already later. For a stream that stays open.
@@ -121,12 +130,12 @@ impl Body {
 
     fn step(&mut self) -> Result<Step, Fault> {
         let step = self.decoder.step();
-        self.claim.review(&mut self.decoder);
+        self.reservation.review(&mut self.decoder);
         step
     }
 
     fn feed(&mut self, bytes: Option<Bytes>) {
-        self.claim.note(bytes.as_ref());
+        self.reservation.buffer(bytes.as_ref());
         self.decoder.feed(bytes);
     }
 

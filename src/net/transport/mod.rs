@@ -23,7 +23,7 @@ use sealgrade_model::guard::Network;
 pub use self::body::Body;
 pub use self::failure::Failure;
 pub use self::session::{Cleared, Incoming, Outgoing, Session};
-pub use self::windows::Windows;
+pub use self::windows::WindowPool;
 
 #[derive(Clone, Debug)]
 pub struct Settings {

@@ -50,6 +50,13 @@ pub struct Incoming {
     pub body: Body,
 }
 
+impl Incoming {
+    /// The first value of a header, by its name in lower case.
+    pub fn header(&self, name: &str) -> Option<&str> {
+        self.headers.iter().find(|(own, _)| own == name).map(|(_, value)| value.as_str())
+    }
+}
+
 /// Permission to send one request, now, to the origin of the URL that was cleared.
 pub struct Cleared {
     origin: Origin,

@@ -88,8 +88,7 @@ fn parse_roots(bytes: &[u8]) -> Result<RootCertStore, &'static str> {
     if roots.add(bytes.into()).is_ok() {
         return Ok(roots);
     }
-    // PEM is ASCII, so dropping NULs and non-ASCII bytes removes byte order marks and also turns UTF-16 into ASCII.
-    let text: String = bytes.iter().filter(|byte| (1..128).contains(*byte)).map(|byte| char::from(*byte)).collect();
+    let (text, ..) = encoding_rs::UTF_8.decode(bytes);
     let text = text.lines().map(str::trim).collect::<Vec<_>>().join("\n");
     for certificate in CertificateDer::pem_slice_iter(text.as_bytes()) {
         roots.add(certificate.map_err(|_| DAMAGED)?).map_err(|_| DAMAGED)?;

@@ -16,32 +16,32 @@ const MOST_KEPT: usize = 128 << 10;
 
 /// The pool of decompression windows that all bodies share.
 #[derive(Clone)]
-pub struct Windows(Arc<Semaphore>);
+pub struct WindowPool(Arc<Semaphore>);
 
 /// One body's reservation in the pool.
-pub(super) enum Claim {
+pub(super) enum Reservation {
     /// The body needs no window, or has reserved its windows.
-    Settled { _room: Option<OwnedSemaphorePermit> },
+    Settled { _permit: Option<OwnedSemaphorePermit> },
     /// The body may still need a window, so its input is buffered in case the decoder must restart.
-    Open { windows: Windows, came: Vec<u8>, ended: bool, waits: bool },
+    Open { windows: WindowPool, received: Vec<u8>, ended: bool, waits: bool },
 }
 
-impl Default for Windows {
+impl Default for WindowPool {
     fn default() -> Self {
         Self(Arc::new(Semaphore::new(WINDOWS)))
     }
 }
 
-impl Claim {
-    pub(super) const NONE: Self = Self::Settled { _room: None };
+impl Reservation {
+    pub(super) const NONE: Self = Self::Settled { _permit: None };
 
-    pub(super) fn open(windows: &Windows) -> Self {
-        Self::Open { windows: windows.clone(), came: Vec::new(), ended: false, waits: false }
+    pub(super) fn open(windows: &WindowPool) -> Self {
+        Self::Open { windows: windows.clone(), received: Vec::new(), ended: false, waits: false }
     }
 
-    pub(super) fn note(&mut self, bytes: Option<&Bytes>) {
+    pub(super) fn buffer(&mut self, bytes: Option<&Bytes>) {
         match (self, bytes) {
-            (Self::Open { came, .. }, Some(bytes)) => came.extend_from_slice(bytes),
+            (Self::Open { received, .. }, Some(bytes)) => received.extend_from_slice(bytes),
             (Self::Open { ended, .. }, None) => *ended = true,
             (Self::Settled { .. }, _) => {}
         }
@@ -50,16 +50,14 @@ impl Claim {
     /// Called after each decoding step, so that a window that cannot be reserved is freed before any other body can
     /// fill one.
     pub(super) fn review(&mut self, decoder: &mut Decoder) {
-        let Self::Open { windows, came, ended, waits } = self else { return };
-        if !decoder.may_fill_a_window() {
-            *self = Self::NONE;
-        } else if decoder.fills_a_window() || came.len() > MOST_KEPT {
-            if let Ok(room) = windows.0.clone().try_acquire_many_owned(decoder.most_windows() as u32) {
-                *self = Self::Settled { _room: Some(room) };
+        let Self::Open { windows, received, ended, waits } = self else { return };
+        if decoder.fills_a_window() || received.len() > MOST_KEPT {
+            if let Ok(permit) = windows.0.clone().try_acquire_many_owned(decoder.windows() as u32) {
+                *self = Self::Settled { _permit: Some(permit) };
                 return;
             }
             (*decoder, *waits) = (decoder.afresh(), true);
-            decoder.feed(Some(std::mem::take(came).into()));
+            decoder.feed(Some(std::mem::take(received).into()));
             if *ended {
                 decoder.feed(None);
             }
@@ -72,7 +70,7 @@ impl Claim {
 
     pub(super) async fn wait(&mut self, windows_needed: usize) {
         if let Self::Open { windows, waits: true, .. } = self {
-            *self = Self::Settled { _room: windows.0.clone().acquire_many_owned(windows_needed as u32).await.ok() };
+            *self = Self::Settled { _permit: windows.0.clone().acquire_many_owned(windows_needed as u32).await.ok() };
         }
     }
 }

@@ -25,7 +25,7 @@ use sealgrade_verifier::verify::{self, COPYING_HELP, Options, Problem, VerifyErr
 
 use self::gather::{Gatherer, Part};
 pub use self::site::Site;
-use crate::net::remote::RemoteError;
+use crate::net::FetchError;
 use crate::publish::site::{GIT_ATTRIBUTES, render};
 use crate::publish::staging::{Staging, standing_checkpoint};
 use crate::store::Store;
@@ -48,7 +48,7 @@ pub enum MirrorError {
     #[error("there is no release at {0}: give the URL of the folder that holds `checkpoint`")]
     NoRelease(String),
     #[error("cannot fetch {url}")]
-    Unreachable { url: String, source: RemoteError },
+    Unreachable { url: String, source: FetchError },
     #[error("cannot fetch {url}: the server answered {status}")]
     Status { url: String, status: u16 },
     #[error("cannot fetch {url}: the server answered {status}, and asks for {seconds} s more: try again then")]

@@ -18,7 +18,8 @@ use tokio::time::Instant;
 use url::Url;
 
 use super::MirrorError;
-use crate::net::remote::{NO_RELEASE, PAUSES, Remote, RemoteError};
+use crate::net::FetchError;
+use crate::net::remote::{NO_RELEASE, PAUSES, Remote};
 use crate::net::transport::Failure;
 use crate::system::clock::{self, Lead};
 
@@ -172,7 +173,7 @@ impl Site {
 
 fn may_pass(error: &MirrorError) -> bool {
     match error {
-        MirrorError::Unreachable { source: RemoteError::Failed(Failure::Vendor(NoResponse { cause, .. })), .. } => {
+        MirrorError::Unreachable { source: FetchError::Failed(Failure::Vendor(NoResponse { cause, .. })), .. } => {
             *cause == Cause::Connection
         }
         MirrorError::Status { status, .. } => matches!(status, 429 | 500 | 502..=504),

@@ -10,7 +10,7 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use url::Url;
 
-use super::web::{Web, block_on};
+use super::web::{Web, block_on, text_of};
 use crate::workspace::settings::Settings;
 
 const KEPT_FOR: Duration = Duration::from_secs(300);
@@ -77,6 +77,6 @@ async fn fetch(settings: &Settings) -> Result<Vec<IssuerKey>> {
 }
 
 async fn json<T: DeserializeOwned>(web: &Web, url: &str) -> Result<T> {
-    let text = web.text(&Url::parse(url)?).await?;
+    let text = text_of(web.page(&Url::parse(url)?).await).map_err(anyhow::Error::msg)?;
     serde_json::from_str(&text).ok().context("its answer is not the JSON that OpenID Connect lays down")
 }

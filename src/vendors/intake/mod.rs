@@ -9,10 +9,10 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 use sealgrade_log::Time;
+use sealgrade_verifier::claim::ProofStatus;
 use sealgrade_verifier::replies::{Act, Refusal, Reply};
 use sealgrade_verifier::vendor_run::{Attestation, Bundle, RunError, SealedRun, Token, TokenError};
 
-use self::proofs::Found;
 use crate::input::lint;
 use crate::input::listing_file::ToToml;
 use crate::store::{Added, Inbox, Item, State, Store};
@@ -79,10 +79,11 @@ pub fn receive(
     if let Reply::Signed(signed) = &reply
         && let Act::Claim { proof, .. } = signed.request.act
     {
-        match proofs::look_for(workspace, &store, &signed.key, proof)? {
-            Found::Present => {}
-            Found::Absent(why) => return Ok(Err(Rejection::NoProof(why))),
-            Found::Unknown(why) => return Ok(Err(Rejection::Unchecked(why))),
+        let proofs::Look { status, why } = proofs::look_for(workspace, &store, &signed.key, proof)?;
+        match status {
+            ProofStatus::Present => {}
+            ProofStatus::Absent => return Ok(Err(Rejection::NoProof(why))),
+            ProofStatus::Unknown => return Ok(Err(Rejection::Unchecked(why))),
         }
     }
     if !is_sealable && text.is_empty() {

@@ -9,20 +9,19 @@ use futures_util::{StreamExt, stream};
 use sealgrade_log::Time;
 use sealgrade_log::note::VerifierKey;
 use sealgrade_model::guard::Network;
-use sealgrade_verifier::claim::{PROOF_NAME, Proof, proof_token};
+use sealgrade_verifier::claim::{BETWEEN_LOOKS, ClaimState, PROOF_NAME, Proof, ProofStatus, proof_token};
 use sealgrade_verifier::replies::Reply;
 use serde::{Deserialize, Serialize};
 use tokio_util::sync::CancellationToken;
 use url::{Host, Url};
 
-use super::web::{Miss, Web, block_on};
+use super::web::{Web, block_on, text_of};
 use crate::net::dns;
 use crate::store::{Ledger, Note, Sealing, Store};
 use crate::workspace::Workspace;
 use crate::workspace::settings::Settings;
 
 const AT_ONCE: usize = 16;
-const BETWEEN_LOOKS: u64 = 86_400;
 
 /// The result of checking a claim again.
 pub enum Checked {
@@ -46,10 +45,11 @@ impl Note for Missed {
     const KIND: &str = "missed_proof";
 }
 
-pub(super) enum Found {
-    Present,
-    Absent(String),
-    Unknown(String),
+/// The result of one look for a proof.
+pub(super) struct Look {
+    pub status: ProofStatus,
+    /// What to tell a person if the proof is not present.
+    pub why: String,
 }
 
 /// One claim's token, and where it should be.
@@ -62,7 +62,7 @@ struct Search {
 }
 
 /// Looks for the proof at the domain that is the key's name. Some listing must have that domain.
-pub(super) fn look_for(workspace: &Workspace, store: &Store, key: &VerifierKey, proof: Proof) -> Result<Found> {
+pub(super) fn look_for(workspace: &Workspace, store: &Store, key: &VerifierKey, proof: Proof) -> Result<Look> {
     let settings = &workspace.settings;
     block_on(Search::new(settings, store, key, proof)?.run(settings, &Web::new(&settings.probing)?))
 }
@@ -74,9 +74,7 @@ pub fn second_looks_due(store: &Store) -> Result<Vec<String>> {
     Ok(missed.into_iter().map(|(domain, _)| domain).collect())
 }
 
-/// Checks the claims on the domains of listings that were just probed, and those that are due a second check. A bot
-/// wall or a bad deployment can also hide a proof, so a claim lapses only when two checks a day apart have both missed
-/// it.
+/// Checks the claims on the domains of listings that were just probed, and those that are due a second check.
 pub fn check_again(
     workspace: &Workspace,
     ledger: &mut Ledger,
@@ -107,14 +105,14 @@ pub fn check_again(
     // This transport's pacer has not seen the probes' last requests, so wait one interval before starting.
     let pace = Duration::try_from_secs_f64(settings.probing.requests_per_second.recip()).unwrap_or_default();
     let checks = searches.iter().map(|search| async move { (search.domain.clone(), search.run(settings, web).await) });
-    let found: Vec<_> = block_on(async {
+    let looks: Vec<_> = block_on(async {
         stop.run_until_cancelled(tokio::time::sleep(pace)).await;
         stream::iter(checks).buffered(AT_ONCE).take_until(stop.cancelled()).collect().await
     })?;
     ledger.seal(|sealing| {
-        found
+        looks
             .into_iter()
-            .map(|(domain, found)| weigh(sealing, &domain, found).map(|checked| (domain, checked)))
+            .map(|(domain, look)| record_look(sealing, &domain, look).map(|checked| (domain, checked)))
             .collect()
     })
 }
@@ -129,23 +127,23 @@ fn is_probed(store: &Store, domain: &str) -> Result<bool> {
     Ok(false)
 }
 
-fn weigh(sealing: &mut Sealing, domain: &str, found: Found) -> Result<Checked> {
+fn record_look(sealing: &mut Sealing, domain: &str, Look { status, why }: Look) -> Result<Checked> {
     let (now, claim) = (sealing.now, sealing.store.company(domain)?.claim().context("the claim has gone")?.seq);
-    let since = sealing.store.note::<Missed>(domain)?.filter(|missed| missed.claim == claim).map(|missed| missed.since);
-    let (checked, since) = match found {
-        Found::Present => (Checked::Stands, None),
-        Found::Unknown(why) => (Checked::Unknown(why), since),
-        Found::Absent(why) if since.is_some_and(|since| now >= since.plus_seconds(BETWEEN_LOOKS)) => {
-            sealing.reply(&Reply::Lapse { domain: domain.to_owned() })??;
-            (Checked::Lapsed(why), None)
-        }
-        Found::Absent(why) => (Checked::Missed(why), since.or(Some(now))),
-    };
-    match since {
-        Some(since) => sealing.remember(domain, &Missed { claim, since, looked_at: now })?,
-        None => sealing.forget::<Missed>(domain)?,
+    let missed = sealing.store.note::<Missed>(domain)?.filter(|missed| missed.claim == claim);
+    let state = missed.map_or(ClaimState::Holds, |missed| ClaimState::MissingSince(missed.since)).after(status, now);
+    match state {
+        ClaimState::MissingSince(since) => sealing.remember(domain, &Missed { claim, since, looked_at: now })?,
+        ClaimState::Holds | ClaimState::Lapsed => sealing.forget::<Missed>(domain)?,
     }
-    Ok(checked)
+    Ok(match status {
+        ProofStatus::Present => Checked::Stands,
+        ProofStatus::Unknown => Checked::Unknown(why),
+        ProofStatus::Absent if state == ClaimState::Lapsed => {
+            sealing.reply(&Reply::Lapse { domain: domain.to_owned() })??;
+            Checked::Lapsed(why)
+        }
+        ProofStatus::Absent => Checked::Missed(why),
+    })
 }
 
 impl Search {
@@ -159,34 +157,39 @@ impl Search {
         Ok(Self { domain: domain.to_owned(), token: proof_token(&settings.origin, key), proof, url })
     }
 
-    async fn run(&self, settings: &Settings, web: &Web) -> Found {
+    async fn run(&self, settings: &Settings, web: &Web) -> Look {
         let Self { token, proof, url: Some(url), .. } = self else { return self.in_dns(settings).await };
         let lacks = match proof {
             Proof::Meta => format!("{url} has no <meta name=\"{PROOF_NAME}\" content=\"{token}\"> in its head"),
             _ => format!("{url} has no line {token}"),
         };
-        match web.text(url).await {
-            Ok(text) if proof.is_shown_in(&text, token) => Found::Present,
-            Ok(_) => Found::Absent(lacks),
-            Err(miss @ Miss::Status(status)) if Proof::is_gone_with(status) => {
-                Found::Absent(format!("{lacks}, as {miss}"))
-            }
-            Err(miss @ Miss::Elsewhere) => Found::Absent(format!("{lacks}, as {miss}")),
-            Err(miss) => Found::Unknown(format!("{url}: {miss}")),
-        }
+        let page = web.page(url).await;
+        let status = proof.status_from(&page, token);
+        let why = match text_of(page) {
+            Ok(_) => lacks,
+            Err(why) if status == ProofStatus::Absent => format!("{lacks}, as {why}"),
+            Err(why) => format!("{url}: {why}"),
+        };
+        Look { status, why }
     }
 
-    async fn in_dns(&self, settings: &Settings) -> Found {
+    async fn in_dns(&self, settings: &Settings) -> Look {
         if !matches!(Host::parse(&self.domain), Ok(Host::Domain(_))) {
-            return Found::Absent("an address has no DNS records, so use another proof".into());
+            return Look {
+                status: ProofStatus::Absent,
+                why: "an address has no DNS records, so use another proof".into(),
+            };
         }
         let name = format!("_{PROOF_NAME}.{}", self.domain);
         let texts =
             async { dns::texts(&dns::servers(settings.probing.network, settings.outside.dns_server)?, &name).await };
         match texts.await {
-            Ok(texts) if texts.iter().any(|text| Proof::Dns.is_shown_in(text, &self.token)) => Found::Present,
-            Ok(_) => Found::Absent(format!("{name} has no TXT record {}", self.token)),
-            Err(error) => Found::Unknown(format!("{name}: {error:#}")),
+            Ok(texts) => {
+                let is_shown = texts.iter().any(|text| Proof::Dns.is_shown_in(text, &self.token));
+                let status = if is_shown { ProofStatus::Present } else { ProofStatus::Absent };
+                Look { status, why: format!("{name} has no TXT record {}", self.token) }
+            }
+            Err(error) => Look { status: ProofStatus::Unknown, why: format!("{name}: {error:#}") },
         }
     }
 }

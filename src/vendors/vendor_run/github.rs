@@ -11,8 +11,8 @@ use sealgrade_verifier::vendor_run::{Attestation, Token};
 use serde::Deserialize;
 use url::Url;
 
-use crate::net::remote::network_of;
-use crate::net::transport::{self, Outgoing, Session, Transport};
+use crate::net::remote::{network_of, session_for};
+use crate::net::transport::{Outgoing, Session};
 
 const URL: &str = "ACTIONS_ID_TOKEN_REQUEST_URL";
 const SECRET: &str = "ACTIONS_ID_TOKEN_REQUEST_TOKEN";
@@ -40,13 +40,8 @@ impl TokenService {
             })
         };
         let (url, secret) = (Url::parse(&variable(URL)?).context(URL)?, variable(SECRET)?);
-        let transport = Transport::new(transport::Settings {
-            network: network_of(&url).context(URL)?,
-            requests_per_second: 0.0,
-            ca_file: ca_file.map(Path::to_owned),
-            user_agent: concat!("sealgrade/", env!("CARGO_PKG_VERSION")).into(),
-        })?;
-        Ok(Self { url, secret, session: transport.session() })
+        let session = session_for(network_of(&url).context(URL)?, ca_file)?;
+        Ok(Self { url, secret, session })
     }
 
     pub async fn attest(&self, bundle: Digest) -> Result<Attestation> {

@@ -66,6 +66,13 @@ pub fn run_job(
     (asker.finish(None), kind)
 }
 
+/// For drafting a listing: opens a session as a probe does, and lists the server's tools without calling any.
+pub fn list_tools(edition: Edition, listing: &Listing, inputs: &Inputs, answers: &Answers) -> (Progress, Option<Kind>) {
+    let mut asker = Asker::new(edition, listing, inputs, answers);
+    let kind = probe::tools_alone(&mut asker);
+    (asker.finish(None), kind)
+}
+
 impl Asker<'_> {
     fn finish(self, found: Option<Found>) -> Progress {
         let unused = self.lookups_used.iter().position(|used| !used).map(|lookup| Mismatch::Lookup { lookup });

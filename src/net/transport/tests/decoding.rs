@@ -1,5 +1,5 @@
 use async_compression::Level;
-use async_compression::tokio::write::{BrotliEncoder, DeflateEncoder, GzipEncoder, ZlibEncoder, ZstdEncoder};
+use async_compression::tokio::write::{BrotliEncoder, GzipEncoder, ZlibEncoder, ZstdEncoder};
 use bytes::Bytes;
 use futures_util::FutureExt;
 use proptest::prelude::*;
@@ -7,8 +7,7 @@ use proptest::prelude::*;
 use super::*;
 use crate::net::transport::decode::{Decoder, Fault, Step};
 
-const CODINGS: [(&str, &str); 5] =
-    [("gzip", "gzip"), ("deflate", "zlib"), ("deflate", "raw"), ("br", "brotli"), ("zstd", "zstd")];
+const CODINGS: [(&str, &str); 4] = [("gzip", "gzip"), ("deflate", "zlib"), ("br", "brotli"), ("zstd", "zstd")];
 
 /// Compresses, and either ends the stream or only flushes it.
 fn compress(format: &str, plain: &[u8], end: bool) -> Vec<u8> {
@@ -16,7 +15,6 @@ fn compress(format: &str, plain: &[u8], end: bool) -> Vec<u8> {
     let mut encoder: Box<dyn AsyncWrite + Unpin> = match format {
         "gzip" => Box::new(GzipEncoder::new(&mut bytes)),
         "zlib" => Box::new(ZlibEncoder::new(&mut bytes)),
-        "raw" => Box::new(DeflateEncoder::new(&mut bytes)),
         "brotli" => Box::new(BrotliEncoder::with_quality(&mut bytes, Level::Precise(2))),
         _ => Box::new(ZstdEncoder::new(&mut bytes)),
     };
@@ -42,9 +40,9 @@ fn decode(label: &str, wire: &[u8], size: usize, ends: bool) -> Result<Vec<u8>, 
                 plain.extend_from_slice(&piece);
             }
             Step::Working => {}
-            Step::Hungry => match wire.next() {
+            Step::NeedsInput => match wire.next() {
                 Some(bytes) => decoder.feed(bytes),
-                None if ends => panic!("hungry after the end"),
+                None if ends => panic!("it needs input after the end"),
                 None => return Ok(plain),
             },
             Step::End => return Ok(plain),
@@ -53,21 +51,13 @@ fn decode(label: &str, wire: &[u8], size: usize, ends: bool) -> Result<Vec<u8>, 
 }
 
 #[test]
-fn a_body_decodes_whatever_its_label_and_however_it_is_split() {
+fn a_body_decodes_by_its_labels_however_it_is_split() {
     let odd = [
         (" X-GZip ", "gzip"),
         ("identity", ""),
         ("utf-8", ""),
-        ("", "gzip"),
-        ("gzip", ""),
-        ("deflate", ""),
-        ("br", ""),
-        ("zstd", ""),
-        ("deflate", "gzip"),
-        ("gzip", "zlib"),
-        ("gzip", "gzip gzip"),
-        ("gzip, gzip", "gzip"),
-        ("deflate, identity,br, zstd", "raw brotli zstd"),
+        ("gzip, gzip", "gzip gzip"),
+        ("deflate, identity,br, zstd", "zlib brotli zstd"),
     ];
     let long = "{\"naïve\": [1, 2, 3]}\n".repeat(7000);
     for (label, formats) in CODINGS.into_iter().chain(odd) {
@@ -79,9 +69,9 @@ fn a_body_decodes_whatever_its_label_and_however_it_is_split() {
 }
 
 #[test]
-fn members_join_and_padding_is_dropped() {
-    for format in ["gzip", "zstd"] {
-        let wire = [packed(format, b"one "), packed(format, b""), packed(format, b"two"), b"\0\r\n".into()].concat();
+fn members_join_and_what_follows_the_last_gzip_member_is_ignored() {
+    for (format, after) in [("gzip", "\0\r\n"), ("zstd", "")] {
+        let wire = [packed(format, b"one "), packed(format, b""), packed(format, b"two"), after.into()].concat();
         for size in [1, usize::MAX] {
             assert_eq!(decode(format, &wire, size, true), Ok(b"one two".into()), "{format} by {size}");
         }
@@ -89,12 +79,21 @@ fn members_join_and_padding_is_dropped() {
 }
 
 #[test]
+fn the_label_alone_chooses_the_coding() {
+    let gzipped = packed("gzip", b"a sitemap");
+    assert_eq!(decode("", &gzipped, 3, true), Ok(gzipped));
+    for (label, _) in CODINGS {
+        assert!(decode(label, br#"{"error": "this is plain text"}"#, 3, true).is_err(), "{label}");
+        assert_eq!(decode(label, b"", 1, true), Ok(Vec::new()), "{label}");
+    }
+}
+
+#[test]
 fn an_open_stream_gives_each_event_as_it_arrives() {
     for event in ["data: 1\n\n".to_owned(), format!("data: {}\n\n", "1".repeat(200_000))] {
         for (label, format) in CODINGS {
-            for wire in [compress(format, event.as_bytes(), false), event.clone().into()] {
-                assert!(decode(label, &wire, usize::MAX, false) == Ok(event.clone().into()), "{format}");
-            }
+            let wire = compress(format, event.as_bytes(), false);
+            assert!(decode(label, &wire, usize::MAX, false) == Ok(event.clone().into()), "{format}");
         }
     }
 }

@@ -61,7 +61,7 @@ async fn a_broken_response_has_a_cause() {
         (ok("Content-Length: 9\r\n\r\nhi"), Err(Cause::Connection)),
         (ok("Transfer-Encoding: chunked\r\n\r\n2\r\nhi\r\n"), Err(Cause::Connection)),
         (ok("Transfer-Encoding: chunked\r\n\r\nzz\r\n"), Err(Cause::Protocol)),
-        (ok("Content-Encoding: gzip\r\n\r\nhi"), Ok("hi")),
+        (ok("Content-Encoding: gzip\r\n\r\nhi"), Err(Cause::Protocol)),
     ];
     for (row, (response, expected)) in cases.into_iter().enumerate() {
         let found = get(&session(None), &answering(response).await).await;

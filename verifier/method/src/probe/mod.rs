@@ -42,3 +42,10 @@ pub(crate) fn job_alone(asker: &mut Asker, interface: &str) -> Option<Kind> {
         Job::Spec(_) => None,
     })
 }
+
+/// Lists the tools of the listing's first interface, which must be an MCP server, and returns the kind of the answer.
+pub(crate) fn tools_alone(asker: &mut Asker) -> Option<Kind> {
+    let interface = asker.listing.interfaces.first()?;
+    let Job::Mcp(job) = &interface.job else { return None };
+    mcp::list(asker, 0, interface, job).ok()
+}

@@ -48,13 +48,29 @@ pub(super) fn path<'a>(
 
 pub(super) fn run(asker: &mut Asker, position: usize, interface: &Interface, job: &McpJob) -> Asking<Kind> {
     match opening::open(asker, Session::new(position, interface, job))? {
-        // No session was opened, so the job was not done, even if the last response was a success.
-        Opened::Refused(answer) => Ok(if answer.kind == Kind::Success { Kind::Unanswered } else { answer.kind }),
+        Opened::Refused(answer) => Ok(kind_without_session(&answer)),
         Opened::Session(mut session) => {
             let answer = session.call(asker, "job", json!(HELD))?;
             session.close(asker).map(|()| answer.kind)
         }
     }
+}
+
+/// Lists the server's tools and calls none. `Success` means that a page of tools was read.
+pub(super) fn list(asker: &mut Asker, position: usize, interface: &Interface, job: &McpJob) -> Asking<Kind> {
+    let mut session = match opening::open(asker, Session::new(position, interface, job))? {
+        Opened::Refused(answer) => return Ok(kind_without_session(&answer)),
+        Opened::Session(session) => session,
+    };
+    let mut tools = Tools::default();
+    let refusal = list_tools(asker, &mut session, &mut tools)?;
+    session.close(asker)?;
+    Ok(if tools.exchange.is_some() { Kind::Success } else { refusal.map_or(Kind::Unanswered, |answer| answer.kind) })
+}
+
+/// No session was opened, so nothing was done, even if the last response was a success.
+fn kind_without_session(answer: &Answer) -> Kind {
+    if answer.kind == Kind::Success { Kind::Unanswered } else { answer.kind }
 }
 
 fn use_tool<'a>(asker: &mut Asker<'a>, session: &mut Session, path: &mut Path) -> Asking<Answer<'a>> {
