@@ -1,6 +1,9 @@
 //! Everything in sealgrade that acts: the transport, the store, probing, publishing and the commands. It decides no
-//! fact and no letter; `sealgrade-verifier` does.
+//! fact and no letter; the crates under `verifier/` do.
+//!
+//! The public interface is the `sealgrade` program. The hidden modules serve its tests, and may change in any release.
 
+#[doc(hidden)]
 pub mod authoring;
 mod commands;
 #[doc(hidden)]
@@ -10,11 +13,13 @@ mod prober;
 mod publish;
 #[doc(hidden)]
 pub mod redaction;
+#[doc(hidden)]
 pub mod report;
 mod schedule;
 mod serve;
 mod store;
 mod system;
+#[doc(hidden)]
 pub mod vendors;
 mod workspace;
 

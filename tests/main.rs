@@ -4,6 +4,7 @@ mod auditing;
 mod commands;
 mod frozen;
 mod hostile;
+mod imports;
 #[cfg(unix)]
 mod interop;
 mod messy;

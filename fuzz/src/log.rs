@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use std::sync::{LazyLock, Mutex};
 
 use sealgrade::input::policy_file;
-use sealgrade::redaction::{Arrived, Held};
+use sealgrade::redaction::{LiveResponse, ProbeSecrets};
 use sealgrade::vendors;
 use sealgrade_log::chain::Head;
 use sealgrade_log::checkpoint::Checkpoint;
@@ -88,7 +88,7 @@ impl Log {
     /// Appends a probe of the script, or a scan if `scorecards` is not empty.
     pub fn probe(&mut self, script: &[u8], scorecards: &[Scorecard]) {
         let inputs = inputs((!scorecards.is_empty()).then(|| plan(scorecards)));
-        let take = |held: &Held, ask: &Ask, arrived: Arrived| {
+        let take = |held: &ProbeSecrets, ask: &Ask, arrived: LiveResponse| {
             let (response, kept, learnt) = held.take(ask.reader, &LISTING, &ask.url, arrived);
             self.evidence.0.extend(kept.map(|body| (Digest::of(&body).hex(), body)));
             (response, learnt)
@@ -138,7 +138,7 @@ impl Log {
             slug: LISTING.slug.clone(),
             started_at: self.now,
         };
-        let take = |held: &Held, ask: &Ask, arrived| {
+        let take = |held: &ProbeSecrets, ask: &Ask, arrived| {
             vendors::vendor_run::response::take(held, ask, &LISTING, &ask.url, arrived)
         };
         let answers = gather(script, |answers| vendor_run::progress(&LISTING, &start, answers).0.needs, take);

@@ -12,7 +12,12 @@ use url::Url;
 use crate::prober::LISTING;
 use crate::{Seed, Target, files_at, pick};
 
-pub const TARGET: Target = Target { name: "openapi", check, seeds, sources: &["verifier/readers/src/openapi"] };
+pub const TARGET: Target = Target {
+    name: "openapi",
+    check,
+    seeds,
+    sources: &["verifier/readers/src/openapi", "verifier/readers/words/openapi"],
+};
 
 const PARSERS: [fn(&str); 2] = [as_written, respelled];
 

@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 use sealgrade::input::lint;
-use sealgrade::redaction::{Arrived, Held};
+use sealgrade::redaction::{LiveResponse, ProbeSecrets};
 use sealgrade_log::Digest;
 use sealgrade_method::asking::inputs::{Inputs, Plan};
 use sealgrade_method::asking::lookup::Lookup;
@@ -49,11 +49,11 @@ pub fn inputs(scan: Option<Plan>) -> Inputs {
 pub fn gather(
     script: &[u8],
     needs: impl Fn(&Answers) -> Vec<Need>,
-    mut take: impl FnMut(&Held, &Ask, Arrived) -> (Response, Held),
+    mut take: impl FnMut(&ProbeSecrets, &Ask, LiveResponse) -> (Response, ProbeSecrets),
 ) -> Answers {
     let script: Vec<_> = script::answers(script).chain([Answer::new(b"\n404\n\nNot found")]).collect();
-    let (mut answers, mut held) = (Answers::default(), Held::default());
-    held.hold_password("Sg7!password".into());
+    let (mut answers, mut held) = (Answers::default(), ProbeSecrets::default());
+    held.store_password("Sg7!password".into());
     loop {
         let needs = needs(&answers);
         if needs.is_empty() {
@@ -84,7 +84,7 @@ pub fn gather(
     }
 }
 
-fn send(script: &[Answer], held: &Held, ask: &Ask) -> Result<Arrived, NoResponse> {
+fn send(script: &[Answer], held: &ProbeSecrets, ask: &Ask) -> Result<LiveResponse, NoResponse> {
     let failed = |cause| NoResponse { cause, detail: "the script has no answer".into() };
     let guarded = match ask.reader {
         Reader::Scan(ScanReader::PlainRoot) => Network::Public.check_plain_root(&ask.url),

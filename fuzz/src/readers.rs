@@ -3,8 +3,8 @@
 
 use std::sync::LazyLock;
 
-use sealgrade::authoring::draft::leads;
-use sealgrade::redaction::{Arrived, Held};
+use sealgrade::authoring::draft::links;
+use sealgrade::redaction::{LiveResponse, ProbeSecrets};
 use sealgrade_log::{Digest, Time, canonical};
 use sealgrade_method::asking::{Answers, Ask, Need};
 use sealgrade_method::procedure;
@@ -26,7 +26,13 @@ pub const TARGET: Target = Target {
     name: "readers",
     check,
     seeds,
-    sources: &["verifier/readers/src", "src/redaction", "verifier/model/src/headers.rs"],
+    sources: &[
+        "verifier/readers/src",
+        "verifier/readers/words",
+        "verifier/model/words",
+        "src/redaction",
+        "verifier/model/src/headers.rs",
+    ],
 };
 
 const MAX_READING: usize = 16 << 10;
@@ -68,19 +74,19 @@ fn check(choice: u8, input: &[u8]) {
     }
     let has_cookie = arrived.headers.first() == Some(&("set-cookie".into(), format!("sid={COOKIE}")));
 
-    let (response, kept, _) = Held::default().take(reader, &LISTING, &url, arrived);
+    let (response, kept, _) = ProbeSecrets::default().take(reader, &LISTING, &url, arrived);
     assert!(canonical::to_vec(&response.reading).unwrap().len() <= MAX_READING);
     assert_eq!(canonical::parse::<Response>(&canonical::to_vec(&response).unwrap()).unwrap(), response);
     assert_eq!(response.body.digest, kept.as_deref().map(Digest::of));
     response.headers.retry_after(Time::from_unix_ms(0));
     let Some(body) = kept else { return };
     assert!(!(has_cookie && String::from_utf8_lossy(&body).contains(COOKIE)));
-    let again = Arrived { body, ..as_sealed(&response) };
-    assert_eq!(Held::default().take(reader, &LISTING, &url, again).0.reading, response.reading);
+    let again = LiveResponse { body, ..as_sealed(&response) };
+    assert_eq!(ProbeSecrets::default().take(reader, &LISTING, &url, again).0.reading, response.reading);
 }
 
 /// Whether the awaited message is found must not depend on how the network splits the stream.
-fn awaits_alike_in_pieces(reader: Reader, Arrived { status, headers, body, .. }: &Arrived) {
+fn awaits_alike_in_pieces(reader: Reader, LiveResponse { status, headers, body, .. }: &LiveResponse) {
     let new = || Awaiting::new(reader, *status, &Headers::allowed(headers));
     let (whole, mut awaiting) = (new().found_in(body), new());
     let in_pieces = (0..body.len()).step_by(7).chain([body.len()]).find_map(|end| awaiting.found_in(&body[..end]));
@@ -90,17 +96,17 @@ fn awaits_alike_in_pieces(reader: Reader, Arrived { status, headers, body, .. }:
 
 /// Runs the parsers that `draft` and a claim use. Nothing that they read is sealed.
 fn read_for_people(text: &str, url: &Url) {
-    assert!(leads::leads(text, url).iter().all(|(_, url)| url.fragment().is_none()));
-    assert!(leads::tools(text, 1, url).is_empty() || text.contains('{'));
+    assert!(links::links(text, url).iter().all(|(_, url)| url.fragment().is_none()));
+    assert!(links::tools(text, 1, url).is_empty() || text.contains('{'));
     assert!(!Proof::Meta.is_shown_in(text, "sealgrade-claim=0123") || text.contains('<'));
 }
 
 /// Rebuilds a raw response from a sealed one, with an empty body.
-fn as_sealed(response: &Response) -> Arrived {
+fn as_sealed(response: &Response) -> LiveResponse {
     let name = |header| serde_json::to_value(header).unwrap().as_str().unwrap().to_owned();
     let values = response.headers.0.keys().flat_map(|one| response.headers.all(*one).map(move |value| (one, value)));
     let headers = values.map(|(header, value)| (name(header), value.to_owned())).collect();
-    Arrived {
+    LiveResponse {
         status: response.status,
         headers,
         body: Vec::new(),

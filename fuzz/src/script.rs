@@ -8,7 +8,7 @@
 //! the body, in which $ID stands for the id of a JSON-RPC request
 //! ```
 
-use sealgrade::redaction::Arrived;
+use sealgrade::redaction::LiveResponse;
 
 use crate::files_at;
 
@@ -48,7 +48,7 @@ impl<'a> Answer<'a> {
     }
 
     /// This answer as a response, without any header that HTTP could not carry. `None` if it has no valid status.
-    pub fn arrived(&self, id: &str) -> Option<Arrived> {
+    pub fn arrived(&self, id: &str) -> Option<LiveResponse> {
         let head = String::from_utf8_lossy(split(self.text, b"\n\n").0);
         let mut lines = head.split('\n').skip(1);
         let status = lines.next()?;
@@ -58,7 +58,7 @@ impl<'a> Answer<'a> {
         let headers = headers.filter_map(|line| line.split_once(':'));
         let headers = headers.map(|(name, value)| (name.to_ascii_lowercase(), value.trim_ascii().to_owned())).collect();
         let body = str::from_utf8(self.body()).map_or(self.body().to_vec(), |body| body.replace("$ID", id).into());
-        Some(Arrived { status, headers, body, cut, peer: None, certificate: None })
+        Some(LiveResponse { status, headers, body, cut, peer: None, certificate: None })
     }
 }
 

@@ -66,7 +66,7 @@ impl Admit {
             for listing in batch.listings {
                 let (before, slug) = (sealing.store.entry(&listing.slug)?, listing.slug.clone());
                 let admission = Admission { by: self.by.clone(), ..Admission::new(listing)? };
-                match tally.count(self.weigh(sealing.store, before.as_ref(), &admission)?) {
+                match tally.count(self.decide(sealing.store, before.as_ref(), &admission)?) {
                     Outcome::Unchanged => {}
                     Outcome::PassedOver(why) => lines.push(format!("Passed over {slug}: {why}.")),
                     Outcome::Sealed(verb) => {
@@ -88,7 +88,7 @@ impl Admit {
         for listing in listings {
             let (before, slug) = (store.entry(&listing.slug)?, listing.slug.clone());
             let admission = Admission::new(listing)?;
-            match tally.count(self.weigh(&store, before.as_ref(), &admission)?) {
+            match tally.count(self.decide(&store, before.as_ref(), &admission)?) {
                 Outcome::Unchanged => {}
                 Outcome::PassedOver(why) => {
                     say(format_args!("{BOLD}{slug}{BOLD:#} would be passed over: {}.\n", printable(&why)))
@@ -116,7 +116,7 @@ impl Admit {
 
     /// Decides whether to seal a listing. The same folder is admitted repeatedly, often unattended, and that must not
     /// undo a later delisting or an accepted proposal.
-    fn weigh(&self, store: &Store, before: Option<&Entry>, admission: &Admission) -> Result<Outcome> {
+    fn decide(&self, store: &Store, before: Option<&Entry>, admission: &Admission) -> Result<Outcome> {
         let Some(before) = before else { return Ok(Outcome::Sealed("admitted")) };
         Ok(match &before.delisted {
             Some(_) if self.force => Outcome::Sealed("relisted"),
@@ -125,7 +125,7 @@ impl Admit {
             None if self.force => Outcome::Sealed("revised"),
             None => {
                 let replaced = store.replaced_by_proposals(&admission.listing.slug)?;
-                match review::taken_back(&replaced, &before.revision.listing, &admission.listing)?.join(", ") {
+                match review::reverted_fields(&replaced, &before.revision.listing, &admission.listing)?.join(", ") {
                     fields if fields.is_empty() => Outcome::Sealed("revised"),
                     fields => Outcome::PassedOver(format!(
                         "the file would undo an accepted proposal, in {fields}; bring the file up to date, or pass --force"

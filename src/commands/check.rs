@@ -20,7 +20,7 @@ use crate::input::{listings, shipped};
 use crate::prober;
 use crate::report::advice;
 use crate::report::improve::Adviser;
-use crate::report::terminal::card::{Card, Improving};
+use crate::report::terminal::card::{Card, LetterAdvice};
 use crate::report::terminal::summary::ForCi;
 use crate::report::terminal::{self, BOLD, progress, say};
 use crate::system::clock;
@@ -88,7 +88,7 @@ impl Check {
             terminal::json(&twin)?
         } else {
             say(Card { twin: &twin, policy: &policy });
-            advice.get(..1).into_iter().for_each(|nearest| say(Improving(nearest)));
+            advice.get(..1).into_iter().for_each(|nearest| say(LetterAdvice(nearest)));
         }
         self.for_ci.card(&twin, &policy, &advice, self.min)?;
         let missed = self.min.filter(|min| twin.letter > *min);

@@ -121,7 +121,7 @@ fn say_comparison(comparison: &Comparison) {
     differences.iter().for_each(say_difference);
     for (side, only) in [('A', only_a), ('B', only_b)].into_iter().filter(|(_, only)| !only.is_empty()) {
         say(format_args!("\nOnly in {side}"));
-        only.iter().for_each(|listed| say(format_args!("  {}  {}", title(listed), standing(listed))));
+        only.iter().for_each(|listed| say(format_args!("  {}  {}", title(listed), status_words(listed))));
     }
     say(format_args!(
         "\n{} different, {alike} alike, {} only in A, {} only in B.",
@@ -139,7 +139,7 @@ fn say_difference(Difference { a, b, matched_by, revision_differs, steps }: &Dif
         MatchedBy::DomainsAndJobKey => say(format_args!("  In B it is {}, with the same domains and job_key.", b.slug)),
     }
     for (side, listed) in [('A', a), ('B', b)] {
-        say(format_args!("  {side}  {}", standing(listed)));
+        say(format_args!("  {side}  {}", status_words(listed)));
         say_evidence(&listed.evidence, 5);
     }
     if *revision_differs {
@@ -162,7 +162,7 @@ fn title(listed: &Listed) -> String {
     format!("{BOLD}{}{BOLD:#} ({}: {})", listed.slug, printable(listed.vendor), printable(listed.job))
 }
 
-fn standing(listed: &Listed) -> String {
+fn status_words(listed: &Listed) -> String {
     let Some((letter, at)) = listed.letter.zip(listed.probed_at) else {
         let status = if listed.status == Status::Delisted { "delisted" } else { "pending" };
         return format!("{status}: {}", printable(listed.reason.unwrap_or_default()));

@@ -10,7 +10,7 @@ use serde::Serialize;
 use super::{Answer, Home, admitted, slug};
 use crate::report::advice::{self, Advice};
 use crate::report::improve::Adviser;
-use crate::report::terminal::card::{Card, Improving};
+use crate::report::terminal::card::{Card, LetterAdvice};
 use crate::report::terminal::{self, say};
 use crate::system::clock;
 
@@ -57,7 +57,9 @@ impl Explain {
                 no_card: entry.why_no_card(),
                 improvements: &improvements,
             })?,
-            Some(twin) => say(format_args!("{}\n{}", Card { twin: &twin, policy: &policy }, Improving(&improvements))),
+            Some(twin) => {
+                say(format_args!("{}\n{}", Card { twin: &twin, policy: &policy }, LetterAdvice(&improvements)))
+            }
             None => {
                 say(format_args!("{slug} has no card. It is {}.", printable(&entry.why_no_card().unwrap_or_default())))
             }

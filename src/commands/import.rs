@@ -59,7 +59,7 @@ impl Import {
                     if let Some(verb) = write(&to, &converted.to_toml(), force)? {
                         report(&from, &to, verb, &converted);
                         imported += 1;
-                        to_review += u64::from(!converted.care.is_empty());
+                        to_review += u64::from(!converted.warnings.is_empty());
                         continue;
                     }
                     format!("{} exists and differs: keep it, or pass --force to replace it", to.display())
@@ -92,5 +92,8 @@ fn write(path: &Path, text: &str, force: bool) -> Result<Option<&'static str>> {
 fn report(from: &Path, to: &Path, verb: &str, converted: &Converted) {
     say(printable(&format!("{}: {verb}, from {}", to.display(), from.display())));
     converted.lost.iter().for_each(|lost| say(format_args!("  not carried over: {}", printable(lost))));
-    converted.care.iter().for_each(|care| terminal::warn(format_args!("{}: {care}", converted.listing.slug)));
+    converted
+        .warnings
+        .iter()
+        .for_each(|warnings| terminal::warn(format_args!("{}: {warnings}", converted.listing.slug)));
 }

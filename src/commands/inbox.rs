@@ -19,7 +19,7 @@ use crate::vendors::intake;
 use crate::vendors::submission::{MAX_SUBMISSION, Submission};
 use crate::workspace::Workspace;
 
-const GLIMPSE: usize = 60;
+const PREVIEW_LENGTH: usize = 60;
 
 /// Work through reports, claims, requests and vendor runs
 #[derive(Args)]
@@ -110,7 +110,8 @@ fn list(items: &[(i64, Item)], json: bool) -> Result<()> {
         say("Nothing in the inbox needs you.");
     }
     for row in &rows {
-        let remark = row.refusal.or(row.proposal.map(|_| "proposes a listing")).unwrap_or(clip(row.text, GLIMPSE));
+        let remark =
+            row.refusal.or(row.proposal.map(|_| "proposes a listing")).unwrap_or(clip(row.text, PREVIEW_LENGTH));
         say(format!("{}  {}", row.heading(), printable(remark)).trim_end());
     }
     Ok(())

@@ -28,7 +28,7 @@ impl Prune {
         let cutoff = Time::from_unix_ms(clock::now().unix_ms() - i64::from(self.older_than) * DAY_MS);
         let workspace = home.open()?;
         let (verb, spare, if_full) = if self.dry_run {
-            let look = || Ok(workspace.reader()?.frozen()?.spare_bodies(cutoff)?);
+            let look = || Ok(workspace.reader()?.frozen()?.unused_bodies(cutoff)?);
             ("Would drop", look(), "on a full disk, only a prune without --dry-run can use the workspace's reserve")
         } else {
             ("Dropped", workspace.prune(cutoff, home.accept_clock), "prune needs about 1 MiB of room to start with")

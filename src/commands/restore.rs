@@ -62,7 +62,7 @@ impl Restore {
     }
 
     fn restore(self, folder: &Path) -> Result<()> {
-        let workspace = Workspace::open_if_there(folder)?;
+        let workspace = Workspace::open_if_exists(folder)?;
         let settings = workspace.as_ref().map(|workspace| &workspace.settings);
         // Parsed here and not by clap, which would print a private key that was given by mistake.
         let named = self.key.as_deref().map(str::parse::<VerifierKey>).transpose().context("--key")?;
@@ -95,7 +95,7 @@ impl Restore {
                 );
                 return start(workspace.as_ref(), key_for(None)?);
             };
-            if self.is_held(own, &live)? {
+            if self.has_every_record(own, &live)? {
                 return Ok(());
             }
             last_signed::check_release(folder, live.unverified().size, |_| Ok(None))?;
@@ -111,7 +111,7 @@ impl Restore {
             let size = store.as_ref().map(Store::log_size).transpose()?.unwrap_or(0);
             let is_shorter = |signed: &&SignedCheckpoint| signed.unverified().size < size;
             if let Some(signed) = signed.as_ref().filter(is_shorter)
-                && self.is_held(own, signed)?
+                && self.has_every_record(own, signed)?
             {
                 return Ok(());
             }
@@ -125,7 +125,7 @@ impl Restore {
     }
 
     /// Whether the store already has every record of the release, so that there is nothing to fetch.
-    fn is_held(&self, own: Option<(&Workspace, &Store)>, release: &SignedCheckpoint) -> Result<bool> {
+    fn has_every_record(&self, own: Option<(&Workspace, &Store)>, release: &SignedCheckpoint) -> Result<bool> {
         let (Some((workspace, store)), release) = (own, release.unverified()) else { return Ok(false) };
         if store.divergence(release)?.is_some() || workspace.check_history(store).is_err() {
             return Ok(false);

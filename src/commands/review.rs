@@ -84,7 +84,7 @@ impl Display for Review {
 }
 
 /// The fields that `offered` changes back to what they were in one of the `earlier` revisions.
-pub fn taken_back(earlier: &[Arc<Declared>], current: &Declared, offered: &Declared) -> Result<Vec<String>> {
+pub fn reverted_fields(earlier: &[Arc<Declared>], current: &Declared, offered: &Declared) -> Result<Vec<String>> {
     let earlier = earlier.iter().map(|listing| fields(listing)).collect::<Result<Vec<_>>>()?;
     let (current, offered) = (fields(current)?, fields(offered)?);
     let is_taken_back = |path: &&String| {

@@ -78,7 +78,7 @@ struct Written {
 impl Scan {
     pub(super) fn run(self, home: &Home) -> Result<Answer> {
         let Some(listing) = self.listing() else { return Ok(Answer::No) };
-        let (probing, planner) = self.equip(home, &listing)?;
+        let (probing, planner) = self.settings(home, &listing)?;
         if planner.network == Network::Public {
             let rate = probing.requests_per_second;
             progress(format_args!("Scanning {}, at {rate} requests a second…", printable(&listing.vendor)));
@@ -105,7 +105,7 @@ impl Scan {
                 out.display()
             ));
         }
-        remarks(&twin).for_each(terminal::warn);
+        warnings(&twin).for_each(terminal::warn);
         self.for_ci.scan(&twin, self.min)?;
         Ok(self.min.is_none_or(|min| reaches(&twin, min)).into())
     }
@@ -129,14 +129,14 @@ impl Scan {
 
     /// Builds the scan's settings. If there is a workspace, its settings and policies are used, but nothing is sealed
     /// in it.
-    fn equip(&self, home: &Home, listing: &Declared) -> Result<(Probing, Planner)> {
-        let (network, workspace) = (self.network.network(), Workspace::open_if_whole(&home.folder)?);
+    fn settings(&self, home: &Home, listing: &Declared) -> Result<(Probing, Planner)> {
+        let (network, workspace) = (self.network.network(), Workspace::open_if_it_has_a_store(&home.folder)?);
         let own = workspace.as_ref().map(|workspace| &workspace.settings.probing).filter(|own| own.network == network);
         let mut probing = own.cloned().unwrap_or_else(|| Probing::new(network));
         probing.ca_file = self.roots.ca_file.clone().or(probing.ca_file);
         let (pinned, outside) = match &workspace {
             Some(it) => (it.reader()?.rubrics()?, it.settings.outside.clone()),
-            None => (Default::default(), workspace::outside_alone(&home.folder)?.unwrap_or_default()),
+            None => (Default::default(), workspace::outside_services_only(&home.folder)?.unwrap_or_default()),
         };
         let scanner = Scanner { workspace: workspace.map(|workspace| workspace.folder), is_by_hand: true };
         let rubrics = shipped::rubrics(pinned, listing.scorecards())?;
@@ -163,7 +163,7 @@ fn sealed(listing: Declared, probing: &Probing, planner: &Planner, out: &Path) -
 }
 
 /// Warnings that the score may describe a different site from the one that the user meant.
-fn remarks(twin: &ScanTwin) -> impl Iterator<Item = String> {
+fn warnings(twin: &ScanTwin) -> impl Iterator<Item = String> {
     let asked = Url::parse(&twin.scan.site).ok();
     let home =
         twin.exchanges.iter().find(|exchange| exchange.place == "home").and_then(|home| Url::parse(&home.url).ok());

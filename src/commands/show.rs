@@ -45,7 +45,7 @@ impl Show {
                 terminal::json(&twin)?;
             }
             None if self.json => terminal::json(&NoCard { slug, letter: None, no_card })?,
-            Some(twin) => say(format_args!("{}\n{}", Card { twin: &twin, policy: &policy }, standing(&twin))),
+            Some(twin) => say(format_args!("{}\n{}", Card { twin: &twin, policy: &policy }, freshness_words(&twin))),
             None => say(format_args!("{slug} has no card. It is {}.", printable(no_card))),
         }
         if let Some(scan) = ScanTwin::of(slug, &entry, heading).filter(|_| !self.json) {
@@ -63,7 +63,7 @@ impl Show {
     }
 }
 
-fn standing(twin: &Twin) -> String {
+fn freshness_words(twin: &Twin) -> String {
     let freshness = if twin.stale { "stale since" } else { "fresh until" };
     let mut text = format!("Probed at {}; {freshness} {}.", twin.probed_at, twin.fresh_until.date());
     if twin.superseded {

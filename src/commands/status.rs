@@ -6,7 +6,7 @@ use serde::Serialize;
 use super::{Answer, Home};
 use crate::publish::witnesses::{self, Failing};
 use crate::report::terminal::{self, BOLD, DIM, say};
-use crate::schedule::survey::{Group, LATELY_DAYS, Survey};
+use crate::schedule::survey::{Group, RECENT_DAYS, Survey};
 
 const SHOWN: usize = 10;
 
@@ -64,7 +64,7 @@ impl Status {
         print("May write, and succeeded with no key", &survey.writes);
         print("Stale", &survey.stale);
         print("Paused", &survey.paused);
-        print(&format!("Changed in the last {LATELY_DAYS} days"), &survey.changed);
+        print(&format!("Changed in the last {RECENT_DAYS} days"), &survey.changed);
         Ok(Answer::Yes)
     }
 }

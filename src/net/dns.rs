@@ -13,7 +13,7 @@ use tokio::net::{TcpStream, UdpSocket};
 use tokio::time::timeout;
 
 const TRIES: usize = 3;
-const A_TRY: Duration = Duration::from_secs(4);
+const TIME_PER_TRY: Duration = Duration::from_secs(4);
 const MAX_ALIASES: usize = 8;
 
 pub fn servers(network: Network, configured: Option<SocketAddr>) -> Result<Vec<SocketAddr>> {
@@ -53,7 +53,8 @@ pub async fn texts(servers: &[SocketAddr], name: &str) -> Result<Vec<String>> {
 async fn ask_any(servers: &[SocketAddr], name: &str) -> Result<Answer> {
     let mut outcome = Err(anyhow!("there is no DNS server to ask"));
     for server in servers.iter().cycle().take(TRIES) {
-        outcome = timeout(A_TRY, ask(*server, name)).await.context("the DNS server did not answer in time").flatten();
+        outcome =
+            timeout(TIME_PER_TRY, ask(*server, name)).await.context("the DNS server did not answer in time").flatten();
         if outcome.is_ok() {
             break;
         }

@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use anyhow::Result;
 use sealgrade_log::Time;
-use sealgrade_method::asking::clients::{Happened, Kept, Query, Server};
+use sealgrade_method::asking::clients::{ClientOutcome, Kept, Query, Server};
 use sealgrade_model::listing::Slug;
 use sealgrade_verifier::catalog::KeptClient;
 use tokio::sync::OwnedMutexGuard;
@@ -46,7 +46,7 @@ impl Clients {
 }
 
 impl Registering {
-    pub fn end(mut self, happened: &Happened, slug: &Slug, at: Time) {
+    pub fn end(mut self, happened: &ClientOutcome, slug: &Slug, at: Time) {
         KeptClient::apply(&mut self.0, happened, slug, at);
     }
 }

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::sealer::Message;
 use crate::store::{Ledger, Note, StoreError};
-use crate::system::clock::{Dispute, Lead};
+use crate::system::clock::{Dispute, Skew};
 
 /// This many votes decide, without waiting for the round's end.
 const QUORUM: usize = 5;
@@ -20,7 +20,7 @@ const MAX_HELD: usize = 256;
 
 #[derive(Default)]
 pub(super) struct ClockCheck {
-    votes: Vec<Lead>,
+    votes: Vec<Skew>,
     held: Vec<Message>,
     is_passed: bool,
 }
@@ -38,10 +38,10 @@ impl ClockCheck {
     /// vote rejects it.
     pub fn filter(&mut self, batch: &mut Vec<Message>, ledger: &mut Ledger, is_last: bool) -> Result<(), StoreError> {
         for end in batch.extract_if(.., |message| matches!(message, Message::End { .. })) {
-            if let Some((slug, lead)) = end.vote().filter(|_| !self.is_passed)
-                && !(lead.is_far() && ledger.store().note::<WrongDate>(slug)?.is_some())
+            if let Some((slug, skew)) = end.vote().filter(|_| !self.is_passed)
+                && !(skew.is_far() && ledger.store().note::<WrongDate>(slug)?.is_some())
             {
-                self.votes.push(lead);
+                self.votes.push(skew);
             }
             self.held.push(end);
         }
@@ -53,7 +53,7 @@ impl ClockCheck {
             self.decide(ledger)?;
         }
         ledger.seal(|sealing| {
-            self.held.iter().filter_map(Message::vote).try_for_each(|(slug, lead)| match lead.is_far() {
+            self.held.iter().filter_map(Message::vote).try_for_each(|(slug, skew)| match skew.is_far() {
                 true => sealing.remember(slug, &WrongDate),
                 false => sealing.forget::<WrongDate>(slug),
             })
@@ -63,13 +63,13 @@ impl ClockCheck {
     }
 
     fn decide(&mut self, ledger: &mut Ledger) -> Result<(), StoreError> {
-        let Some(lead) = Lead::of_most(self.votes.iter().copied()) else { return Ok(()) };
-        if !lead.is_far() || ledger.accepts_clock {
+        let Some(skew) = Skew::median(self.votes.iter().copied()) else { return Ok(()) };
+        if !skew.is_far() || ledger.accepts_clock {
             self.is_passed = true;
             return ledger.seal(|sealing| sealing.forget::<Dispute>(""));
         }
         let listings = ledger.store().count_due(Time::from_unix_ms(i64::MAX))? as usize;
-        let (dispute, against) = (Dispute::new(lead), self.votes.iter().filter(|vote| vote.is_far()).count());
+        let (dispute, against) = (Dispute::new(skew), self.votes.iter().filter(|vote| vote.is_far()).count());
         ledger.seal(|sealing| {
             if against >= LASTING.min(listings) {
                 sealing.remember("", &dispute)?;

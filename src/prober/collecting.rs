@@ -24,7 +24,7 @@ const BUSY_BODIES: usize = 4;
 const BUSY_FOR: Duration = Duration::from_millis(500);
 
 /// How many bodies of each size may be in memory at once.
-pub(super) struct Lanes {
+pub(super) struct BodyPermits {
     /// Streams, which must be watched as they grow.
     watched: Arc<Semaphore>,
     /// Responses to a POST whose reply may come on an open stream. They have their own limit because that stream may
@@ -43,7 +43,7 @@ pub(super) struct Lanes {
 pub(super) struct Collected {
     pub bytes: Vec<u8>,
     pub cut: bool,
-    pub leave: Option<OwnedSemaphorePermit>,
+    pub permit: Option<OwnedSemaphorePermit>,
 }
 
 /// A body that is being searched for a message, with the bytes that have arrived and not yet been consumed.
@@ -51,15 +51,15 @@ pub(super) struct Stream {
     body: Body,
     pending: Vec<u8>,
     answers_a_post: bool,
-    leave: Option<OwnedSemaphorePermit>,
+    permit: Option<OwnedSemaphorePermit>,
 }
 
 pub(super) struct Collector<'c> {
-    pub lanes: &'c Lanes,
+    pub body_permits: &'c BodyPermits,
     pub budget: &'c Budget,
 }
 
-impl Default for Lanes {
+impl Default for BodyPermits {
     fn default() -> Self {
         let lane = |width| Arc::new(Semaphore::new(width));
         Self {
@@ -74,7 +74,7 @@ impl Default for Lanes {
     }
 }
 
-impl Lanes {
+impl BodyPermits {
     /// Works on `size` bytes on another thread, so that no other probe is held up.
     pub async fn work<T: Send + 'static>(
         &self,
@@ -91,13 +91,13 @@ impl Stream {
     pub fn new(body: Body, reader: Reader) -> Self {
         let answers_a_post =
             matches!(reader, Reader::Mcp(McpReader { on_stream: true, awaits: Awaits::Response(_), .. }));
-        Self { body, pending: Vec::new(), answers_a_post, leave: None }
+        Self { body, pending: Vec::new(), answers_a_post, permit: None }
     }
 
     /// Releases the stream's permit between requests. Without one it may not keep a large buffer, so it drops any large
     /// partial message, which nobody awaits any more.
-    pub fn at_rest(mut self) -> Self {
-        if self.leave.take().is_some() && self.pending.len() > SMALL {
+    pub fn release_permit(mut self) -> Self {
+        if self.permit.take().is_some() && self.pending.len() > SMALL {
             self.pending.clear();
         }
         self.pending.shrink_to_fit();
@@ -111,11 +111,11 @@ impl Collector<'_> {
     pub async fn watch(&self, stream: &mut Stream, mut awaiting: Awaiting) -> Result<Collected, Failure> {
         loop {
             let found;
-            if stream.leave.is_none() {
+            if stream.permit.is_none() {
                 found = awaiting.found_in(&stream.pending);
             } else {
                 let (pending, start) = (std::mem::take(&mut stream.pending), Instant::now());
-                let search = self.lanes.work(0, move || (awaiting.found_in(&pending), awaiting, pending));
+                let search = self.body_permits.work(0, move || (awaiting.found_in(&pending), awaiting, pending));
                 (found, awaiting, stream.pending) = search.await.map_err(Failure::Ours)?;
                 stream.body.postpone_deadline(start.elapsed());
             }
@@ -123,11 +123,11 @@ impl Collector<'_> {
                 let rest = stream.pending.split_off(message.end);
                 let mut bytes = std::mem::replace(&mut stream.pending, rest);
                 bytes.drain(..message.start);
-                return Ok(Collected { bytes, cut: false, leave: stream.leave.take() });
+                return Ok(Collected { bytes, cut: false, permit: stream.permit.take() });
             }
-            if stream.pending.len() > SMALL && stream.leave.is_none() {
-                let lane = if stream.answers_a_post { &self.lanes.posted } else { &self.lanes.watched };
-                stream.leave = self.wait(&mut stream.body, lane.clone().acquire_owned()).await.ok();
+            if stream.pending.len() > SMALL && stream.permit.is_none() {
+                let lane = if stream.answers_a_post { &self.body_permits.posted } else { &self.body_permits.watched };
+                stream.permit = self.wait(&mut stream.body, lane.clone().acquire_owned()).await.ok();
             }
             let cut = stream.pending.len() > MAX_BODY;
             match if cut { None } else { self.chunk(&mut stream.body).await? } {
@@ -137,7 +137,7 @@ impl Collector<'_> {
                     return Ok(Collected {
                         bytes: std::mem::take(&mut stream.pending),
                         cut,
-                        leave: stream.leave.take(),
+                        permit: stream.permit.take(),
                     });
                 }
             }
@@ -174,15 +174,15 @@ impl Collector<'_> {
             }
         }
         // The file is anonymous, so it disappears with the process.
-        let mut file = tempfile::tempfile().map_err(no_room)?;
-        file.write_all(&bytes).map_err(no_room)?;
+        let mut file = tempfile::tempfile().map_err(spool_failure)?;
+        file.write_all(&bytes).map_err(spool_failure)?;
         let (mut size, mut limit) = (bytes.len(), sealgrade_readers::body_limit(reader, status, &bytes));
         drop(bytes);
         let more_time = if reader.expects_openapi() { Duration::ZERO } else { OPENAPI_TIME - REQUEST_TIME };
         if limit == MAX_BODY {
             size = self.spool(&mut body, &mut file, size, MAX_BODY).await?;
             if size > MAX_BODY {
-                limit = self.wait(&mut body, self.body_limit(&file, reader, status)).await.map_err(no_room)?;
+                limit = self.wait(&mut body, self.body_limit(&file, reader, status)).await.map_err(spool_failure)?;
             }
         }
         if limit > MAX_BODY {
@@ -194,22 +194,22 @@ impl Collector<'_> {
         let _paused = self.budget.pause();
         let cut = size > limit;
         let size = if cut { MAX_BODY } else { size };
-        let lane = if size > MAX_BODY { &self.lanes.large } else { &self.lanes.medium };
-        let leave = lane.clone().acquire_owned().await.ok();
-        let bytes = self.lanes.work(size, move || load(file, size)).await.flatten().map_err(no_room)?;
-        Ok(Collected { bytes, cut, leave })
+        let lane = if size > MAX_BODY { &self.body_permits.large } else { &self.body_permits.medium };
+        let permit = lane.clone().acquire_owned().await.ok();
+        let bytes = self.body_permits.work(size, move || load(file, size)).await.flatten().map_err(spool_failure)?;
+        Ok(Collected { bytes, cut, permit })
     }
 
     /// Adds to a file of `size` bytes until the body ends or passes `limit`, and returns the new size.
     async fn spool(&self, body: &mut Body, file: &mut File, mut size: usize, limit: usize) -> Result<usize, Failure> {
-        let turn = self.wait(body, self.lanes.spooled.take()).await;
-        file.seek(io::SeekFrom::End(0)).map_err(no_room)?;
+        let turn = self.wait(body, self.body_permits.spooled.take()).await;
+        file.seek(io::SeekFrom::End(0)).map_err(spool_failure)?;
         let copy = async {
             while size <= limit
                 && let Some(chunk) = self.chunk(body).await?
             {
                 // This blocking write only reaches the page cache, which is quicker than handing it to another thread.
-                file.write_all(&chunk).map_err(no_room)?;
+                file.write_all(&chunk).map_err(spool_failure)?;
                 size += chunk.len();
             }
             Ok(size)
@@ -219,7 +219,7 @@ impl Collector<'_> {
 
     async fn body_limit(&self, file: &File, reader: Reader, status: u16) -> io::Result<usize> {
         let file = file.try_clone()?;
-        self.lanes
+        self.body_permits
             .work(MAX_BODY, move || Ok(sealgrade_readers::body_limit(reader, status, &load(file, MAX_BODY)?)))
             .await?
     }
@@ -251,7 +251,7 @@ fn load(mut file: File, size: usize) -> io::Result<Vec<u8>> {
     Ok(bytes)
 }
 
-fn no_room(error: io::Error) -> Failure {
+fn spool_failure(error: io::Error) -> Failure {
     let folder = std::env::temp_dir();
     let words = format!("a large body cannot be held in {} (TMPDIR names another folder): {error}", folder.display());
     Failure::Ours(io::Error::new(error.kind(), words))

@@ -38,7 +38,7 @@ impl Budget {
     pub fn left(&self) -> Result<Duration, Failure> {
         self.read(0)?;
         let left = self.with_clock(|clock| PROBE_TIME.saturating_sub(clock.spent));
-        if left.is_zero() { Err(used_up("the probe had used up its time")) } else { Ok(left) }
+        if left.is_zero() { Err(out_of_budget("the probe had used up its time")) } else { Ok(left) }
     }
 
     pub fn start(&self) -> OnTheWire<'_> {
@@ -54,7 +54,7 @@ impl Budget {
 
     pub fn read(&self, bytes: usize) -> Result<(), Failure> {
         let total = self.bytes.fetch_add(bytes as u64, Ordering::Relaxed) + bytes as u64;
-        if total > PROBE_BYTES { Err(used_up("the probe had read all that it may")) } else { Ok(()) }
+        if total > PROBE_BYTES { Err(out_of_budget("the probe had read all that it may")) } else { Ok(()) }
     }
 
     fn with_clock<T>(&self, change: impl FnOnce(&mut Clock) -> T) -> T {
@@ -71,7 +71,7 @@ impl Drop for OnTheWire<'_> {
     }
 }
 
-fn used_up(detail: &str) -> Failure {
+fn out_of_budget(detail: &str) -> Failure {
     Failure::Vendor(NoResponse { cause: Cause::ProbeLimit, detail: detail.to_owned() })
 }
 

@@ -23,7 +23,7 @@ use anyhow::Result;
 use futures_util::stream::FuturesUnordered;
 use futures_util::{FutureExt, StreamExt};
 use sealgrade_log::{Digest, Time};
-use sealgrade_method::asking::clients::{Happened, Query, Server};
+use sealgrade_method::asking::clients::{ClientOutcome, Query, Server};
 use sealgrade_method::asking::inputs::Inputs;
 use sealgrade_method::asking::lookup::Lookup;
 use sealgrade_method::asking::{Answers, MAX_REQUESTS, Need};
@@ -37,7 +37,7 @@ use sealgrade_verifier::catalog::{Entry, KeptClient};
 use sealgrade_verifier::record::Kind;
 
 use self::clients::{Clients, Registering};
-use self::collecting::Lanes;
+use self::collecting::BodyPermits;
 pub use self::job::{do_job, list_tools};
 pub use self::once::{once, scan_entry, scan_once};
 pub use self::planning::Planner;
@@ -50,7 +50,7 @@ use self::services::Services;
 use crate::net::dns;
 use crate::net::transport::Transport;
 use crate::store::{CRASHED, Finished};
-use crate::system::clock::Lead;
+use crate::system::clock::Skew;
 use crate::workspace::settings::Probing;
 
 /// The state that concurrent probes share.
@@ -58,7 +58,7 @@ pub struct Prober {
     transport: Transport,
     inputs: Inputs,
     clients: Clients,
-    lanes: Lanes,
+    body_permits: BodyPermits,
     services: Services,
 }
 
@@ -67,7 +67,7 @@ pub struct Ended {
     pub finished: Finished,
     pub failure: Option<anyhow::Error>,
     /// How far our clock is from the `Date` headers of most of the probe's hosts.
-    pub lead: Option<Lead>,
+    pub skew: Option<Skew>,
 }
 
 /// One probe that is under way.
@@ -81,12 +81,12 @@ struct Live<'l> {
 }
 
 enum Done {
-    Exchange(Box<Exchange>, Leads),
+    Exchange(Box<Exchange>, FollowUp),
     Lookup(Lookup, Option<Box<(Query, Registering)>>),
 }
 
 /// Whether the procedure is worth calling at once after an answer. It is called in any case when all have come.
-enum Leads {
+enum FollowUp {
     /// The answer is a page or document, and not a redirect. Links are followed only once every document has arrived.
     Nowhere,
     Perhaps,
@@ -113,7 +113,13 @@ impl Prober {
     ) -> Result<Self> {
         let (transport, inputs) = (probing.transport()?, probing.inputs());
         let services = Services::new(probing.requests_per_second > 0.0);
-        Ok(Self { transport, inputs, clients: Clients::new(Box::new(kept)), lanes: Lanes::default(), services })
+        Ok(Self {
+            transport,
+            inputs,
+            clients: Clients::new(Box::new(kept)),
+            body_permits: BodyPermits::default(),
+            services,
+        })
     }
 
     /// Scans the listing's site if there is a planner, and otherwise probes the listing's job.
@@ -125,29 +131,29 @@ impl Prober {
         journal: &Journal,
     ) -> Result<Ended> {
         let prepared = planner.map(|planner| planner.prepare(&entry.revision.listing)).transpose()?;
-        let Prepared { plan, held, dns_servers, booking } = prepared.unwrap_or_default();
+        let Prepared { plan, secrets, dns_servers, booking } = prepared.unwrap_or_default();
         let listing = Arc::new(entry.revision.listing.resolve()?);
         let inputs =
             Inputs { nonce: Digest::from_bytes(crate::system::random::bytes()?), scan: plan, ..self.inputs.clone() };
         let (revision, slug) = (entry.revision.digest, listing.slug.clone());
         let start = ProbeStart { edition: Edition::CURRENT, inputs, revision, slug, started_at };
         journal.write(Kind::Probe, &start, None, false).await?;
-        let sender = Sender::new(self.transport.session(), &listing, &self.lanes, journal).holding(held);
-        let sender = sender.keeping_to(&self.services);
+        let sender = Sender::new(self.transport.session(), &listing, &self.body_permits, journal).with_secrets(secrets);
+        let sender = sender.with_services(&self.services);
         let live = Live { listing: &listing, start: &start, sender: &sender, dns_servers: &dns_servers, journal };
         let mut answers = Answers::default();
         let (failure, flaw) = match AssertUnwindSafe(self.gather(live, &mut answers)).catch_unwind().await {
             Ok(failure) => (failure, None),
             Err(_) => (None, Some(CRASHED.to_owned())),
         };
-        let lead = sender.lead();
+        let skew = sender.skew();
         drop(sender);
         // A sign-up that was submitted must be sealed even if the quotas cannot be updated. The only cost of that
         // failure is that the scan stays counted against them.
         if let Some(Err(error)) = booking.map(|booking| booking.settle(&answers.exchanges)) {
             crate::report::terminal::warn(format_args!("the sign-up quotas could not be settled: {error:#}"));
         }
-        Ok(Ended { finished: Finished::new(listing, start, answers, flaw)?, failure, lead })
+        Ok(Ended { finished: Finished::new(listing, start, answers, flaw)?, failure, skew })
     }
 
     /// Runs the procedure until it needs nothing more. Returns the error that interrupted the probe, if any.
@@ -158,7 +164,8 @@ impl Prober {
         let (mut under_way, mut failed) = (FuturesUnordered::new(), 0);
         loop {
             let progress = procedure::run(start.edition, listing, &start.inputs, answers);
-            for event in progress.clients.iter().filter(|event| matches!(event.happened, Happened::Registered(_))) {
+            for event in progress.clients.iter().filter(|event| matches!(event.happened, ClientOutcome::Registered(_)))
+            {
                 for (_, turn) in registering.extract_if(.., |(query, _)| *query == event.query) {
                     turn.end(&event.happened, &start.slug, start.started_at);
                 }
@@ -166,7 +173,7 @@ impl Prober {
             // After a failure, start nothing new. Requests in flight still finish, since one may be registering a
             // client.
             let needs = progress.needs.into_iter().filter(|need| failure.is_none() && started.add(need));
-            under_way.extend(needs.map(|need| self.meet(need, live)));
+            under_way.extend(needs.map(|need| self.answer_need(need, live)));
             // Give up unused turns to register now. Otherwise a later look-up, even this probe's own, would wait on
             // them for ever.
             if started.requests.len() <= answers.exchanges.len() + failed {
@@ -179,7 +186,7 @@ impl Prober {
             while let Some(done) =
                 if may_lead_on { under_way.next().now_or_never().flatten() } else { under_way.next().await }
             {
-                may_lead_on |= !matches!(&done, Ok(Done::Exchange(_, Leads::Nowhere)));
+                may_lead_on |= !matches!(&done, Ok(Done::Exchange(_, FollowUp::Nowhere)));
                 match done {
                     Ok(Done::Exchange(exchange, _)) => answers.exchanges.push(*exchange),
                     Ok(Done::Lookup(lookup, turn)) => {
@@ -195,7 +202,11 @@ impl Prober {
         }
     }
 
-    async fn meet(&self, need: Need, Live { start, sender, dns_servers, journal, .. }: Live<'_>) -> Result<Done> {
+    async fn answer_need(
+        &self,
+        need: Need,
+        Live { start, sender, dns_servers, journal, .. }: Live<'_>,
+    ) -> Result<Done> {
         match need {
             Need::Request(ask) => {
                 let is_read = matches!(ask.reader, Reader::Page | Reader::Document(_) | Reader::Scan(_));
@@ -203,7 +214,7 @@ impl Prober {
                 let redirects = exchange.response().is_some_and(|response| (300..400).contains(&response.status));
                 Ok(Done::Exchange(
                     Box::new(exchange),
-                    if is_read && !redirects { Leads::Nowhere } else { Leads::Perhaps },
+                    if is_read && !redirects { FollowUp::Nowhere } else { FollowUp::Perhaps },
                 ))
             }
             Need::Client(query) => {

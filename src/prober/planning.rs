@@ -12,7 +12,7 @@ use sealgrade_model::site_name::SiteName;
 
 use crate::net::dns;
 use crate::prober::signup;
-use crate::redaction::Held;
+use crate::redaction::ProbeSecrets;
 use crate::workspace::outside::Outside;
 
 #[derive(Clone)]
@@ -27,7 +27,7 @@ pub struct Planner {
 #[derive(Default)]
 pub(super) struct Prepared {
     pub plan: Option<Plan>,
-    pub held: Held,
+    pub secrets: ProbeSecrets,
     pub dns_servers: Vec<SocketAddr>,
     pub booking: Option<signup::Booking>,
 }
@@ -40,16 +40,16 @@ impl Planner {
         let dns_servers = dns::servers(self.network, self.outside.dns_server).unwrap_or_default();
         let resolved = listing.resolve()?;
         let domain = SiteName::by_suffix_list(&resolved).map(|site| site.domain.to_owned());
-        let mut held = Held::default();
-        let services = self.outside.lookups.addresses(&mut held);
+        let mut secrets = ProbeSecrets::default();
+        let services = self.outside.lookups.addresses(&mut secrets);
         let signs_up = checks.contains_key(&Scorecard::Signup);
         let signup = if signs_up {
-            Some(signup::terms(&self.scanner, self.outside.judge.as_ref(), &resolved, &mut held)?)
+            Some(signup::terms(&self.scanner, self.outside.judge.as_ref(), &resolved, &mut secrets)?)
         } else {
             None
         };
         let (signup, booking) = signup.unzip();
         let plan = Some(Plan { checks, dns: !dns_servers.is_empty(), domain, services, signup });
-        Ok(Prepared { plan, held, dns_servers, booking: booking.flatten() })
+        Ok(Prepared { plan, secrets, dns_servers, booking: booking.flatten() })
     }
 }

@@ -29,7 +29,7 @@ const BUSY_FOR: Duration = Duration::from_millis(250);
 const MAX_PROBES: u64 = 512;
 /// How many file descriptors one probe of slow servers may need at once, and how many are reserved for the rest of the
 /// program.
-const FILES_A_PROBE: u64 = 24;
+const FILES_PER_PROBE: u64 = 24;
 const SPARE_FILES: u64 = 64;
 
 /// The conditions that cut a round short. The default has none.
@@ -132,7 +132,7 @@ impl Pass<'_> {
 
     async fn probe_all(&self, slugs: Vec<Slug>, not_before: Time, queue: &mpsc::Sender<Message>) -> Result<Vec<Slug>> {
         let at_once =
-            (transport::raise_file_limit().saturating_sub(SPARE_FILES) / FILES_A_PROBE).clamp(1, MAX_PROBES) as usize;
+            (transport::raise_file_limit().saturating_sub(SPARE_FILES) / FILES_PER_PROBE).clamp(1, MAX_PROBES) as usize;
         let (turns, mut running) = (Turns::new(BUSY_PROBES, BUSY_FOR), JoinSet::<Result<()>>::new());
         let (until, mut to_scan) = (self.until, Vec::new());
         let is_wanted = |due: Option<Time>| due.is_some_and(|due| !until.only_due || due <= not_before);

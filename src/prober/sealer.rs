@@ -14,13 +14,13 @@ use tokio::sync::{mpsc, oneshot};
 use super::Ended;
 use super::clock_check::ClockCheck;
 use crate::store::{Encoded, Ledger, PackedBody, Sealing, StoreError};
-use crate::system::clock::Lead;
+use crate::system::clock::Skew;
 
 /// How many messages may wait, and so go into one commit.
 const QUEUE: usize = 4096;
 /// After a commit in which at least this many probes ended, the next waits up to `LINGER` for more messages, so that
 /// most probes start and end within one commit.
-const THICK: usize = 2;
+const BUSY_COMMIT: usize = 2;
 const LINGER: Duration = Duration::from_millis(150);
 
 /// Where one probe writes its records as they happen. The default discards them, for a probe with no workspace.
@@ -54,9 +54,9 @@ pub(super) enum Message {
 
 impl Message {
     /// For an `End` message: the probe's slug, and how far our clock is from that of most of its hosts.
-    pub fn vote(&self) -> Option<(&str, Lead)> {
+    pub fn vote(&self) -> Option<(&str, Skew)> {
         let Self::End { ended, .. } = self else { return None };
-        Some((ended.0.finished.start.slug.as_str(), ended.0.lead?))
+        Some((ended.0.finished.start.slug.as_str(), ended.0.skew?))
     }
 }
 
@@ -111,7 +111,7 @@ pub(super) fn run(
         let (waiting, probed) = ledger.seal(|sealing| commit(sealing, &mut batch))?;
         // The send fails only if the probe no longer waits for it, which is harmless.
         waiting.into_iter().for_each(|stored| stored.send(()).unwrap_or(()));
-        let lingers = probed.len() >= THICK;
+        let lingers = probed.len() >= BUSY_COMMIT;
         probed.into_iter().for_each(&mut sealed);
         if lingers && !is_last {
             linger(&mut queue, &mut batch);

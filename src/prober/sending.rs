@@ -19,15 +19,15 @@ use sealgrade_verifier::record::Kind;
 use tokio::sync::OwnedSemaphorePermit;
 use url::{Position, Url};
 
-use super::collecting::{Collected, Collector, Lanes, Stream};
+use super::collecting::{BodyPermits, Collected, Collector, Stream};
 use super::limits::{Budget, OPENAPI_TIME, REQUEST_TIME};
 use super::sealer::Journal;
 use super::services::Services;
 use super::turns::Turns;
 use crate::net::transport::{Cleared, Failure, Incoming, Outgoing, Session};
-use crate::redaction::{Arrived, Held};
+use crate::redaction::{LiveResponse, ProbeSecrets};
 use crate::store::PackedBody;
-use crate::system::clock::{self, Lead};
+use crate::system::clock::{self, Skew};
 use crate::vendors::vendor_run::response;
 
 /// A probe sends this many requests at once to one origin. A request that takes longer than `QUICK` stops counting, so
@@ -47,7 +47,7 @@ pub type Observe<'o> = dyn Fn(&Ask, &[u8]) + Sync + 'o;
 pub(super) struct Sender<'p> {
     session: Session,
     listing: &'p Arc<Listing>,
-    lanes: &'p Lanes,
+    body_permits: &'p BodyPermits,
     journal: &'p Journal,
     services: Option<&'p Services>,
     vendor_run: Option<&'p Fill<'p>>,
@@ -59,24 +59,29 @@ pub(super) struct Sender<'p> {
 
 #[derive(Default)]
 struct State {
-    held: Held,
+    secrets: ProbeSecrets,
     origins: HashMap<String, Turns>,
     /// The open 2024-11-05 streams, by interface.
     streams: HashMap<usize, Stream>,
     /// Our clock's offset from each host's. A cached response can have an old `Date`, so each host's smallest offset is
     /// kept.
-    leads: HashMap<String, Lead>,
+    leads: HashMap<String, Skew>,
 }
 
 /// A response with its body, and the permit to hold that body in memory.
-type Came = (Arrived, Option<OwnedSemaphorePermit>);
+type Came = (LiveResponse, Option<OwnedSemaphorePermit>);
 
 impl<'p> Sender<'p> {
-    pub fn new(session: Session, listing: &'p Arc<Listing>, lanes: &'p Lanes, journal: &'p Journal) -> Self {
+    pub fn new(
+        session: Session,
+        listing: &'p Arc<Listing>,
+        body_permits: &'p BodyPermits,
+        journal: &'p Journal,
+    ) -> Self {
         Self {
             session,
             listing,
-            lanes,
+            body_permits,
             journal,
             services: None,
             vendor_run: None,
@@ -87,11 +92,11 @@ impl<'p> Sender<'p> {
         }
     }
 
-    pub fn holding(self, held: Held) -> Self {
-        Self { state: Mutex::new(State { held, ..State::default() }), ..self }
+    pub fn with_secrets(self, secrets: ProbeSecrets) -> Self {
+        Self { state: Mutex::new(State { secrets, ..State::default() }), ..self }
     }
 
-    pub fn keeping_to(self, services: &'p Services) -> Self {
+    pub fn with_services(self, services: &'p Services) -> Self {
         Self { services: Some(services), ..self }
     }
 
@@ -100,13 +105,13 @@ impl<'p> Sender<'p> {
         Self { vendor_run: Some(fill), ..self }
     }
 
-    pub fn observed_by(self, observe: &'p Observe<'p>) -> Self {
+    pub fn with_observer(self, observe: &'p Observe<'p>) -> Self {
         Self { observe: Some(observe), ..self }
     }
 
     /// How far our clock is from that of most of the hosts that have answered.
-    pub fn lead(&self) -> Option<Lead> {
-        Lead::of_most(self.state().leads.values().copied())
+    pub fn skew(&self) -> Option<Skew> {
+        Skew::median(self.state().leads.values().copied())
     }
 
     /// An error is a failure on our own side, which is never sealed as the vendor's.
@@ -119,13 +124,13 @@ impl<'p> Sender<'p> {
         let came = turns.take().await.spend(self.send_in_turn(&ask, &mut sent)).await;
         let milliseconds = |time: Duration| u32::try_from(time.as_millis()).unwrap_or(u32::MAX);
         let (sent_ms, took_ms) = (milliseconds(sent - self.started), milliseconds(sent.elapsed()));
-        let (result, body, leave) = match came {
-            Ok((arrived, leave)) if self.vendor_run.is_some() => {
-                (Reply::Response(self.read_for_bundle(&ask, arrived)?), None, leave)
+        let (result, body, permit) = match came {
+            Ok((arrived, permit)) if self.vendor_run.is_some() => {
+                (Reply::Response(self.read_for_bundle(&ask, arrived)?), None, permit)
             }
-            Ok((arrived, leave)) => {
+            Ok((arrived, permit)) => {
                 let (response, body) = self.read(ask.reader, ask.url, arrived).await?;
-                (Reply::Response(response), body, leave)
+                (Reply::Response(response), body, permit)
             }
             Err(Failure::Vendor(silence)) => (Reply::None(silence), None, None),
             Err(Failure::Ours(error)) => return Err(error).context("this machine could not make a request"),
@@ -133,7 +138,7 @@ impl<'p> Sender<'p> {
         let exchange = Exchange { hop: ask.hop, place: ask.place, request: ask.request, result, sent_ms, took_ms };
         // Wait until the record is durable in two cases: a registration must not be lost, and a large body must keep
         // its memory permit until it is stored.
-        let waits = ask.reader == Reader::Registration || leave.is_some();
+        let waits = ask.reader == Reader::Registration || permit.is_some();
         self.journal.write(Kind::Exchange, &exchange, body, waits).await?;
         Ok(exchange)
     }
@@ -146,9 +151,9 @@ impl<'p> Sender<'p> {
             }
             _ => None,
         };
-        let (arrived, leave) = self.send(ask, sent).await?;
-        if let Some((host, lead)) = ask.url.host_str().zip(Lead::over(&arrived.headers, clock::now())) {
-            self.state().leads.entry(host.to_owned()).and_modify(|known| *known = known.nearer(lead)).or_insert(lead);
+        let (arrived, permit) = self.send(ask, sent).await?;
+        if let Some((host, skew)) = ask.url.host_str().zip(Skew::over(&arrived.headers, clock::now())) {
+            self.state().leads.entry(host.to_owned()).and_modify(|known| *known = known.nearer(skew)).or_insert(skew);
         }
         if let Some(observe) = self.observe {
             observe(ask, &arrived.body);
@@ -156,7 +161,7 @@ impl<'p> Sender<'p> {
         if let Some(turn) = turn {
             turn.end(arrived.status, &Headers::allowed(&arrived.headers), clock::now());
         }
-        Ok((arrived, leave))
+        Ok((arrived, permit))
     }
 
     async fn send(&self, ask: &Ask, sent: &mut Instant) -> Result<Came, Failure> {
@@ -201,19 +206,19 @@ impl<'p> Sender<'p> {
             reader,
             Reader::Mcp(McpReader { awaits: Awaits::Endpoint, .. } | McpReader { on_stream: true, .. })
         ) {
-            body.share(&self.lanes.windows);
+            body.share(&self.body_permits.windows);
         }
-        let Collected { bytes, cut, leave } = if awaiting.is_watching() {
+        let Collected { bytes, cut, permit } = if awaiting.is_watching() {
             let mut stream = Stream::new(body, reader);
             let collected = self.collector().watch(&mut stream, awaiting).await?;
             if let Reader::Mcp(McpReader { awaits: Awaits::Endpoint, interface, .. }) = reader {
-                self.state().streams.insert(interface, stream.at_rest());
+                self.state().streams.insert(interface, stream.release_permit());
             }
             collected
         } else {
             self.collector().whole(body, reader, status).await?
         };
-        Ok((Arrived { status, headers, body: bytes, cut, peer, certificate }, leave))
+        Ok((LiveResponse { status, headers, body: bytes, cut, peer, certificate }, permit))
     }
 
     /// The stream is read while the POST is under way, since a server may answer the POST only once it has written
@@ -231,45 +236,45 @@ impl<'p> Sender<'p> {
                 reply.as_mut().await;
                 std::future::pending().await
             };
-            let (posted, leave) = tokio::select! { posted = posting => posted?, never = reading => never };
+            let (posted, permit) = tokio::select! { posted = posting => posted?, never = reading => never };
             if !(200..300).contains(&posted.status) || sealgrade_readers::holds_awaited(expected.awaits, &posted.body) {
-                return Ok((posted, leave));
+                return Ok((posted, permit));
             }
-            drop(leave);
+            drop(permit);
             reply.as_mut().await;
-            let Collected { bytes, cut, leave } = reply.take_output().transpose()?.unwrap_or_default();
-            Ok((Arrived { body: bytes, cut, ..posted }, leave))
+            let Collected { bytes, cut, permit } = reply.take_output().transpose()?.unwrap_or_default();
+            Ok((LiveResponse { body: bytes, cut, ..posted }, permit))
         };
         let came = came.await;
-        self.state().streams.insert(expected.interface, stream.at_rest());
+        self.state().streams.insert(expected.interface, stream.release_permit());
         came
     }
 
-    async fn read(&self, reader: Reader, url: Url, arrived: Arrived) -> Result<(Response, Option<PackedBody>)> {
-        let (held, listing, size) = (self.state().held.clone(), self.listing.clone(), arrived.body.len());
+    async fn read(&self, reader: Reader, url: Url, arrived: LiveResponse) -> Result<(Response, Option<PackedBody>)> {
+        let (secrets, listing, size) = (self.state().secrets.clone(), self.listing.clone(), arrived.body.len());
         let stores = self.journal.keeps_bodies();
         let read = move || {
-            let (response, body, learnt) = held.take(reader, &listing, &url, arrived);
+            let (response, body, learnt) = secrets.take(reader, &listing, &url, arrived);
             let packed =
                 body.zip(response.body.digest).filter(|_| stores).map(|(body, digest)| PackedBody::new(digest, body));
             packed.transpose().map(|packed| (response, packed, learnt))
         };
         let (response, packed, learnt) =
-            if size <= READ_IN_PLACE { read()? } else { self.lanes.work(size, read).await?? };
-        self.state().held.absorb(learnt);
+            if size <= READ_IN_PLACE { read()? } else { self.body_permits.work(size, read).await?? };
+        self.state().secrets.absorb(learnt);
         Ok((response, packed))
     }
 
-    fn read_for_bundle(&self, ask: &Ask, arrived: Arrived) -> Result<Response> {
+    fn read_for_bundle(&self, ask: &Ask, arrived: LiveResponse) -> Result<Response> {
         let sent_to = Url::parse(&self.fill(ask).url)?;
-        let held = &mut self.state().held;
-        let (response, learnt) = response::take(held, ask, self.listing, &sent_to, arrived);
-        held.absorb(learnt);
+        let secrets = &mut self.state().secrets;
+        let (response, learnt) = response::take(secrets, ask, self.listing, &sent_to, arrived);
+        secrets.absorb(learnt);
         Ok(response)
     }
 
     fn fill(&self, ask: &Ask) -> Request {
-        let request = self.state().held.fill(ask.reader, &ask.request);
+        let request = self.state().secrets.fill(ask.reader, &ask.request);
         match self.vendor_run {
             Some(fill) => fill(ask, request),
             None => request,
@@ -277,7 +282,7 @@ impl<'p> Sender<'p> {
     }
 
     fn collector(&self) -> Collector<'_> {
-        Collector { lanes: self.lanes, budget: &self.budget }
+        Collector { body_permits: self.body_permits, budget: &self.budget }
     }
 
     fn state(&self) -> MutexGuard<'_, State> {

@@ -16,8 +16,8 @@ use crate::net::transport::Failure;
 
 /// The back-off after a refusal with no `Retry-After`. It is also the minimum, because npm asks for a wait of 0 and
 /// then refuses again.
-const SHORTEST_REST: Duration = Duration::from_secs(60);
-const LONGEST_REST: Duration = Duration::from_secs(24 * 3600);
+const MIN_BACK_OFF: Duration = Duration::from_secs(60);
+const MAX_BACK_OFF: Duration = Duration::from_secs(24 * 3600);
 
 pub(super) struct Services {
     is_paced: bool,
@@ -63,7 +63,7 @@ impl ServiceTurn {
     pub fn end(mut self, status: u16, headers: &Headers, now: Time) {
         if matches!(status, 403 | 429 | 503) {
             let asked = Duration::from_secs(headers.retry_after(now).unwrap_or(0));
-            self.gate.rests_until = Some(Instant::now() + asked.clamp(SHORTEST_REST, LONGEST_REST));
+            self.gate.rests_until = Some(Instant::now() + asked.clamp(MIN_BACK_OFF, MAX_BACK_OFF));
         }
     }
 }

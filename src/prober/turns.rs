@@ -10,28 +10,28 @@ use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 #[derive(Clone)]
 pub(super) struct Turns {
     free: Arc<Semaphore>,
-    patience: Duration,
+    max_hold: Duration,
 }
 
 pub(super) struct Turn {
     permit: Option<OwnedSemaphorePermit>,
-    patience: Duration,
+    max_hold: Duration,
 }
 
 impl Turns {
-    pub fn new(at_once: usize, patience: Duration) -> Self {
-        Self { free: Arc::new(Semaphore::new(at_once)), patience }
+    pub fn new(at_once: usize, max_hold: Duration) -> Self {
+        Self { free: Arc::new(Semaphore::new(at_once)), max_hold }
     }
 
     pub async fn take(&self) -> Turn {
-        Turn { permit: self.free.clone().acquire_owned().await.ok(), patience: self.patience }
+        Turn { permit: self.free.clone().acquire_owned().await.ok(), max_hold: self.max_hold }
     }
 }
 
 impl Turn {
     pub async fn spend<T>(self, work: impl Future<Output = T>) -> T {
         let mut work = pin!(work);
-        if let Ok(done) = tokio::time::timeout(self.patience, &mut work).await {
+        if let Ok(done) = tokio::time::timeout(self.max_hold, &mut work).await {
             return done;
         }
         drop(self.permit);

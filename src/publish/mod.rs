@@ -20,7 +20,7 @@ use sealgrade_verifier::record::SiteStatement;
 use sealgrade_verifier::release::{Heading, Index, Manifest, Row, ScanFiles, Twin, layout};
 
 use crate::publish::site::Site;
-use crate::publish::staging::{Staging, standing_checkpoint};
+use crate::publish::staging::{Staging, existing_checkpoint};
 use crate::store::{Divergence, Ledger, Store};
 use crate::workspace::settings::Settings;
 use crate::workspace::{Workspace, last_signed, published};
@@ -40,7 +40,7 @@ pub fn publish(workspace: &Workspace, ledger: &mut Ledger, out: &Path) -> Result
     workspace.check_pin(&policy)?;
     let origin = workspace.settings.origin.as_str();
     let staging = Staging::beside(out, &workspace.folder, "the workspace")?;
-    let standing = standing_checkpoint(out)?;
+    let standing = existing_checkpoint(out)?;
     // Resolve the path now, since `out` may be the current folder, which the swap deletes.
     let noted = std::fs::canonicalize(out).or_else(|_| std::path::absolute(out))?;
     if let Some(standing) = &standing {

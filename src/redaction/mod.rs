@@ -10,9 +10,9 @@ use std::net::IpAddr;
 use sealgrade_log::Digest;
 use sealgrade_model::edition::Edition;
 use sealgrade_model::exchange::{Body, Request, Response, keeps_body};
-use sealgrade_model::headers::{HELD, Header, Headers};
+use sealgrade_model::headers::{Header, Headers, REDACTED};
 use sealgrade_model::listing::Listing;
-use sealgrade_model::reading::mcp::endpoint_stand_in;
+use sealgrade_model::reading::mcp::endpoint_placeholder;
 use sealgrade_model::reading::scan::ScanReader;
 use sealgrade_model::reading::scan::service::Service;
 use sealgrade_model::reading::{Reader, is_success};
@@ -29,7 +29,7 @@ const MAX_SECRETS: usize = 64;
 const MAX_LOCATION: usize = 16 << 10;
 
 /// A response as it came off the wire, with its body decoded.
-pub struct Arrived {
+pub struct LiveResponse {
     pub status: u16,
     /// All the headers, with names in lower case.
     pub headers: Vec<(String, String)>,
@@ -41,7 +41,7 @@ pub struct Arrived {
 
 /// The secrets of one probe. They are kept only in memory, and never sealed.
 #[derive(Clone, Default)]
-pub struct Held {
+pub struct ProbeSecrets {
     /// MCP session ids, keyed by the interface's position, as `last_events` is.
     sessions: BTreeMap<usize, String>,
     last_events: BTreeMap<usize, String>,
@@ -53,7 +53,7 @@ pub struct Held {
     signup: signup::Session,
 }
 
-impl Held {
+impl ProbeSecrets {
     /// The request to send: the sealed one, with its placeholders replaced by the real values.
     pub fn fill(&self, reader: Reader, sealed: &Request) -> Request {
         let (mut request, interface) = (sealed.clone(), mcp_interface(reader));
@@ -78,12 +78,12 @@ impl Held {
     }
 
     /// Stores a service's token. It is sent only to `address`'s origin, and is blanked wherever it is echoed.
-    pub fn hold_token(&mut self, service: Service, address: &Url, token: String) {
+    pub fn store_token(&mut self, service: Service, address: &Url, token: String) {
         self.hide(&token);
         self.tokens.insert(service, (address.origin(), token));
     }
 
-    pub fn hold_url(&mut self, reader: Reader, stand_in: String, real: String) {
+    pub fn store_url(&mut self, reader: Reader, stand_in: String, real: String) {
         self.urls.insert((mcp_interface(reader), stand_in), real);
     }
 
@@ -103,15 +103,15 @@ impl Held {
         reader: Reader,
         listing: &Listing,
         url: &Url,
-        arrived: Arrived,
+        arrived: LiveResponse,
     ) -> (Response, Option<Vec<u8>>, Self) {
         if let Reader::Scan(ScanReader::Flow(step)) = reader
             && step.has_cookies()
         {
-            let (response, learnt) = self.take_in_session(step, listing, url, arrived);
+            let (response, learnt) = self.read_in_session(step, listing, url, arrived);
             return (response, None, learnt);
         }
-        let Arrived { status, headers: all_headers, mut body, cut, peer, certificate } = arrived;
+        let LiveResponse { status, headers: all_headers, mut body, cut, peer, certificate } = arrived;
         let mut learnt = Self { secrets: self.secrets.clone(), ..Self::default() };
         learnt.learn_from_headers(reader, status, &all_headers);
         // A cookie's value may be, say, a region's name. Text that appears in the listing's own URLs is not a secret,
@@ -120,7 +120,7 @@ impl Held {
         learnt.secrets.retain(|secret| own_urls().all(|url| !url.as_str().contains(secret)));
         let mut headers = Headers::allowed_in(&all_headers, matches!(reader, Reader::Scan(_)));
         if let Reader::Mcp(expected) = reader {
-            let (endpoint, last_event) = sealgrade_readers::held_in_stream(
+            let (endpoint, last_event) = sealgrade_readers::secrets_in_stream(
                 expected,
                 &Received { edition: Edition::CURRENT, url, status, headers: &headers, body: &body, cut },
             );
@@ -168,7 +168,7 @@ impl Held {
 
     fn learn_endpoint(&mut self, interface: usize, real: &Url) {
         real.query_pairs().filter(|(name, _)| is_secret_name(name)).for_each(|(_, value)| self.hide(&value));
-        let stand_in = endpoint_stand_in(real);
+        let stand_in = endpoint_placeholder(real);
         self.urls.insert((Some(interface), stand_in), real.to_string());
     }
 
@@ -180,7 +180,7 @@ impl Held {
         let Some(mut real) = target.filter(|real| real.as_str().len() <= MAX_LOCATION) else { return };
         real.set_fragment(None);
         let sealed = match reader {
-            Reader::Authorization => format!("{}/{HELD}", real.origin().ascii_serialization()),
+            Reader::Authorization => format!("{}/{REDACTED}", real.origin().ascii_serialization()),
             _ => self.without_secrets(&real),
         };
         if sealed != real.as_str() && reader != Reader::Authorization {
@@ -193,15 +193,15 @@ impl Held {
         let mut url = real.clone();
         if !url.username().is_empty() || url.password().is_some() {
             // These setters fail only for a URL with no host, and such a URL has no user name or password.
-            let _ = (url.set_password(None), url.set_username(HELD));
+            let _ = (url.set_password(None), url.set_username(REDACTED));
         }
         let hide_values = |pairs: &str, between: char| {
             let pairs = pairs.split(between).map(|pair| match pair.split_once('=') {
-                Some((name, _)) if is_secret_name(name) => format!("{name}={HELD}"),
+                Some((name, _)) if is_secret_name(name) => format!("{name}={REDACTED}"),
                 _ => pair.to_owned(),
             });
             let mut pairs = pairs.collect::<Vec<_>>().join(&between.to_string());
-            self.secrets.iter().for_each(|secret| pairs = pairs.replace(secret, HELD));
+            self.secrets.iter().for_each(|secret| pairs = pairs.replace(secret, REDACTED));
             pairs
         };
         if !url.cannot_be_a_base() {
@@ -243,9 +243,9 @@ impl Held {
 
 fn fill_token(request: &mut Request, origin: &url::Origin, token: &str) {
     if Url::parse(&request.url).is_ok_and(|url| url.origin() == *origin) {
-        request.headers.values_mut().for_each(|value| *value = value.replace(HELD, token).into());
+        request.headers.values_mut().for_each(|value| *value = value.replace(REDACTED, token).into());
     } else {
-        request.headers.retain(|_, value| !value.contains(HELD));
+        request.headers.retain(|_, value| !value.contains(REDACTED));
     }
 }
 

@@ -5,17 +5,17 @@ use std::collections::BTreeMap;
 
 use sealgrade_model::edition::Edition;
 use sealgrade_model::exchange::{Body, Request, Response};
-use sealgrade_model::headers::{HELD, Header, Headers};
+use sealgrade_model::headers::{Header, Headers, REDACTED};
 use sealgrade_model::listing::Listing;
 use sealgrade_model::reading::scan::ScanReader;
 use sealgrade_model::reading::scan::flow::{Step, Takes};
 use sealgrade_model::reading::{Reader, is_too_large};
 use sealgrade_readers::Received;
-use sealgrade_readers::scan::flow::{self, Given};
+use sealgrade_readers::scan::flow::{self, LiveField};
 use url::{Origin, Url, form_urlencoded};
 
 use super::jar::{Jar, SetCookie};
-use super::{Arrived, Held, MAX_LOCATION, MIN_SECRET, fill_token};
+use super::{LiveResponse, MAX_LOCATION, MIN_SECRET, ProbeSecrets, fill_token};
 
 #[derive(Clone, Default)]
 pub(super) struct Session {
@@ -23,7 +23,7 @@ pub(super) struct Session {
     /// The cookies that one response set. They reach the jar when that response's secrets are absorbed.
     set_cookies: Vec<SetCookie>,
     /// Each form's fields, keyed by the sealed URL of its page, which a submission sends as its referrer.
-    forms: BTreeMap<String, Vec<Given>>,
+    forms: BTreeMap<String, Vec<LiveField>>,
     password: String,
     judge: Option<(Origin, String)>,
 }
@@ -40,11 +40,11 @@ impl Session {
         let form = request.headers.get("referer").and_then(|page| self.forms.get(page.as_ref()));
         if let Some((body, form)) = request.body.as_mut().zip(form) {
             let is_multipart = request.headers.get("content-type").is_some_and(|kind| kind.starts_with("multipart/"));
-            let mut held = form.iter().flat_map(|field| self.held_of(field)).map(|text| match is_multipart {
+            let mut secrets = form.iter().flat_map(|field| self.secrets_of(field)).map(|text| match is_multipart {
                 true => text.to_owned(),
                 false => form_urlencoded::byte_serialize(text.as_bytes()).collect(),
             });
-            *body = body.split(HELD).map(|piece| piece.to_owned() + &held.next().unwrap_or_default()).collect();
+            *body = body.split(REDACTED).map(|piece| piece.to_owned() + &secrets.next().unwrap_or_default()).collect();
         }
     }
 
@@ -54,32 +54,38 @@ impl Session {
     }
 
     /// The real values of a field's placeholders, in order.
-    fn held_of<'s>(&'s self, field: &'s Given) -> impl Iterator<Item = &'s str> {
+    fn secrets_of<'s>(&'s self, field: &'s LiveField) -> impl Iterator<Item = &'s str> {
         let value = match field.takes {
             Takes::Password => Some(self.password.as_str()),
             Takes::Given => Some(field.value.as_str()),
             Takes::Email | Takes::UserName | Takes::Name => None,
         };
-        (field.sealed().name == HELD).then_some(field.name.as_str()).into_iter().chain(value)
+        (field.sealed().name == REDACTED).then_some(field.name.as_str()).into_iter().chain(value)
     }
 }
 
-impl Held {
-    pub fn hold_password(&mut self, password: String) {
+impl ProbeSecrets {
+    pub fn store_password(&mut self, password: String) {
         self.hide(&password);
         self.signup.password = password;
     }
 
     /// Stores the judge's key. It is sent only to `address`'s origin, and is blanked wherever it is echoed.
-    pub fn hold_judge_key(&mut self, address: &Url, key: String) {
+    pub fn store_judge_key(&mut self, address: &Url, key: String) {
         self.hide(&key);
         self.signup.judge = Some((address.origin(), key));
     }
 
     /// Reads and redacts a page that was requested with cookies. A form's token may equal a cookie's value, so the body
     /// is parsed unblanked, and the reading is redacted instead. The reading contains none of the page's text.
-    pub(super) fn take_in_session(&self, step: Step, listing: &Listing, url: &Url, came: Arrived) -> (Response, Self) {
-        let Arrived { status, headers: all_headers, body, cut, peer, certificate } = came;
+    pub(super) fn read_in_session(
+        &self,
+        step: Step,
+        listing: &Listing,
+        url: &Url,
+        came: LiveResponse,
+    ) -> (Response, Self) {
+        let LiveResponse { status, headers: all_headers, body, cut, peer, certificate } = came;
         let reader = Reader::Scan(ScanReader::Flow(step));
         let real = self.urls.get(&(None, url.to_string())).and_then(|real| Url::parse(real).ok());
         let real = real.as_ref().unwrap_or(url);
@@ -101,30 +107,30 @@ impl Held {
                 learnt.signup.forms.insert(url.to_string(), given);
             }
             for link in flow.urls_mut() {
-                *link = Url::parse(link).map(|real| learnt.stand_in_for(real)).unwrap_or_default();
+                *link = Url::parse(link).map(|real| learnt.placeholder_for(real)).unwrap_or_default();
             }
         }
         // Check the size again, because a placeholder may be longer than the value that it replaces.
         if is_too_large(&reading) {
             reading.scan = None;
         }
-        headers.0.extend(target.map(|target| (Header::Location, learnt.stand_in_for(target))));
+        headers.0.extend(target.map(|target| (Header::Location, learnt.placeholder_for(target))));
         let body = Body { cut, digest: None, size: u32::try_from(body.len()).unwrap_or(u32::MAX) };
         (Response { body, certificate, headers, peer, reading, status }, learnt)
     }
 
     /// The form of a URL that is sealed. In a session a token may have any name, so every path segment that looks like
     /// a token, and every long query value, is replaced with a placeholder.
-    fn stand_in_for(&mut self, mut real: Url) -> String {
+    fn placeholder_for(&mut self, mut real: Url) -> String {
         real.set_fragment(None);
-        let segments = real.path().split('/').map(|segment| if flow::is_opaque(segment) { HELD } else { segment });
+        let segments = real.path().split('/').map(|segment| if flow::is_opaque(segment) { REDACTED } else { segment });
         let pairs = real.query().map(|query| {
             let pairs = query.split('&').map(|pair| match pair.split_once('=') {
                 _ if pair.len() < MIN_SECRET => pair.to_owned(),
                 Some((name, value)) if !flow::is_opaque(name) => {
-                    format!("{name}={}", if value.len() < MIN_SECRET { value } else { HELD })
+                    format!("{name}={}", if value.len() < MIN_SECRET { value } else { REDACTED })
                 }
-                _ => HELD.to_owned(),
+                _ => REDACTED.to_owned(),
             });
             pairs.collect::<Vec<_>>().join("&")
         });

@@ -6,7 +6,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::Read;
 
-use sealgrade_log::check::files::{Files, Found};
+use sealgrade_log::check::files::{Files, PathKind};
 use sealgrade_log::checkpoint::{Checkpoint, SignedCheckpoint};
 use sealgrade_log::tiles::TileId;
 use sealgrade_log::{Digest, Time, layout, proof};
@@ -110,13 +110,13 @@ pub enum Status {
 #[derive(Debug, Serialize)]
 pub struct StepDifference<'a> {
     pub step: Step,
-    pub a: Shown<'a>,
-    pub b: Shown<'a>,
+    pub a: StepSide<'a>,
+    pub b: StepSide<'a>,
 }
 
 /// One side of a step.
 #[derive(Debug, Serialize)]
-pub struct Shown<'a> {
+pub struct StepSide<'a> {
     pub outcome: Outcome,
     pub acts: &'a [String],
     pub rule: &'a str,
@@ -163,7 +163,7 @@ pub fn steps<'a>(a: &Twin<'a>, b: &Twin<'a>) -> Vec<StepDifference<'a>> {
         acts.sort();
         (step.outcome, acts, is_one_policy.then_some(step.rule))
     };
-    let shown = |twin: &Twin<'a>, step: &StepView<'a>| Shown {
+    let shown = |twin: &Twin<'a>, step: &StepView<'a>| StepSide {
         outcome: step.outcome,
         acts: step.acts,
         rule: step.rule,
@@ -251,7 +251,7 @@ fn read<'a>(side: &'a Verified, slug: &'a Slug, entry: &'a Entry) -> (Listed<'a>
 }
 
 fn bytes(files: &dyn Files, path: &str) -> Option<Vec<u8>> {
-    let Found::File(file) = files.open(path).ok()? else { return None };
+    let PathKind::File(file) = files.open(path).ok()? else { return None };
     let mut bytes = Vec::new();
     file.take(MAX_READ).read_to_end(&mut bytes).ok().map(|_| bytes)
 }

@@ -16,7 +16,7 @@ use tokio_util::sync::CancellationToken;
 use tracing::{error, info, warn};
 
 pub use self::metrics::Metrics;
-use self::outdated::Lookout;
+use self::outdated::ReleaseWatch;
 use self::retry::Retry;
 use crate::prober::{self, Probed, Until};
 use crate::publish::{Published, publish, witnesses};
@@ -24,9 +24,9 @@ use crate::store::Store;
 use crate::vendors::intake::proofs::{self, Checked};
 use crate::workspace::{Busy, SCHEDULE, Workspace, Writer};
 
-const LOOK_EVERY: Duration = Duration::from_secs(1);
+const POLL_INTERVAL: Duration = Duration::from_secs(1);
 /// A pause between pieces of work, long enough for a waiting command to take the workspace's lock.
-const MAKE_WAY: Duration = Duration::from_millis(100);
+const YIELD_PAUSE: Duration = Duration::from_millis(100);
 /// A round starts at most `ROUND` probes, and starts none after `ROUND_TIME`.
 const ROUND: usize = 256;
 const ROUND_TIME: Duration = Duration::from_secs(5);
@@ -34,7 +34,7 @@ const ROUND_TIME: Duration = Duration::from_secs(5);
 const GRACE: Duration = Duration::from_secs(2);
 /// After publishing, wait this many times as long as it took before publishing again. Otherwise, with a large catalog,
 /// the schedule would do little but publish.
-const REST: u32 = 4;
+const PUBLISH_REST_FACTOR: u32 = 4;
 
 pub struct Schedule {
     /// The workspace's folder.
@@ -74,7 +74,7 @@ impl Work {
 impl Schedule {
     /// Runs the schedule until `stop` is cancelled.
     pub fn run(&self) {
-        let (mut retries, mut lookout) = (Work::ALL.map(|_| Retry::default()), Lookout::default());
+        let (mut retries, mut release_watch) = (Work::ALL.map(|_| Retry::default()), ReleaseWatch::default());
         let mut settings = self.settings_file();
         while !self.stop.is_cancelled() {
             // Changed settings may fix whatever failed, so they reset the back-off.
@@ -84,25 +84,25 @@ impl Schedule {
                 (settings, retries) = (now, Default::default());
             }
             for (work, retry) in Work::ALL.into_iter().zip(&mut retries).filter(|(_, retry)| retry.is_ready()) {
-                match self.attempt(work, &mut lookout) {
+                match self.attempt(work, &mut release_watch) {
                     Ok(rest) => retry.succeeded(rest),
                     Err(failure) => self.report(work, &failure, retry.failed(&failure)),
                 }
-                self.sleep(MAKE_WAY);
+                self.sleep(YIELD_PAUSE);
             }
-            self.sleep(LOOK_EVERY);
+            self.sleep(POLL_INTERVAL);
         }
     }
 
     /// Does the work if there is any, and returns how long to wait before trying this kind again.
-    fn attempt(&self, work: Work, lookout: &mut Lookout) -> Result<Duration> {
+    fn attempt(&self, work: Work, release_watch: &mut ReleaseWatch) -> Result<Duration> {
         let workspace = Workspace::open(&self.folder)?;
         let store = workspace.reader()?.frozen()?;
         let reason = match work {
             Work::Inbox => store.has_waiting()?.then_some("submissions wait"),
             Work::Probe if self.count_due(&store)? > 0 => Some("listings are due"),
-            Work::Probe => (!proofs::second_looks_due(&store)?.is_empty()).then_some("claims are due a second look"),
-            Work::Publish => lookout.reason(&self.out, &store, &workspace.settings, &self.metrics)?,
+            Work::Probe => (!proofs::rechecks_due(&store)?.is_empty()).then_some("claims are due a second look"),
+            Work::Publish => release_watch.reason(&self.out, &store, &workspace.settings, &self.metrics)?,
             Work::Cosign => {
                 let witnesses = &workspace.settings.witnesses;
                 self.metrics.figures().failing_witnesses = witnesses::failing(&store, witnesses)?.len() as u64;
@@ -166,7 +166,7 @@ impl Schedule {
         self.metrics.saw_witnesses_fail(uncosigned);
         self.metrics.figures().releases += 1;
         info!(%release, records, cards, pending, reason, took_ms = started.elapsed().as_millis() as u64, "published");
-        Ok(started.elapsed() * REST)
+        Ok(started.elapsed() * PUBLISH_REST_FACTOR)
     }
 
     fn cosign(&self, workspace: &Workspace, writer: &mut Writer) -> Result<Duration> {
@@ -232,7 +232,7 @@ impl Schedule {
     fn sleep(&self, time: Duration) {
         let started = Instant::now();
         while !self.stop.is_cancelled() && started.elapsed() < time {
-            std::thread::sleep(MAKE_WAY);
+            std::thread::sleep(YIELD_PAUSE);
         }
     }
 }

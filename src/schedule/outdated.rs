@@ -7,12 +7,12 @@ use anyhow::Result;
 use sealgrade_log::{Digest, Time};
 use sealgrade_verifier::record::SiteStatement;
 use sealgrade_verifier::release::layout;
-use sealgrade_verifier::replies::Shown;
+use sealgrade_verifier::replies::ShownReplies;
 use serde::Deserialize;
 
 use super::metrics::Metrics;
 use super::survey::Survey;
-use crate::publish::staging::standing_checkpoint;
+use crate::publish::staging::existing_checkpoint;
 use crate::publish::statement;
 use crate::store::Store;
 use crate::system::files;
@@ -20,16 +20,16 @@ use crate::workspace::settings::Settings;
 
 /// Caches what it learned about the last release that it saw, since examining a release reads the whole catalog.
 #[derive(Default)]
-pub(super) struct Lookout(Option<Standing>);
+pub(super) struct ReleaseWatch(Option<Published>);
 
-struct Standing {
+struct Published {
     root: [u8; 32],
     site: Option<SiteStatement>,
     /// After this time, a card that the release shows as fresh is stale, or a vendor run that it shows has expired.
     true_until: Option<Time>,
 }
 
-impl Lookout {
+impl ReleaseWatch {
     /// The reason to publish a new release, or `None` if the existing one is up to date.
     pub fn reason(
         &mut self,
@@ -38,7 +38,7 @@ impl Lookout {
         settings: &Settings,
         metrics: &Metrics,
     ) -> Result<Option<&'static str>> {
-        let Some(checkpoint) = standing_checkpoint(out)? else { return Ok(Some("the folder holds no release")) };
+        let Some(checkpoint) = existing_checkpoint(out)? else { return Ok(Some("the folder holds no release")) };
         if self.0.as_ref().is_none_or(|standing| standing.root != checkpoint.root) {
             let manifest = files::read(&out.join(layout::MANIFEST), layout::MAX_MANIFEST as usize)
                 .ok()
@@ -49,7 +49,7 @@ impl Lookout {
             };
             let survey = Survey::of(store, 0)?;
             metrics.saw_release(as_of, &survey);
-            self.0 = Some(Standing {
+            self.0 = Some(Published {
                 root: checkpoint.root,
                 site: seal.site,
                 true_until: true_until(&[survey.fresh_until, runs_shown_until(out, store)?].concat(), as_of),
@@ -70,7 +70,7 @@ impl Lookout {
 fn runs_shown_until(out: &Path, store: &Store) -> Result<Vec<Time>> {
     #[derive(Deserialize)]
     struct Twin {
-        replies: Shown,
+        replies: ShownReplies,
     }
     let until = |slug| {
         let twin: Twin =

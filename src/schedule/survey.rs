@@ -6,9 +6,9 @@ use sealgrade_model::listing::Slug;
 use sealgrade_verifier::catalog::{Cause, Entry};
 use serde::Serialize;
 
-use crate::store::{Result, Setbacks, Store};
+use crate::store::{ReplayFailures, Result, Store};
 
-pub const LATELY_DAYS: i64 = 7;
+pub const RECENT_DAYS: i64 = 7;
 
 #[derive(Default, Serialize)]
 pub struct Survey {
@@ -84,9 +84,9 @@ impl Survey {
     }
 
     fn add_schedule(&mut self, store: &Store, slug: &Slug, entry: &Entry, times: &Times, now: Time) -> Result<()> {
-        let Setbacks { probe, scan } = store.note(slug.as_str())?.unwrap_or_default();
-        if let Some((what, setback)) = probe.map(|it| ("probe", it)).or(scan.map(|it| ("scan", it))) {
-            self.interrupted.add(slug, setback.at, format!("its {what}: {}", setback.reason));
+        let ReplayFailures { probe, scan } = store.note(slug.as_str())?.unwrap_or_default();
+        if let Some((what, failure)) = probe.map(|it| ("probe", it)).or(scan.map(|it| ("scan", it))) {
+            self.interrupted.add(slug, failure.at, format!("its {what}: {}", failure.reason));
         }
         if let Some(writes) = store.writes(entry)? {
             self.writes.add(slug, writes.at, writes.requests.join(", "));
@@ -115,7 +115,7 @@ impl Survey {
             self.stale.add(slug, fresh_until, format!("rests on a probe of {}", settled.at.date()));
         }
         if let [.., before, last] = entry.history.as_slice()
-            && now.seconds_since(last.at) <= LATELY_DAYS * 86_400
+            && now.seconds_since(last.at) <= RECENT_DAYS * 86_400
         {
             let cause = match last.cause {
                 Cause::First | Cause::Vendor => "the vendor",

@@ -18,12 +18,12 @@ use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
 use tokio::net::TcpListener;
 use tokio::time::{Sleep, sleep, timeout};
 
-use super::room::{Client, Room};
+use super::pool::{Client, Pool};
 
 /// Together with `MAX_BUFFER`, this bounds the memory that connections use.
 const MAX_CONNECTIONS: u64 = 512;
 /// File descriptors budgeted per connection: its socket, a folder, a file, and one for the rest of the process.
-const FILES_EACH: u64 = 4;
+const FILES_PER_CONNECTION: u64 = 4;
 /// Room for the longest path and the most headers that a request may have.
 const MAX_BUFFER: usize = 48 << 10;
 /// Just under the initial size of hyper's read buffer. A read that filled the buffer would make hyper grow it before
@@ -41,8 +41,8 @@ const STOP_TIME: Duration = Duration::from_secs(3);
 const PAUSE: Duration = Duration::from_millis(50);
 
 pub(super) async fn accept(listener: TcpListener, router: Router, stop: impl Future<Output = ()>) {
-    let files = rlimit::increase_nofile_limit(MAX_CONNECTIONS * FILES_EACH).unwrap_or(1024);
-    let places = Room::new((files / FILES_EACH).clamp(1, MAX_CONNECTIONS) as u32);
+    let files = rlimit::increase_nofile_limit(MAX_CONNECTIONS * FILES_PER_CONNECTION).unwrap_or(1024);
+    let places = Pool::new((files / FILES_PER_CONNECTION).clamp(1, MAX_CONNECTIONS) as u32);
     let (open, mut stop, mut http) = (GracefulShutdown::new(), pin!(stop), http1::Builder::new());
     http.timer(TokioTimer::new()).header_read_timeout(HEAD_TIME).max_buf_size(MAX_BUFFER).half_close(true);
     // Make hyper queue the response's own buffers and not copy them. A copy would stay in memory after the response's
@@ -62,14 +62,14 @@ pub(super) async fn accept(listener: TcpListener, router: Router, stop: impl Fut
             sleep(PAUSE).await;
             continue;
         };
-        client.await_for(IDLE_GRACE);
+        client.waiting_for_client(IDLE_GRACE);
         stream.set_nodelay(true).unwrap_or(());
-        let stream = TokioIo::new(Impatient { stream, client: client.clone(), stalled: None });
+        let stream = TokioIo::new(StallLimited { stream, client: client.clone(), stalled: None });
         let (router, closed) = (TowerToHyperService::new(router.clone()), client.closed.clone());
         let service = service_fn(move |mut request: hyper::Request<hyper::body::Incoming>| {
             request.extensions_mut().insert(client.clone());
             let (answering, client) = (router.call(request), client.clone());
-            answering.inspect(move |_| client.await_for(READER_GRACE))
+            answering.inspect(move |_| client.waiting_for_client(READER_GRACE))
         });
         let connection = open.watch(http.serve_connection(stream, service));
         tokio::spawn(async move {
@@ -83,13 +83,13 @@ pub(super) async fn accept(listener: TcpListener, router: Router, stop: impl Fut
 }
 
 /// A stream whose writes fail once the client has read nothing for `STALL_TIME`.
-struct Impatient<S> {
+struct StallLimited<S> {
     stream: S,
     client: Arc<Client>,
     stalled: Option<Pin<Box<Sleep>>>,
 }
 
-impl<S: AsyncRead + Unpin> AsyncRead for Impatient<S> {
+impl<S: AsyncRead + Unpin> AsyncRead for StallLimited<S> {
     fn poll_read(mut self: Pin<&mut Self>, context: &mut Context, into: &mut ReadBuf) -> Poll<io::Result<()>> {
         let mut part = ReadBuf::new(into.initialize_unfilled_to(into.remaining().min(MAX_READ)));
         ready!(Pin::new(&mut self.stream).poll_read(context, &mut part))?;
@@ -99,7 +99,7 @@ impl<S: AsyncRead + Unpin> AsyncRead for Impatient<S> {
     }
 }
 
-impl<S: AsyncWrite + Unpin> AsyncWrite for Impatient<S> {
+impl<S: AsyncWrite + Unpin> AsyncWrite for StallLimited<S> {
     fn poll_write(self: Pin<&mut Self>, context: &mut Context, bytes: &[u8]) -> Poll<io::Result<usize>> {
         self.poll_write_vectored(context, &[IoSlice::new(bytes)])
     }
@@ -111,7 +111,7 @@ impl<S: AsyncWrite + Unpin> AsyncWrite for Impatient<S> {
     ) -> Poll<io::Result<usize>> {
         if let Poll::Ready(written) = Pin::new(&mut self.stream).poll_write_vectored(context, pieces) {
             self.stalled = None;
-            self.client.await_for(READER_GRACE);
+            self.client.waiting_for_client(READER_GRACE);
             return Poll::Ready(written);
         }
         ready!(self.stalled.get_or_insert_with(|| Box::pin(sleep(STALL_TIME))).as_mut().poll(context));
@@ -141,7 +141,7 @@ mod tests {
     async fn a_client_that_stops_reading_is_given_up() {
         let (stream, _client) = tokio::io::duplex(4);
         let client = Client::new([127, 0, 0, 1].into());
-        let written = Impatient { stream, client, stalled: None }.write_all(b"more than four").await;
+        let written = StallLimited { stream, client, stalled: None }.write_all(b"more than four").await;
         assert_eq!(written.map_err(|error| error.kind()), Err(ErrorKind::TimedOut));
     }
 }

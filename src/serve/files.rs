@@ -15,7 +15,7 @@ use sealgrade_log::Digest;
 use serde_json::Value;
 use tokio::sync::Semaphore;
 
-use super::room::holding;
+use super::pool::holding;
 use super::source::{Opened, Source};
 use super::{Problem, blocking};
 

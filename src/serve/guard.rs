@@ -15,7 +15,7 @@ use futures_util::StreamExt;
 use tokio::sync::Semaphore;
 
 use super::Problem;
-use super::room::{Client, Room, holding};
+use super::pool::{Client, Pool, holding};
 
 const MAX_TARGET: usize = 8 << 10;
 const MAX_HEADERS: usize = 32 << 10;
@@ -43,7 +43,7 @@ const HEADERS: [(&str, &str); 3] = [
 ];
 
 /// Wraps the compression layer. When all the compressors are busy, the response is sent uncompressed.
-pub(super) async fn ration_compression(
+pub(super) async fn limit_compression(
     State(compressors): State<Arc<Semaphore>>,
     mut request: Request,
     next: Next,
@@ -65,15 +65,15 @@ pub(super) async fn ration_compression(
 }
 
 pub(super) async fn around(
-    State(bodies): State<Arc<Room>>,
+    State(bodies): State<Arc<Pool>>,
     Extension(client): Extension<Arc<Client>>,
     request: Request,
     next: Next,
 ) -> Response {
-    client.await_for(SENDER_GRACE);
+    client.waiting_for_client(SENDER_GRACE);
     let mut response = match bounded(request, &bodies, &client).await {
         Ok(request) => {
-            client.work_for();
+            client.working();
             typed(next.run(request).await)
         }
         Err(problem) => ([("connection", "close")], problem).into_response(),
@@ -84,22 +84,22 @@ pub(super) async fn around(
     response
 }
 
-async fn bounded(request: Request, bodies: &Arc<Room>, client: &Arc<Client>) -> Result<Request, Problem> {
+async fn bounded(request: Request, bodies: &Arc<Pool>, client: &Arc<Client>) -> Result<Request, Problem> {
     let (head, body) = request.into_parts();
     if head.uri.path_and_query().is_some_and(|target| target.as_str().len() > MAX_TARGET) {
-        return Err(beyond(StatusCode::URI_TOO_LONG, "path and query", MAX_TARGET));
+        return Err(over_limit(StatusCode::URI_TOO_LONG, "path and query", MAX_TARGET));
     }
     if head.headers.iter().map(|(name, value)| name.as_str().len() + value.len()).sum::<usize>() > MAX_HEADERS {
-        return Err(beyond(StatusCode::REQUEST_HEADER_FIELDS_TOO_LARGE, "headers", MAX_HEADERS));
+        return Err(over_limit(StatusCode::REQUEST_HEADER_FIELDS_TOO_LARGE, "headers", MAX_HEADERS));
     }
-    let too_large = || beyond(StatusCode::PAYLOAD_TOO_LARGE, "body", MAX_BODY);
+    let too_large = || over_limit(StatusCode::PAYLOAD_TOO_LARGE, "body", MAX_BODY);
     let stated: usize = head.headers.get(CONTENT_LENGTH).and_then(|n| n.to_str().ok()?.parse().ok()).unwrap_or(0);
     if stated > if head.headers.contains_key(EXPECT) { MAX_BODY } else { MAX_DRAINED } {
         return Err(too_large());
     }
     // Only POST routes read a body, so any other body is discarded.
     let is_kept = head.method == Method::POST && stated <= MAX_BODY;
-    let (mut chunks, mut bytes, mut seat, mut length) = (body.into_data_stream(), Vec::new(), None, 0);
+    let (mut chunks, mut bytes, mut reservation, mut length) = (body.into_data_stream(), Vec::new(), None, 0);
     let read = tokio::time::timeout(BODY_TIME, async {
         while length <= MAX_DRAINED
             && let Some(chunk) = chunks.next().await
@@ -107,11 +107,11 @@ async fn bounded(request: Request, bodies: &Arc<Room>, client: &Arc<Client>) -> 
             let chunk = chunk?;
             length += chunk.len();
             if is_kept && length <= MAX_BODY {
-                if length > SMALL && seat.is_none() {
+                if length > SMALL && reservation.is_none() {
                     let size = if stated > 0 { stated } else { MAX_BODY };
-                    seat = bodies.enter(client, size).await;
+                    reservation = bodies.enter(client, size).await;
                     bytes.reserve_exact(size.saturating_sub(bytes.len()));
-                    client.await_for(SENDER_GRACE);
+                    client.waiting_for_client(SENDER_GRACE);
                 }
                 bytes.extend_from_slice(&chunk);
             }
@@ -120,13 +120,13 @@ async fn bounded(request: Request, bodies: &Arc<Room>, client: &Arc<Client>) -> 
     });
     match read.await {
         _ if length.max(stated) > MAX_BODY => Err(too_large()),
-        Ok(Ok(())) => Ok(Request::from_parts(head, Body::from(holding(bytes, seat)))),
+        Ok(Ok(())) => Ok(Request::from_parts(head, Body::from(holding(bytes, reservation)))),
         Ok(Err(_)) => Err(Problem::new(StatusCode::BAD_REQUEST, "The body is cut short or wrongly framed.")),
         Err(_) => Err(Problem::new(StatusCode::REQUEST_TIMEOUT, "The body took too long to arrive.")),
     }
 }
 
-fn beyond(status: StatusCode, part: &str, limit: usize) -> Problem {
+fn over_limit(status: StatusCode, part: &str, limit: usize) -> Problem {
     Problem::new(status, format!("A request's {part} may be at most {} KiB.", limit >> 10))
 }
 

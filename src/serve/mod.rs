@@ -8,8 +8,8 @@ mod guard;
 mod intake;
 mod mcp;
 pub mod openapi;
+mod pool;
 mod problem;
-mod room;
 mod source;
 
 use std::net::{SocketAddr, TcpListener};
@@ -115,9 +115,9 @@ fn router(source: Arc<Source>, Additions { routes, mut paths, base_url, intake }
         .merge(mcp::routes(source, base_url))
         .merge(intake::routes(intake))
         .merge(routes)
-        .layer(middleware::from_fn_with_state(room::Room::new(guard::BODIES), guard::around))
+        .layer(middleware::from_fn_with_state(pool::Pool::new(guard::BODIES), guard::around))
         .layer(CompressionLayer::new().compress_when(compressible))
-        .layer(middleware::from_fn_with_state(Arc::new(Semaphore::new(guard::COMPRESSORS)), guard::ration_compression))
+        .layer(middleware::from_fn_with_state(Arc::new(Semaphore::new(guard::COMPRESSORS)), guard::limit_compression))
 }
 
 async fn health(State(source): State<Arc<Source>>) -> Result<impl IntoResponse, Problem> {

@@ -27,7 +27,7 @@ impl Problem {
     }
 
     /// A response with this problem's status and headers, and a body that `body` builds from the detail.
-    pub(super) fn told_as<B: IntoResponse>(self, body: impl FnOnce(&str) -> B) -> Response {
+    pub(super) fn with_body<B: IntoResponse>(self, body: impl FnOnce(&str) -> B) -> Response {
         let retry_after = self.retry_after.map(|seconds| [(RETRY_AFTER, seconds)]);
         (self.status, retry_after, self.lacks_release.then_some([NO_RELEASE]), body(&self.detail)).into_response()
     }
@@ -54,7 +54,7 @@ impl IntoResponse for Problem {
         let status = self.status;
         let title = status.canonical_reason().unwrap_or("Error");
         let headers = [(CONTENT_TYPE, "application/problem+json"), (CACHE_CONTROL, "no-store")];
-        self.told_as(|detail| {
+        self.with_body(|detail| {
             (headers, Json(json!({"type": "about:blank", "title": title, "status": status.as_u16(), "detail": detail})))
         })
     }

@@ -6,7 +6,7 @@ use std::sync::{Mutex, PoisonError};
 
 use anyhow::{Context, Result, ensure};
 use sealgrade_log::chain::Head;
-use sealgrade_log::check::files::{Files, Found, Names};
+use sealgrade_log::check::files::{Files, Names, PathKind};
 use sealgrade_log::checkpoint::Checkpoint;
 use sealgrade_log::layout::SEGMENT;
 use sealgrade_log::tiles::TileId;
@@ -140,7 +140,7 @@ impl Store {
 }
 
 impl Files for Segments<'_> {
-    fn open(&self, path: &str) -> io::Result<Found<Box<dyn Read + Send + '_>>> {
+    fn open(&self, path: &str) -> io::Result<PathKind<Box<dyn Read + Send + '_>>> {
         let store = self.store.lock().unwrap_or_else(PoisonError::into_inner);
         let segment = || path.strip_prefix("log/")?.strip_suffix(".jsonl")?.parse::<u64>().ok();
         let bytes = match (TileId::parse(path), segment()) {
@@ -149,8 +149,8 @@ impl Files for Segments<'_> {
             (None, None) => Ok(None),
         };
         Ok(match bytes.map_err(io::Error::other)? {
-            Some(bytes) => Found::File(Box::new(Cursor::new(bytes))),
-            None => Found::Nothing,
+            Some(bytes) => PathKind::File(Box::new(Cursor::new(bytes))),
+            None => PathKind::Nothing,
         })
     }
 

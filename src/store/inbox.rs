@@ -85,7 +85,7 @@ impl Item {
         })
     }
 
-    fn wants_reading(&self) -> bool {
+    fn needs_a_person(&self) -> bool {
         !self.text.is_empty() || self.proposal.is_some()
     }
 }
@@ -107,7 +107,7 @@ impl Inbox {
         }
         // A report with no text is accepted even when the share is full. Duplicates are refused, so only one can be
         // pending.
-        if pending >= SHARE && (!is_report || item.wants_reading()) {
+        if pending >= SHARE && (!is_report || item.needs_a_person()) {
             return Ok(Added::Full);
         }
         let old = format!("SELECT id {share} AND NOT {PENDING} ORDER BY id DESC LIMIT -1 OFFSET {SHARE}");
@@ -169,7 +169,7 @@ impl Ledger {
         }
         self.seal(|sealing| {
             for (id, mut item) in sealing.store.items_where("state = 'waiting'", [])? {
-                item.state = if item.wants_reading() { State::Open } else { State::Done };
+                item.state = if item.needs_a_person() { State::Open } else { State::Done };
                 match sealing.reply(&item.reply)? {
                     Ok(seq) => item.seq = Some(seq),
                     Err(Refusal::AlreadyReported(_)) => {}

@@ -21,7 +21,7 @@ use serde::Serialize;
 
 use super::run::{Encoded, Finished, Run};
 use super::writes::Writes;
-use super::{Note, Result, Setbacks, Store, StoreError, damaged, migration, packing, schema};
+use super::{Note, ReplayFailures, Result, Store, StoreError, damaged, migration, packing, schema};
 use crate::input::shipped;
 use crate::system::clock::{self, Dispute};
 
@@ -152,7 +152,7 @@ impl Sealing<'_> {
             }
         }
         let slug = admission.listing.slug.clone();
-        self.forget::<Setbacks>(slug.as_str())?;
+        self.forget::<ReplayFailures>(slug.as_str())?;
         self.forget::<Writes>(slug.as_str())?;
         let entry =
             self.append_to_listing(Encoded::new(Kind::Listing, &admission)?, &slug, Event::Listing(admission))?;
@@ -192,7 +192,7 @@ impl Sealing<'_> {
         let report = if let Concluded::Probe(report) = &concluded { report.clone() } else { None };
         let mut catalog = self.fold(&run, Event::Probe(start.clone().into(), concluded.into()))?;
         // The entry's due time depends on this note, so it comes first.
-        self.note_setback(&start, flaw)?;
+        self.note_replay_failure(&start, flaw)?;
         self.save(Kind::Probe, Some(&start.slug), &run, head, &catalog)?;
         for event in clients {
             let server = &event.query.server;

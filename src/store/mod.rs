@@ -13,10 +13,10 @@ mod packing;
 mod proposals;
 mod rebuild;
 mod recent;
+mod replay_failures;
 mod replies;
 mod run;
 mod schema;
-mod setbacks;
 mod upkeep;
 mod walk;
 mod writes;
@@ -47,8 +47,8 @@ pub use self::ledger::{Ledger, Sealing};
 pub use self::notes::Note;
 pub use self::rebuild::{NotExtended, Rebuilt};
 pub use self::recent::Divergence;
+pub use self::replay_failures::ReplayFailures;
 pub use self::run::{CRASHED, Encoded, Finished, Run, records};
-pub use self::setbacks::Setbacks;
 use crate::system::clock::Dispute;
 
 /// How many entries are unpacked at a time, on all cores.

@@ -8,7 +8,7 @@ use anyhow::{Context, Result, bail, ensure};
 use flate2::read::MultiGzDecoder;
 use rusqlite::params;
 use sealgrade_log::chain::{Envelope, Head, MAX_RECORD};
-use sealgrade_log::check::files::{Files, Found};
+use sealgrade_log::check::files::{Files, PathKind};
 use sealgrade_log::layout::{self, SEGMENT};
 use sealgrade_method::asking::inputs::Inputs;
 use sealgrade_verifier::record::Kind;
@@ -105,8 +105,8 @@ fn each_run(files: &dyn Files, size: u64, mut visit: impl FnMut(Vec<u8>) -> Resu
 
 fn segment(files: &dyn Files, number: u64) -> Result<Box<dyn Read + Send + '_>> {
     match (files.open(&layout::segment(number))?, files.open(&layout::compressed_segment(number))?) {
-        (Found::File(plain), _) => Ok(plain),
-        (_, Found::File(packed)) => Ok(Box::new(MultiGzDecoder::new(packed))),
+        (PathKind::File(plain), _) => Ok(plain),
+        (_, PathKind::File(packed)) => Ok(Box::new(MultiGzDecoder::new(packed))),
         _ => bail!(CHANGED),
     }
 }

@@ -39,7 +39,7 @@ impl Store {
     /// Fails if other hosts' `Date` headers have shown our clock to be wrong, and it has not been corrected since.
     pub fn check_clock(&self) -> Result<()> {
         match self.note::<Dispute>("")? {
-            Some(dispute) if dispute.stands_at(clock::now()) => Err(dispute.into()),
+            Some(dispute) if dispute.applies_at(clock::now()) => Err(dispute.into()),
             _ => Ok(()),
         }
     }

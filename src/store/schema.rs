@@ -58,7 +58,7 @@ pub(super) fn create(path: &Path) -> Result<()> {
     let db = connect(path, OpenFlags::SQLITE_OPEN_CREATE)?;
     if version(&db)? == 0 {
         // SQLite gives its WAL and shared-memory files the same permissions.
-        files::shut_out(path, files::GROUP | files::OTHERS)?;
+        files::close_to(path, files::GROUP | files::OTHERS)?;
         db.execute_batch("PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL")?;
         db.execute_batch(&format!("BEGIN; {TABLES} PRAGMA user_version = {VERSION}; COMMIT"))?;
     }

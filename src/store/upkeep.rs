@@ -20,7 +20,7 @@ const PAGES_WRITTEN_FOR_ONE: u32 = 4;
 impl Store {
     /// The bodies that can be dropped, with their stored sizes: those not used by any card, any probe sealed after
     /// `cutoff`, or any unfinished probe.
-    pub fn spare_bodies(&self, cutoff: Time) -> Result<Vec<(Digest, u64)>> {
+    pub fn unused_bodies(&self, cutoff: Time) -> Result<Vec<(Digest, u64)>> {
         let mut needed = self.bodies_behind_cards()?;
         let mut probes = self.db.prepare("SELECT lines FROM runs WHERE kind = 'probe' ORDER BY first DESC")?;
         for packed in probes.query_map([], |row| row.get::<_, Vec<u8>>(0))? {
@@ -56,8 +56,8 @@ impl Store {
         // The copy keeps the version of the original, so it can serve to go back to an older program.
         let store = Store { db: schema::open(copy)? };
         // Probes that are under way will end in the original. Sealed in the copy too, they would fork the log.
-        run_out(&store.db, "DELETE FROM journal")?;
-        run_out(&store.db, "PRAGMA journal_mode = WAL")?;
+        run_to_end(&store.db, "DELETE FROM journal")?;
+        run_to_end(&store.db, "PRAGMA journal_mode = WAL")?;
         store.log_size()
     }
 }
@@ -68,10 +68,10 @@ impl Ledger {
     pub fn drop_bodies(&mut self, mut bodies: &[(Digest, u64)]) -> Result<()> {
         let mut pages = FIRST_STEP;
         loop {
-            run_out(&self.store().db, "PRAGMA wal_checkpoint(TRUNCATE)")?;
+            run_to_end(&self.store().db, "PRAGMA wal_checkpoint(TRUNCATE)")?;
             let unused: u32 = self.store().db.pragma_query_value(None, "freelist_count", |row| row.get(0))?;
             if unused > 0 {
-                run_out(&self.store().db, &format!("PRAGMA incremental_vacuum({pages})"))?;
+                run_to_end(&self.store().db, &format!("PRAGMA incremental_vacuum({pages})"))?;
                 if self.store().db.pragma_query_value(None, "freelist_count", |row| row.get::<_, u32>(0))? < unused {
                     pages = (pages + unused.min(pages) / PAGES_WRITTEN_FOR_ONE).min(LARGEST_STEP);
                     continue;
@@ -103,6 +103,6 @@ fn body_of(exchange: &[u8]) -> Result<Option<Digest>> {
 }
 
 /// Runs a statement and reads all of its rows, because some pragmas do only one step of their work for each row read.
-fn run_out(db: &Connection, sql: &str) -> Result<()> {
+fn run_to_end(db: &Connection, sql: &str) -> Result<()> {
     Ok(db.prepare(sql)?.query_map([], |_| Ok(()))?.collect::<rusqlite::Result<()>>()?)
 }

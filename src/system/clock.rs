@@ -8,10 +8,10 @@ use sealgrade_log::Time;
 use sealgrade_log::text::count;
 use serde::{Deserialize, Serialize};
 
-const MOST_BEHIND: i64 = 5 * 60;
-const MOST_AHEAD: i64 = 90 * 86_400;
+const MAX_BEHIND: i64 = 5 * 60;
+const MAX_AHEAD: i64 = 90 * 86_400;
 const HOUR: i64 = 3600;
-const MOST_APART: i64 = 2 * HOUR;
+const MAX_SKEW: i64 = 2 * HOUR;
 
 #[derive(Debug, thiserror::Error, PartialEq, Eq)]
 #[error(
@@ -26,20 +26,20 @@ pub struct WrongClock {
 
 /// How many seconds our clock is ahead of another host's. Negative if ours is behind.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub struct Lead(i64);
+pub struct Skew(i64);
 
 /// Most other hosts' clocks are far from ours.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize, thiserror::Error)]
 #[error(
-    "at {at} this machine's clock was {lead} the Date of most hosts that answered, so nothing is sealed: set the clock \
+    "at {at} this machine's clock was {skew} the Date of most hosts that answered, so nothing is sealed: set the clock \
      right, or if it is right, pass --accept-clock"
 )]
 pub struct Dispute {
     at: Time,
-    lead: Lead,
+    skew: Skew,
 }
 
-impl Lead {
+impl Skew {
     /// Measures the skew from the headers of a response that has just arrived. A cache keeps the origin's `Date`, and
     /// gives the response's age in `Age`.
     pub fn over(headers: &[(String, String)], now: Time) -> Option<Self> {
@@ -56,18 +56,18 @@ impl Lead {
     }
 
     pub fn is_far(self) -> bool {
-        self.0.abs() > MOST_APART
+        self.0.abs() > MAX_SKEW
     }
 
     /// The median skew by magnitude, which is large only if most of the skews are.
-    pub fn of_most(leads: impl IntoIterator<Item = Self>) -> Option<Self> {
-        let mut leads: Vec<_> = leads.into_iter().collect();
-        leads.sort_by_key(|lead| lead.0.abs());
-        leads.get(leads.len().checked_sub(1)? / 2).copied()
+    pub fn median(skews: impl IntoIterator<Item = Self>) -> Option<Self> {
+        let mut skews: Vec<_> = skews.into_iter().collect();
+        skews.sort_by_key(|skew| skew.0.abs());
+        skews.get(skews.len().checked_sub(1)? / 2).copied()
     }
 }
 
-impl fmt::Display for Lead {
+impl fmt::Display for Skew {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         let hours = ((self.0.abs() + HOUR / 2) / HOUR).unsigned_abs();
         let span = if hours < 48 { count(hours, "hour") } else { count((hours + 12) / 24, "day") };
@@ -76,14 +76,14 @@ impl fmt::Display for Lead {
 }
 
 impl Dispute {
-    pub fn new(lead: Lead) -> Self {
-        Self { at: now(), lead }
+    pub fn new(skew: Skew) -> Self {
+        Self { at: now(), skew }
     }
 
     /// Whether the mismatch still applies: the clock has not yet been set back (if fast) or forward (if slow).
-    pub fn stands_at(self, now: Time) -> bool {
+    pub fn applies_at(self, now: Time) -> bool {
         let since = now.seconds_since(self.at);
-        if self.lead.0 > 0 { since > -MOST_BEHIND } else { since < -self.lead.0 - MOST_BEHIND }
+        if self.skew.0 > 0 { since > -MAX_BEHIND } else { since < -self.skew.0 - MAX_BEHIND }
     }
 }
 
@@ -95,13 +95,13 @@ pub fn now() -> Time {
 pub fn check(now: Time, last: Time) -> Result<(), WrongClock> {
     match now.seconds_since(last) {
         _ if is_far_behind(now, last) => Err(WrongClock { now, last, how: "more than 5 minutes behind" }),
-        ahead if ahead > MOST_AHEAD => Err(WrongClock { now, last, how: "more than 90 days ahead of" }),
+        ahead if ahead > MAX_AHEAD => Err(WrongClock { now, last, how: "more than 90 days ahead of" }),
         _ => Ok(()),
     }
 }
 
 pub fn is_far_behind(now: Time, other: Time) -> bool {
-    now.seconds_since(other) < -MOST_BEHIND
+    now.seconds_since(other) < -MAX_BEHIND
 }
 
 #[cfg(test)]
@@ -120,8 +120,8 @@ mod tests {
             ("yesterday", "", None),
         ];
         for (date, age, wanted) in cases {
-            let lead = Lead::over(&[("date".into(), date.into()), ("age".into(), age.into())], now);
-            let said = lead.map(|lead| if lead.is_far() { lead.to_string() } else { "near".into() });
+            let skew = Skew::over(&[("date".into(), date.into()), ("age".into(), age.into())], now);
+            let said = skew.map(|skew| if skew.is_far() { skew.to_string() } else { "near".into() });
             assert_eq!(said.as_deref(), wanted, "{date}, {age}");
         }
     }
@@ -129,17 +129,16 @@ mod tests {
     #[test]
     fn a_dispute_stands_until_the_clock_is_set() {
         let at = Time::from_unix_ms(1_800_000_000_000);
-        for (lead, later, stands) in [(9, 0, true), (9, 99, true), (9, -8, false), (-9, 1, true), (-9, 9, false)] {
+        for (skew, later, stands) in [(9, 0, true), (9, 99, true), (9, -8, false), (-9, 1, true), (-9, 9, false)] {
             let now = Time::from_unix_ms(at.unix_ms() + later * HOUR * 1000);
-            assert_eq!(Dispute { at, lead: Lead(lead * HOUR) }.stands_at(now), stands, "{lead}, {later}");
+            assert_eq!(Dispute { at, skew: Skew(skew * HOUR) }.applies_at(now), stands, "{skew}, {later}");
         }
     }
 
     #[test]
     fn a_clock_may_be_five_minutes_behind_or_ninety_days_ahead() {
         let last = Time::from_unix_ms(1_800_000_000_000);
-        for (seconds, trusted) in [(-301, false), (-300, true), (0, true), (MOST_AHEAD, true), (MOST_AHEAD + 1, false)]
-        {
+        for (seconds, trusted) in [(-301, false), (-300, true), (0, true), (MAX_AHEAD, true), (MAX_AHEAD + 1, false)] {
             assert_eq!(check(Time::from_unix_ms(last.unix_ms() + seconds * 1000), last).is_ok(), trusted, "{seconds}");
         }
     }

@@ -97,7 +97,7 @@ pub fn private_folder(path: &Path) -> Result<(), FileError> {
 
 /// Whether the path's mode has any of the permission bits in `who`. Always false on systems without Unix modes.
 #[cfg_attr(not(unix), expect(unused_variables))]
-pub fn lets_in(path: &Path, who: u32) -> Result<bool, FileError> {
+pub fn is_open_to(path: &Path, who: u32) -> Result<bool, FileError> {
     #[cfg(unix)]
     return Ok(fs::metadata(path).map_err(failed("read", path))?.permissions().mode() & who != 0);
     #[cfg(not(unix))]
@@ -105,8 +105,8 @@ pub fn lets_in(path: &Path, who: u32) -> Result<bool, FileError> {
 }
 
 /// Clears the permission bits in `who` from the path's mode.
-pub fn shut_out(path: &Path, who: u32) -> Result<(), FileError> {
-    if lets_in(path, who)? {
+pub fn close_to(path: &Path, who: u32) -> Result<(), FileError> {
+    if is_open_to(path, who)? {
         #[cfg(unix)]
         fs::metadata(path)
             .and_then(|found| fs::set_permissions(path, fs::Permissions::from_mode(found.permissions().mode() & !who)))

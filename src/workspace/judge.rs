@@ -8,7 +8,7 @@ use toml::Spanned;
 use url::Url;
 
 use crate::input::diagnostic::Diagnostic;
-use crate::redaction::Held;
+use crate::redaction::ProbeSecrets;
 
 const KEY_VARIABLE: &str = "SEALGRADE_JUDGE_KEY";
 const MAX_MODEL: usize = 100;
@@ -61,9 +61,9 @@ impl Written {
 
 impl Configured {
     /// The judge in the form that a scan seals. Its key is read from the environment into `held`, and is not sealed.
-    pub fn sealed(&self, allowance: u32, held: &mut Held) -> Judge {
+    pub fn sealed(&self, allowance: u32, held: &mut ProbeSecrets) -> Judge {
         let key = crate::system::secrets::read(KEY_VARIABLE);
-        let has_key = key.map(|key| held.hold_judge_key(&self.url, key)).is_some();
+        let has_key = key.map(|key| held.store_judge_key(&self.url, key)).is_some();
         Judge { allowance, has_key, ..self.judge.clone() }
     }
 }

@@ -10,10 +10,10 @@ use anyhow::{Result, bail};
 
 use crate::system::{clock, files};
 
-const PATIENCE: Duration = Duration::from_secs(5);
+const MAX_WAIT: Duration = Duration::from_secs(5);
 /// The `purpose` that `sealgrade run` gives. It releases the lock after each round, so others wait longer for it.
 pub const SCHEDULE: &str = "run";
-const PATIENCE_WITH_SCHEDULE: Duration = Duration::from_secs(120);
+const MAX_WAIT_WITH_SCHEDULE: Duration = Duration::from_secs(120);
 
 pub struct Lock {
     _file: File,
@@ -26,17 +26,17 @@ pub struct Busy(String);
 impl Lock {
     /// Takes the lock. `purpose` names the command, and is shown to any other writer that finds the lock taken.
     pub fn take(path: &Path, purpose: &str) -> Result<Self> {
-        Self::take_within(path, purpose, PATIENCE)
+        Self::take_within(path, purpose, MAX_WAIT)
     }
 
     /// Like [`Self::take`], with a timeout. Only the default timeout is extended when `sealgrade run` holds the lock.
-    pub fn take_within(path: &Path, purpose: &str, mut patience: Duration) -> Result<Self> {
+    pub fn take_within(path: &Path, purpose: &str, mut max_wait: Duration) -> Result<Self> {
         let open = File::options().create(true).write(true).truncate(false).open(path);
         let (mut file, since) = (open.map_err(files::failed("open", path))?, Instant::now());
         loop {
             match file.try_lock() {
                 Ok(()) => break,
-                Err(TryLockError::WouldBlock) if since.elapsed() < patience => {
+                Err(TryLockError::WouldBlock) if since.elapsed() < max_wait => {
                     std::thread::sleep(Duration::from_millis(25))
                 }
                 Err(TryLockError::WouldBlock) => {
@@ -44,10 +44,10 @@ impl Lock {
                     let is_schedule = |holder: &&String| holder.starts_with(&format!("`sealgrade {SCHEDULE}`"));
                     if let Some(holder) = holder.as_ref().filter(is_schedule)
                         && purpose != SCHEDULE
-                        && patience == PATIENCE
+                        && max_wait == MAX_WAIT
                     {
                         crate::report::terminal::progress(format_args!("Waiting for {holder} to end its round."));
-                        patience = PATIENCE_WITH_SCHEDULE;
+                        max_wait = MAX_WAIT_WITH_SCHEDULE;
                         continue;
                     }
                     bail!(Busy(holder.unwrap_or_else(|| "another process".into())));

@@ -10,7 +10,7 @@ use url::Url;
 
 use crate::input::diagnostic::Diagnostic;
 use crate::net::remote::as_folder;
-use crate::redaction::Held;
+use crate::redaction::ProbeSecrets;
 
 pub(super) type Written = BTreeMap<Service, Spanned<String>>;
 
@@ -35,11 +35,11 @@ impl Lookups {
 
     /// The addresses in the form that a scan seals. Each service's token is read from the environment into `held`, and
     /// is not sealed.
-    pub fn addresses(&self, held: &mut Held) -> BTreeMap<Service, ServiceAddress> {
+    pub fn addresses(&self, held: &mut ProbeSecrets) -> BTreeMap<Service, ServiceAddress> {
         let address = |(service, url): (&Service, &Url)| {
             let token = token(*service);
             let address = ServiceAddress { has_token: token.is_some(), url: url.to_string() };
-            token.into_iter().for_each(|token| held.hold_token(*service, url, token));
+            token.into_iter().for_each(|token| held.store_token(*service, url, token));
             (*service, address)
         };
         self.0.iter().map(address).collect()

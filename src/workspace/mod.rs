@@ -46,7 +46,7 @@ pub struct Workspace {
 }
 
 /// Reads the external services from a `sealgrade.toml` that is not part of a workspace. `None` if there is no file.
-pub fn outside_alone(folder: &Path) -> Result<Option<Outside>> {
+pub fn outside_services_only(folder: &Path) -> Result<Option<Outside>> {
     let file = folder.join(settings::FILE);
     if !file.exists() {
         return Ok(None);
@@ -130,7 +130,7 @@ impl Workspace {
     }
 
     /// Opens the workspace. Returns `None` if the folder has no store, without reading its settings.
-    pub fn open_if_whole(folder: &Path) -> Result<Option<Self>> {
+    pub fn open_if_it_has_a_store(folder: &Path) -> Result<Option<Self>> {
         folder.join(STORE_FILE).exists().then(|| Self::open(folder)).transpose()
     }
 

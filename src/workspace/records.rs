@@ -23,7 +23,7 @@ pub(super) fn lay_out(workspace: &Path) -> Result<()> {
     let (records, listings) = (workspace.join(FOLDER), workspace.join("listings"));
     files::refuse_inside_a_release(&records, "the store and the signing key")?;
     files::private_folder(&records)?;
-    files::shut_out(&records, files::GROUP | files::OTHERS)?;
+    files::close_to(&records, files::GROUP | files::OTHERS)?;
     if !records.join(".gitignore").exists() {
         files::write(&records.join(".gitignore"), IGNORED.as_bytes())?;
     }
@@ -51,7 +51,7 @@ impl Workspace {
     pub fn check_private(&self) -> Result<()> {
         let records = self.folder.join(FOLDER);
         ensure!(
-            !files::lets_in(&records, files::OTHERS)?,
+            !files::is_open_to(&records, files::OTHERS)?,
             "every user of this machine may enter {}",
             records.display()
         );

@@ -6,7 +6,7 @@ use std::io::Read;
 use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
-use sealgrade_log::check::files::{Files, Found};
+use sealgrade_log::check::files::{Files, PathKind};
 use sealgrade_log::layout::{CHECKPOINT, compressed_segment};
 use sealgrade_log::note::VerifierKey;
 use sealgrade_log::proof;
@@ -31,13 +31,13 @@ pub struct Restored {
 
 impl Workspace {
     /// `None` where the folder has no `sealgrade.toml`.
-    pub fn open_if_there(folder: &Path) -> Result<Option<Self>> {
+    pub fn open_if_exists(folder: &Path) -> Result<Option<Self>> {
         folder.join(settings::FILE).exists().then(|| Self::open(folder)).transpose()
     }
 
     /// Restores the workspace in `folder`. `verified` is the result of verifying `release` with a key.
     pub fn restore(folder: &Path, release: &dyn Files, verified: &Verified) -> Result<Restored> {
-        let (origin, standing) = (&verified.report.origin, Self::open_if_there(folder)?);
+        let (origin, standing) = (&verified.report.origin, Self::open_if_exists(folder)?);
         ensure!(
             standing.as_ref().is_none_or(|standing| standing.settings.origin == *origin),
             "the release is of the log {origin}, and {} names another: restore into an empty folder",
@@ -159,7 +159,7 @@ fn settings_text(release: &dyn Files, verified: &Verified, inputs: Option<Inputs
     if verified.site().is_some_and(|site| site.intake) {
         text.push_str("intake = true\n");
     }
-    if matches!(release.open(&compressed_segment(0))?, Found::File(_)) {
+    if matches!(release.open(&compressed_segment(0))?, PathKind::File(_)) {
         text.push_str("compress = true\n");
     }
     Ok(text)
@@ -167,7 +167,7 @@ fn settings_text(release: &dyn Files, verified: &Verified, inputs: Option<Inputs
 
 /// Reads a small file from a release that has been verified.
 fn read(release: &dyn Files, path: &str) -> Result<Vec<u8>> {
-    let (Found::File(file), mut bytes) = (release.open(path)?, Vec::new()) else { bail!("{path} is missing") };
+    let (PathKind::File(file), mut bytes) = (release.open(path)?, Vec::new()) else { bail!("{path} is missing") };
     file.take(layout::MAX_CHECKPOINT).read_to_end(&mut bytes)?;
     Ok(bytes)
 }

@@ -26,9 +26,9 @@ impl Workspace {
     }
 
     /// Like [`Self::write`], but returns `None` if the lock is still taken after the timeout.
-    pub fn write_within(&self, purpose: &str, accept_clock: bool, patience: Duration) -> Result<Option<Writer>> {
+    pub fn write_within(&self, purpose: &str, accept_clock: bool, max_wait: Duration) -> Result<Option<Writer>> {
         let file = self.store_file()?;
-        match Lock::take_within(&self.folder.join(records::LOCK_FILE), purpose, patience) {
+        match Lock::take_within(&self.folder.join(records::LOCK_FILE), purpose, max_wait) {
             Err(error) if error.is::<Busy>() => Ok(None),
             lock => self.writer(&file, lock?, accept_clock).map(Some),
         }
@@ -42,7 +42,7 @@ impl Workspace {
         let pruned = self.ledger(&file, accept_clock).and_then(|mut ledger| {
             // With a fast clock, recent bodies would look old and be deleted.
             ledger.store().check_clock()?;
-            let spare = ledger.store().spare_bodies(cutoff)?;
+            let spare = ledger.store().unused_bodies(cutoff)?;
             ledger.drop_bodies(&spare)?;
             Ok(spare)
         });
@@ -53,7 +53,7 @@ impl Workspace {
     fn writer(&self, store: &Path, lock: Lock, accept_clock: bool) -> Result<Writer> {
         let mut ledger = self.ledger(store, accept_clock)?;
         // Only the folder's owner can change its mode. For anyone else this fails, and `doctor` reports the mode.
-        files::shut_out(&self.folder.join(records::FOLDER), files::OTHERS).unwrap_or(());
+        files::close_to(&self.folder.join(records::FOLDER), files::OTHERS).unwrap_or(());
         records::keep_reserve(&self.folder);
         self.find_last_signed(ledger.store())?;
         ledger.recover()?;
@@ -80,7 +80,8 @@ impl Workspace {
         }
         // Forget a clock mismatch once it is fixed or accepted. Otherwise, after the clock was set back, the mismatch
         // would apply again when the clock reached the time at which it was noted.
-        if ledger.store().note::<Dispute>("")?.is_some_and(|dispute| accept_clock || !dispute.stands_at(clock::now())) {
+        if ledger.store().note::<Dispute>("")?.is_some_and(|dispute| accept_clock || !dispute.applies_at(clock::now()))
+        {
             ledger.seal(|sealing| sealing.forget::<Dispute>(""))?;
         }
         Ok(ledger)

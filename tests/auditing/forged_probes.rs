@@ -4,7 +4,7 @@ use sealgrade_log::Digest;
 use sealgrade_log::canonical::CanonicalError;
 use sealgrade_log::check::LogProblem;
 use sealgrade_method::asking::MAX_REQUESTS;
-use sealgrade_method::replay::Unfaithful;
+use sealgrade_method::replay::Tampering;
 use sealgrade_verifier::catalog::RecordError;
 use sealgrade_verifier::verify::{self, Options, Problem, card};
 use serde_json::{Value, json};
@@ -13,9 +13,9 @@ use crate::auditing::LOG;
 use crate::auditing::forger::Forger;
 use crate::auditing::market::{MARKET, options, verify};
 
-macro_rules! unfaithful {
+macro_rules! tampered {
     ($outcome:expr, $how:pat, $seq:expr) => {
-        refused!($outcome, Problem::Unfaithful(how) if matches!(**how, $how), LOG, $seq)
+        refused!($outcome, Problem::Tampered(how) if matches!(**how, $how), LOG, $seq)
     };
 }
 
@@ -32,7 +32,7 @@ fn a_probe_cut_short_is_not_complete_and_is_counted_if_it_says_so() {
     let mut forger = Forger::new();
     let end = forger.probe("bolt").end - 2;
     forger.log.remove(end);
-    unfaithful!(verify(&forger.seal()), Unfaithful::LeftOut(_), end);
+    tampered!(verify(&forger.seal()), Tampering::LeftOut(_), end);
 
     let mut forger = Forger::new();
     let probe = forger.probe("bolt");
@@ -78,7 +78,7 @@ fn the_evidence_denies_a_changed_reading() {
     assert_eq!(verify::verify(&Forger::new().seal(), with_evidence).unwrap().report.counts.readings.unchecked, 0);
     let (forger, job) = with_job("bolt", |job| job["result"]["response"]["reading"] = json!({"format": "json"}));
     assert!(verify(&forger.seal()).is_ok(), "only the body can show it");
-    unfaithful!(verify::verify(&forger.seal(), with_evidence), Unfaithful::Reading { .. }, job);
+    tampered!(verify::verify(&forger.seal(), with_evidence), Tampering::Reading { .. }, job);
 
     let unknown = Digest::of(b"a body that nobody has");
     let (forger, job) = with_job("bolt", |job| job["result"]["response"]["body"]["digest"] = json!(unknown));
@@ -89,9 +89,9 @@ fn the_evidence_denies_a_changed_reading() {
 #[test]
 fn a_body_cannot_be_put_beyond_the_evidence() {
     let (forger, job) = with_job("bolt", |job| job["result"]["response"]["body"] = json!({"size": 18}));
-    unfaithful!(verify(&forger.seal()), Unfaithful::BodyHidden, job);
+    tampered!(verify(&forger.seal()), Tampering::BodyHidden, job);
     let (forger, job) = with_job("bolt", |job| job["result"]["response"]["body"] = json!({"size": 0}));
-    unfaithful!(verify(&forger.seal()), Unfaithful::Reading { .. }, job);
+    tampered!(verify(&forger.seal()), Tampering::Reading { .. }, job);
 }
 
 #[test]
@@ -104,18 +104,18 @@ fn a_request_is_the_methods_in_every_part() {
     ];
     for alter in alterations {
         let (forger, job) = with_job("bolt", |job| alter(&mut job["request"]));
-        unfaithful!(verify(&forger.seal()), Unfaithful::Altered { .. }, job);
+        tampered!(verify(&forger.seal()), Tampering::Altered { .. }, job);
     }
 }
 
 #[test]
 fn no_response_comes_from_an_address_that_the_guard_refuses() {
     let (forger, job) = with_job("bolt", |job| job["result"]["response"]["peer"] = json!("192.0.2.1"));
-    unfaithful!(verify(&forger.seal()), Unfaithful::Unguarded(_), job);
+    tampered!(verify(&forger.seal()), Tampering::Unguarded(_), job);
     let mut forger = Forger::new();
     let start = forger.probe("bolt").start;
     forger.log[start].body["inputs"]["network"] = json!("public");
-    unfaithful!(verify(&forger.seal()), Unfaithful::Unguarded(_) | Unfaithful::Added(_), start + 1);
+    tampered!(verify(&forger.seal()), Tampering::Unguarded(_) | Tampering::Added(_), start + 1);
 }
 
 #[test]
@@ -123,9 +123,9 @@ fn a_look_up_can_be_neither_added_nor_dropped() {
     let (mut added, mut dropped) = (Forger::new(), Forger::new());
     let lookup = added.last("lookup");
     added.log.insert(lookup, added.log[lookup].clone());
-    unfaithful!(verify(&added.seal()), Unfaithful::AddedLookup, lookup + 1);
+    tampered!(verify(&added.seal()), Tampering::AddedLookup, lookup + 1);
     dropped.log.remove(lookup);
-    unfaithful!(verify(&dropped.seal()), Unfaithful::LeftOut(_), dropped.probe("acme").end - 1);
+    tampered!(verify(&dropped.seal()), Tampering::LeftOut(_), dropped.probe("acme").end - 1);
 }
 
 #[test]
@@ -154,10 +154,7 @@ fn a_probe_is_of_the_current_revision_of_its_own_listing() {
     refused!(verify(&forger.seal()), Problem::Revision { .. }, LOG, start);
     forger.log[start].body["revision"] = forger.log[forger.listing("acme")].body["revision"].clone();
     let fault = crate::auditing::refusal(verify(&forger.seal()));
-    assert!(
-        matches!(&fault.problem, Problem::Unfaithful(how) if matches!(**how, Unfaithful::Altered { .. })),
-        "{fault}"
-    );
+    assert!(matches!(&fault.problem, Problem::Tampered(how) if matches!(**how, Tampering::Altered { .. })), "{fault}");
     assert!((start..end).contains(&(fault.seq.unwrap() as usize)), "{fault}");
 }
 
@@ -201,17 +198,17 @@ fn a_record_holds_no_unknown_member_and_no_float() {
 fn a_probe_keeps_to_the_methods_limits() {
     let (forger, job) =
         with_job("bolt", |job| job["result"]["response"]["reading"]["shape"] = json!(["a".repeat(17_000)]));
-    unfaithful!(verify(&forger.seal()), Unfaithful::ReadingTooLarge, job);
+    tampered!(verify(&forger.seal()), Tampering::ReadingTooLarge, job);
 
     let mut forger = Forger::new();
     let (start, job) = (forger.probe("bolt").start, forger.job("bolt"));
     forger.log.splice(job..job, vec![forger.log[job].clone(); MAX_REQUESTS]);
-    unfaithful!(verify(&forger.seal()), Unfaithful::TooMany, start + 1 + MAX_REQUESTS);
+    tampered!(verify(&forger.seal()), Tampering::TooMany, start + 1 + MAX_REQUESTS);
 
     let mut forger = Forger::new();
     let registration = forger.probe("acme").find(|seq| forger.log[*seq].body["place"] == "register/http").unwrap();
     forger.log[registration].body["result"]["response"]["body"]["digest"] = json!(Digest::of(b"a client's secret"));
-    unfaithful!(verify(&forger.seal()), Unfaithful::BodyKept, registration);
+    tampered!(verify(&forger.seal()), Tampering::BodyKept, registration);
 }
 
 #[test]

@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 use sealgrade_log::check::LogProblem;
-use sealgrade_method::replay::Unfaithful;
+use sealgrade_method::replay::Tampering;
 use sealgrade_verifier::catalog::{NoPin, RecordError};
 use sealgrade_verifier::verify::{Problem, VerifyError, card};
 use serde_json::{Value, json};
@@ -72,7 +72,7 @@ fn a_scan_leaves_no_request_out() {
     let llms = forger.probe("acme").find(|seq| forger.log[*seq].body["place"] == "get/llms.txt").unwrap();
     forger.log.remove(llms);
     let end = forger.probe("acme").end - 1;
-    refused!(verify(&forger.seal()), Problem::Unfaithful(lie) if matches!(**lie, Unfaithful::LeftOut(_)), LOG, end);
+    refused!(verify(&forger.seal()), Problem::Tampered(lie) if matches!(**lie, Tampering::LeftOut(_)), LOG, end);
 }
 
 #[test]

@@ -7,7 +7,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use sealgrade_log::canonical::CanonicalError;
 use sealgrade_log::chain::ChainError;
 use sealgrade_log::check::LogProblem;
-use sealgrade_log::check::files::{Files, Found, Names};
+use sealgrade_log::check::files::{Files, Names, PathKind};
 use sealgrade_log::checkpoint::Checkpoint;
 use sealgrade_verifier::verify::{Problem, card};
 use serde_json::json;
@@ -55,12 +55,12 @@ impl Read for Repeating<'_> {
 }
 
 impl Files for Generated {
-    fn open(&self, path: &str) -> io::Result<Found<Box<dyn Read + Send + '_>>> {
+    fn open(&self, path: &str) -> io::Result<PathKind<Box<dyn Read + Send + '_>>> {
         match &self.repeated {
             Some((start, bytes, times))
                 if path.starts_with(start) && path.ends_with(".gz") == start.ends_with(".gz") =>
             {
-                Ok(Found::File(Box::new(
+                Ok(PathKind::File(Box::new(
                     Repeating { bytes, at: 0, given: &self.given }.take(bytes.len() as u64 * times),
                 )))
             }
@@ -70,7 +70,7 @@ impl Files for Generated {
 
     fn list(&self, folder: &str) -> io::Result<Names<'_>> {
         let count = if folder.is_empty() { self.empty_files } else { 0 };
-        let empty = (0..count).map(|_| Ok((format!("empty-{}", self.given.fetch_add(1, Relaxed)), Found::File(()))));
+        let empty = (0..count).map(|_| Ok((format!("empty-{}", self.given.fetch_add(1, Relaxed)), PathKind::File(()))));
         Ok(Box::new(empty.chain(self.release.list(folder)?)))
     }
 }

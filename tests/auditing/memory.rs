@@ -7,7 +7,7 @@ use std::path::Path;
 
 use flate2::Compression;
 use flate2::write::GzEncoder;
-use sealgrade_log::check::files::{Files, Found, Names};
+use sealgrade_log::check::files::{Files, Names, PathKind};
 use serde_json::Value;
 use tempfile::TempDir;
 
@@ -59,14 +59,14 @@ impl Memory {
 }
 
 impl Files for Memory {
-    fn open(&self, path: &str) -> io::Result<Found<Box<dyn Read + Send + '_>>> {
-        Ok(self.0.get(path).map_or(Found::Nothing, |bytes| Found::File(Box::new(&bytes[..]) as _)))
+    fn open(&self, path: &str) -> io::Result<PathKind<Box<dyn Read + Send + '_>>> {
+        Ok(self.0.get(path).map_or(PathKind::Nothing, |bytes| PathKind::File(Box::new(&bytes[..]) as _)))
     }
 
     fn list(&self, folder: &str) -> io::Result<Names<'_>> {
         let prefix = if folder.is_empty() { String::new() } else { format!("{folder}/") };
         let names: BTreeMap<_, _> = (self.0.keys().filter_map(|path| path.strip_prefix(&prefix)))
-            .map(|rest| rest.split_once('/').map_or((rest, Found::File(())), |(name, _)| (name, Found::Folder)))
+            .map(|rest| rest.split_once('/').map_or((rest, PathKind::File(())), |(name, _)| (name, PathKind::Folder)))
             .collect();
         Ok(Box::new(names.into_iter().map(|(name, found)| Ok((name.to_owned(), found)))))
     }

@@ -72,7 +72,8 @@ fn pinning_again_mends_the_setting_and_seals_nothing() {
     let [from, to] = ["from", "to"].map(|end| digests[end].as_str().unwrap());
     workspace.run(&["policy", "pin", "strict.toml"]).succeeds();
     for stale in [from, "nonsense"] {
-        workspace.write("workspace/sealgrade.toml", format!("\u{feff}{before}").replace('\n', "\r\n").replace(from, stale));
+        workspace
+            .write("workspace/sealgrade.toml", format!("\u{feff}{before}").replace('\n', "\r\n").replace(from, stale));
         workspace.run(&["publish", "--out", "site"]).exits(2).says("sealgrade policy pin");
         workspace.run(&["policy", "pin", "strict.toml"]).succeeds().says("already pinned");
         assert_eq!(settings(&workspace), before.replace(from, to));

@@ -53,13 +53,13 @@ impl Desk {
     fn take(&mut self, seconds: u64, reply: &Reply) -> Result<(), Refusal> {
         let (mut tried, mark) = (self.clone(), Mark { address: Digest::of(b""), at: at(seconds), seq: seconds });
         let mut subjects: Vec<_> = tried.entry.subject().into_iter().collect();
-        reply.apply(Occasion { origin: ORIGIN, mark }, &mut tried.company, &mut subjects)?;
+        reply.apply(SealContext { origin: ORIGIN, mark }, &mut tried.company, &mut subjects)?;
         *self = tried;
         Ok(())
     }
 
     /// The replies that the card shows, and the rest of the card.
-    fn card(&self) -> (Shown, serde_json::Value) {
+    fn card(&self) -> (ShownReplies, serde_json::Value) {
         let (slug, policy) = (self.slug(), samples::policy());
         let twin = Twin::of(
             &slug,
@@ -96,7 +96,7 @@ fn the_four_acts_change_nothing_on_a_card_but_its_replies() {
     }
     let (shown, rest) = desk.card();
     assert!(shown.claimed.is_some() && shown.attested.is_some() && shown.reported_at == Some(at(30)));
-    assert_eq!((before.0, before.1), (Shown::default(), rest));
+    assert_eq!((before.0, before.1), (ShownReplies::default(), rest));
 }
 
 #[test]

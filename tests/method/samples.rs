@@ -1,7 +1,7 @@
 //! Small inputs that the unit tests share.
 
 use sealgrade::input::{lint, policy_file};
-use sealgrade::redaction::{Arrived, Held};
+use sealgrade::redaction::{LiveResponse, ProbeSecrets};
 use sealgrade_method::policy::Pinned;
 use sealgrade_method::scorecard::Rubric;
 use sealgrade_model::exchange::Response;
@@ -55,14 +55,14 @@ pub fn listing(text: &str) -> Listing {
     declared(text).resolve().unwrap()
 }
 
-pub fn arrived(status: u16, headers: Pairs, body: &str) -> Arrived {
+pub fn arrived(status: u16, headers: Pairs, body: &str) -> LiveResponse {
     let headers = headers.iter().map(|(name, value)| (name.to_string(), value.to_string())).collect();
-    Arrived { status, headers, body: body.into(), cut: false, peer: None, certificate: None }
+    LiveResponse { status, headers, body: body.into(), cut: false, peer: None, certificate: None }
 }
 
-pub fn taken(reader: Reader, status: u16, headers: Pairs, body: &str) -> (Response, Option<Vec<u8>>, Held) {
+pub fn taken(reader: Reader, status: u16, headers: Pairs, body: &str) -> (Response, Option<Vec<u8>>, ProbeSecrets) {
     let url = Url::parse("https://acme.example/start").unwrap();
-    Held::default().take(reader, &listing(BOTH_INTERFACES), &url, arrived(status, headers, body))
+    ProbeSecrets::default().take(reader, &listing(BOTH_INTERFACES), &url, arrived(status, headers, body))
 }
 
 pub fn response(reader: Reader, status: u16, headers: Pairs, body: &str) -> Response {

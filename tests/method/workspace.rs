@@ -3,7 +3,7 @@
 
 use std::collections::BTreeMap;
 
-use sealgrade::redaction::{Arrived, Held};
+use sealgrade::redaction::{LiveResponse, ProbeSecrets};
 use sealgrade_log::chain::Mark;
 use sealgrade_log::{Digest, Time, canonical};
 use sealgrade_method::asking::clients::{ClientEvent, Server};
@@ -145,7 +145,7 @@ impl Workspace {
     }
 
     fn gather(&mut self, listing: &Listing, inputs: &Inputs, vendor: &Vendor, now: Time) -> Answers {
-        let (mut answers, mut held) = (Answers::default(), Held::default());
+        let (mut answers, mut held) = (Answers::default(), ProbeSecrets::default());
         self.sent.clear();
         loop {
             let progress = procedure::run(Edition::CURRENT, listing, inputs, &answers);
@@ -175,13 +175,14 @@ pub fn send(
     ask: Ask,
     listing: &Listing,
     vendor: &Vendor,
-    held: &mut Held,
+    held: &mut ProbeSecrets,
     sent: &mut Vec<(String, Request)>,
 ) -> Exchange {
     let real = held.fill(ask.reader, &ask.request);
     let result = match vendor.answer(&real) {
         Script::Says { status, headers, body } => {
-            let arrived = Arrived { status, headers, body: body.into(), cut: false, peer: None, certificate: None };
+            let arrived =
+                LiveResponse { status, headers, body: body.into(), cut: false, peer: None, certificate: None };
             let (response, _, learnt) = held.take(ask.reader, listing, &ask.url, arrived);
             held.absorb(learnt);
             Reply::Response(response)

@@ -12,10 +12,10 @@ use url::Url;
 pub const PROOF_NAME: &str = "sealgrade-claim";
 /// How many seconds a signed request or a vendor run stays valid. It may have to reach a static site's operator by
 /// mail.
-pub const GOOD_FOR: u64 = 7 * 86_400;
-pub const CLOCK_SKEW: u64 = 300;
+pub(crate) const VALID_FOR: u64 = 7 * 86_400;
+pub(crate) const CLOCK_SKEW: u64 = 300;
 /// The seconds between the two looks that must both miss a proof before its claim lapses.
-pub const BETWEEN_LOOKS: u64 = 86_400;
+pub const RECHECK_INTERVAL: u64 = 86_400;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Claim {
@@ -107,13 +107,13 @@ pub enum ClaimState {
 
 impl ClaimState {
     /// A bot wall or a bad deployment can also hide a proof, so a claim lapses only when two looks that are
-    /// [`BETWEEN_LOOKS`] apart have both missed it.
+    /// [`RECHECK_INTERVAL`] apart have both missed it.
     pub fn after(self, look: ProofStatus, now: Time) -> Self {
         match (self, look) {
             (Self::Lapsed, _) | (_, ProofStatus::Unknown) => self,
             (_, ProofStatus::Present) => Self::Holds,
             (Self::Holds, ProofStatus::Absent) => Self::MissingSince(now),
-            (Self::MissingSince(since), ProofStatus::Absent) if now >= since.plus_seconds(BETWEEN_LOOKS) => {
+            (Self::MissingSince(since), ProofStatus::Absent) if now >= since.plus_seconds(RECHECK_INTERVAL) => {
                 Self::Lapsed
             }
             (Self::MissingSince(_), ProofStatus::Absent) => self,
@@ -159,10 +159,10 @@ mod tests {
         let cases = [
             (Holds, Absent, 0, missing),
             (Holds, Unknown, 0, Holds),
-            (missing, Absent, BETWEEN_LOOKS - 1, missing),
-            (missing, Absent, BETWEEN_LOOKS, Lapsed),
-            (missing, Unknown, BETWEEN_LOOKS, missing),
-            (missing, Present, BETWEEN_LOOKS, Holds),
+            (missing, Absent, RECHECK_INTERVAL - 1, missing),
+            (missing, Absent, RECHECK_INTERVAL, Lapsed),
+            (missing, Unknown, RECHECK_INTERVAL, missing),
+            (missing, Present, RECHECK_INTERVAL, Holds),
         ];
         for (before, look, seconds, after) in cases {
             assert_eq!(before.after(look, start.plus_seconds(seconds)), after, "{before:?}, {look:?}, {seconds}");

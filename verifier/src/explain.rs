@@ -8,7 +8,7 @@ use sealgrade_log::text::printable;
 use sealgrade_log::{Digest, Time};
 use sealgrade_method::cited::{Cited, Span};
 use sealgrade_method::policy::{Condition, Letter, LetterRule, Pinned, Rule, Step};
-use sealgrade_method::probe::findings::{Finding, Standing};
+use sealgrade_method::probe::findings::{Finding, Reachability};
 use sealgrade_method::wording;
 use sealgrade_model::edition::Edition;
 use sealgrade_model::facts::{Fact, Value};
@@ -32,7 +32,7 @@ pub struct Derivation<'a> {
 #[derive(Serialize)]
 struct Walked<'a> {
     id: &'a str,
-    standing: Standing,
+    standing: Reachability,
     /// The facts that differ from those of a probe that found nothing, each with the `seq` of the records that show it.
     facts: BTreeMap<Fact, (Value, Vec<u64>)>,
     steps: Vec<Fired<'a>>,
@@ -74,7 +74,7 @@ impl<'a> Walked<'a> {
             steps: Vec::new(),
             letter_rule: None,
         };
-        if finding.standing == Standing::Reachable {
+        if finding.standing == Reachability::Reachable {
             for (fact, value) in finding.facts.found() {
                 let shown_by = finding.evidence.iter().filter(|(shown, _)| *shown == fact);
                 walked

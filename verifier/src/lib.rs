@@ -1,5 +1,5 @@
-//! Everything in sealgrade that decides: what a probe asks, what an answer means, which letter follows, and
-//! whether a release is true to its log. Nothing here touches a network, a database, a clock or randomness.
+//! The audit: the kinds of record, the fold over them, the release that follows from a log, and the check that a
+//! published release is that one. Nothing here touches a network, a database, a clock or randomness.
 //!
 //! The public interface is the `sealgrade-verify` program. The hidden modules serve `sealgrade` of the very same version,
 //! and may change in any release.

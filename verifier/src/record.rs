@@ -143,7 +143,7 @@ impl Admission {
         Ok(Self { by: None, revision: Self::digest_of(&listing)?, listing: Arc::new(listing) })
     }
 
-    pub fn digest_of(listing: &Declared) -> Result<Digest, CanonicalError> {
+    pub(crate) fn digest_of(listing: &Declared) -> Result<Digest, CanonicalError> {
         Ok(Digest::of(&canonical::to_vec(listing)?))
     }
 }

@@ -2,7 +2,7 @@
 //! parses a body, and all that can come of it is a refusal.
 
 use sealgrade_method::asking::Answers;
-use sealgrade_method::replay::{self, Position, ProbeStart, ReplayError, Replayed, Unfaithful, json};
+use sealgrade_method::replay::{self, Position, ProbeStart, ReplayError, Replayed, Tampering, json};
 use sealgrade_model::exchange::Exchange;
 use sealgrade_model::listing::Listing;
 use sealgrade_model::reading::Reader;
@@ -47,6 +47,6 @@ pub(crate) fn check_body(
     if reading == response.reading {
         return Ok(());
     }
-    let problem = Unfaithful::Reading { expected: json(&reading), found: json(&response.reading) };
+    let problem = Tampering::Reading { expected: json(&reading), found: json(&response.reading) };
     Err(ReplayError { at: Position::Exchange(position), problem: Box::new(problem) })
 }

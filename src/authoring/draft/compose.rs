@@ -10,7 +10,7 @@ use sealgrade_model::listing::{
 };
 use url::Url;
 
-use super::leads::Lead;
+use super::links::LinkKind;
 use super::operations::Offered;
 use super::survey::{Survey, home, is_on};
 use super::{Choice, comment, lints};
@@ -85,8 +85,8 @@ pub fn compose(
     let plain = listing.to_toml();
     let (head, interface) = plain.split_once("\n[[interfaces]]\n").unwrap_or((&plain, ""));
     let suggest = |why: &str, change: &dyn Fn(&mut Declared)| suggestion(&listing, network, why, change);
-    let link = |wanted: Lead| {
-        let found = survey.leads.iter().find(|(lead, url)| *lead == wanted && is_on(&listing.domains, url));
+    let link = |wanted: LinkKind| {
+        let found = survey.links.iter().find(|(lead, url)| *lead == wanted && is_on(&listing.domains, url));
         found.map(|(_, url)| url.to_string())
     };
 
@@ -94,7 +94,7 @@ pub fn compose(
         comment("A draft from the vendor's documents. Check each value, above all `slug`, `vendor` and `job`.");
     text += &comment("A commented field is a guess: open its page, and take the `#` away if it is true.");
     text += head;
-    if let Some(source) = link(Lead::Pricing) {
+    if let Some(source) = link(LinkKind::Pricing) {
         text += &suggest("If this page shows that the job needs no card (`free`, or `per_call`):", &|listing| {
             listing.no_card = Some(DeclaredNoCard { reason: NoCardReason::Free, source: source.clone() });
         });
@@ -113,10 +113,10 @@ pub fn compose(
         );
     }
     let pages = [
-        (Role::Signup, link(Lead::Signup), "If a person opens an account here:"),
+        (Role::Signup, link(LinkKind::Signup), "If a person opens an account here:"),
         (
             Role::Checkout,
-            link(Lead::Billing).or_else(|| link(Lead::Pricing)),
+            link(LinkKind::Billing).or_else(|| link(LinkKind::Pricing)),
             "In place of `no_card`, if a person enters a card here:",
         ),
     ];

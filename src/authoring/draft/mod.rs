@@ -2,12 +2,12 @@
 //! job is called and no client is registered. What is only guessed is written as a comment.
 
 mod compose;
-pub mod leads;
+mod fetcher;
+pub mod links;
 pub mod operations;
 mod pick;
 mod survey;
 mod tools;
-mod wire;
 
 use sealgrade_log::text::{clip, printable};
 use sealgrade_model::guard::Network;
@@ -15,7 +15,7 @@ use sealgrade_model::listing::Declared;
 use url::Url;
 
 pub use self::compose::compose;
-use self::leads::Tool;
+use self::links::Tool;
 use self::operations::Offered;
 pub use self::pick::{Wanted, pick};
 pub use self::survey::survey;

@@ -7,7 +7,7 @@ use sealgrade_log::text::{clip, printable};
 use sealgrade_model::http::Method;
 
 use super::Choice;
-use super::leads::Tool;
+use super::links::Tool;
 use super::survey::Survey;
 use crate::report::terminal::{progress, say};
 

@@ -9,8 +9,8 @@ use sealgrade_model::guard::Network;
 use sealgrade_model::listing::Declared;
 use url::Url;
 
-use super::leads::{self, Lead};
-use super::wire::{Fetched, Wire};
+use super::fetcher::{Fetched, Fetcher};
+use super::links::{self, LinkKind};
 use super::{Choice, Wanted, operations, tools};
 use crate::input::listing_file;
 use crate::report::terminal;
@@ -37,19 +37,19 @@ pub struct Survey {
     pub choices: Vec<Choice>,
     /// MCP servers that would not list their tools.
     pub locked: Vec<Url>,
-    pub leads: Vec<(Lead, Url)>,
+    pub links: Vec<(LinkKind, Url)>,
 }
 
 pub async fn survey(start: Url, wanted: &Wanted, network: Network, ca_file: Option<PathBuf>) -> Result<Survey> {
-    let wire = Wire::new(network, ca_file)?;
-    let first = wire.get(&start).await.with_context(|| format!("cannot read {start}"))?;
-    let mut found = Survey { start, is_site: false, choices: Vec::new(), locked: Vec::new(), leads: Vec::new() };
+    let fetcher = Fetcher::new(network, ca_file)?;
+    let first = fetcher.get(&start).await.with_context(|| format!("cannot read {start}"))?;
+    let mut found = Survey { start, is_site: false, choices: Vec::new(), locked: Vec::new(), links: Vec::new() };
     found.read(&first);
     let (start, wants_tool) = (found.start.clone(), matches!(wanted, Wanted::Tool(_)));
     let speaks_mcp = first.is_stream || first.status >= 400 && first.text.contains("\"jsonrpc\"");
-    let is_server = speaks_mcp || leads::lead_of(&start) == Some(Lead::Mcp) || wants_tool && first.status >= 400;
+    let is_server = speaks_mcp || links::link_kind(&start) == Some(LinkKind::Mcp) || wants_tool && first.status >= 400;
     if found.choices.is_empty() && is_server {
-        found.list_tools(&wire, &start).await;
+        found.list_tools(&fetcher, &start).await;
     }
     found.is_site = found.choices.is_empty() && found.locked.is_empty();
     if found.is_site && first.status >= 400 {
@@ -63,20 +63,20 @@ pub async fn survey(start: Url, wanted: &Wanted, network: Network, ca_file: Opti
     let mut seen = BTreeSet::from([start.clone(), first.url.clone()]);
     let mut followed = 0;
     while seen.len() < MAX_GETS {
-        for (lead, url) in found.leads.iter().skip(followed).filter(|_| found.is_site) {
+        for (lead, url) in found.links.iter().skip(followed).filter(|_| found.is_site) {
             match lead {
                 // An OpenAPI document is often on a code host, so links off the domain are followed too, but later.
-                Lead::OpenApi if network.check_url(url).is_ok() && is_on(&domains, url) => {
+                LinkKind::OpenApi if network.check_url(url).is_ok() && is_on(&domains, url) => {
                     queue.push_front(url.clone())
                 }
-                Lead::OpenApi if network.check_url(url).is_ok() => queue.push_back(url.clone()),
-                Lead::Guide if is_on(&domains, url) => queue.push_back(url.clone()),
+                LinkKind::OpenApi if network.check_url(url).is_ok() => queue.push_back(url.clone()),
+                LinkKind::Guide if is_on(&domains, url) => queue.push_back(url.clone()),
                 _ => {}
             }
         }
-        followed = found.leads.len();
+        followed = found.links.len();
         let Some(url) = std::iter::from_fn(|| queue.pop_front()).find(|url| seen.insert(url.clone())) else { break };
-        match wire.get(&url).await {
+        match fetcher.get(&url).await {
             Ok(fetched) if found.is_site => found.read(&fetched),
             Ok(fetched) => found.read_links(&fetched),
             Err(error) => terminal::warn(format_args!("cannot read {url}: {error:#}")),
@@ -84,13 +84,13 @@ pub async fn survey(start: Url, wanted: &Wanted, network: Network, ca_file: Opti
     }
 
     if found.is_site && !matches!(wanted, Wanted::Operation(..)) {
-        let named = found.leads.iter().filter(|(lead, url)| *lead == Lead::Mcp && is_on(&domains, url));
+        let named = found.links.iter().filter(|(lead, url)| *lead == LinkKind::Mcp && is_on(&domains, url));
         let mut servers: BTreeSet<_> = named.map(|(_, url)| url.clone()).collect();
         if servers.is_empty() && wants_tool {
             servers.insert(start.clone());
         }
         for server in servers.iter().filter(|server| !is_server || **server != start).take(MAX_SERVERS) {
-            found.list_tools(&wire, server).await;
+            found.list_tools(&fetcher, server).await;
         }
     }
     Ok(found)
@@ -139,12 +139,12 @@ impl Survey {
 
     fn read_links(&mut self, fetched: &Fetched) {
         if fetched.status < 300 {
-            self.leads.extend(leads::leads(&fetched.text, &fetched.url));
+            self.links.extend(links::links(&fetched.text, &fetched.url));
         }
     }
 
-    async fn list_tools(&mut self, wire: &Wire, server: &Url) {
-        match tools::list(wire, server).await {
+    async fn list_tools(&mut self, fetcher: &Fetcher, server: &Url) {
+        match tools::list(fetcher, server).await {
             Ok(tools) => {
                 let choice = |tool| Choice::Tool { server: server.clone(), tool, is_listed: true };
                 self.choices.extend(tools.into_iter().map(choice));

@@ -10,8 +10,8 @@ use sealgrade_model::exchange::{Kind, Reply};
 use sealgrade_model::reading::Reader;
 use url::Url;
 
-use super::leads::{self, Tool};
-use super::wire::Wire;
+use super::fetcher::Fetcher;
+use super::links::{self, Tool};
 use crate::input::listing_file;
 use crate::prober;
 
@@ -19,7 +19,7 @@ use crate::prober;
 #[error("it lists its tools only to a caller that has signed in or paid")]
 pub struct Locked;
 
-pub async fn list(wire: &Wire, server: &Url) -> Result<Vec<Tool>> {
+pub async fn list(fetcher: &Fetcher, server: &Url) -> Result<Vec<Tool>> {
     // A listing must name a tool, but this one is never called.
     let listing = Arc::new(listing_file::for_url(server.as_str(), None, Some("any")).resolve()?);
     let tools = Mutex::new(Vec::new());
@@ -28,10 +28,11 @@ pub async fn list(wire: &Wire, server: &Url) -> Result<Vec<Tool>> {
             && let Some(id) = reader.id()
             && let Some(text) = sealgrade_readers::text::decode(Edition::CURRENT, body, None)
         {
-            tools.lock().unwrap_or_else(PoisonError::into_inner).extend(leads::tools(&text, id, &ask.url));
+            tools.lock().unwrap_or_else(PoisonError::into_inner).extend(links::tools(&text, id, &ask.url));
         }
     };
-    let (exchanges, kind) = prober::list_tools(wire.transport.session(), &listing, &wire.inputs, &collect).await?;
+    let (exchanges, kind) =
+        prober::list_tools(fetcher.transport.session(), &listing, &fetcher.inputs, &collect).await?;
     match (kind, exchanges.last().map(|exchange| &exchange.result)) {
         (Kind::Success, _) => {}
         (Kind::Authority | Kind::Offer, _) => bail!(Locked),

@@ -11,7 +11,7 @@ use serde_json::Value;
 use url::Url;
 
 use super::format::{Declaration, File, JobOperation, KeyOperation, Place, Rest, Text, string};
-use super::{Refusal, care};
+use super::{Refusal, warnings};
 use crate::authoring::draft::lints;
 use crate::input::lint;
 use crate::input::listing_file::{self, ToToml};
@@ -32,14 +32,14 @@ pub struct Converted {
     /// What could not be carried over.
     pub lost: Vec<String>,
     /// What the operator should review before admitting the listing.
-    pub care: Vec<String>,
+    pub warnings: Vec<String>,
     /// Whether this is the first declaration of its file, which gets the vendor's own slug.
     pub(super) is_first: bool,
 }
 
 pub(super) fn file(file: &File) -> Vec<Result<Converted, Refusal>> {
     let convert = |(position, declaration): (usize, &Declaration)| {
-        let converter = Converter { file, declaration, lost: Vec::new(), care: Vec::new() };
+        let converter = Converter { file, declaration, lost: Vec::new(), warnings: Vec::new() };
         converter.listing(position == 0).map_err(|fault| {
             Refusal::Declaration(format!("declaration {} ({}): {fault}", position + 1, declaration.scope.product.key.0))
         })
@@ -51,7 +51,7 @@ struct Converter<'f> {
     file: &'f File,
     declaration: &'f Declaration,
     lost: Vec<String>,
-    care: Vec<String>,
+    warnings: Vec<String>,
 }
 
 /// An interface, and the operation that it was made from.
@@ -86,10 +86,10 @@ impl<'f> Converter<'f> {
         };
         check(&listing)?;
         self.add_documents(&mut listing);
-        let (listing, warnings) = check(&listing)?;
-        self.report_the_rest(&listing, operations);
-        self.care.extend(care::of(&listing).into_iter().chain(warnings));
-        Ok(Converted { listing, lost: self.lost, care: self.care, is_first })
+        let (listing, lint_warnings) = check(&listing)?;
+        self.report_unused(&listing, operations);
+        self.warnings.extend(warnings::of(&listing).into_iter().chain(lint_warnings));
+        Ok(Converted { listing, lost: self.lost, warnings: self.warnings, is_first })
     }
 
     fn interface(&mut self, operation: &JobOperation) -> Result<DeclaredInterface, String> {
@@ -128,7 +128,7 @@ impl<'f> Converter<'f> {
             interface.operations = Some(operations).filter(|operations| *operations != Default::default());
         }
         if operation.body.as_ref().is_some_and(|body| stated(&body.rest).any(|name| name == "credential_field")) {
-            self.care.push(format!("job operation {id} takes its key in the body, which a probe leaves empty"));
+            self.warnings.push(format!("job operation {id} takes its key in the body, which a probe leaves empty"));
         }
         if let Some(transport) = endpoint.and_then(|one| one.transport.as_ref()).filter(|name| !name.is("http")) {
             self.lost.push(format!("the transport {} of job operation {id}: a probe sends plain HTTP", transport.0));
@@ -220,7 +220,8 @@ impl<'f> Converter<'f> {
         let prose = string(&exclusion.rationale).unwrap_or_default().to_lowercase().replace('-', " ");
         let is_per_call = PER_CALL.iter().any(|words| prose.contains(words));
         if is_per_call == (prose.contains("free") || prose.contains("no payment")) {
-            self.care.push("the source's prose does not settle whether `no_card` is `free` or `per_call`".to_owned());
+            self.warnings
+                .push("the source's prose does not settle whether `no_card` is `free` or `per_call`".to_owned());
         }
         Some(DeclaredNoCard { reason: if is_per_call { NoCardReason::PerCall } else { NoCardReason::Free }, source })
     }
@@ -246,7 +247,7 @@ impl<'f> Converter<'f> {
         }
     }
 
-    fn report_the_rest(&mut self, listing: &Declared, operations: &[JobOperation]) {
+    fn report_unused(&mut self, listing: &Declared, operations: &[JobOperation]) {
         let (file, declaration) = (self.file, self.declaration);
         let written = listing.to_toml();
         let is_left = |url: &Text| !written.contains(&format!("\"{}\"", url.0));

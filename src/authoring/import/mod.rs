@@ -1,9 +1,9 @@
 //! Turns Sourcey's published files into listings. Anything that a listing cannot express is reported. A declaration
 //! that would not lint is refused whole, because dropping its job or a page would change its letter.
 
-mod care;
 mod convert;
 mod format;
+mod warnings;
 
 use std::collections::BTreeSet;
 use std::fs;
@@ -70,8 +70,9 @@ pub fn sourcey(paths: &[PathBuf]) -> Vec<Imported> {
 
 impl Converted {
     pub fn to_toml(&self) -> String {
-        let care: String = self.care.iter().map(|care| draft::comment(&format!("Review: {care}"))).collect();
-        format!("{CREDIT}{care}{}", self.listing.to_toml())
+        let warnings: String =
+            self.warnings.iter().map(|warnings| draft::comment(&format!("Review: {warnings}"))).collect();
+        format!("{CREDIT}{warnings}{}", self.listing.to_toml())
     }
 }
 
@@ -82,7 +83,7 @@ fn claim_slug(converted: &mut Converted, taken: &mut BTreeSet<Slug>) {
     let numbered = (2u64..).map(|number| format!("{}-{number}", clip(wanted.as_str(), 50)));
     let mut names = named.into_iter().chain(numbered).map(|name| Slug::from_text(&name));
     if let Some(free) = names.find(|name| taken.insert(name.clone())).filter(|free| *free != wanted) {
-        converted.care.push(format!("another listing has the slug {wanted}, so this one is {free}"));
+        converted.warnings.push(format!("another listing has the slug {wanted}, so this one is {free}"));
         *slug = free;
     }
 }

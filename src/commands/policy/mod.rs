@@ -18,7 +18,7 @@ use super::{Answer, Home};
 use crate::input::diagnostic::Diagnostic;
 use crate::input::review::Review;
 use crate::input::{policy_file, shipped};
-use crate::report::compare::{self, Shown};
+use crate::report::compare::{self, StepSide};
 use crate::report::terminal::{self, BOLD, say};
 use crate::workspace::{self, Workspace};
 
@@ -214,7 +214,7 @@ fn diff(home: &Home, draft: &Pinned, as_json: bool) -> Result<()> {
 
 impl<'a> CardChange<'a> {
     fn between(from: &Twin<'a>, to: &Twin<'a>) -> Option<Self> {
-        let change = |step, from: Shown<'a>, to: Shown<'a>| StepChange {
+        let change = |step, from: StepSide<'a>, to: StepSide<'a>| StepChange {
             step,
             outcome: Change { from: from.outcome, to: to.outcome },
             acts: Change { from: from.acts, to: to.acts },

@@ -71,7 +71,7 @@ impl Body {
     pub async fn chunk(&mut self) -> Result<Option<Bytes>, Failure> {
         loop {
             if let Some(outcome) = &self.outcome {
-                return outcome.as_ref().map(|()| None).map_err(Failure::again);
+                return outcome.as_ref().map(|()| None).map_err(Failure::duplicate);
             }
             let now = Instant::now();
             if now >= self.deadline {

@@ -7,9 +7,9 @@ use bytes::{Buf, Bytes};
 
 /// The most that one step takes in, and the most that it gives out.
 const PIECE: usize = 64 * 1024;
-const MOST_LABELS: usize = 3;
+const MAX_LABELS: usize = 3;
 /// The most input that may be consumed with no output. This stops an endless gzip header or run of empty blocks.
-const MOST_BARREN: usize = 1024 * 1024;
+const MAX_INPUT_WITHOUT_OUTPUT: usize = 1024 * 1024;
 /// 16 MiB, like Brotli's largest window.
 const ZSTD_WINDOW_LOG: u32 = 24;
 /// The first byte of a gzip member (RFC 1952).
@@ -38,7 +38,7 @@ pub(super) struct Decoder {
 impl Decoder {
     /// `headers` are the values of `Content-Encoding`. A label that names no compression is skipped.
     pub(super) fn new<'a>(headers: impl Iterator<Item = &'a str>) -> Self {
-        let labels = headers.flat_map(|header| header.split(',')).filter_map(Coding::labelled).take(MOST_LABELS + 1);
+        let labels = headers.flat_map(|header| header.split(',')).filter_map(Coding::labelled).take(MAX_LABELS + 1);
         Self { stages: labels.map(Stage::new).collect(), wire: Input::default() }
     }
 
@@ -48,13 +48,13 @@ impl Decoder {
     }
 
     /// A new decoder for the same labels, which has read nothing.
-    pub(super) fn afresh(&self) -> Self {
+    pub(super) fn restarted(&self) -> Self {
         Self { stages: self.stages.iter().map(|stage| Stage::new(stage.coding)).collect(), wire: Input::default() }
     }
 
     /// How many windows of up to 16 MiB the decoder may fill. Brotli and zstd each use one.
     pub(super) fn windows(&self) -> usize {
-        let stages = self.stages.iter().take(MOST_LABELS);
+        let stages = self.stages.iter().take(MAX_LABELS);
         stages.filter(|stage| matches!(stage.coding, Coding::Brotli | Coding::Zstd)).count()
     }
 
@@ -64,7 +64,7 @@ impl Decoder {
     }
 
     pub(super) fn step(&mut self) -> Result<Step, Fault> {
-        if self.stages.len() > MOST_LABELS {
+        if self.stages.len() > MAX_LABELS {
             return Err("the body is compressed too many times over");
         }
         pull(&mut self.stages, &mut self.wire)
@@ -74,7 +74,9 @@ impl Decoder {
 /// Steps the first stage. If it has run out of input, steps its source instead.
 fn pull(stages: &mut [Stage], wire: &mut Input) -> Result<Step, Fault> {
     let Some((stage, sources)) = stages.split_first_mut() else {
-        return Ok(wire.run_dry().unwrap_or_else(|| Step::Piece(wire.bytes.split_to(wire.bytes.len().min(PIECE)))));
+        return Ok(wire
+            .step_when_empty()
+            .unwrap_or_else(|| Step::Piece(wire.bytes.split_to(wire.bytes.len().min(PIECE)))));
     };
     match stage.step()? {
         Step::NeedsInput => {}
@@ -143,7 +145,7 @@ impl Input {
     }
 
     /// The step to report if no bytes are left.
-    fn run_dry(&self) -> Option<Step> {
+    fn step_when_empty(&self) -> Option<Step> {
         self.bytes.is_empty().then_some(if self.ended { Step::End } else { Step::NeedsInput })
     }
 }
@@ -174,7 +176,7 @@ impl Stage {
     }
 
     fn step(&mut self) -> Result<Step, Fault> {
-        if self.barren > MOST_BARREN {
+        if self.barren > MAX_INPUT_WITHOUT_OUTPUT {
             return Err("the compressed body goes on without content");
         }
         let State::Decoding(codec) = &mut self.state else { return Ok(self.start_stream()) };
@@ -199,7 +201,7 @@ impl Stage {
     }
 
     fn start_stream(&mut self) -> Step {
-        if let Some(step) = self.input.run_dry() {
+        if let Some(step) = self.input.step_when_empty() {
             return step;
         }
         if matches!(self.state, State::Complete) && !self.coding.continues_with(&self.input.bytes) {

@@ -70,7 +70,7 @@ impl Failure {
     }
 
     /// A copy of this failure, for a caller that reads again after it.
-    pub(super) fn again(&self) -> Self {
+    pub(super) fn duplicate(&self) -> Self {
         match self {
             Self::Vendor(no_response) => Self::Vendor(no_response.clone()),
             Self::Ours(error) => Self::Ours(copy(error)),

@@ -142,7 +142,7 @@ impl Session {
     }
 
     async fn route(&self, secure: bool, addresses: &[IpAddr]) -> io::Result<Route> {
-        let tls = if secure { self.shared.trust.roots().await? } else { self.shared.trust.nobody() };
+        let tls = if secure { self.shared.trust.roots().await? } else { self.shared.trust.without_roots() };
         let client = Client::builder()
             .dns_resolver(Pinned(addresses.to_vec()))
             .no_proxy()

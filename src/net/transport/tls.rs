@@ -34,7 +34,7 @@ impl Trust {
     }
 
     /// A configuration that trusts nothing, for a plain-HTTP client, which would otherwise load roots of its own.
-    pub(super) fn nobody(&self) -> ClientConfig {
+    pub(super) fn without_roots(&self) -> ClientConfig {
         self.config(RootCertStore::empty())
     }
 

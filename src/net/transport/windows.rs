@@ -12,7 +12,7 @@ use super::decode::Decoder;
 /// The size of the pool. It must be at least the most that one body can need.
 const WINDOWS: usize = 3;
 /// A body must also reserve its windows once it has buffered more than this for a restart.
-const MOST_KEPT: usize = 128 << 10;
+const MAX_BUFFERED: usize = 128 << 10;
 
 /// The pool of decompression windows that all bodies share.
 #[derive(Clone)]
@@ -51,12 +51,12 @@ impl Reservation {
     /// fill one.
     pub(super) fn review(&mut self, decoder: &mut Decoder) {
         let Self::Open { windows, received, ended, waits } = self else { return };
-        if decoder.fills_a_window() || received.len() > MOST_KEPT {
+        if decoder.fills_a_window() || received.len() > MAX_BUFFERED {
             if let Ok(permit) = windows.0.clone().try_acquire_many_owned(decoder.windows() as u32) {
                 *self = Self::Settled { _permit: Some(permit) };
                 return;
             }
-            (*decoder, *waits) = (decoder.afresh(), true);
+            (*decoder, *waits) = (decoder.restarted(), true);
             decoder.feed(Some(std::mem::take(received).into()));
             if *ended {
                 decoder.feed(None);

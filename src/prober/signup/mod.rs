@@ -14,7 +14,7 @@ use sealgrade_model::exchange::Exchange;
 use sealgrade_model::listing::Listing;
 
 use self::quotas::{Quotas, Use};
-use crate::redaction::Held;
+use crate::redaction::ProbeSecrets;
 use crate::system::{clock, files};
 use crate::workspace::Workspace;
 use crate::workspace::judge::Configured;
@@ -45,7 +45,7 @@ pub fn terms(
     scanner: &Scanner,
     judge: Option<&Configured>,
     listing: &Listing,
-    held: &mut Held,
+    secrets: &mut ProbeSecrets,
 ) -> Result<(Terms, Option<Booking>)> {
     let folder = match &scanner.workspace {
         Some(workspace) => workspace.join("records"),
@@ -66,8 +66,8 @@ pub fn terms(
     };
     write(&folder, &quotas)?;
     // The prefix meets the usual password rules: upper case, lower case, a digit and a symbol.
-    held.hold_password(format!("Sg7!{}", hex::encode(&crate::system::random::bytes()?[..8])));
-    let judge = judge.map(|judge| judge.sealed(allowance, held));
+    secrets.store_password(format!("Sg7!{}", hex::encode(&crate::system::random::bytes()?[..8])));
+    let judge = judge.map(|judge| judge.sealed(allowance, secrets));
     Ok((Terms { judge: judge.clone(), refused: None, token }, Some(Booking { folder, id, judge })))
 }
 
@@ -76,9 +76,9 @@ impl Booking {
     /// mistake cannot use up the owner's quota.
     pub fn settle(self, exchanges: &[Exchange]) -> Result<()> {
         let _lock = lock(&self.folder)?;
-        let spent = self.judge.map_or(0, |judge| judge.spent_in(exchanges));
+        let spent = self.judge.map_or(0, |judge| judge.cost_of(exchanges));
         let mut quotas = read(&self.folder)?;
-        quotas.settle(self.id, signup::has_begun(exchanges).then_some(spent));
+        quotas.settle(self.id, signup::passed_ownership_proof(exchanges).then_some(spent));
         write(&self.folder, &quotas)
     }
 }

@@ -10,7 +10,7 @@ use std::sync::{Mutex, PoisonError};
 
 use sealgrade_log::Digest;
 use sealgrade_log::chain::MAX_RECORD;
-use sealgrade_log::check::files::{Files, Found, Names};
+use sealgrade_log::check::files::{Files, Names, PathKind};
 use sealgrade_log::layout::{SEGMENT, compressed_segment, segment};
 use sealgrade_log::tiles::TileId;
 use sealgrade_model::listing::Slug;
@@ -48,7 +48,7 @@ pub(super) struct Gatherer<'g> {
     /// The size of the site's log.
     pub size: u64,
     /// The size of the existing copy's log, if its files may be reused.
-    pub standing: Option<u64>,
+    pub existing_size: Option<u64>,
     pub store: Option<&'g Mutex<Store>>,
     pub reused: &'g AtomicBool,
 }
@@ -108,7 +108,9 @@ impl Gatherer<'_> {
         if names().any(|name| self.staging.path(name).exists()) {
             return Ok(());
         }
-        let is_unchanged = self.standing.is_some_and(|standing| standing == self.size || part.is_final_at(standing));
+        let is_unchanged = self
+            .existing_size
+            .is_some_and(|existing_size| existing_size == self.size || part.is_final_at(existing_size));
         if is_unchanged && names().any(|name| self.staging.reuse(name)) {
             self.reused.store(true, Relaxed);
             return Ok(());
@@ -121,7 +123,7 @@ impl Gatherer<'_> {
             Some(packed) => self.full_segment(&path, packed).await?,
             None => self.download(&path, &path, limit).await?,
         };
-        if found { Ok(()) } else { Err(self.site.unfit(&path, "the file is missing")) }
+        if found { Ok(()) } else { Err(self.site.bad_file(&path, "the file is missing")) }
     }
 
     /// The part from the store, if it is a full segment or tile that the store has.
@@ -166,7 +168,7 @@ impl Gatherer<'_> {
 
 /// Only the log says which policies a release has, so each is fetched when the verifier asks for it.
 impl Files for Gatherer<'_> {
-    fn open(&self, path: &str) -> io::Result<Found<Box<dyn Read + Send + '_>>> {
+    fn open(&self, path: &str) -> io::Result<PathKind<Box<dyn Read + Send + '_>>> {
         let policy = path.strip_prefix("policies/").and_then(|name| Digest::from_hex(name.strip_suffix(".json")?));
         if let Some(digest) = policy {
             self.gather([Part::Policy(digest)]).map_err(io::Error::other)?;

@@ -27,7 +27,7 @@ use self::gather::{Gatherer, Part};
 pub use self::site::Site;
 use crate::net::FetchError;
 use crate::publish::site::{GIT_ATTRIBUTES, render};
-use crate::publish::staging::{Staging, standing_checkpoint};
+use crate::publish::staging::{Staging, existing_checkpoint};
 use crate::store::Store;
 use crate::system::files::{self, FileError};
 
@@ -56,7 +56,7 @@ pub enum MirrorError {
     #[error("the site was published again each time that it was being copied: try again later")]
     Restless,
     #[error("{url}: {why}")]
-    Unfit { url: String, why: String },
+    BadFile { url: String, why: String },
     #[error("the site's log does not extend the copy's: {0}")]
     NotExtending(String),
     #[error("the release has no card for {0}: the site's index.json says whether it is pending or delisted")]
@@ -87,18 +87,19 @@ pub fn mirror(
     loop {
         let staging = Staging::beside(out, Path::new("."), "the current folder")?;
         let (signed, file) = site.checkpoint_file()?.ok_or_else(|| MirrorError::NoRelease(site.url("")))?;
-        let (checkpoint, standing, reused) = (signed.unverified(), standing_checkpoint(out)?, AtomicBool::new(false));
+        let (checkpoint, existing_size, reused) =
+            (signed.unverified(), existing_checkpoint(out)?, AtomicBool::new(false));
         staging.write(CHECKPOINT, &file)?;
         let gatherer = Gatherer {
             site,
             staging: &staging,
             folder: folder(&staging.path(""))?,
             size: checkpoint.size,
-            standing: standing.as_ref().filter(|_| reuses).map(|standing| standing.size),
+            existing_size: existing_size.as_ref().filter(|_| reuses).map(|existing_size| existing_size.size),
             store: store.as_ref().filter(|_| reuses),
             reused: &reused,
         };
-        let error = match copy(&gatherer, checkpoint, standing.as_ref(), out, card, key) {
+        let error = match copy(&gatherer, checkpoint, existing_size.as_ref(), out, card, key) {
             Ok(mirrored) => {
                 staging.write(".gitattributes", GIT_ATTRIBUTES.as_bytes())?;
                 // Rewrite the checkpoint so that it is the newest file. Any file newer than it counts as modified, and
@@ -128,7 +129,7 @@ impl MirrorError {
     pub fn is_refusal(&self) -> bool {
         matches!(
             self,
-            Self::Unfit { .. } | Self::NotExtending(_) | Self::NoCard(_) | Self::Verify(VerifyError::Refused(_))
+            Self::BadFile { .. } | Self::NotExtending(_) | Self::NoCard(_) | Self::Verify(VerifyError::Refused(_))
         )
     }
 }
@@ -148,24 +149,24 @@ impl From<VerifyError> for MirrorError {
 fn copy(
     gatherer: &Gatherer,
     checkpoint: &Checkpoint,
-    standing: Option<&Checkpoint>,
+    existing_size: Option<&Checkpoint>,
     out: &Path,
     card: Option<&Slug>,
     key: Option<&VerifierKey>,
 ) -> Result<Mirrored, MirrorError> {
     gatherer.gather([Part::Manifest])?;
     check_signature(gatherer, key)?;
-    standing.map(|standing| check_extends(gatherer, checkpoint, standing)).transpose()?;
+    existing_size.map(|existing_size| check_extends(gatherer, checkpoint, existing_size)).transpose()?;
     let file = gatherer.read(&Part::Manifest)?;
     let manifest: Manifest = serde_json::from_slice(&file).map_err(|error| {
         let why = format!("this version cannot read it: {}", clip(&error.to_string(), 200));
-        gatherer.site.unfit(layout::MANIFEST, why)
+        gatherer.site.bad_file(layout::MANIFEST, why)
     })?;
     if let Some(card) = card.filter(|card| !manifest.cards.contains_key(*card)) {
         return Err(MirrorError::NoCard(card.clone()));
     }
 
-    let older = standing.map(|_| folder(out)).transpose()?;
+    let older = existing_size.map(|_| folder(out)).transpose()?;
     let options = Options { since: older.as_ref().map(|older| older as &dyn Files), ..Options::for_reading(key) };
     let mut mirrored =
         Mirrored { checkpoint: checkpoint.clone(), release: Digest::of(&file), cards: None, dropped: BTreeSet::new() };
@@ -201,7 +202,7 @@ fn copy_cards(gatherer: &Gatherer, cards: &BTreeSet<Slug>, options: Options) -> 
     for slug in cards {
         let needed = card::files_needed(gatherer.size, &gatherer.read(&Part::Twin(slug.clone()))?);
         let unfit =
-            || gatherer.site.unfit(&layout::twin(slug), format!("it is not a twin of this log ({COPYING_HELP})"));
+            || gatherer.site.bad_file(&layout::twin(slug), format!("it is not a twin of this log ({COPYING_HELP})"));
         paths.extend(needed.ok_or_else(unfit)?);
     }
     gatherer.gather(paths.iter().filter_map(|path| Part::of_log(path)))?;

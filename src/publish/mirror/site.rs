@@ -21,14 +21,14 @@ use super::MirrorError;
 use crate::net::FetchError;
 use crate::net::remote::{NO_RELEASE, PAUSES, Remote};
 use crate::net::transport::Failure;
-use crate::system::clock::{self, Lead};
+use crate::system::clock::{self, Skew};
 
 const AT_ONCE: usize = 4;
 const WAIT: Duration = Duration::from_secs(30);
 /// Each byte received extends the deadline by this much, so a download must average about 16 kB a second.
-const TIME_A_BYTE: Duration = Duration::from_micros(60);
+const TIME_PER_BYTE: Duration = Duration::from_micros(60);
 /// The most seconds, in total, that one download waits because of `Retry-After`.
-const PATIENCE: u64 = 300;
+const MAX_WAIT: u64 = 300;
 const MAX_TOTAL: u64 = 64 << 30;
 /// The disk space counted for each file, even an empty one.
 const BLOCK: u64 = 4096;
@@ -38,15 +38,15 @@ pub struct Site {
     runtime: Runtime,
     files: AtomicU64,
     bytes: AtomicU64,
-    heard: Mutex<Heard>,
+    state: Mutex<SiteState>,
 }
 
 /// State learned from the site's responses.
 #[derive(Default)]
-struct Heard {
+struct SiteState {
     /// No download starts before this.
     resume_at: Option<Instant>,
-    lead: Option<Lead>,
+    skew: Option<Skew>,
 }
 
 impl Site {
@@ -57,7 +57,7 @@ impl Site {
             runtime,
             files: 0.into(),
             bytes: 0.into(),
-            heard: Mutex::default(),
+            state: Mutex::default(),
         })
     }
 
@@ -72,19 +72,19 @@ impl Site {
     }
 
     /// Our clock's skew from the site's, measured on its last response.
-    pub fn lead(&self) -> Option<Lead> {
-        self.heard().lead
+    pub fn skew(&self) -> Option<Skew> {
+        self.state().skew
     }
 
-    fn heard(&self) -> MutexGuard<'_, Heard> {
-        self.heard.lock().unwrap_or_else(PoisonError::into_inner)
+    fn state(&self) -> MutexGuard<'_, SiteState> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     pub(super) fn checkpoint_file(&self) -> Result<Option<(SignedCheckpoint, Vec<u8>)>, MirrorError> {
         let file = self.runtime.block_on(self.download(CHECKPOINT, layout::MAX_CHECKPOINT, || Ok(Vec::new())))?;
         let parse = |file: Vec<u8>| match SignedCheckpoint::parse(&file) {
             Ok(checkpoint) => Ok((checkpoint, file)),
-            Err(error) => Err(self.unfit(CHECKPOINT, error)),
+            Err(error) => Err(self.bad_file(CHECKPOINT, error)),
         };
         file.map(parse).transpose()
     }
@@ -105,20 +105,20 @@ impl Site {
         limit: u64,
         open: impl Fn() -> io::Result<W>,
     ) -> Result<Option<W>, MirrorError> {
-        let (mut pauses, mut patience) = (PAUSES.into_iter(), PATIENCE);
+        let (mut pauses, mut max_wait) = (PAUSES.into_iter(), MAX_WAIT);
         loop {
-            let resume_at = self.heard().resume_at;
+            let resume_at = self.state().resume_at;
             if let Some(resume_at) = resume_at.filter(|moment| *moment > Instant::now()) {
                 tokio::time::sleep_until(resume_at).await;
                 continue;
             }
             match self.try_once(path, limit, &open).await {
-                Err(MirrorError::Busy { seconds, .. }) if seconds <= patience => {
-                    patience -= seconds;
-                    let mut heard = self.heard();
-                    heard.resume_at = heard.resume_at.max(Some(Instant::now() + Duration::from_secs(seconds)));
+                Err(MirrorError::Busy { seconds, .. }) if seconds <= max_wait => {
+                    max_wait -= seconds;
+                    let mut state = self.state();
+                    state.resume_at = state.resume_at.max(Some(Instant::now() + Duration::from_secs(seconds)));
                 }
-                Err(error) if may_pass(&error) => tokio::time::sleep(pauses.next().ok_or(error)?).await,
+                Err(error) if is_transient(&error) => tokio::time::sleep(pauses.next().ok_or(error)?).await,
                 outcome => return outcome,
             }
         }
@@ -128,8 +128,8 @@ impl Site {
         self.remote.url(path).into()
     }
 
-    pub(super) fn unfit(&self, path: &str, why: impl ToString) -> MirrorError {
-        MirrorError::Unfit { url: self.url(path), why: why.to_string() }
+    pub(super) fn bad_file(&self, path: &str, why: impl ToString) -> MirrorError {
+        MirrorError::BadFile { url: self.url(path), why: why.to_string() }
     }
 
     async fn try_once<W: Write>(
@@ -142,7 +142,7 @@ impl Site {
         let unwritable = |source| MirrorError::Unwritable { path: path.to_owned(), source };
         let mut response = self.remote.ask(path, None, WAIT).await.map_err(unreachable)?;
         let has_no_release = response.headers.iter().any(|(name, value)| (&**name, &**value) == NO_RELEASE);
-        self.heard().lead = Lead::over(&response.headers, clock::now());
+        self.state().skew = Skew::over(&response.headers, clock::now());
         let retry_after =
             || Headers::allowed(&response.headers).retry_after(clock::now()).filter(|seconds| *seconds > 0);
         match response.status {
@@ -159,19 +159,21 @@ impl Site {
         while let Some(piece) = response.body.chunk().await.map_err(|failure| unreachable(failure.into()))? {
             size += piece.len() as u64;
             if size > limit {
-                return Err(self.unfit(path, format_args!("the file is larger than the limit of {limit} bytes")));
+                return Err(self.bad_file(path, format_args!("the file is larger than the limit of {limit} bytes")));
             }
             if self.bytes.fetch_add(piece.len() as u64, Relaxed) + overhead > MAX_TOTAL {
-                return Err(self.unfit("", format_args!("the release is larger than the limit of {MAX_TOTAL} bytes")));
+                return Err(
+                    self.bad_file("", format_args!("the release is larger than the limit of {MAX_TOTAL} bytes"))
+                );
             }
             sink.write_all(&piece).map_err(unwritable)?;
-            response.body.postpone_deadline(TIME_A_BYTE * piece.len() as u32);
+            response.body.postpone_deadline(TIME_PER_BYTE * piece.len() as u32);
         }
-        if size == 0 { Err(self.unfit(path, "the file is empty")) } else { Ok(Some(sink)) }
+        if size == 0 { Err(self.bad_file(path, "the file is empty")) } else { Ok(Some(sink)) }
     }
 }
 
-fn may_pass(error: &MirrorError) -> bool {
+fn is_transient(error: &MirrorError) -> bool {
     match error {
         MirrorError::Unreachable { source: FetchError::Failed(Failure::Vendor(NoResponse { cause, .. })), .. } => {
             *cause == Cause::Connection

@@ -11,6 +11,7 @@ pub mod frame;
 mod jobs;
 mod list;
 mod method;
+mod no_card;
 mod parts;
 mod replies;
 mod rubrics;
@@ -18,7 +19,6 @@ mod scan;
 mod schemas;
 mod scores;
 mod steps;
-mod without;
 
 use std::sync::{Mutex, PoisonError};
 
@@ -91,7 +91,7 @@ impl<'a> Site<'a> {
         let parts = [
             list::write,
             jobs::write,
-            without::write_list,
+            no_card::write_list,
             method::write,
             rubrics::write,
             changes::write,
@@ -119,7 +119,7 @@ impl<'a> Site<'a> {
                 twin.project()?;
                 card::page(self, &twin, scanned.as_ref(), entry, adviser)
             }
-            None => without::page(self, slug, entry, scanned.as_ref()),
+            None => no_card::page(self, slug, entry, scanned.as_ref()),
         };
         sink(&format!("cards/{slug}.html"), page.as_bytes())?;
         Ok(scanned.and_then(|twin| twin.unranked()))

@@ -3,14 +3,14 @@
 
 use maud::{Markup, html};
 use sealgrade_verifier::release::Twin;
-use sealgrade_verifier::replies::Shown;
+use sealgrade_verifier::replies::ShownReplies;
 use sealgrade_verifier::vendor_run::{Attester, GITHUB_ISSUER};
 
 use super::Site;
 use super::parts::{code_block, date, text, web_url};
 
 /// Short marks for the top of a card.
-pub(super) fn marks(replies: &Shown) -> Markup {
+pub(super) fn marks(replies: &ShownReplies) -> Markup {
     let all = [
         (replies.vendor_run.is_some(), "Vendor-run, verified"),
         (replies.attested.is_some(), "Listing confirmed by the vendor"),
@@ -23,7 +23,7 @@ pub(super) fn marks(replies: &Shown) -> Markup {
     }
 }
 
-pub(super) fn banner(replies: &Shown) -> Markup {
+pub(super) fn banner(replies: &ShownReplies) -> Markup {
     html! {
         @if let Some(at) = replies.reported_at {
             p.banner { strong { "On " (date(at)) ", someone reported this card's evidence as outdated." } " The next probe comes sooner for it." }
@@ -32,7 +32,7 @@ pub(super) fn banner(replies: &Shown) -> Markup {
 }
 
 pub(super) fn panel(site: &Site, twin: &Twin) -> Markup {
-    let Shown { attested, claimed, vendor_run, .. } = &twin.replies;
+    let ShownReplies { attested, claimed, vendor_run, .. } = &twin.replies;
     let contact = site.statement.contact.as_deref();
     html! {
         section.panel {

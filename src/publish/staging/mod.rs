@@ -1,7 +1,7 @@
 //! A release is written beside its folder and then atomically swapped with it, so the folder always holds one whole
 //! release.
 
-mod standing;
+mod existing;
 
 use std::fs::{self, File, Metadata, TryLockError};
 use std::io::{self, ErrorKind};
@@ -14,7 +14,7 @@ use sealgrade_log::checkpoint::{Checkpoint, SignedCheckpoint};
 use sealgrade_log::layout::CHECKPOINT;
 use sealgrade_verifier::release::layout;
 
-use self::standing::Standing;
+use self::existing::Existing;
 use crate::system::files::{self, FileError};
 
 /// Files that a static host may need. These and hidden files are allowed in a folder that has no release yet.
@@ -26,13 +26,13 @@ pub struct Staging {
     /// When the existing release was finished. Any file of it with a later time has been modified since.
     finished: Option<SystemTime>,
     /// What the folder held at the start.
-    found: Standing,
+    found: Existing,
     /// Locks on both folders, since they are swapped.
     _locks: [Option<File>; 2],
 }
 
 /// The checkpoint of the release that is in the folder, if one is.
-pub fn standing_checkpoint(out: &Path) -> Result<Option<Checkpoint>> {
+pub fn existing_checkpoint(out: &Path) -> Result<Option<Checkpoint>> {
     let path = out.join(CHECKPOINT);
     if !path.exists() {
         return Ok(None);
@@ -73,14 +73,14 @@ impl Staging {
             );
         }
         let busy = || format!("another command is writing {}: wait for it to end", out.display());
-        let (standing, _abandoned) = (lock(&real).with_context(busy)?, lock(&folder).with_context(busy)?);
-        let found = Standing::of(&real)?;
+        let (existing, _abandoned) = (lock(&real).with_context(busy)?, lock(&folder).with_context(busy)?);
+        let found = Existing::of(&real)?;
         let create = || {
             remove(&folder).and_then(|()| fs::create_dir(&folder))?;
             fs::metadata(&real).map_or(Ok(()), |old| copy_access(&old, &folder))
         };
         create().map_err(files::failed("create", &folder))?;
-        let _locks = [standing, lock(&folder).with_context(busy)?];
+        let _locks = [existing, lock(&folder).with_context(busy)?];
         Ok(Self { _locks, folder, out: real, finished, found })
     }
 
@@ -110,10 +110,10 @@ impl Staging {
     /// Like [`Self::write`], but hard-links the existing file if it is identical. Use it for files that seldom change:
     /// a link is cheaper to create, sync and remove.
     pub fn write_if_changed(&self, path: &str, bytes: &[u8]) -> Result<(), FileError> {
-        let standing = self.out.join(path);
-        let is_same = fs::symlink_metadata(&standing)
+        let existing = self.out.join(path);
+        let is_same = fs::symlink_metadata(&existing)
             .is_ok_and(|file| file.is_file() && file.len() == bytes.len() as u64)
-            && fs::read(&standing).is_ok_and(|standing| standing == bytes);
+            && fs::read(&existing).is_ok_and(|existing| existing == bytes);
         if is_same && self.reuse(path) { Ok(()) } else { self.write(path, bytes) }
     }
 
@@ -121,7 +121,7 @@ impl Staging {
         // Do the slow sync before listing the operator's files again. A file added between that listing and the swap
         // would be lost, so the gap must be short.
         sync_all(&self.folder).map_err(files::failed("write", &self.folder))?;
-        self.found.look_again()?;
+        self.found.refresh()?;
         self.carry_over()?;
         sync_all(&self.folder).map_err(files::failed("write", &self.folder))?;
         let swapped =
@@ -148,9 +148,7 @@ impl Staging {
                 files::read(&from, 2 * new.len() + 2).is_ok_and(|old| old.trim_ascii() == new.trim_ascii())
             };
             ensure!(
-                from.is_file()
-                    && to.is_file()
-                    && (self.found.yields_to_new_files() || fs::read(&to).is_ok_and(is_same)),
+                from.is_file() && to.is_file() && (self.found.may_overwrite() || fs::read(&to).is_ok_and(is_same)),
                 "sealgrade did not write {}, and the new release needs that name: rename it, or move it away",
                 from.display()
             );

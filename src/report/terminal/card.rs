@@ -22,9 +22,9 @@ pub struct Card<'c> {
 pub struct Badge(pub Letter);
 
 /// How a card could reach each better letter.
-pub struct Improving<'i>(pub &'i [Advice<'i>]);
+pub struct LetterAdvice<'i>(pub &'i [Advice<'i>]);
 
-impl Display for Improving<'_> {
+impl Display for LetterAdvice<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         if self.0.is_empty() {
             return write!(f, "There is no better letter to reach.");

@@ -55,7 +55,7 @@ pub(super) fn answer(outcome: Result<Receipt, Problem>) -> Response {
     };
     match outcome {
         Ok(receipt) => (super::status(&receipt), said("Your report was taken", &receipt.detail)).into_response(),
-        Err(problem) => problem.told_as(|detail| said("No report was taken", detail)),
+        Err(problem) => problem.with_body(|detail| said("No report was taken", detail)),
     }
 }
 

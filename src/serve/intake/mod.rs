@@ -24,7 +24,7 @@ use tokio::time::timeout;
 
 use self::limits::Limits;
 pub(super) use self::paths::paths;
-use super::room::Client;
+use super::pool::Client;
 use super::{Problem, blocking};
 use crate::report::terminal;
 use crate::system::clock;

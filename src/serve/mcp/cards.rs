@@ -27,12 +27,12 @@ pub(super) struct Index {
     pub as_of: String,
     pub release: String,
     pub cards: Vec<Row>,
-    pub pending: Vec<Without>,
-    pub delisted: Vec<Without>,
+    pub pending: Vec<ListingWithoutCard>,
+    pub delisted: Vec<ListingWithoutCard>,
 }
 
 #[derive(Deserialize)]
-pub(super) struct Without {
+pub(super) struct ListingWithoutCard {
     pub slug: Slug,
 }
 

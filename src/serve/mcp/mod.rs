@@ -21,7 +21,7 @@ use url::{Host, Url};
 use self::cards::Cards;
 use super::files::Fixed;
 use super::guard::SMALL;
-use super::room::{Client, Room, holding};
+use super::pool::{Client, Pool, holding};
 use super::{Problem, Source, blocking};
 
 /// How many requests are read and answered at once.
@@ -33,7 +33,7 @@ struct Endpoint {
     cards: Cards,
     base_url: Option<Url>,
     workers: Arc<Semaphore>,
-    answers: Arc<Room>,
+    answers: Arc<Pool>,
 }
 
 pub(super) fn routes(source: Arc<Source>, base_url: Option<Url>) -> Router {
@@ -42,7 +42,7 @@ pub(super) fn routes(source: Arc<Source>, base_url: Option<Url>) -> Router {
             cards: Cards::new(source),
             base_url,
             workers: Arc::new(Semaphore::new(WORKERS)),
-            answers: Room::new(ANSWERS),
+            answers: Pool::new(ANSWERS),
         },
     ))
 }
@@ -67,8 +67,8 @@ async fn answer(
     let (answer, _worker) = blocking(move || (protocol::answer(&endpoint.cards, &headers, &body), worker)).await?;
     let Some((status, mut bytes)) = answer else { return Ok(StatusCode::ACCEPTED.into_response()) };
     bytes.shrink_to_fit();
-    let seat = if bytes.len() > SMALL { answers.enter(&client, bytes.len()).await } else { None };
-    Ok((status, [(CONTENT_TYPE, "application/json")], holding(bytes, seat)).into_response())
+    let reservation = if bytes.len() > SMALL { answers.enter(&client, bytes.len()).await } else { None };
+    Ok((status, [(CONTENT_TYPE, "application/json")], holding(bytes, reservation)).into_response())
 }
 
 /// The MCP server card. It builds the endpoint's URL from the request's `Host`, so it is right behind a proxy too.

@@ -6,7 +6,7 @@ use sealgrade_model::listing::Slug;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::cards::{Cards, Index, Row, Without};
+use super::cards::{Cards, Index, ListingWithoutCard, Row};
 use crate::serve::source::Absent;
 
 pub(super) const DEFAULT_LIMIT: usize = 20;
@@ -125,7 +125,8 @@ fn get(cards: &Cards, Get { slug }: Get) -> Result<Value, Failure> {
         Ok(card) => Ok(json!({"card": card, "twin": format!("/cards/{slug}.json"), "notice": NOTICE})),
         Err(Absent::Release) => Err(Absent::Release.into()),
         Err(Absent::File) => {
-            let (index, is_among) = (cards.index()?, |all: &[Without]| all.iter().any(|one| one.slug == slug));
+            let (index, is_among) =
+                (cards.index()?, |all: &[ListingWithoutCard]| all.iter().any(|one| one.slug == slug));
             Err(match (is_among(&index.pending), is_among(&index.delisted)) {
                 (true, _) => Code::Pending.because("No probe of this listing has settled yet. Ask again later."),
                 (_, true) => Code::Delisted.because("This listing was delisted, and has no card."),

@@ -22,7 +22,7 @@ use crate::workspace::Workspace;
 const PURPOSE: &str = "inbox";
 /// How long to wait for the workspace's lock: long enough for another submission to be sealed, but not for a round of
 /// probes.
-const PATIENCE: Duration = Duration::from_millis(500);
+const MAX_LOCK_WAIT: Duration = Duration::from_millis(500);
 
 /// Why a submission is rejected. Any other error is a failure on the operator's side.
 #[derive(Debug, thiserror::Error)]
@@ -71,7 +71,7 @@ pub fn receive(
         Err(rejection) => return Ok(Err(rejection)),
     };
     // Run the local checks first, so that an invalid submission cannot make this machine send requests.
-    let is_sealable = match weigh(&store, &reply)? {
+    let is_sealable = match dry_run(&store, &reply)? {
         Ok(()) => true,
         Err(Refusal::AlreadyReported(_)) => false,
         Err(refusal) => return Ok(Err(refusal.into())),
@@ -79,7 +79,7 @@ pub fn receive(
     if let Reply::Signed(signed) = &reply
         && let Act::Claim { proof, .. } = signed.request.act
     {
-        let proofs::Look { status, why } = proofs::look_for(workspace, &store, &signed.key, proof)?;
+        let proofs::ProofCheck { status, why } = proofs::look_for(workspace, &store, &signed.key, proof)?;
         match status {
             ProofStatus::Present => {}
             ProofStatus::Absent => return Ok(Err(Rejection::NoProof(why))),
@@ -87,7 +87,7 @@ pub fn receive(
         }
     }
     if !is_sealable && text.is_empty() {
-        return Ok(Ok(noted()));
+        return Ok(Ok(acknowledged()));
     }
     let state = if is_sealable { State::Waiting } else { State::Open };
     enter(
@@ -106,11 +106,11 @@ pub fn is_from_a_claimant(workspace: &Workspace, submission: &Submission) -> Res
         }
         _ => return Ok(false),
     };
-    Ok(weigh(&workspace.reader()?, &reply)?.is_ok())
+    Ok(dry_run(&workspace.reader()?, &reply)?.is_ok())
 }
 
 /// Checks whether the log would accept the reply now.
-fn weigh(store: &Store, reply: &Reply) -> Result<Result<(), Refusal>> {
+fn dry_run(store: &Store, reply: &Reply) -> Result<Result<(), Refusal>> {
     Ok(store.dry_run_reply(reply)?)
 }
 
@@ -118,12 +118,12 @@ fn enter(workspace: &Workspace, store: &Store, item: Item, accept_clock: bool) -
     // Open the writer first, so that a workspace that cannot seal (with a wrong clock, say) fails before anything is
     // stored.
     let writer = match item.state {
-        State::Waiting => workspace.write_within(PURPOSE, accept_clock, PATIENCE)?,
+        State::Waiting => workspace.write_within(PURPOSE, accept_clock, MAX_LOCK_WAIT)?,
         _ => None,
     };
     let id = match Inbox::open(&workspace.store_file()?)?.add(&item)? {
         Added::As(id) => id,
-        Added::Twice if item.is_report() => return Ok(Ok(noted())),
+        Added::Twice if item.is_report() => return Ok(Ok(acknowledged())),
         Added::Twice => return Ok(Err(Refusal::Replayed.into())),
         Added::Full => return Ok(Err(Rejection::InboxFull)),
     };
@@ -133,24 +133,24 @@ fn enter(workspace: &Workspace, store: &Store, item: Item, accept_clock: bool) -
     Ok(match store.item(id)?.context("the inbox has lost an item")? {
         Item { refusal: Some(why), .. } => Err(Rejection::Overtaken(why)),
         item @ Item { seq: Some(seq), .. } => {
-            let detail = format!("Sealed as record {seq}. {}", what_follows(&item));
+            let detail = format!("Sealed as record {seq}. {}", next_step(&item));
             Ok(Receipt { status: Status::Sealed, seq: Some(seq), detail })
         }
         item @ Item { state: State::Waiting, .. } => {
             let detail =
-                format!("Queued, to be sealed as soon as the operator's workspace is free. {}", what_follows(&item));
+                format!("Queued, to be sealed as soon as the operator's workspace is free. {}", next_step(&item));
             Ok(Receipt { status: Status::Queued, seq: None, detail })
         }
-        _ => Ok(noted()),
+        _ => Ok(acknowledged()),
     })
 }
 
-fn noted() -> Receipt {
+fn acknowledged() -> Receipt {
     let detail = "Noted. The card was already reported, so nothing more is sealed; any text is kept for the operator.";
     Receipt { status: Status::Noted, seq: None, detail: detail.to_owned() }
 }
 
-fn what_follows(item: &Item) -> &'static str {
+fn next_step(item: &Item) -> &'static str {
     match &item.reply {
         Reply::Report { .. } => "The card will show the report, and its next probe comes sooner.",
         _ if item.proposal.is_some() => "A probe falls due, and the proposed listing waits for the operator's review.",

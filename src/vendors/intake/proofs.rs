@@ -9,7 +9,7 @@ use futures_util::{StreamExt, stream};
 use sealgrade_log::Time;
 use sealgrade_log::note::VerifierKey;
 use sealgrade_model::guard::Network;
-use sealgrade_verifier::claim::{BETWEEN_LOOKS, ClaimState, PROOF_NAME, Proof, ProofStatus, proof_token};
+use sealgrade_verifier::claim::{ClaimState, PROOF_NAME, Proof, ProofStatus, RECHECK_INTERVAL, proof_token};
 use sealgrade_verifier::replies::Reply;
 use serde::{Deserialize, Serialize};
 use tokio_util::sync::CancellationToken;
@@ -46,7 +46,7 @@ impl Note for Missed {
 }
 
 /// The result of one look for a proof.
-pub(super) struct Look {
+pub(super) struct ProofCheck {
     pub status: ProofStatus,
     /// What to tell a person if the proof is not present.
     pub why: String,
@@ -62,15 +62,15 @@ struct Search {
 }
 
 /// Looks for the proof at the domain that is the key's name. Some listing must have that domain.
-pub(super) fn look_for(workspace: &Workspace, store: &Store, key: &VerifierKey, proof: Proof) -> Result<Look> {
+pub(super) fn look_for(workspace: &Workspace, store: &Store, key: &VerifierKey, proof: Proof) -> Result<ProofCheck> {
     let settings = &workspace.settings;
     block_on(Search::new(settings, store, key, proof)?.run(settings, &Web::new(&settings.probing)?))
 }
 
 /// The domains whose proof was missing, and is now to be looked for again.
-pub fn second_looks_due(store: &Store) -> Result<Vec<String>> {
+pub fn rechecks_due(store: &Store) -> Result<Vec<String>> {
     let (now, mut missed) = (store.now()?, store.notes::<Missed>()?);
-    missed.retain(|(_, missed)| now >= missed.looked_at.plus_seconds(BETWEEN_LOOKS));
+    missed.retain(|(_, missed)| now >= missed.looked_at.plus_seconds(RECHECK_INTERVAL));
     Ok(missed.into_iter().map(|(domain, _)| domain).collect())
 }
 
@@ -82,7 +82,7 @@ pub fn check_again(
     stop: &CancellationToken,
 ) -> Result<Vec<(String, Checked)>> {
     let (settings, mut searches) = (&workspace.settings, Vec::new());
-    for domain in second_looks_due(ledger.store())? {
+    for domain in rechecks_due(ledger.store())? {
         if is_probed(ledger.store(), &domain)? {
             domains.insert(domain);
         } else {
@@ -112,7 +112,7 @@ pub fn check_again(
     ledger.seal(|sealing| {
         looks
             .into_iter()
-            .map(|(domain, look)| record_look(sealing, &domain, look).map(|checked| (domain, checked)))
+            .map(|(domain, look)| record_proof_check(sealing, &domain, look).map(|checked| (domain, checked)))
             .collect()
     })
 }
@@ -127,7 +127,7 @@ fn is_probed(store: &Store, domain: &str) -> Result<bool> {
     Ok(false)
 }
 
-fn record_look(sealing: &mut Sealing, domain: &str, Look { status, why }: Look) -> Result<Checked> {
+fn record_proof_check(sealing: &mut Sealing, domain: &str, ProofCheck { status, why }: ProofCheck) -> Result<Checked> {
     let (now, claim) = (sealing.now, sealing.store.company(domain)?.claim().context("the claim has gone")?.seq);
     let missed = sealing.store.note::<Missed>(domain)?.filter(|missed| missed.claim == claim);
     let state = missed.map_or(ClaimState::Holds, |missed| ClaimState::MissingSince(missed.since)).after(status, now);
@@ -157,7 +157,7 @@ impl Search {
         Ok(Self { domain: domain.to_owned(), token: proof_token(&settings.origin, key), proof, url })
     }
 
-    async fn run(&self, settings: &Settings, web: &Web) -> Look {
+    async fn run(&self, settings: &Settings, web: &Web) -> ProofCheck {
         let Self { token, proof, url: Some(url), .. } = self else { return self.in_dns(settings).await };
         let lacks = match proof {
             Proof::Meta => format!("{url} has no <meta name=\"{PROOF_NAME}\" content=\"{token}\"> in its head"),
@@ -170,12 +170,12 @@ impl Search {
             Err(why) if status == ProofStatus::Absent => format!("{lacks}, as {why}"),
             Err(why) => format!("{url}: {why}"),
         };
-        Look { status, why }
+        ProofCheck { status, why }
     }
 
-    async fn in_dns(&self, settings: &Settings) -> Look {
+    async fn in_dns(&self, settings: &Settings) -> ProofCheck {
         if !matches!(Host::parse(&self.domain), Ok(Host::Domain(_))) {
-            return Look {
+            return ProofCheck {
                 status: ProofStatus::Absent,
                 why: "an address has no DNS records, so use another proof".into(),
             };
@@ -187,9 +187,9 @@ impl Search {
             Ok(texts) => {
                 let is_shown = texts.iter().any(|text| Proof::Dns.is_shown_in(text, &self.token));
                 let status = if is_shown { ProofStatus::Present } else { ProofStatus::Absent };
-                Look { status, why: format!("{name} has no TXT record {}", self.token) }
+                ProofCheck { status, why: format!("{name} has no TXT record {}", self.token) }
             }
-            Err(error) => Look { status: ProofStatus::Unknown, why: format!("{name}: {error:#}") },
+            Err(error) => ProofCheck { status: ProofStatus::Unknown, why: format!("{name}: {error:#}") },
         }
     }
 }

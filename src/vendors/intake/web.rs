@@ -14,7 +14,7 @@ use crate::workspace::settings::Probing;
 
 const MAX_BODY: usize = 1 << 20;
 /// The time limit for one GET, including its redirects and its waits for pacing.
-const WITHIN: Duration = Duration::from_secs(20);
+const TIME_LIMIT: Duration = Duration::from_secs(20);
 
 pub(super) struct Web(Transport);
 
@@ -37,7 +37,7 @@ impl Web {
 
     /// Asks for a page, and reads the first `MAX_BODY` bytes of a 200. Redirects are followed only within the domain.
     pub async fn page(&self, url: &Url) -> PageAnswer {
-        match tokio::time::timeout(WITHIN, self.get(url)).await {
+        match tokio::time::timeout(TIME_LIMIT, self.get(url)).await {
             Ok(Ok(page)) => page,
             Ok(Err(FetchError::RedirectRefused(_))) => PageAnswer::OffDomain,
             Ok(Err(error)) => PageAnswer::NoAnswer(error.to_string()),
@@ -48,7 +48,7 @@ impl Web {
     async fn get(&self, url: &Url) -> Result<PageAnswer, FetchError> {
         let check = |next: &Url| if stays_on_domain(url, next) { Ok(()) } else { Err("off the domain".to_owned()) };
         let (session, mut bytes) = (self.0.session(), Vec::new());
-        let (_, mut response) = fetch(&session, url.clone(), None, WITHIN, check).await?;
+        let (_, mut response) = fetch(&session, url.clone(), None, TIME_LIMIT, check).await?;
         if response.status != 200 {
             return Ok(PageAnswer::Status(response.status));
         }

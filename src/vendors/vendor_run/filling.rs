@@ -12,7 +12,7 @@ use url::{Url, form_urlencoded};
 
 use super::{Arguments, VendorKey, placeholders};
 
-const HELD_ARGUMENTS: &str = r#""arguments":"(held)""#;
+const REDACTED_ARGUMENTS: &str = r#""arguments":"(held)""#;
 
 pub struct Filling {
     key: VendorKey,
@@ -99,7 +99,7 @@ impl Filling {
         request.url = url.into();
         request.body = request.body.map(|sealed| match ask.reader {
             Reader::Mcp(McpReader { calls_tool: true, .. }) => {
-                sealed.replacen(HELD_ARGUMENTS, &format!(r#""arguments":{}"#, self.payload), 1)
+                sealed.replacen(REDACTED_ARGUMENTS, &format!(r#""arguments":{}"#, self.payload), 1)
             }
             Reader::Job => self.payload.clone(),
             _ => sealed,

@@ -16,7 +16,7 @@ use crate::net::transport::{Outgoing, Session};
 
 const URL: &str = "ACTIONS_ID_TOKEN_REQUEST_URL";
 const SECRET: &str = "ACTIONS_ID_TOKEN_REQUEST_TOKEN";
-const WITHIN: Duration = Duration::from_secs(30);
+const TIME_LIMIT: Duration = Duration::from_secs(30);
 const MAX_ANSWER: usize = 64 << 10;
 
 pub struct TokenService {
@@ -53,7 +53,7 @@ impl TokenService {
         ];
         let cleared = self.session.clear(url.as_str()).await?;
         let request = Outgoing { method: Method::Get, url: url.into(), headers, body: None };
-        let mut response = self.session.send(cleared, request, WITHIN).await?;
+        let mut response = self.session.send(cleared, request, TIME_LIMIT).await?;
         ensure!(response.status == 200, "it answered with the status {}", response.status);
         let body = response.body.at_most(MAX_ANSWER).await?.context("its answer is larger than 64 KiB")?;
         let Issued { value: token } = serde_json::from_slice(&body).ok().context("its answer holds no token")?;

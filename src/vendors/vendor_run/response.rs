@@ -8,12 +8,18 @@ use sealgrade_model::paths::same_origin;
 use sealgrade_verifier::vendor_run::stripping::{next_hop, strip};
 use url::Url;
 
-use crate::redaction::{Arrived, Held};
+use crate::redaction::{LiveResponse, ProbeSecrets};
 
 /// Reads the response to `ask`, whose real URL was `sent_to`. Returns the redacted response to seal, and the private
 /// values that later requests need. A redirect or an endpoint on another origin is dropped, so the API key is never
 /// sent there.
-pub fn take(held: &Held, ask: &Ask, listing: &Listing, sent_to: &Url, arrived: Arrived) -> (Response, Held) {
+pub fn take(
+    held: &ProbeSecrets,
+    ask: &Ask,
+    listing: &Listing,
+    sent_to: &Url,
+    arrived: LiveResponse,
+) -> (Response, ProbeSecrets) {
     let location = arrived
         .headers
         .iter()
@@ -23,7 +29,7 @@ pub fn take(held: &Held, ask: &Ask, listing: &Listing, sent_to: &Url, arrived: A
     response.headers.0.remove(&Header::Location);
     if let Some(real) = location.filter(|real| same_origin(real, sent_to) && (300..400).contains(&response.status)) {
         let stand_in = next_hop(&ask.url, ask.hop);
-        learnt.hold_url(ask.reader, stand_in.clone(), real.into());
+        learnt.store_url(ask.reader, stand_in.clone(), real.into());
         response.headers.0.insert(Header::Location, stand_in);
     }
     (strip(&response, &ask.url, ask.hop), learnt)

@@ -32,7 +32,7 @@ fn a_scan_is_incomplete_only_where_a_check_went_unanswered() {
 }
 
 #[test]
-fn a_sign_up_is_incomplete_while_it_waits_for_a_quota_and_not_for_want_of_leave() {
+fn a_sign_up_is_incomplete_while_it_waits_for_a_quota_but_not_while_it_lacks_permission() {
     let waiting = Terms { refused: Some("the quota is used up".into()), ..Terms::default() };
     for (terms, is_incomplete) in [(None, false), (Some(Terms::default()), false), (Some(waiting), true)] {
         let mut scan = Scan::of(Signup, site(html(200)));

@@ -9,7 +9,7 @@ mod visiting;
 
 use std::collections::BTreeMap;
 
-use sealgrade::redaction::Held;
+use sealgrade::redaction::ProbeSecrets;
 use sealgrade_log::{Digest, canonical};
 use sealgrade_method::asking::inputs::{Inputs, Plan};
 use sealgrade_method::asking::lookup::Lookup;
@@ -33,7 +33,7 @@ use crate::method::workspace::{at, mark, send};
 pub struct Scan {
     pub site: Vendor,
     pub plan: Plan,
-    pub held: Held,
+    pub held: ProbeSecrets,
     /// TXT records by name. Any other name has none.
     pub texts: BTreeMap<String, Option<Vec<String>>>,
 }
@@ -63,7 +63,7 @@ impl Scan {
 
     pub fn only(scorecard: Scorecard, ids: &[&str], site: Vendor) -> Self {
         let checks = [(scorecard, ids.iter().map(ToString::to_string).collect())].into();
-        Self { site, plan: Plan { checks, ..Plan::default() }, held: Held::default(), texts: BTreeMap::new() }
+        Self { site, plan: Plan { checks, ..Plan::default() }, held: ProbeSecrets::default(), texts: BTreeMap::new() }
     }
 
     pub fn run(mut self) -> Done {

@@ -38,7 +38,7 @@ fn proved() -> Vendor {
 fn scan(site: Vendor) -> Scan {
     let mut scan = Scan::of(Scorecard::Signup, site);
     scan.plan.signup = Some(Terms { token: TOKEN.into(), ..Terms::default() });
-    scan.held.hold_password("Sg7!password".into());
+    scan.held.store_password("Sg7!password".into());
     scan
 }
 
@@ -170,7 +170,7 @@ fn a_verdict_counts_only_with_a_quotation_from_the_text_and_within_the_budget() 
             (Api::Anthropic, "m1".into(), JUDGE.into(), 1_000_000, 5_000_000);
         let judge = Judge { allowance, api, has_key: true, input_price, model, output_price, url };
         scan.plan.signup.as_mut().unwrap().judge = Some(judge);
-        scan.held.hold_judge_key(&JUDGE.parse().unwrap(), "the-judge-s-key".into());
+        scan.held.store_judge_key(&JUDGE.parse().unwrap(), "the-judge-s-key".into());
         let done = scan.run();
         let verdict = done.verdict("terms_allow_agents");
         assert_eq!((verdict.result, posts(&done).len() - 1), (result, calls), "case {at}: {}", verdict.says);

@@ -67,7 +67,13 @@ pub fn consistency(
 }
 
 /// Checks that `leaf` is the hash of leaf `index` in the tree with this `size` and `root`.
-pub fn check_inclusion(size: u64, index: u64, leaf: &Hash, proof: &[Hash], root: &Hash) -> Result<(), ProofError> {
+pub(crate) fn check_inclusion(
+    size: u64,
+    index: u64,
+    leaf: &Hash,
+    proof: &[Hash],
+    root: &Hash,
+) -> Result<(), ProofError> {
     let mut hash = *leaf;
     for (leaves, sibling) in paired(inclusion_path(size, index)?, proof)? {
         hash = if leaves.start > index { node(&hash, sibling) } else { node(sibling, &hash) };

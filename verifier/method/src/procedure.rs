@@ -25,7 +25,7 @@ pub struct Progress {
     /// For each exchange, how it is read; `None` if the method never asked for it.
     pub readers: Vec<Option<Reader>>,
     pub mismatch: Option<Mismatch>,
-    pub found: Option<Found>,
+    pub found: Option<Conclusion>,
 }
 
 impl Progress {
@@ -36,7 +36,7 @@ impl Progress {
 }
 
 /// The result of a complete probe or scan.
-pub enum Found {
+pub enum Conclusion {
     Job(Findings),
     Site(Vec<scan::Checked>),
 }
@@ -44,8 +44,8 @@ pub enum Found {
 pub fn run(edition: Edition, listing: &Listing, inputs: &Inputs, answers: &Answers) -> Progress {
     let mut asker = Asker::new(edition, listing, inputs, answers);
     let found = match &inputs.scan {
-        Some(plan) => scan::run(&mut asker, plan).map(Found::Site),
-        None => probe::run(&mut asker).map(Found::Job),
+        Some(plan) => scan::run(&mut asker, plan).map(Conclusion::Site),
+        None => probe::run(&mut asker).map(Conclusion::Job),
     };
     asker.finish(found.ok())
 }
@@ -62,19 +62,19 @@ pub fn run_job(
 ) -> (Progress, Option<Kind>) {
     let mut asker = Asker::new(edition, listing, inputs, answers);
     asker.key_header = key_header;
-    let kind = probe::job_alone(&mut asker, interface);
+    let kind = probe::job_only(&mut asker, interface);
     (asker.finish(None), kind)
 }
 
 /// For drafting a listing: opens a session as a probe does, and lists the server's tools without calling any.
 pub fn list_tools(edition: Edition, listing: &Listing, inputs: &Inputs, answers: &Answers) -> (Progress, Option<Kind>) {
     let mut asker = Asker::new(edition, listing, inputs, answers);
-    let kind = probe::tools_alone(&mut asker);
+    let kind = probe::tools_only(&mut asker);
     (asker.finish(None), kind)
 }
 
 impl Asker<'_> {
-    fn finish(self, found: Option<Found>) -> Progress {
+    fn finish(self, found: Option<Conclusion>) -> Progress {
         let unused = self.lookups_used.iter().position(|used| !used).map(|lookup| Mismatch::Lookup { lookup });
         let mismatch = self.mismatch.or(unused);
         Progress { needs: self.needs, clients: self.clients, readers: self.readers, mismatch, found }

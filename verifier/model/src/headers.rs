@@ -9,7 +9,7 @@ use serde::de::value::{Error, StrDeserializer};
 use serde::{Deserialize, Serialize};
 
 /// The placeholder that the log has in place of a value that the prober keeps only in memory.
-pub const HELD: &str = "(held)";
+pub const REDACTED: &str = "(held)";
 
 /// How many bytes of header values one response may put in the log. A value that does not fit is left out.
 const MAX_KEPT: usize = 32 << 10;
@@ -56,7 +56,7 @@ pub struct Headers(pub BTreeMap<Header, String>);
 
 impl Header {
     /// Whether only a scan's checks read this header. Other probes do not keep such headers.
-    pub fn is_for_scans(self) -> bool {
+    pub(crate) fn is_for_scans(self) -> bool {
         use Header::{ContentLanguage, Link, Server, StrictTransportSecurity, XRobotsTag};
         matches!(self, ContentLanguage | Link | Server | StrictTransportSecurity | XRobotsTag)
     }
@@ -75,7 +75,7 @@ impl Headers {
             let Some(header) = Header::deserialize(name).ok().filter(|one| is_scan || !one.is_for_scans()) else {
                 continue;
             };
-            let value = if header == Header::McpSessionId { HELD } else { value.trim() };
+            let value = if header == Header::McpSessionId { REDACTED } else { value.trim() };
             let Some(left) = room.checked_sub(value.len() + 1) else { continue };
             room = left;
             kept.entry(header).and_modify(|lines| lines.extend(["\n", value])).or_insert_with(|| value.to_owned());
@@ -110,7 +110,7 @@ impl Headers {
 
     /// Whether the headers say that the client is being rate-limited. A header that only gives the limit, or a
     /// remaining count above zero, does not count, because ordinary responses carry those too.
-    pub fn state_a_rate_limit(&self) -> bool {
+    pub(crate) fn state_a_rate_limit(&self) -> bool {
         let remainders = [
             Header::RatelimitRemaining,
             Header::XRatelimitRemaining,

@@ -38,7 +38,7 @@ impl<'a> Address<'a> {
 
     /// Whether `base` identifies this interface by more than its origin. A segment that starts with a placeholder would
     /// match any page's name, so it counts only if `base` has a placeholder there too, or the exact value that is sent.
-    pub fn is_singled_out_by(&self, base: &Url) -> bool {
+    pub fn is_identified_by(&self, base: &Url) -> bool {
         let sent = segments(self.path).zip(segments(self.url.path()));
         sent.zip(segments(base.path())).any(|((template, sent), segment)| {
             let is_placeholder = ["%7B", ":", "$"].iter().any(|mark| segment.starts_with(mark));
@@ -47,7 +47,7 @@ impl<'a> Address<'a> {
     }
 
     /// Whether `text` contains this path, minus its first `skipped` segments, as a complete path.
-    pub fn is_held_in(&self, text: &str, skipped: usize) -> bool {
+    pub fn appears_in(&self, text: &str, skipped: usize) -> bool {
         let wanted: Vec<&str> = segments(self.path).skip(skipped).collect();
         let Some(first) = wanted.first() else { return false };
         let lead = format!("/{}", first.split('{').next().unwrap_or_default());
@@ -152,7 +152,7 @@ mod tests {
             ("/v1/text:synthesize", "POST /v1/text:synthesize", 0, true),
         ];
         for (path, text, skipped, held) in cases {
-            assert_eq!(Address { url: &url, path }.is_held_in(text, skipped), held, "{path} in {text}");
+            assert_eq!(Address { url: &url, path }.appears_in(text, skipped), held, "{path} in {text}");
         }
     }
 }

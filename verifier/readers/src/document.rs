@@ -31,7 +31,7 @@ pub fn read(text: &str, json: Option<&Json>, fetched_from: &Url, listing: &Listi
             let Some(depth) = address.based_on(&url) else { continue };
             // Nearly every document mentions its own origin, if only in a link home, so that does not count.
             let is_own_origin =
-                address.depth() > 0 && !address.is_singled_out_by(&url) && same_origin(&url, fetched_from);
+                address.depth() > 0 && !address.is_identified_by(&url) && same_origin(&url, fetched_from);
             let is_anchor = mention.style == Style::Markdown && mention.target.starts_with('#');
             if !is_own_origin && !is_anchor {
                 bases[position] |= 1 << depth.min(63);
@@ -47,7 +47,7 @@ pub fn read(text: &str, json: Option<&Json>, fetched_from: &Url, listing: &Listi
             (Job::Mcp(mcp), _) => (false, json.is_some_and(|body| lists(body, &mcp.tool))),
             (_, Some(address)) => {
                 let mut depths = (0..64).filter(|depth| *depth == 0 || bases & (1 << depth) != 0);
-                let is_held = |depth| (bases != 0 && depth == address.depth()) || address.is_held_in(&text, depth);
+                let is_held = |depth| (bases != 0 && depth == address.depth()) || address.appears_in(&text, depth);
                 (depths.any(is_held), false)
             }
             (_, None) => (false, false),

@@ -10,23 +10,9 @@ const MAX_DEPTH: usize = 8;
 const MAX_ELEMENTS: usize = 10_000;
 
 /// Suffixes of member names that make an error machine-readable: `error`, `errorCode`, `errmsg`, `faultstring`.
-const TYPING_NAMES: [&str; 13] = [
-    "error",
-    "errors",
-    "err",
-    "code",
-    "message",
-    "messages",
-    "msg",
-    "detail",
-    "details",
-    "title",
-    "faultstring",
-    "errordescription",
-    "errortype",
-];
+const TYPING_NAMES: &[&str] = word_list!("failure/typing-members");
 /// Suffixes of member names whose values are error codes.
-const CODE_NAMES: [&str; 9] = ["error", "errors", "err", "code", "type", "status", "reason", "errorname", "errorid"];
+const CODE_NAMES: &[&str] = word_list!("failure/code-members");
 
 /// `None`: the status is a success, and the body states no failure.
 pub fn in_json(body: &Json, status: u16, media_type: &str) -> Option<Failure> {
@@ -45,7 +31,7 @@ pub fn in_json(body: &Json, status: u16, media_type: &str) -> Option<Failure> {
     Some(Failure { asks_credentials, beside_data, typed: is_problem || asks_credentials || is_typed(body, 0) })
 }
 
-pub fn in_xml(text: &str, status: u16) -> Option<Failure> {
+pub(crate) fn in_xml(text: &str, status: u16) -> Option<Failure> {
     let root = xml_as_json(text)?;
     let inside = root.members().first().map_or(&Json::Null, |(_, inside)| inside);
     let stated = states_failure(&root) || states_failure(inside);

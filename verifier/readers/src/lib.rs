@@ -1,6 +1,13 @@
 //! Readers: a body in, a small typed reading out, and no panic on any input. A reading follows from the listing, the
 //! request, and the response's status, sealed headers and body, so an auditor who has the body gets the same one.
 
+/// A word list from this crate's `words/` folder, as a `&[&str]`. A JSON array of strings is also a Rust expression.
+macro_rules! word_list {
+    ($name:literal) => {
+        &include!(concat!(env!("CARGO_MANIFEST_DIR"), "/words/", $name, ".json"))
+    };
+}
+
 mod awaiting;
 pub mod document;
 mod events;
@@ -86,7 +93,7 @@ pub fn read(reader: Reader, listing: &Listing, received: &Received) -> Reading {
 }
 
 /// Extracts the values in a stream that must stay out of the log: an endpoint's real URL, or the id to resume from.
-pub fn held_in_stream(expected: McpReader, received: &Received) -> (Option<Url>, Option<String>) {
+pub fn secrets_in_stream(expected: McpReader, received: &Received) -> (Option<Url>, Option<String>) {
     match mcp::in_stream(&received.text().unwrap_or_default(), expected.id(), received.url) {
         Streamed::Endpoint { real, .. } => (Some(real), None),
         Streamed::Closed(last_event) => (None, last_event),

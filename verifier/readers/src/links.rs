@@ -12,46 +12,11 @@ use crate::MAX_TEXT;
 
 const MAX_LABEL: usize = 200;
 const TEXT_ENDINGS: [&str; 6] = ["md", "mdx", "txt", "json", "yaml", "yml"];
-const OTHER_ENDINGS: [&str; 19] = [
-    "png", "jpg", "jpeg", "gif", "svg", "webp", "ico", "css", "js", "pdf", "zip", "gz", "mp4", "woff2", "html", "htm",
-    "xml", "exe", "dmg",
-];
+const OTHER_ENDINGS: &[&str] = word_list!("links/other-endings");
 /// Path segments of URLs that perform an action. The prober must not follow links to them.
-const ACTIONS: [&str; 19] = [
-    "authorize",
-    "callback",
-    "checkout",
-    "claim",
-    "delete",
-    "identity",
-    "login",
-    "logout",
-    "log-in",
-    "register",
-    "revoke",
-    "signin",
-    "signout",
-    "signup",
-    "sign-in",
-    "sign-up",
-    "token",
-    "unsubscribe",
-    "oauth",
-];
-const DOCUMENTATION: [&str; 11] = [
-    "docs",
-    "doc",
-    "documentation",
-    "reference",
-    "guide",
-    "guides",
-    "developer",
-    "developers",
-    "openapi",
-    "swagger",
-    "llms",
-];
-const WORTH: [(&[&str], i16); 6] = [
+const ACTIONS: &[&str] = word_list!("links/actions");
+const DOCUMENTATION: &[&str] = word_list!("links/documentation");
+const WORD_SCORES: [(&[&str], i16); 6] = [
     (&["openapi", "swagger"], 50),
     (&["llms"], 40),
     (&["api", "apis", "reference", "endpoints", "rest"], 15),
@@ -59,8 +24,8 @@ const WORTH: [(&[&str], i16); 6] = [
     (&TEXT_ENDINGS, 8),
     (&["blog", "news", "changelog", "careers", "legal", "privacy", "terms", "press", "customers", "pricing"], -60),
 ];
-const WORTH_OF_A_JOB_WORD: i16 = 20;
-const WORTH_OF_A_CATALOG_ENTRY: i16 = 60;
+const JOB_WORD_SCORE: i16 = 20;
+const CATALOG_ENTRY_SCORE: i16 = 60;
 
 /// A link as written in a document, not yet resolved.
 pub struct Mention<'a> {
@@ -205,7 +170,7 @@ impl<'a> Ranking<'a> {
             .filter(|(_, slot, wanted)| *slot != Slot::Job || wanted.sent_to.is_none());
         addresses.any(|address| {
             address.based_on(url).is_some_and(|depth| {
-                depth == 0 || address.is_singled_out_by(url) || (depth == address.depth() && !is_documentation)
+                depth == 0 || address.is_identified_by(url) || (depth == address.depth() && !is_documentation)
             })
         }) || (!is_documentation && declared.any(|(.., wanted)| paths::ends_in(url.path(), wanted.path)))
     }
@@ -215,10 +180,10 @@ impl<'a> Ranking<'a> {
         let text = format!("{subdomain} {} {}", url.path(), mention.label).to_lowercase();
         let words: Vec<_> = words(&text).collect();
         let general =
-            WORTH.iter().filter(|(any, _)| words.iter().any(|word| any.contains(word))).map(|(_, worth)| worth);
+            WORD_SCORES.iter().filter(|(any, _)| words.iter().any(|word| any.contains(word))).map(|(_, worth)| worth);
         let shared = self.job_words.iter().filter(|wanted| words.iter().any(|word| stem(word) == *wanted)).take(4);
-        let listed = if mention.style == Style::Catalog { WORTH_OF_A_CATALOG_ENTRY } else { 0 };
-        listed + general.sum::<i16>() + shared.map(|_| WORTH_OF_A_JOB_WORD).sum::<i16>()
+        let listed = if mention.style == Style::Catalog { CATALOG_ENTRY_SCORE } else { 0 };
+        listed + general.sum::<i16>() + shared.map(|_| JOB_WORD_SCORE).sum::<i16>()
     }
 }
 

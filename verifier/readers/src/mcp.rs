@@ -3,7 +3,7 @@
 use sealgrade_model::json::Json;
 use sealgrade_model::offer::{self, Offer};
 use sealgrade_model::reading::failure::is_credential_code;
-use sealgrade_model::reading::mcp::{Next, Outcome, Reply, Tool, ToolPage, endpoint_stand_in};
+use sealgrade_model::reading::mcp::{Next, Outcome, Reply, Tool, ToolPage, endpoint_placeholder};
 use url::Url;
 
 use crate::events::{self, Event};
@@ -29,7 +29,7 @@ pub fn response_in(body: &Json, id: u32) -> Option<&Json> {
 
 /// Some servers answer a notification with an error. On a shared stream, that error must not be mistaken for the reply
 /// to the next request.
-pub fn refuses_a_notification(event: &Event) -> bool {
+pub(crate) fn refuses_a_notification(event: &Event) -> bool {
     Json::parse(&event.data).is_some_and(|message| {
         message.get("id").is_null() && message.get("error").get("code").number() == Some(METHOD_NOT_FOUND)
     })
@@ -65,7 +65,7 @@ pub fn in_stream(text: &str, id: Option<u32>, fetched_from: &Url) -> Streamed {
         } else if event.name != "endpoint" {
             return Json::parse(&event.data).map_or(Streamed::Closed(None), Streamed::Message);
         } else if let Ok(real) = endpoint_in(&event.data, fetched_from) {
-            let stand_in = short(&endpoint_stand_in(&real));
+            let stand_in = short(&endpoint_placeholder(&real));
             return stand_in.map_or(Streamed::Closed(None), |stand_in| Streamed::Endpoint { real, stand_in });
         }
     }

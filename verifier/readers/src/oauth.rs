@@ -65,7 +65,7 @@ pub fn client(body: &Json) -> Option<Client> {
 }
 
 /// Reads the answer to a pushed request, or an authorization answer that is neither a redirect nor a page.
-pub fn pushed_or_refused(body: &Json, pushed: bool) -> Authorization {
+pub(crate) fn pushed_or_refused(body: &Json, pushed: bool) -> Authorization {
     match body.get("request_uri").text().and_then(short) {
         Some(uri) if pushed => Authorization::Pushed(uri),
         _ => refusal(body.get("error").text().unwrap_or_default()),

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use sealgrade_log::Time;
-use sealgrade_method::asking::clients::{Happened, Kept, Verdict};
+use sealgrade_method::asking::clients::{ClientOutcome, Kept, Verdict};
 use sealgrade_model::listing::Slug;
 use sealgrade_model::reading::oauth::Client;
 use serde::{Deserialize, Serialize};
@@ -35,7 +35,7 @@ impl KeptClient {
 
     /// Applies one event. Probes are sealed in the order that they end, not the order that they register a client, so
     /// events may come in any order, and more than once.
-    pub fn apply(kept: &mut Option<Self>, happened: &Happened, slug: &Slug, at: Time) {
+    pub fn apply(kept: &mut Option<Self>, happened: &ClientOutcome, slug: &Slug, at: Time) {
         let new = |client: &Client| Self {
             client: client.clone(),
             registered_at: at,
@@ -43,12 +43,12 @@ impl KeptClient {
             troubled: BTreeMap::new(),
         };
         match happened {
-            Happened::Registered(None) => {}
-            Happened::Registered(Some(client)) => match kept {
+            ClientOutcome::Registered(None) => {}
+            ClientOutcome::Registered(Some(client)) => match kept {
                 Some(known) if known.client.id == client.id => known.registered_at = known.registered_at.max(at),
                 _ => *kept = Some(new(client)),
             },
-            Happened::Tried(client, verdict) => {
+            ClientOutcome::Tried(client, verdict) => {
                 let known = kept.get_or_insert_with(|| new(client));
                 if known.client.id == client.id {
                     known.accepted |= *verdict == Verdict::Accepted;
@@ -72,7 +72,7 @@ mod tests {
         Client { grants: Vec::new(), id: id.into() }
     }
 
-    fn after(events: &[(&str, Happened)]) -> KeptClient {
+    fn after(events: &[(&str, ClientOutcome)]) -> KeptClient {
         let mut kept = None;
         for (slug, happened) in events {
             KeptClient::apply(&mut kept, happened, &slug.parse().unwrap(), Time::from_unix_ms(0));
@@ -88,13 +88,13 @@ mod tests {
     #[test]
     fn a_client_that_was_never_accepted_is_forgotten_after_thirty_days() {
         let refused = after(&[
-            ("a", Happened::Registered(Some(client("x")))),
-            ("a", Happened::Tried(client("x"), Verdict::Refused)),
+            ("a", ClientOutcome::Registered(Some(client("x")))),
+            ("a", ClientOutcome::Tried(client("x"), Verdict::Refused)),
         ]);
         assert_eq!((offer(&refused, "a", 29), offer(&refused, "a", 30)), (Some(("x".into(), false, false)), None));
         let accepted = after(&[
-            ("b", Happened::Tried(client("x"), Verdict::Accepted)),
-            ("a", Happened::Registered(Some(client("x")))),
+            ("b", ClientOutcome::Tried(client("x"), Verdict::Accepted)),
+            ("a", ClientOutcome::Registered(Some(client("x")))),
         ]);
         assert_eq!(offer(&accepted, "a", 400), Some(("x".into(), true, false)));
     }
@@ -102,10 +102,10 @@ mod tests {
     #[test]
     fn trouble_is_remembered_for_the_listing_that_met_it() {
         let kept = after(&[
-            ("a", Happened::Tried(client("x"), Verdict::Accepted)),
-            ("b", Happened::Tried(client("x"), Verdict::Refused)),
-            ("c", Happened::Tried(client("x"), Verdict::Failed)),
-            ("a", Happened::Tried(client("older"), Verdict::Refused)),
+            ("a", ClientOutcome::Tried(client("x"), Verdict::Accepted)),
+            ("b", ClientOutcome::Tried(client("x"), Verdict::Refused)),
+            ("c", ClientOutcome::Tried(client("x"), Verdict::Failed)),
+            ("a", ClientOutcome::Tried(client("older"), Verdict::Refused)),
         ]);
         let offers = ["a", "b", "c"].map(|slug| offer(&kept, slug, 0).map(|(_, accepted, failed)| (accepted, failed)));
         assert_eq!(offers, [Some((true, false)), Some((false, false)), Some((true, true))]);

@@ -175,7 +175,7 @@ impl Entry {
     }
 
     /// Records the domain's current claim. Call it after an admission, for each of the listing's domains.
-    pub fn see_claim(&mut self, domain: &str, claim: Option<&Claim>) {
+    pub(crate) fn see_claim(&mut self, domain: &str, claim: Option<&Claim>) {
         self.replies.see_claim(domain, claim);
     }
 
@@ -216,7 +216,7 @@ impl Entry {
 
     /// Prepares to evaluate one probe without the earlier ones. It trusts the card about when each place stopped
     /// answering, and assumes that web pages were seen from the start. Neither time can be earlier than the admission.
-    pub fn assume<'s>(&mut self, report: &Report, silent: impl Iterator<Item = (&'s str, Time)>) {
+    pub(crate) fn assume<'s>(&mut self, report: &Report, silent: impl Iterator<Item = (&'s str, Time)>) {
         self.watch.assume(report, silent, self.revision.admitted.at);
     }
 

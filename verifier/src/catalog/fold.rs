@@ -15,7 +15,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Entry, NoPin};
 use crate::record::{Admission, Delisting, Pausing, Pin, ReleaseSeal, Resuming};
-use crate::replies::{Company, Occasion, Reply};
+use crate::replies::{Company, Reply, SealContext};
 use crate::vendor_run::Bundle;
 
 /// An audit holds every entry and company. A store loads only those that the next record [touches](Event::touches).
@@ -176,8 +176,8 @@ impl Catalog {
         };
         let mut nobody = Company::default();
         let company = reply.domain().map_or(&mut nobody, |domain| self.companies.entry(domain.to_owned()).or_default());
-        let occasion = Occasion { origin: place.origin, mark: place.first };
-        reply.apply(occasion, company, &mut subjects).map_err(|refusal| RecordError::Reply(Box::new(refusal)))?;
+        let context = SealContext { origin: place.origin, mark: place.first };
+        reply.apply(context, company, &mut subjects).map_err(|refusal| RecordError::Reply(Box::new(refusal)))?;
         // A vendor's program may be older than the operator's, and its run moves no letter. So any edition is allowed.
         if let Reply::VendorRun(run) = reply
             && let Ok(bundle) = Bundle::parse(&run.bundle)

@@ -6,10 +6,10 @@ use sealgrade_method::policy::Times;
 use super::Entry;
 
 /// A retry is due this many seconds after the earliest time at which it could settle.
-const JUST_PAST: u64 = 60;
+const RETRY_MARGIN: u64 = 60;
 const LONGEST_RETRY_AFTER: u64 = 86_400;
 /// A weekly probe is brought forward by less than `1 / JITTER_DIVISOR` of the week.
-const SPREAD: u32 = 7;
+const JITTER_DIVISOR: u32 = 7;
 
 impl Entry {
     /// A scan sends many requests, so retries of an incomplete scan back off until they are weekly again.
@@ -34,7 +34,7 @@ impl Entry {
         let Some(latest) = &self.latest else { return Some(self.revision.admitted.at) };
         let due = if latest.unsettled.is_some() {
             let retry = latest.at.plus_seconds(back_off(times, latest.misses).min(times.longest_retry.into()));
-            latest.settles_at.map_or(retry, |settles_at| retry.min(settles_at.plus_seconds(JUST_PAST)))
+            latest.settles_at.map_or(retry, |settles_at| retry.min(settles_at.plus_seconds(RETRY_MARGIN)))
         } else if latest.on_silence {
             latest.at.plus_seconds(times.due_after_silence.into())
         } else {
@@ -48,7 +48,7 @@ impl Entry {
     /// together drift further apart every week.
     pub fn head_start(&self, times: &Times) -> u32 {
         let [a, b, c, d, ..] = *Digest::of(self.revision.listing.slug.as_str().as_bytes()).as_bytes();
-        u32::from_be_bytes([a, b, c, d]).checked_rem(times.due_after / SPREAD).unwrap_or(0)
+        u32::from_be_bytes([a, b, c, d]).checked_rem(times.due_after / JITTER_DIVISOR).unwrap_or(0)
     }
 }
 

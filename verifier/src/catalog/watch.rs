@@ -5,9 +5,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use sealgrade_log::Time;
 use sealgrade_log::text::clip;
-use sealgrade_method::asking::{Asked, Patience};
+use sealgrade_method::asking::{Asked, TimeRule};
 use sealgrade_method::policy::Times;
-use sealgrade_method::probe::findings::{Finding, Standing};
+use sealgrade_method::probe::findings::{Finding, Reachability};
 use sealgrade_method::replay::Report;
 use sealgrade_method::wording;
 use serde::{Deserialize, Serialize};
@@ -42,7 +42,7 @@ pub(super) enum Weighed {
 impl Watch {
     pub fn weigh(&mut self, report: Report, times: &Times) -> Weighed {
         let (now, findings) = (report.started_at, &report.findings);
-        let mut asked = findings.asked.iter().filter(|asked| asked.patience != Patience::None);
+        let mut asked = findings.asked.iter().filter(|asked| asked.time_rule != TimeRule::None);
         if asked.clone().all(|asked| asked.unanswered.is_some()) {
             // Nothing answered. That may be the operator's own outage, so it neither starts nor ends a period of
             // silence.
@@ -54,16 +54,16 @@ impl Watch {
         let (mut waits, mut silent, mut on_silence) = (Vec::<(Time, String)>::new(), Vec::new(), false);
         for asked in asked {
             if asked.unanswered.is_none() {
-                if asked.patience == Patience::Other && !self.answered.contains(asked.name()) {
+                if asked.time_rule == TimeRule::Other && !self.answered.contains(asked.name()) {
                     self.answered.insert(asked.name().to_owned());
                 }
                 continue;
             }
             let since = before.get(asked.name()).copied().unwrap_or(now);
             self.unanswered_since.insert(asked.name().to_owned(), since);
-            let patience = if self.answered.contains(asked.name()) { times.outage_lasts } else { times.silent_after };
-            let silent_at = since.plus_seconds(patience.into());
-            let matters = asked.patience != Patience::Discovery || !findings.is_discovered();
+            let time_rule = if self.answered.contains(asked.name()) { times.outage_lasts } else { times.silent_after };
+            let silent_at = since.plus_seconds(time_rule.into());
+            let matters = asked.time_rule != TimeRule::Discovery || !findings.is_discovered();
             if now >= silent_at {
                 silent.push(Silent { place: asked.place.clone(), exchange: asked.exchange, since });
                 on_silence |= matters;
@@ -100,7 +100,12 @@ impl Watch {
         Weighed::Settled { settled, on_silence }
     }
 
-    pub fn assume<'s>(&mut self, report: &Report, silent: impl Iterator<Item = (&'s str, Time)>, admitted: Time) {
+    pub(crate) fn assume<'s>(
+        &mut self,
+        report: &Report,
+        silent: impl Iterator<Item = (&'s str, Time)>,
+        admitted: Time,
+    ) {
         for (place, since) in silent {
             let asked = report.findings.asked.iter().filter(|asked| asked.place == place);
             self.unanswered_since.extend(asked.map(|asked| (asked.name().to_owned(), since.max(admitted))));
@@ -113,17 +118,17 @@ impl Watch {
     /// the first such page, which this one may confirm.
     fn see_pages(&mut self, finding: &Finding, now: Time) -> Option<Time> {
         if !finding.standing.is_page() {
-            if finding.standing != Standing::Unanswered {
+            if finding.standing != Reachability::Unanswered {
                 self.pages_since.remove(&finding.id);
             }
             return None;
         }
         let since = self.pages_since.entry(finding.id.clone()).or_insert(PagesSince { any: now, firm: None });
-        if finding.standing != Standing::Firewalled {
+        if finding.standing != Reachability::Firewalled {
             since.firm.get_or_insert(now);
         }
         // An F needs two web pages, and neither of them may be an HTML 403.
-        if finding.standing == Standing::OnlyPages { since.firm } else { Some(since.any) }
+        if finding.standing == Reachability::OnlyPages { since.firm } else { Some(since.any) }
     }
 }
 
@@ -131,7 +136,7 @@ impl Watch {
 /// of the listed interfaces is a machine interface.
 fn without_a_letter(report: &Report) -> Option<String> {
     let interfaces = &report.findings.interfaces;
-    if interfaces.iter().any(|finding| finding.standing == Standing::Reachable) {
+    if interfaces.iter().any(|finding| finding.standing == Reachability::Reachable) {
         return None;
     }
     let set_aside = interfaces.iter().find(|finding| !finding.standing.is_no_interface())?;

@@ -20,12 +20,12 @@ pub struct Index<'a> {
     /// When the release was sealed.
     pub as_of: Time,
     pub cards: Vec<Row<'a>>,
-    pub delisted: Vec<Without<'a>>,
+    pub delisted: Vec<ListingWithoutCard<'a>>,
     #[schemars(extend("const" = FORMAT))]
     pub format: &'static str,
     pub origin: &'a str,
     /// No probe of these has settled.
-    pub pending: Vec<Without<'a>>,
+    pub pending: Vec<ListingWithoutCard<'a>>,
     /// The digest of `release.json`.
     pub release: Digest,
 }
@@ -66,7 +66,8 @@ pub struct Outcomes {
 
 /// A listing with no card.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
-pub struct Without<'a> {
+#[schemars(rename = "Without")]
+pub struct ListingWithoutCard<'a> {
     pub job: &'a str,
     pub reason: &'a str,
     pub slug: &'a Slug,
@@ -84,7 +85,7 @@ impl<'a> Index<'a> {
         let (mut pending, mut delisted) = (Vec::new(), Vec::new());
         for (slug, entry) in entries.into_iter().filter(|(_, entry)| entry.settled.is_none()) {
             let listing = &entry.revision.listing;
-            let without = |reason| Without { job: &listing.job, reason, slug, vendor: &listing.vendor };
+            let without = |reason| ListingWithoutCard { job: &listing.job, reason, slug, vendor: &listing.vendor };
             match &entry.delisted {
                 Some(reason) => delisted.push(without(reason)),
                 None => pending.push(without(entry.waiting_for().unwrap_or_default())),

@@ -16,7 +16,7 @@ use sealgrade_model::edition::Edition;
 use sealgrade_model::listing::{Scorecard, Slug};
 use serde::{Deserialize, Serialize};
 
-pub use self::index::{Index, Outcomes, Row, Without};
+pub use self::index::{Index, ListingWithoutCard, Outcomes, Row};
 pub use self::scan::{Board, Ranked, ScanFacts, ScanFiles, ScanTwin};
 pub use self::twin::{Digests, JobStatus, Label, NoteView, PathView, Records, SilentView, StepView, Twin, Unsettled};
 

@@ -9,7 +9,7 @@ use sealgrade_log::{Digest, Time, is_default};
 use sealgrade_method::asking::notes::NoteKind;
 use sealgrade_method::cited::{Cited, Span};
 use sealgrade_method::policy::{Grade, Letter, Outcome, Pinned, Rule, Step};
-use sealgrade_method::probe::findings::{Finding, Standing};
+use sealgrade_method::probe::findings::{Finding, Reachability};
 use sealgrade_method::scorecard::Score;
 use sealgrade_method::wording;
 use sealgrade_model::edition::Edition;
@@ -19,7 +19,7 @@ use serde::Serialize;
 
 use super::{Heading, ScanFacts, ScanTwin};
 use crate::catalog::{Change, Entry, Paused, Settled};
-use crate::replies::Shown;
+use crate::replies::ShownReplies;
 
 const FORMAT: &str = "sealgrade.card/1";
 
@@ -67,7 +67,7 @@ pub struct Twin<'a> {
     pub probed_at: Time,
     pub product: Option<&'a str>,
     pub records: Records,
-    pub replies: Shown,
+    pub replies: ShownReplies,
     /// Absent, like `scorecards`, until the listing's site has been scanned.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub scan: Option<ScanFacts>,
@@ -149,7 +149,7 @@ pub struct PathView<'a> {
     /// Null where it is set aside.
     pub letter: Option<Letter>,
     pub reason: &'static str,
-    pub standing: Standing,
+    pub standing: Reachability,
     /// Empty unless it is reachable.
     pub steps: Vec<StepView<'a>>,
 }
@@ -226,7 +226,7 @@ impl<'a> Twin<'a> {
             probed_at: settled.at,
             product: listing.product.as_deref(),
             records: Records { listing: revision.admitted.seq, probe: settled.records },
-            replies: Shown::default(),
+            replies: ShownReplies::default(),
             scan: None,
             scorecards: BTreeMap::new(),
             silent,
@@ -244,12 +244,12 @@ impl<'a> Twin<'a> {
         Some(twin.with_replies(entry.replies.shown(revision.digest, settled.at, heading.as_of)))
     }
 
-    pub fn show_scan(&mut self, scan: Option<ScanTwin<'a>>) {
+    pub(crate) fn show_scan(&mut self, scan: Option<ScanTwin<'a>>) {
         (self.scan, self.scorecards) = scan.map_or_else(Default::default, |twin| (Some(twin.scan), twin.scorecards));
     }
 
     /// Attaches the vendor's replies. A verified vendor run changes the label and the job's status, and nothing else.
-    pub fn with_replies(self, replies: Shown) -> Self {
+    pub(crate) fn with_replies(self, replies: ShownReplies) -> Self {
         let (label, job_status) = if replies.vendor_run.is_some() {
             (Label::VendorRunVerified, JobStatus::Verified)
         } else {
@@ -274,7 +274,7 @@ impl<'a> Twin<'a> {
 
     /// Same result as [`Self::project`] followed by [`Self::file`], but serializes the twin only once. The two
     /// encodings differ only in `digests`, so that member is patched in place.
-    pub fn projection_and_file(&mut self, release: Digest) -> Result<(Digest, Vec<u8>), CanonicalError> {
+    pub(crate) fn projection_and_file(&mut self, release: Digest) -> Result<(Digest, Vec<u8>), CanonicalError> {
         (self.digests.projection, self.digests.release) = (None, None);
         let (mut bytes, unstated) = (canonical::to_vec(self)?, canonical::to_vec(&self.digests)?);
         let projection = Digest::of(&bytes);
@@ -307,7 +307,7 @@ impl<'a> Citing<'a> {
     }
 
     fn path(&mut self, finding: &'a Finding) -> PathView<'a> {
-        let grade = (finding.standing == Standing::Reachable).then(|| self.policy.grade(&finding.facts));
+        let grade = (finding.standing == Reachability::Reachable).then(|| self.policy.grade(&finding.facts));
         PathView {
             evidence: self.address(finding.exchange),
             interface: &finding.id,

@@ -4,11 +4,11 @@ use sealgrade_log::{Digest, Time};
 use serde::{Deserialize, Serialize};
 
 use super::request::{Act, SignedRequest};
-use super::{Occasion, Refusal};
-use crate::claim::{CLOCK_SKEW, Claim, GOOD_FOR};
+use super::{Refusal, SealContext};
+use crate::claim::{CLOCK_SKEW, Claim, VALID_FOR};
 
 const DAY: u64 = 86_400;
-const A_DAY: usize = 50;
+const REPLIES_PER_DAY: usize = 50;
 const MAX_REPOSITORIES: usize = 16;
 const MAX_NAME: usize = 140;
 
@@ -28,12 +28,16 @@ impl Company {
     }
 
     /// Checks that a request is authentic and authorized. If it is a claim, also records the claim.
-    pub(super) fn admit(&mut self, signed: &SignedRequest, Occasion { origin, mark }: Occasion) -> Result<(), Refusal> {
+    pub(super) fn admit(
+        &mut self,
+        signed: &SignedRequest,
+        SealContext { origin, mark }: SealContext,
+    ) -> Result<(), Refusal> {
         let (digest, request, now) = (signed.verify().ok_or(Refusal::BadSignature)?, &signed.request, mark.at);
         if request.origin != origin {
             return Err(Refusal::OtherOrigin { expected: origin.to_owned(), found: request.origin.clone() });
         }
-        if request.at > now.plus_seconds(CLOCK_SKEW) || now > request.at.plus_seconds(GOOD_FOR) {
+        if request.at > now.plus_seconds(CLOCK_SKEW) || now > request.at.plus_seconds(VALID_FOR) {
             return Err(Refusal::OutOfTime { signed: request.at, now });
         }
         let own = self.claim.as_ref().filter(|claim| claim.key == signed.key);
@@ -75,11 +79,11 @@ impl Company {
 
     /// Records a request or bundle as used. Refuses a repeat, and anything over the daily quota.
     pub(super) fn spend(&mut self, digest: Digest, now: Time) -> Result<(), Refusal> {
-        self.spent.retain(|(_, at)| now <= at.plus_seconds(GOOD_FOR + 2 * DAY));
+        self.spent.retain(|(_, at)| now <= at.plus_seconds(VALID_FOR + 2 * DAY));
         if self.spent.iter().any(|(spent, _)| *spent == digest) {
             return Err(Refusal::Replayed);
         }
-        let until = self.spent.iter().rev().nth(A_DAY - 1).map(|(_, at)| at.plus_seconds(DAY));
+        let until = self.spent.iter().rev().nth(REPLIES_PER_DAY - 1).map(|(_, at)| at.plus_seconds(DAY));
         if let Some(until) = until.filter(|until| now < *until) {
             return Err(Refusal::Quota { what: "50 requests a day", until });
         }

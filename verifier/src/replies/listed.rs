@@ -10,11 +10,11 @@ use crate::record::Revision;
 use crate::vendor_run::{Attester, CheckedRun};
 
 const DAY: u64 = 86_400;
-const RUN_STANDS_FOR: u64 = 30 * DAY;
+const RUN_VALID_FOR: u64 = 30 * DAY;
 /// Limits anonymous callers to causing one record and one probe per listing per day.
-const BETWEEN_REPORTS: u64 = DAY;
+const REPORT_INTERVAL: u64 = DAY;
 const PROBED_AFTER_A_REPORT: u64 = 3600;
-const REASSESSMENTS_A_WEEK: usize = 3;
+const REASSESSMENTS_PER_WEEK: usize = 3;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
@@ -38,7 +38,8 @@ pub struct Subject<'e> {
 
 /// What people have said back to a card. None of it bears on a step or the letter.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
-pub struct Shown {
+#[schemars(rename = "Shown")]
+pub struct ShownReplies {
     /// The vendor confirms this exact revision of the listing.
     pub attested: Option<Attested>,
     pub claimed: Option<Claimed>,
@@ -76,7 +77,7 @@ pub struct RunShown {
 impl Replies {
     /// Records a domain's current claim. An attestation belongs to the claimant, so it is dropped if their claim lapses
     /// or is replaced.
-    pub fn see_claim(&mut self, domain: &str, claim: Option<&Claim>) {
+    pub(crate) fn see_claim(&mut self, domain: &str, claim: Option<&Claim>) {
         let claimed = claim.map(|claim| Claimed { domain: domain.to_owned(), seq: claim.seq, since: claim.since });
         if claimed.as_ref().is_none_or(|claimed| !self.claims.contains(claimed)) {
             self.attested.take_if(|(_, attested)| attested.domain == domain);
@@ -86,13 +87,13 @@ impl Replies {
     }
 
     /// Names the vendor's replies that apply only to this revision, and that a new revision would discard.
-    pub fn of_this_revision(&self, now: Time) -> impl Iterator<Item = &'static str> {
+    pub(crate) fn of_this_revision(&self, now: Time) -> impl Iterator<Item = &'static str> {
         let (attested, run) = (self.attested.as_ref(), self.run.as_ref().filter(|(_, run)| now < run.until));
         attested.map(|_| "attestation").into_iter().chain(run.map(|_| "verified run"))
     }
 
     /// The state that carries over to a new revision. The caller then records the claims on its domains again.
-    pub fn into_next_revision(self) -> Self {
+    pub(crate) fn into_next_revision(self) -> Self {
         Self { reported_at: self.reported_at, reassessed_at: self.reassessed_at, ..Self::default() }
     }
 
@@ -103,8 +104,8 @@ impl Replies {
     }
 
     /// The replies to show on the card for this revision and this probe.
-    pub fn shown(&self, revision: Digest, probed_at: Time, as_of: Time) -> Shown {
-        Shown {
+    pub fn shown(&self, revision: Digest, probed_at: Time, as_of: Time) -> ShownReplies {
+        ShownReplies {
             attested: self.attested.as_ref().filter(|(of, _)| *of == revision).map(|(_, attested)| attested.clone()),
             claimed: self.claims.first().cloned(),
             reported_at: self.reported_at.filter(|at| *at > probed_at),
@@ -117,7 +118,7 @@ impl Replies {
     }
 }
 
-impl Shown {
+impl ShownReplies {
     /// One sentence for each reply that is shown.
     pub fn in_words(&self) -> impl Iterator<Item = String> {
         let all = [
@@ -136,7 +137,7 @@ impl Subject<'_> {
             return Err(Refusal::NoCard(self.revision.listing.slug.clone()));
         }
         if let Some(again) =
-            self.replies.reported_at.map(|at| at.plus_seconds(BETWEEN_REPORTS)).filter(|again| now < *again)
+            self.replies.reported_at.map(|at| at.plus_seconds(REPORT_INTERVAL)).filter(|again| now < *again)
         {
             return Err(Refusal::AlreadyReported(again));
         }
@@ -147,7 +148,7 @@ impl Subject<'_> {
     pub(super) fn reassess(&mut self, now: Time) -> Result<(), Refusal> {
         let times = &mut self.replies.reassessed_at;
         times.retain(|at| now < at.plus_seconds(7 * DAY));
-        if let Some(oldest) = times.first().filter(|_| times.len() >= REASSESSMENTS_A_WEEK) {
+        if let Some(oldest) = times.first().filter(|_| times.len() >= REASSESSMENTS_PER_WEEK) {
             return Err(Refusal::Quota { what: "3 reassessments a week", until: oldest.plus_seconds(7 * DAY) });
         }
         times.push(now);
@@ -165,7 +166,7 @@ impl Subject<'_> {
     /// Records a vendor's run. An older run that arrives late does not replace a newer one.
     pub(super) fn run(&mut self, CheckedRun { attested_by, interface, ran_at, .. }: CheckedRun, mark: Mark) {
         if self.replies.run.as_ref().is_none_or(|(_, standing)| standing.ran_at <= ran_at) {
-            let until = ran_at.plus_seconds(RUN_STANDS_FOR);
+            let until = ran_at.plus_seconds(RUN_VALID_FOR);
             self.replies.run =
                 Some((self.revision.digest, RunShown { attested_by, interface, ran_at, seq: mark.seq, until }));
         }

@@ -14,7 +14,7 @@ use sealgrade_model::listing::Slug;
 use serde::{Deserialize, Serialize};
 
 pub use self::company::Company;
-pub use self::listed::{Attested, Claimed, Replies, RunShown, Shown, Subject};
+pub use self::listed::{Attested, Claimed, Replies, RunShown, ShownReplies, Subject};
 pub use self::request::{Act, Request, SignedRequest};
 use crate::vendor_run::{RunError, SealedRun};
 
@@ -75,7 +75,7 @@ pub enum Refusal {
 
 /// Where and when a reply is to be sealed.
 #[derive(Clone, Copy)]
-pub struct Occasion<'a> {
+pub struct SealContext<'a> {
     pub origin: &'a str,
     pub mark: Mark,
 }
@@ -103,13 +103,13 @@ impl Reply {
 
     /// Checks this reply and applies it. `company` is the state of [`Self::domain`], and `subjects` are the listed
     /// entries that the reply is about. On a refusal they may be partly modified, so the caller must discard them.
-    pub fn apply(&self, occasion: Occasion, company: &mut Company, subjects: &mut [Subject]) -> Result<(), Refusal> {
-        let now = occasion.mark.at;
+    pub fn apply(&self, context: SealContext, company: &mut Company, subjects: &mut [Subject]) -> Result<(), Refusal> {
+        let now = context.mark.at;
         let domain = self.domain().unwrap_or_default();
         let Some(slug) = self.slug() else {
             if let Self::Signed(signed) = self {
                 subjects.first().ok_or_else(|| Refusal::NoSuchDomain(domain.to_owned()))?;
-                company.admit(signed, occasion)?;
+                company.admit(signed, context)?;
             } else {
                 company.lapse(domain)?;
             }
@@ -123,17 +123,17 @@ impl Reply {
         match self {
             Self::Report { .. } => subject.report(now),
             Self::Signed(signed) => {
-                company.admit(signed, occasion)?;
+                company.admit(signed, context)?;
                 match &signed.request.act {
-                    Act::Attest { revision, .. } => subject.attest(domain, *revision, occasion.mark),
+                    Act::Attest { revision, .. } => subject.attest(domain, *revision, context.mark),
                     _ => subject.reassess(now),
                 }
             }
             Self::VendorRun(sealed) => {
                 let claim = company.claim().ok_or_else(|| Refusal::NotClaimed(domain.to_owned()))?;
-                let run = sealed.check(occasion.origin, subject.revision, claim, now)?;
+                let run = sealed.check(context.origin, subject.revision, claim, now)?;
                 company.spend(run.bundle, now)?;
-                subject.run(run, occasion.mark);
+                subject.run(run, context.mark);
                 Ok(())
             }
             Self::Lapse { .. } => Ok(()),

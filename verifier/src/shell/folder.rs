@@ -4,7 +4,7 @@ use std::fs::{self, File, FileType};
 use std::io::{self, ErrorKind, Read};
 use std::path::{Path, PathBuf};
 
-use sealgrade_log::check::files::{Files, Found, Names};
+use sealgrade_log::check::files::{Files, Names, PathKind};
 
 pub struct Folder(PathBuf);
 
@@ -15,16 +15,18 @@ impl Folder {
 }
 
 impl Files for Folder {
-    fn open(&self, path: &str) -> io::Result<Found<Box<dyn Read + Send + '_>>> {
+    fn open(&self, path: &str) -> io::Result<PathKind<Box<dyn Read + Send + '_>>> {
         // Refuse a symlink in any parent folder: `symlink_metadata` checks only the last component of the path.
         let mut folders = path.match_indices('/').map(|(end, _)| self.0.join(&path[..end]));
         if folders.any(|folder| folder.is_symlink()) {
-            return Ok(Found::Other);
+            return Ok(PathKind::Other);
         }
         let path = self.0.join(path);
         match fs::symlink_metadata(&path) {
             Ok(metadata) => found(metadata.file_type(), || Ok(Box::new(File::open(&path)?) as Box<dyn Read + Send>)),
-            Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => Ok(Found::Nothing),
+            Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
+                Ok(PathKind::Nothing)
+            }
             Err(error) => Err(error),
         }
     }
@@ -37,10 +39,10 @@ impl Files for Folder {
     }
 }
 
-fn found<F>(kind: FileType, open: impl FnOnce() -> io::Result<F>) -> io::Result<Found<F>> {
+fn found<F>(kind: FileType, open: impl FnOnce() -> io::Result<F>) -> io::Result<PathKind<F>> {
     Ok(match kind {
-        _ if kind.is_file() => Found::File(open()?),
-        _ if kind.is_dir() => Found::Folder,
-        _ => Found::Other,
+        _ if kind.is_file() => PathKind::File(open()?),
+        _ if kind.is_dir() => PathKind::Folder,
+        _ => PathKind::Other,
     })
 }

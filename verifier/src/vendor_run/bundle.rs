@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use super::RunError;
 use super::attestation::Attestation;
 
-pub const MAX_BUNDLE: usize = 64 << 10;
+pub(crate) const MAX_BUNDLE: usize = 64 << 10;
 
 pub struct Bundle {
     pub start: RunStart,

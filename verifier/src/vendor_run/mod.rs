@@ -17,9 +17,9 @@ use serde::{Deserialize, Serialize};
 use url::Url;
 
 pub use self::attestation::{Attestation, Attester};
-pub use self::bundle::{Bundle, Credential, MAX_BUNDLE, RunStart};
+pub use self::bundle::{Bundle, Credential, RunStart};
 pub use self::github::{GITHUB_ISSUER, IssuerKey, Token, TokenError};
-use crate::claim::{CLOCK_SKEW, Claim, GOOD_FOR};
+use crate::claim::{CLOCK_SKEW, Claim, VALID_FOR};
 use crate::record::Revision;
 
 /// How long a bundle may wait in the operator's inbox between arriving and being sealed.
@@ -70,7 +70,7 @@ pub enum RunError {
     #[error("the job failed: its answer was of the kind {0}")]
     Failed(Kind),
     #[error("the bundle's requests are not those of a run of this job")]
-    Unfaithful,
+    Tampered,
     #[error("the bundle was altered after it was signed, or is not signed by the claimed key")]
     BadSignature,
     #[error(transparent)]
@@ -110,18 +110,18 @@ impl SealedRun {
         }
         let (ran, received, digest) = (start.started_at, self.received_at, Digest::of(text.as_bytes()));
         let attested_by = self.attestation.check(digest, claim, self.issuer_key.as_ref(), received)?;
-        let is_recent = ran <= received.plus_seconds(CLOCK_SKEW) && received <= ran.plus_seconds(GOOD_FOR);
+        let is_recent = ran <= received.plus_seconds(CLOCK_SKEW) && received <= ran.plus_seconds(VALID_FOR);
         if !is_recent || received > now || now > received.plus_seconds(IN_THE_INBOX) {
             return Err(RunError::OutOfTime { ran, received });
         }
-        replay(&revision.listing.resolve().map_err(|_| RunError::Unfaithful)?, &start, exchanges)?;
+        replay(&revision.listing.resolve().map_err(|_| RunError::Tampered)?, &start, exchanges)?;
         Ok(CheckedRun { attested_by, bundle: digest, interface: start.interface, ran_at: ran.min(received) })
     }
 }
 
 fn replay(listing: &Listing, start: &RunStart, exchanges: Vec<Exchange>) -> Result<(), RunError> {
     let interface = listing.interfaces.iter().find(|interface| interface.id == start.interface);
-    let own = interface.and_then(|interface| interface.url()).ok_or(RunError::Unfaithful)?;
+    let own = interface.and_then(|interface| interface.url()).ok_or(RunError::Tampered)?;
     let is_faithful = |exchange: &Exchange| {
         let url = Url::parse(&exchange.request.url).ok().filter(|url| same_origin(url, own));
         url.is_some_and(|url| start.inputs.network.check_url(&url).is_ok()) && stripping::is_stripped(exchange, own)
@@ -132,6 +132,6 @@ fn replay(listing: &Listing, start: &RunStart, exchanges: Vec<Exchange>) -> Resu
     match kind.filter(|_| is_exact && answers.exchanges.iter().all(is_faithful)) {
         Some(Kind::Success) => Ok(()),
         Some(kind) => Err(RunError::Failed(kind)),
-        None => Err(RunError::Unfaithful),
+        None => Err(RunError::Tampered),
     }
 }

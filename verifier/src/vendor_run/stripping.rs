@@ -4,7 +4,7 @@
 
 use sealgrade_method::probe::mcp::MCP_REVISIONS;
 use sealgrade_model::exchange::{Body, Exchange, Reply, Response};
-use sealgrade_model::headers::{HELD, Header, Headers};
+use sealgrade_model::headers::{Header, Headers, REDACTED};
 use sealgrade_model::reading::mcp::{self, Outcome};
 use sealgrade_model::reading::{Reading, is_success};
 use sealgrade_model::sources::with_path;
@@ -28,7 +28,7 @@ pub fn strip(response: &Response, own: &Url, hop: u8) -> Response {
         (Header::CfMitigated, all.name_a_bot_wall().then(|| "challenge".to_owned())),
         (Header::GrpcStatus, (all.grpc_status() > 0).then(|| all.grpc_status().min(16).to_string())),
         (Header::Location, all.first(Header::Location).map(|_| next_hop(own, hop))),
-        (Header::McpSessionId, all.first(Header::McpSessionId).map(|_| HELD.to_owned())),
+        (Header::McpSessionId, all.first(Header::McpSessionId).map(|_| REDACTED.to_owned())),
         // A success means that the key was accepted, so a challenge sent with it is ignored.
         (
             Header::WwwAuthenticate,
@@ -37,7 +37,7 @@ pub fn strip(response: &Response, own: &Url, hop: u8) -> Response {
     ];
     let mcp = reading.mcp.as_ref().map(|reply| mcp::Reply {
         asks_credentials: reply.asks_credentials || !reply.challenges.is_empty(),
-        endpoint: reply.endpoint.clone().filter(|endpoint| *endpoint == mcp::endpoint_stand_in(own)),
+        endpoint: reply.endpoint.clone().filter(|endpoint| *endpoint == mcp::endpoint_placeholder(own)),
         outcome: reply.outcome.map(|outcome| match outcome {
             Outcome::Error(code) if !RESERVED_CODES.contains(&code) => Outcome::Error(0),
             outcome => outcome,
@@ -66,5 +66,5 @@ pub fn strip(response: &Response, own: &Url, hop: u8) -> Response {
 
 /// The placeholder that a bundle holds for the target of a redirect.
 pub fn next_hop(own: &Url, hop: u8) -> String {
-    with_path(own, &format!("/{HELD}/{}", hop.saturating_add(1))).into()
+    with_path(own, &format!("/{REDACTED}/{}", hop.saturating_add(1))).into()
 }

@@ -64,7 +64,7 @@ struct Claims {
     interrupted: u32,
     paused: Option<Paused>,
     records: Records,
-    replies: crate::replies::Shown,
+    replies: crate::replies::ShownReplies,
     scan: Option<ScanFacts>,
     silent: Vec<Silence>,
     superseded: bool,

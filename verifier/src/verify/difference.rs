@@ -10,8 +10,8 @@ use super::fault::Problem;
 
 /// If several members differ, these are the most informative and are reported first. `digests` is reported last, since
 /// it differs whenever anything else does.
-const TELLING: [&str; 3] = ["letter", "steps", "records"];
-const LEAST_TELLING: &str = "digests";
+const REPORTED_FIRST: [&str; 3] = ["letter", "steps", "records"];
+const REPORTED_LAST: &str = "digests";
 const MAX_SHOWN: usize = 160;
 
 /// `expected` is canonical JSON, and `found` is any other bytes.
@@ -43,8 +43,8 @@ fn inside<'t>(expected: &'t str, found: &'t str) -> Option<(String, Pair<'t>)> {
     let members = |json| serde_json::from_str::<BTreeMap<String, &RawValue>>(json).ok();
     if let Some((expected, found)) = members(expected).zip(members(found)) {
         let pair = |name: &str| (text(expected.get(name)), text(found.get(name)));
-        let names = TELLING.into_iter().chain(expected.keys().chain(found.keys()).map(String::as_str));
-        let name = names.filter(|name| pair(name).0 != pair(name).1).min_by_key(|name| *name == LEAST_TELLING)?;
+        let names = REPORTED_FIRST.into_iter().chain(expected.keys().chain(found.keys()).map(String::as_str));
+        let name = names.filter(|name| pair(name).0 != pair(name).1).min_by_key(|name| *name == REPORTED_LAST)?;
         return Some((format!(".{name}"), pair(name)));
     }
     let items = |json| serde_json::from_str::<Vec<&RawValue>>(json).ok();

@@ -8,7 +8,7 @@ use sealgrade_log::checkpoint::CheckpointError;
 use sealgrade_log::hand_over::HandOverError;
 use sealgrade_log::{Digest, layout};
 use sealgrade_method::policy::PolicyError;
-use sealgrade_method::replay::Unfaithful;
+use sealgrade_method::replay::Tampering;
 use sealgrade_method::scorecard::RubricError;
 use sealgrade_model::listing::{InvalidListing, Slug};
 
@@ -89,7 +89,7 @@ pub enum Problem {
     #[error("the record is another listing's: expected {expected}, found {found}")]
     OtherSlug { expected: Slug, found: Slug },
     #[error(transparent)]
-    Unfaithful(Box<Unfaithful>),
+    Tampered(Box<Tampering>),
     #[error("the body is not the one that the record names: expected {expected}, found {found}")]
     Body { expected: String, found: String },
     #[error("the body is missing from the evidence, and the card of {0} rests on it")]
@@ -100,7 +100,7 @@ pub enum Problem {
 
 impl Problem {
     /// Whether a careless copy of an honest release could have this problem.
-    pub fn may_come_from_copying(&self) -> bool {
+    pub(crate) fn may_come_from_copying(&self) -> bool {
         match self {
             Self::Log(LogProblem::Missing | LogProblem::NotAFile | LogProblem::Stray) => false,
             Self::Log(LogProblem::Shorter { .. } | LogProblem::Fork { .. }) => false,

@@ -3,7 +3,7 @@
 
 use sealgrade_log::Digest;
 use sealgrade_log::check::LogProblem;
-use sealgrade_log::check::files::{self, Files, Found};
+use sealgrade_log::check::files::{self, Files, PathKind};
 use sealgrade_log::layout::{SEGMENT, compressed_segment, segment};
 use sealgrade_log::tiles::{TileId, WIDTH};
 use sealgrade_model::listing::Scorecard;
@@ -52,13 +52,13 @@ impl Walk<'_> {
             let (name, found) = entry.map_err(files::unreadable(folder))?;
             let path = if folder.is_empty() { name } else { format!("{folder}/{name}") };
             match found {
-                Found::Other => return Err(Problem::Log(LogProblem::NotAFile).in_file(path)),
-                Found::File(()) if self.is_accounted_for(&path)? => continue,
-                Found::Folder if depth == MAX_DEPTH => self.spare = 0,
+                PathKind::Other => return Err(Problem::Log(LogProblem::NotAFile).in_file(path)),
+                PathKind::File(()) if self.is_accounted_for(&path)? => continue,
+                PathKind::Folder if depth == MAX_DEPTH => self.spare = 0,
                 // Skip `.git`: a release may be a git checkout, and that folder is not published.
-                Found::Folder if path != ".git" => self.folder(&path, depth + 1)?,
-                Found::File(()) => self.note_unchecked(&path),
-                Found::Folder | Found::Nothing => {}
+                PathKind::Folder if path != ".git" => self.folder(&path, depth + 1)?,
+                PathKind::File(()) => self.note_unchecked(&path),
+                PathKind::Folder | PathKind::Nothing => {}
             }
             self.spare =
                 self.spare.checked_sub(1).ok_or_else(|| Problem::Cluttered(allowance(self.size)).in_file(path))?;

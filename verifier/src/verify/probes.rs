@@ -80,16 +80,16 @@ pub(super) fn check(
         return Err(Problem::OtherSlug { expected: start.slug.clone(), found: end.slug }.at(last.mark.seq));
     }
 
-    let unfaithful = |ReplayError { at, problem }| {
+    let tampered = |ReplayError { at, problem }| {
         let mark = match at {
             Position::Exchange(position) => marks.get(position),
             Position::Lookup(position) => lookups.get(position),
             Position::End => None,
         };
-        Problem::Unfaithful(problem).at(mark.unwrap_or(&last.mark).seq)
+        Problem::Tampered(problem).at(mark.unwrap_or(&last.mark).seq)
     };
-    let replayed = rereading::replay(&listing, start, &answers).map_err(unfaithful)?;
-    replayed.check_ending(end.ending).map_err(unfaithful)?;
+    let replayed = rereading::replay(&listing, start, &answers).map_err(tampered)?;
+    replayed.check_ending(end.ending).map_err(tampered)?;
 
     let (mut readings, mut withheld) = (Readings::default(), None);
     for (position, (exchange, mark)) in answers.exchanges.iter().zip(&marks).enumerate() {
@@ -101,7 +101,7 @@ pub(super) fn check(
         match evidence.map(|evidence| read_body(evidence, digest, response.body.size, mark.seq)).transpose()?.flatten()
         {
             Some(body) => {
-                rereading::check_body(&listing, &replayed, position, exchange, &body).map_err(unfaithful)?;
+                rereading::check_body(&listing, &replayed, position, exchange, &body).map_err(tampered)?;
                 readings.checked += 1;
             }
             None => {

@@ -60,7 +60,7 @@ impl Signed {
         let manifest = files::read(files, layout::MANIFEST, layout::MAX_MANIFEST)?;
         // A manifest that does not parse here is refused later, as not canonical.
         let preamble: Preamble = serde_json::from_slice(&manifest).unwrap_or_default();
-        let keys = lineage(&manifest, options.key.map_or(&[], std::slice::from_ref))?;
+        let keys = key_chain(&manifest, options.key.map_or(&[], std::slice::from_ref))?;
         let refused = |error| Problem::Checkpoint(error).in_file(CHECKPOINT);
         let checkpoint =
             keys.last().map_or(Ok(signed.unverified()), |key| signed.verify(key)).map_err(refused)?.clone();
@@ -87,7 +87,7 @@ impl Signed {
         let read = || {
             let signed = parse_checkpoint(files)?;
             let manifest = files::read_start(files, layout::MANIFEST, layout::MAX_MANIFEST)?.unwrap_or_default();
-            let keys = lineage(&manifest, &self.keys)?;
+            let keys = key_chain(&manifest, &self.keys)?;
             let verdicts = keys
                 .iter()
                 .rev()
@@ -100,7 +100,7 @@ impl Signed {
         read().map_err(VerifyError::in_older)
     }
 
-    pub fn parse_manifest(&self) -> Result<Manifest, VerifyError> {
+    pub(crate) fn parse_manifest(&self) -> Result<Manifest, VerifyError> {
         if let Some(format) = self.preamble.format.as_ref().filter(|format| *format != release::FORMAT) {
             return Err(VerifyError::Unsupported(format!("the release format {:?}", clip(format, 80))));
         }
@@ -118,7 +118,7 @@ fn parse_checkpoint(files: &dyn Files) -> Result<SignedCheckpoint, VerifyError> 
 
 /// Returns the keys in the manifest's chain of hand-overs, if one of them is trusted. Otherwise the chain is ignored,
 /// and only the trusted keys are returned.
-fn lineage(manifest: &[u8], trusted: &[VerifierKey]) -> Result<Vec<VerifierKey>, VerifyError> {
+fn key_chain(manifest: &[u8], trusted: &[VerifierKey]) -> Result<Vec<VerifierKey>, VerifyError> {
     let list = serde_json::from_slice(manifest).map_or("", |HandOvers { hand_overs }| hand_overs.get());
     let is_too_long = list.len() > MAX_HAND_OVERS * HAND_OVER_SIZE;
     let hand_overs: Vec<HandOver> =
@@ -135,7 +135,7 @@ fn lineage(manifest: &[u8], trusted: &[VerifierKey]) -> Result<Vec<VerifierKey>,
 }
 
 /// The last record, of this kind and body, must seal the `release.json` with this digest.
-pub fn check_seal(kind: &str, body: &[u8], seq: u64, release: Digest) -> Result<(), VerifyError> {
+pub(crate) fn check_seal(kind: &str, body: &[u8], seq: u64, release: Digest) -> Result<(), VerifyError> {
     match serde_json::from_slice(body).ok().filter(|_| kind == Kind::Release.as_str()) {
         Some(ReleaseSeal { release: sealed, .. }) => check_digest(sealed, release),
         None => {

@@ -62,7 +62,7 @@ async fn a_client_is_told_only_the_checked_addresses() {
 }
 
 #[tokio::test]
-async fn leave_for_one_origin_sends_nothing_to_another() {
+async fn clearance_for_one_origin_sends_nothing_to_another() {
     let (port, server) = serve(|_| async {}).await;
     let session = session(None);
     let cleared = session.clear(&format!("http://a.localhost:{port}")).await.unwrap();

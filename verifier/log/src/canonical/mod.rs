@@ -20,7 +20,7 @@ use serde::{Deserialize, Serialize};
 use self::scan::Order;
 use crate::spelled::excerpt;
 
-pub const MAX_INTEGER: u64 = 1 << 53;
+pub(crate) const MAX_INTEGER: u64 = 1 << 53;
 pub const MAX_DEPTH: usize = 100;
 
 /// Byte offsets start at 0. Quoted input is truncated and safe to print.
@@ -62,7 +62,7 @@ pub fn to_vec<T: Serialize + ?Sized>(value: &T) -> Result<Vec<u8>, CanonicalErro
 /// A borrowed string that may hold an escape must be a `Cow`, not a `&str`.
 pub fn parse<'a, T: Deserialize<'a> + Serialize>(bytes: &'a [u8]) -> Result<T, CanonicalError> {
     // Validating UTF-8 once for the whole text is cheaper than letting serde_json validate each string.
-    let value = serde_json::from_str(utf8(bytes)?).map_err(|error| misshapen(bytes, &error))?;
+    let value = serde_json::from_str(utf8(bytes)?).map_err(|error| wrong_shape(bytes, &error))?;
     let mut unmatched = Unmatched(bytes);
     match watch::write(&mut unmatched, &value) {
         Ok(watch::Verdict::Canonical) if unmatched.0.is_empty() => Ok(value),
@@ -117,7 +117,7 @@ fn utf8(bytes: &[u8]) -> Result<&str, CanonicalError> {
 }
 
 #[cold]
-fn misshapen(bytes: &[u8], error: &serde_json::Error) -> CanonicalError {
+fn wrong_shape(bytes: &[u8], error: &serde_json::Error) -> CanonicalError {
     const SHOWN: usize = 400;
     // Canonical JSON is one line, so a column is an offset.
     check(bytes).err().unwrap_or_else(|| {

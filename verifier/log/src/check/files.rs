@@ -5,16 +5,16 @@ use std::io::{self, Read};
 use super::fault::{LogError, LogProblem};
 
 pub trait Files: Sync {
-    fn open(&self, path: &str) -> io::Result<Found<Box<dyn Read + Send + '_>>>;
+    fn open(&self, path: &str) -> io::Result<PathKind<Box<dyn Read + Send + '_>>>;
 
     /// The entries of a folder, in any order; `""` is the root. Returns an iterator, since a folder may be very large.
     fn list(&self, folder: &str) -> io::Result<Names<'_>>;
 }
 
-pub type Names<'f> = Box<dyn Iterator<Item = io::Result<(String, Found<()>)>> + 'f>;
+pub type Names<'f> = Box<dyn Iterator<Item = io::Result<(String, PathKind<()>)>> + 'f>;
 
 /// The kind of file-system entry at a path.
-pub enum Found<F> {
+pub enum PathKind<F> {
     File(F),
     Folder,
     /// A link, a pipe or a device, which is never followed or opened.
@@ -24,9 +24,9 @@ pub enum Found<F> {
 
 pub fn open<'f>(files: &'f dyn Files, path: &str) -> Result<Option<Box<dyn Read + Send + 'f>>, LogError> {
     match files.open(path).map_err(unreadable(path))? {
-        Found::File(file) => Ok(Some(file)),
-        Found::Nothing => Ok(None),
-        Found::Folder | Found::Other => Err(LogProblem::NotAFile.in_file(path)),
+        PathKind::File(file) => Ok(Some(file)),
+        PathKind::Nothing => Ok(None),
+        PathKind::Folder | PathKind::Other => Err(LogProblem::NotAFile.in_file(path)),
     }
 }
 

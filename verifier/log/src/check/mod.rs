@@ -7,7 +7,7 @@ mod partial;
 mod seals;
 
 pub use self::fault::{LogError, LogProblem};
-pub use self::files::{Files, Found, Names};
+pub use self::files::{Files, Names, PathKind};
 pub use self::lines::{Batch, Lines};
 pub use self::partial::Partial;
 pub use self::seals::{Record, Seals};

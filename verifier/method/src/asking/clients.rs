@@ -32,11 +32,11 @@ pub struct Kept {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct ClientEvent {
     pub query: Query,
-    pub happened: Happened,
+    pub happened: ClientOutcome,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Happened {
+pub enum ClientOutcome {
     /// Registration has finished. `None` if it produced no client.
     Registered(Option<Client>),
     Tried(Client, Verdict),

@@ -12,7 +12,7 @@ use std::collections::BTreeMap;
 
 use sealgrade_model::edition::Edition;
 use sealgrade_model::exchange::{Exchange, Kind, Reply, Request, Response};
-use sealgrade_model::headers::HELD;
+use sealgrade_model::headers::REDACTED;
 use sealgrade_model::http::Method;
 use sealgrade_model::listing::Listing;
 use sealgrade_model::paths::same_origin;
@@ -70,7 +70,7 @@ pub(crate) type Asking<T> = Result<T, Missing>;
 #[derive(Clone, Debug)]
 pub struct Asked {
     pub place: String,
-    pub patience: Patience,
+    pub time_rule: TimeRule,
     /// The position of the last hop's exchange. `None` if the probe had already reached its request limit.
     pub exchange: Option<u8>,
     /// Why there was no answer.
@@ -80,7 +80,7 @@ pub struct Asked {
 
 /// Which of the time rules an unanswered request falls under.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Patience {
+pub enum TimeRule {
     /// A document that can matter to Discover alone.
     Discovery,
     /// A named OpenAPI document, or OAuth metadata.
@@ -199,9 +199,9 @@ impl<'a> Asker<'a> {
 
     /// Makes a request and follows its redirects. They are not followed for an OAuth authorization request, nor for a
     /// scan's request to the `http://` root.
-    pub fn ask(&mut self, place: String, mut draft: Draft, reader: Reader, patience: Patience) -> Asking<Answer<'a>> {
+    pub fn ask(&mut self, place: String, mut draft: Draft, reader: Reader, time_rule: TimeRule) -> Asking<Answer<'a>> {
         draft.url.set_fragment(None);
-        draft.headers.extend(self.key_header.map(|name| (name.to_owned().into(), HELD.into())));
+        draft.headers.extend(self.key_header.map(|name| (name.to_owned().into(), REDACTED.into())));
         let mut visited: Vec<(Method, Url)> = Vec::new();
         let (mut exchange, mut response) = (None, None);
         let (kind, why): (Kind, Option<Cow<'static, str>>) = loop {
@@ -230,33 +230,33 @@ impl<'a> Asker<'a> {
             }
         };
         let asked = self.asked.iter().position(|asked| asked.place == place).unwrap_or_else(|| {
-            self.asked.push(Asked { place, patience, exchange, unanswered: why, watched_as: None });
+            self.asked.push(Asked { place, time_rule, exchange, unanswered: why, watched_as: None });
             self.asked.len() - 1
         });
         Ok(Answer { kind, url: draft.url, exchange, response, asked })
     }
 
     /// Whether a request other than a GET may be redirected from `from` to `to`.
-    pub fn may_send_on(&self, from: &Url, to: &Url) -> bool {
+    pub(crate) fn may_redirect(&self, from: &Url, to: &Url) -> bool {
         same_origin(from, to) || self.listing.is_vendor_host(to)
     }
 
     /// Marks a request as unanswered after all, because its response turned out to be unusable.
-    pub fn disregard(&mut self, answer: &mut Answer, why: &'static str) {
+    pub(crate) fn disregard(&mut self, answer: &mut Answer, why: &'static str) {
         answer.kind = Kind::Unanswered;
         self.asked[answer.asked].unanswered = Some(why.into());
     }
 
     /// Gives a request a stable name for the time rules. Its place cannot serve as one if it contains a URL that the
     /// vendor chose, or differs from one OAuth client to the next.
-    pub fn watch_as(&mut self, answer: &Answer, name: String) {
+    pub(crate) fn name_for_time_rules(&mut self, answer: &Answer, name: String) {
         self.asked[answer.asked].watched_as.get_or_insert(name);
     }
 
     /// Makes the time rules use the `later` answer in place of the `earlier` one.
     pub fn replace(&mut self, earlier: &Answer, later: &Answer) {
         let Asked { exchange, unanswered, .. } = self.asked[later.asked].clone();
-        self.asked[later.asked].patience = Patience::None;
+        self.asked[later.asked].time_rule = TimeRule::None;
         (self.asked[earlier.asked].exchange, self.asked[earlier.asked].unanswered) = (exchange, unanswered);
     }
 
@@ -267,7 +267,7 @@ impl<'a> Asker<'a> {
         }
     }
 
-    pub fn kept_client(&mut self, query: Query) -> Asking<Option<&'a Kept>> {
+    pub(crate) fn kept_client(&mut self, query: Query) -> Asking<Option<&'a Kept>> {
         let answer = |lookup: &'a Lookup| match lookup {
             Lookup::Client { kept, query: asked } if *asked == query => Some(kept.as_ref()),
             _ => None,
@@ -284,7 +284,7 @@ impl<'a> Asker<'a> {
         self.look_up(answer, || Need::Dns(name.to_owned()))
     }
 
-    pub fn why_unanswered(&self, answer: &Answer) -> Cow<'static, str> {
+    pub(crate) fn why_unanswered(&self, answer: &Answer) -> Cow<'static, str> {
         self.asked[answer.asked].unanswered.clone().unwrap_or_default()
     }
 
@@ -356,7 +356,7 @@ impl<'a> Asker<'a> {
         if step.is_some() && next.method != Method::Get && !same_origin(&draft.url, &next.url) {
             return Err("a redirect to another origin, where a form is not sent on");
         }
-        if !self.may_send_on(&draft.url, &next.url) {
+        if !self.may_redirect(&draft.url, &next.url) {
             if next.method != Method::Get {
                 return Err("a redirect off the vendor's hosts, which only a GET follows");
             }

@@ -12,7 +12,7 @@ use super::chain::Context;
 use super::pages::ACCEPT_HTML;
 use crate::asking::clients::Verdict;
 use crate::asking::notes::NoteKind;
-use crate::asking::{Answer, Asker, Asking, Draft, Patience};
+use crate::asking::{Answer, Asker, Asking, Draft, TimeRule};
 
 pub(super) struct Attempt<'a> {
     pub verdict: Verdict,
@@ -79,14 +79,14 @@ fn send<'a>(
     if let Some(push_to) = context.server.push_to.as_deref().and_then(|url| Url::parse(url).ok()) {
         let form = form_urlencoded::Serializer::new(String::new()).extend_pairs(parameters).finish();
         let draft = Draft::post(push_to, "application/json", "application/x-www-form-urlencoded", form);
-        let pushed = asker.ask(format!("push{stage}/{}", context.interface), draft, Reader::Push, Patience::Other)?;
+        let pushed = asker.ask(format!("push{stage}/{}", context.interface), draft, Reader::Push, TimeRule::Other)?;
         let Some(Authorization::Pushed(uri)) = outcome(&pushed) else { return Ok(Some(pushed)) };
         url.query_pairs_mut().extend_pairs([("client_id", client_id), ("request_uri", uri)]);
     } else {
         url.query_pairs_mut().extend_pairs(parameters);
     }
     let place = format!("authorize{stage}/{}", context.interface);
-    asker.ask(place, Draft::get(url, ACCEPT_HTML), Reader::Authorization, Patience::Other).map(Some)
+    asker.ask(place, Draft::get(url, ACCEPT_HTML), Reader::Authorization, TimeRule::Other).map(Some)
 }
 
 fn outcome<'a>(answer: &Answer<'a>) -> Option<&'a Authorization> {

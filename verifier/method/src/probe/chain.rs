@@ -11,7 +11,7 @@ use url::Url;
 
 use super::client::{self, Granted};
 use crate::asking::notes::NoteKind;
-use crate::asking::{Answer, Asker, Asking, Draft, Patience};
+use crate::asking::{Answer, Asker, Asking, Draft, TimeRule};
 
 const RESOURCE: &str = "/.well-known/oauth-protected-resource";
 const OAUTH_SERVER: &str = "/.well-known/oauth-authorization-server";
@@ -119,7 +119,7 @@ fn resource_metadata<'a>(
     }
     for (number, (url, pointed)) in places.into_iter().enumerate() {
         let answer = get(asker, "resource", url, Reader::Resource)?;
-        asker.watch_as(&answer, format!("resource-{number}/{id}"));
+        asker.name_for_time_rules(&answer, format!("resource-{number}/{id}"));
         let Some(metadata) = answer.reading().and_then(|reading| reading.resource.as_ref()) else { continue };
         let stated: Vec<_> =
             metadata.resources.iter().filter_map(|text| Some((text, Url::parse(text).ok()?))).collect();
@@ -165,7 +165,7 @@ fn server_metadata<'a>(
         (is_metadata && ![OAUTH_SERVER, OPENID_SERVER].contains(&path)).then_some(path).into_iter().chain(under_path);
     for (number, place) in under_path.chain([OAUTH_SERVER, OPENID_SERVER]).enumerate() {
         let answer = get(asker, "server", with_path(issuer, place), Reader::Server)?;
-        asker.watch_as(&answer, format!("server-{number}/{id}"));
+        asker.name_for_time_rules(&answer, format!("server-{number}/{id}"));
         if let Some(metadata) = answer.reading().and_then(|reading| reading.server.as_deref()) {
             return Ok(Some((metadata, answer.exchange)));
         }
@@ -176,7 +176,7 @@ fn server_metadata<'a>(
 /// Fetches metadata. The request's place contains the URL, so interfaces that share metadata fetch it only once.
 fn get<'a>(asker: &mut Asker<'a>, what: &str, mut url: Url, reader: Reader) -> Asking<Answer<'a>> {
     url.set_fragment(None);
-    asker.ask(format!("{what}/{url}"), Draft::get(url, "application/json"), reader, Patience::Document)
+    asker.ask(format!("{what}/{url}"), Draft::get(url, "application/json"), reader, TimeRule::Document)
 }
 
 /// Strict clients compare issuers as exact strings, so even a different trailing slash deserves a note.

@@ -11,9 +11,9 @@ use url::Url;
 
 use super::authorization::{self, Attempt};
 use super::chain::Context;
-use crate::asking::clients::{ClientEvent, Happened, Kept, Query, Server, Verdict};
+use crate::asking::clients::{ClientEvent, ClientOutcome, Kept, Query, Server, Verdict};
 use crate::asking::notes::NoteKind;
-use crate::asking::{Answer, Asker, Asking, Draft, Patience};
+use crate::asking::{Answer, Asker, Asking, Draft, TimeRule};
 
 /// The result of the OAuth attempt.
 #[derive(Clone, Copy, Default)]
@@ -126,7 +126,7 @@ fn obtain(asker: &mut Asker, context: &Context, query: &Query) -> Asking<Result<
     if is_refusal(&answer) {
         asker.note(NoteKind::RegistrationRefused, Some(context.interface), exchange);
     }
-    asker.clients.push(ClientEvent { query: query.clone(), happened: Happened::Registered(client.clone()) });
+    asker.clients.push(ClientEvent { query: query.clone(), happened: ClientOutcome::Registered(client.clone()) });
     Ok(client.map(|client| Kept { accepted: false, client, failed_last: false }).ok_or(exchange))
 }
 
@@ -156,15 +156,15 @@ fn register<'a>(
         serde_json::to_string(&registration).unwrap_or_default(),
     );
     let place = format!("{stage}{}/{}", suffix(query), context.interface);
-    let answer = asker.ask(place, draft, Reader::Registration, Patience::Other)?;
-    asker.watch_as(&answer, format!("{stage}/{}", context.interface));
+    let answer = asker.ask(place, draft, Reader::Registration, TimeRule::Other)?;
+    asker.name_for_time_rules(&answer, format!("{stage}/{}", context.interface));
     Ok(Some(answer))
 }
 
 /// Like [`conclude`], and also reports the client's verdict to the workspace.
 fn conclude_with(asker: &mut Asker, context: &Context, query: Query, client: Client, attempt: &Attempt) -> Granted {
     let granted = conclude(asker, context, attempt, Some(&client));
-    asker.clients.push(ClientEvent { query, happened: Happened::Tried(client, attempt.verdict) });
+    asker.clients.push(ClientEvent { query, happened: ClientOutcome::Tried(client, attempt.verdict) });
     granted
 }
 

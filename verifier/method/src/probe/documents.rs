@@ -13,7 +13,7 @@ use url::Url;
 
 use super::path::Path;
 use crate::asking::notes::NoteKind;
-use crate::asking::{Asker, Asking, Draft, Patience};
+use crate::asking::{Asker, Asking, Draft, TimeRule};
 
 pub(super) struct Documents<'a> {
     listing: &'a Listing,
@@ -69,7 +69,7 @@ impl Described<'_> {
         self.operation(Slot::Job).is_some()
     }
 
-    pub fn defines_schemes(&self) -> bool {
+    pub(crate) fn defines_schemes(&self) -> bool {
         self.openapi.is_some_and(|openapi| openapi.schemes)
     }
 }
@@ -83,7 +83,7 @@ pub(super) fn ask<'a>(asker: &mut Asker<'a>) -> Asking<Documents<'a>> {
             format!("document/{number}"),
             url,
             expected,
-            if is_named { Patience::Document } else { Patience::Discovery },
+            if is_named { TimeRule::Document } else { TimeRule::Discovery },
         )
     });
     Ok(Documents { listing, fetched: fetched.collect::<Vec<_>>().into_iter().collect::<Asking<_>>()? })
@@ -92,7 +92,7 @@ pub(super) fn ask<'a>(asker: &mut Asker<'a>) -> Asking<Documents<'a>> {
 impl<'a> Documents<'a> {
     /// Fetches linked documents one at a time, most promising first, until the Discover step's facts are all
     /// established.
-    pub fn follow_links(&mut self, asker: &mut Asker<'a>, paths: &[Path]) -> Asking<()> {
+    pub(crate) fn follow_links(&mut self, asker: &mut Asker<'a>, paths: &[Path]) -> Asking<()> {
         let is_open = |documents: &Self| {
             let is_spec = |position: usize| matches!(documents.listing.interfaces[position].job, Job::Spec(_));
             paths
@@ -119,7 +119,7 @@ impl<'a> Documents<'a> {
                 && !is_forbidden(&url)
                 && self.fetched.iter().all(|known| known.url != url)
             {
-                self.fetched.push(fetch(asker, format!("link/{number}"), url, Expected::Text, Patience::Discovery)?);
+                self.fetched.push(fetch(asker, format!("link/{number}"), url, Expected::Text, TimeRule::Discovery)?);
             }
         }
         Ok(())
@@ -187,7 +187,7 @@ impl<'a> Documents<'a> {
 
     /// The exchanges for the documents that an agent would try first: `llms.txt`, the interface's `source` page and its
     /// OpenAPI document.
-    pub fn first_places(&self, interface: &Interface) -> impl Iterator<Item = Option<u8>> {
+    pub(crate) fn first_places(&self, interface: &Interface) -> impl Iterator<Item = Option<u8>> {
         let is_first =
             |url: &Url| url.path() == "/llms.txt" || same_document(url, &interface.source) || names(interface, url);
         self.fetched.iter().filter(move |fetched| is_first(&fetched.url)).map(|fetched| fetched.exchange)
@@ -218,14 +218,14 @@ fn fetch<'a>(
     place: String,
     url: Url,
     expected: Expected,
-    patience: Patience,
+    time_rule: TimeRule,
 ) -> Asking<Fetched<'a>> {
     let accept = match expected {
         Expected::Text => "text/markdown, text/plain;q=0.9, */*;q=0.5",
         Expected::Json => "application/json, */*;q=0.5",
         Expected::OpenApi => "application/json, application/yaml, */*;q=0.5",
     };
-    let answer = asker.ask(place, Draft::get(url.clone(), accept), Reader::Document(expected), patience)?;
+    let answer = asker.ask(place, Draft::get(url.clone(), accept), Reader::Document(expected), time_rule)?;
     let response = answer.answered().filter(|response| is_success(response.status));
     if let Some(response) = response {
         // HTML is normal for an interface's `source` page. But HTML in place of a file is an app's catch-all page.

@@ -32,7 +32,7 @@ pub struct Finding {
     pub facts: Facts,
     pub id: String,
     pub kind: listing::Kind,
-    pub standing: Standing,
+    pub standing: Reachability,
 }
 
 impl Finding {
@@ -47,7 +47,8 @@ impl Finding {
 /// Whether an interface has a path to grade, and if not, why.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
-pub enum Standing {
+#[schemars(rename = "Standing")]
+pub enum Reachability {
     Reachable,
     ToolMissing,
     OperationMissing,
@@ -61,7 +62,7 @@ pub enum Standing {
     Unanswered,
 }
 
-impl Standing {
+impl Reachability {
     /// Whether the probe showed that this is not a machine interface. Any other unreachable interface is only set
     /// aside.
     pub fn is_no_interface(self) -> bool {
@@ -85,7 +86,7 @@ pub(super) fn of(asker: &mut Asker, paths: &[Path], pages: &Pages, documents: &D
     let listing = asker.listing;
     let interfaces = listing.interfaces.iter().zip(paths).enumerate().map(|(position, (interface, path))| {
         let (named, covering) = (documents.named(position), documents.covering(position));
-        let found = Found { listing, interface, path, pages, named, covering };
+        let found = Observations { listing, interface, path, pages, named, covering };
         found.notes().for_each(|(kind, exchange)| asker.note(kind, Some(&interface.id), exchange));
         found.finding(documents, position)
     });
@@ -94,7 +95,7 @@ pub(super) fn of(asker: &mut Asker, paths: &[Path], pages: &Pages, documents: &D
 }
 
 /// Everything that the probe observed about one interface.
-struct Found<'f> {
+struct Observations<'f> {
     listing: &'f Listing,
     interface: &'f Interface,
     path: &'f Path<'f>,
@@ -114,7 +115,7 @@ impl Finding {
     }
 }
 
-impl Found<'_> {
+impl Observations<'_> {
     fn finding(&self, documents: &Documents, position: usize) -> Finding {
         let mut finding = Finding {
             evidence: Vec::new(),
@@ -122,7 +123,7 @@ impl Found<'_> {
             facts: Facts::default(),
             id: self.interface.id.clone(),
             kind: self.interface.job.kind(),
-            standing: self.standing(),
+            standing: self.reachability(),
         };
         let Discovery { named, described } = match (self.path.kind(), self.named.filter(Described::covers)) {
             // If the job's request is unanswered, grade it as a `spec`: its OpenAPI document both names and describes
@@ -144,23 +145,25 @@ impl Found<'_> {
         finding
     }
 
-    fn standing(&self) -> Standing {
+    fn reachability(&self) -> Reachability {
         let in_named = self.named.map(|named| named.find(Slot::Job));
         let tools = &self.path.tools;
         match (self.path.kind(), in_named) {
-            (Some(Kind::Error), _) if tools.called && tools.complete && tools.job.is_none() => Standing::ToolMissing,
+            (Some(Kind::Error), _) if tools.called && tools.complete && tools.job.is_none() => {
+                Reachability::ToolMissing
+            }
             (Some(Kind::Success | Kind::Offer | Kind::Authority | Kind::Error), _) | (_, Some(Match::Found(_))) => {
-                Standing::Reachable
+                Reachability::Reachable
             }
-            (Some(Kind::Page), _) if self.covering.is_some() => Standing::Reachable,
-            (Some(Kind::Page), _) if self.status() == Some(403) => Standing::Firewalled,
+            (Some(Kind::Page), _) if self.covering.is_some() => Reachability::Reachable,
+            (Some(Kind::Page), _) if self.status() == Some(403) => Reachability::Firewalled,
             (Some(Kind::Page), Some(Match::Unread)) if matches!(self.interface.job, Job::Http(_)) => {
-                Standing::PagesAndUnread
+                Reachability::PagesAndUnread
             }
-            (Some(Kind::Page), _) => Standing::OnlyPages,
-            (Some(Kind::Unanswered), _) => Standing::Unanswered,
-            (None, Some(Match::Absent)) => Standing::OperationMissing,
-            (None, _) => Standing::Unread,
+            (Some(Kind::Page), _) => Reachability::OnlyPages,
+            (Some(Kind::Unanswered), _) => Reachability::Unanswered,
+            (None, Some(Match::Absent)) => Reachability::OperationMissing,
+            (None, _) => Reachability::Unread,
         }
     }
 
@@ -262,7 +265,7 @@ impl Found<'_> {
                 && response.status != 202
         };
         let (is_http, is_reachable) =
-            (matches!(self.interface.job, Job::Http(_)), self.standing() == Standing::Reachable);
+            (matches!(self.interface.job, Job::Http(_)), self.reachability() == Reachability::Reachable);
         let of_the_job = [
             (
                 NoteKind::TestNetwork,

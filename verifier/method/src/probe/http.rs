@@ -2,25 +2,25 @@
 
 use sealgrade_model::exchange::Kind;
 use sealgrade_model::facts::Seen;
-use sealgrade_model::headers::HELD;
+use sealgrade_model::headers::REDACTED;
 use sealgrade_model::http::Method;
 use sealgrade_model::listing::{HttpJob, Interface};
 use sealgrade_model::reading::{Reader, is_success};
 
 use super::chain;
 use super::path::{Path, failure_seen};
-use crate::asking::{Answer, Asker, Asking, Draft, Patience};
+use crate::asking::{Answer, Asker, Asking, Draft, TimeRule};
 
 const ACCEPT: &str = "application/json, */*;q=0.5";
 const CUT_SHORT: &str = "{\"";
 const SPARE_SEGMENT: &str = "sealgrade-malformed";
 
 pub(super) fn path<'a>(asker: &mut Asker<'a>, interface: &Interface, job: &HttpJob) -> Asking<Path<'a>> {
-    let answer = asker.ask(format!("job/{}", interface.id), request(job), Reader::Job, Patience::Other)?;
+    let answer = asker.ask(format!("job/{}", interface.id), request(job), Reader::Job, TimeRule::Other)?;
     let mut path = Path::default();
     match answer.kind {
         Kind::Success => {
-            let repeat = asker.ask(format!("repeat/{}", interface.id), malformed(job), Reader::Job, Patience::Other)?;
+            let repeat = asker.ask(format!("repeat/{}", interface.id), malformed(job), Reader::Job, TimeRule::Other)?;
             path.repeat = Some((seen_in_repeat(job.method, &repeat), repeat.exchange));
         }
         Kind::Authority | Kind::Error => path.chain = chain::follow(asker, interface, &answer)?,
@@ -31,8 +31,8 @@ pub(super) fn path<'a>(asker: &mut Asker<'a>, interface: &Interface, job: &HttpJ
 
 pub(super) fn run(asker: &mut Asker, interface: &Interface, job: &HttpJob) -> Asking<Kind> {
     let draft = request(job);
-    let draft = Draft { body: draft.body.as_ref().map(|_| HELD.to_owned()), ..draft };
-    Ok(asker.ask(format!("job/{}", interface.id), draft, Reader::Job, Patience::Other)?.kind)
+    let draft = Draft { body: draft.body.as_ref().map(|_| REDACTED.to_owned()), ..draft };
+    Ok(asker.ask(format!("job/{}", interface.id), draft, Reader::Job, TimeRule::Other)?.kind)
 }
 
 fn request(job: &HttpJob) -> Draft {

@@ -33,7 +33,7 @@ pub(crate) fn run(asker: &mut Asker) -> Asking<Findings> {
 }
 
 /// Sends only the job's request, on the interface with this id, and returns the kind of its answer.
-pub(crate) fn job_alone(asker: &mut Asker, interface: &str) -> Option<Kind> {
+pub(crate) fn job_only(asker: &mut Asker, interface: &str) -> Option<Kind> {
     let listing = asker.listing;
     let chosen = listing.interfaces.iter().enumerate().find(|(_, one)| one.id == interface);
     chosen.and_then(|(position, interface)| match &interface.job {
@@ -44,7 +44,7 @@ pub(crate) fn job_alone(asker: &mut Asker, interface: &str) -> Option<Kind> {
 }
 
 /// Lists the tools of the listing's first interface, which must be an MCP server, and returns the kind of the answer.
-pub(crate) fn tools_alone(asker: &mut Asker) -> Option<Kind> {
+pub(crate) fn tools_only(asker: &mut Asker) -> Option<Kind> {
     let interface = asker.listing.interfaces.first()?;
     let Job::Mcp(job) = &interface.job else { return None };
     mcp::list(asker, 0, interface, job).ok()

@@ -7,7 +7,7 @@ use sealgrade_model::reading::format::Format;
 use sealgrade_model::reading::{Reader, is_success};
 
 use crate::asking::notes::NoteKind;
-use crate::asking::{Answer, Asker, Asking, Draft, Patience};
+use crate::asking::{Answer, Asker, Asking, Draft, TimeRule};
 
 pub(super) const ACCEPT_HTML: &str = "text/html, */*;q=0.5";
 
@@ -26,7 +26,7 @@ pub(super) struct Page {
 }
 
 impl Pages {
-    pub fn with_role<'p>(
+    pub(crate) fn with_role<'p>(
         &'p self,
         listing: &'p Listing,
         role: Role,
@@ -44,7 +44,7 @@ pub(super) fn ask(asker: &mut Asker) -> Asking<Pages> {
     let found = urls().map(|url| {
         // A URL that is listed under two roles gets one place, so it is requested only once.
         let place = format!("page/{}", urls().position(|other| same_document(url, other)).unwrap_or_default());
-        let answer = asker.ask(place, Draft::get(url.clone(), ACCEPT_HTML), Reader::Page, Patience::Other)?;
+        let answer = asker.ask(place, Draft::get(url.clone(), ACCEPT_HTML), Reader::Page, TimeRule::Other)?;
         Ok(read(asker, &answer))
     });
     let mut named = found.collect::<Vec<_>>().into_iter().collect::<Asking<Vec<_>>>()?;

@@ -11,7 +11,7 @@ use super::{Replayed, Report};
 use crate::asking::Answers;
 use crate::cited::{Cited, Span};
 use crate::probe::findings::Findings;
-use crate::procedure::Found;
+use crate::procedure::Conclusion;
 use crate::replay::ProbeStart;
 use crate::scan::{CheckResult, Checked, Source};
 use crate::scorecard::{Observed, Scanned};
@@ -42,8 +42,8 @@ impl Replayed {
     pub fn conclude(self, listing: &Listing, start: &ProbeStart, answers: &Answers, marks: Marks) -> Concluded {
         let sealed = Sealed { start, answers, readers: &self.readers, marks };
         match self.found {
-            Some(Found::Job(findings)) => Concluded::Probe(Some(sealed.report(findings))),
-            Some(Found::Site(checked)) => Concluded::Scan(Some(sealed.scanned(listing, checked))),
+            Some(Conclusion::Job(findings)) => Concluded::Probe(Some(sealed.report(findings))),
+            Some(Conclusion::Site(checked)) => Concluded::Scan(Some(sealed.scanned(listing, checked))),
             None if start.inputs.scan.is_some() => Concluded::Scan(None),
             None => Concluded::Probe(None),
         }

@@ -20,7 +20,7 @@ use crate::asking::inputs::Inputs;
 use crate::asking::{Answers, MAX_REQUESTS, Mismatch, Need};
 use crate::cited::{Cited, Span};
 use crate::probe::findings::Findings;
-use crate::procedure::{self, Found};
+use crate::procedure::{self, Conclusion};
 
 pub struct Replayed {
     pub edition: Edition,
@@ -29,7 +29,7 @@ pub struct Replayed {
     pub readers: Vec<Reader>,
     /// The first request or look-up that the method needs and the probe has no answer for.
     missing: Option<Need>,
-    found: Option<Found>,
+    found: Option<Conclusion>,
 }
 
 /// A complete probe: the input to the time rules, which decide whether it settles.
@@ -51,7 +51,7 @@ pub struct Report {
 #[error("{problem}")]
 pub struct ReplayError {
     pub at: Position,
-    pub problem: Box<Unfaithful>,
+    pub problem: Box<Tampering>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -62,7 +62,7 @@ pub enum Position {
 }
 
 #[derive(Debug, thiserror::Error)]
-pub enum Unfaithful {
+pub enum Tampering {
     #[error("the probe is marked complete, but it left out {0}")]
     LeftOut(String),
     #[error("the method did not ask for this request ({0}), or asked for it only once")]
@@ -88,12 +88,12 @@ pub enum Unfaithful {
 pub fn replay(listing: &Listing, start: &ProbeStart, answers: &Answers) -> Result<Replayed, ReplayError> {
     let wrong = |at, problem| ReplayError { at, problem: Box::new(problem) };
     if answers.exchanges.len() > MAX_REQUESTS {
-        return Err(wrong(Position::Exchange(MAX_REQUESTS), Unfaithful::TooMany));
+        return Err(wrong(Position::Exchange(MAX_REQUESTS), Tampering::TooMany));
     }
     let progress = procedure::run(start.edition, listing, &start.inputs, answers);
     if let Some(Mismatch::Request { exchange, expected }) = &progress.mismatch {
         let (expected, found) = differing(expected, &answers.exchanges[*exchange].request);
-        return Err(wrong(Position::Exchange(*exchange), Unfaithful::Altered { expected, found }));
+        return Err(wrong(Position::Exchange(*exchange), Tampering::Altered { expected, found }));
     }
     let missing = progress.needs.into_iter().next();
     let mut guard = Guard { network: start.inputs.network, passed: None };
@@ -103,14 +103,14 @@ pub fn replay(listing: &Listing, start: &ProbeStart, answers: &Answers) -> Resul
         let reader = reader.ok_or_else(|| match &missing {
             // The replay stops at a missing request and never reaches the exchanges after it. Report the missing
             // request, instead of calling those exchanges extra.
-            Some(need) => wrong(Position::End, Unfaithful::LeftOut(describe(need))),
-            None => here(Unfaithful::Added(line_of(&exchange.request))),
+            Some(need) => wrong(Position::End, Tampering::LeftOut(describe(need))),
+            None => here(Tampering::Added(line_of(&exchange.request))),
         })?;
         check_exchange(&mut guard, reader, exchange).map_err(here)?;
         readers.push(reader);
     }
     if let Some(Mismatch::Lookup { lookup }) = progress.mismatch {
-        return Err(wrong(Position::Lookup(lookup), Unfaithful::AddedLookup));
+        return Err(wrong(Position::Lookup(lookup), Tampering::AddedLookup));
     }
     Ok(Replayed { edition: start.edition, clients: progress.clients, readers, missing, found: progress.found })
 }
@@ -124,7 +124,7 @@ impl Replayed {
     pub fn check_ending(&self, stated: Ending) -> Result<(), ReplayError> {
         match (&self.missing, stated) {
             (Some(need), Ending::Complete) => {
-                Err(ReplayError { at: Position::End, problem: Box::new(Unfaithful::LeftOut(describe(need))) })
+                Err(ReplayError { at: Position::End, problem: Box::new(Tampering::LeftOut(describe(need))) })
             }
             _ => Ok(()),
         }
@@ -163,7 +163,7 @@ impl<'e> Guard<'e> {
     }
 }
 
-fn check_exchange<'e>(guard: &mut Guard<'e>, reader: Reader, exchange: &'e Exchange) -> Result<(), Unfaithful> {
+fn check_exchange<'e>(guard: &mut Guard<'e>, reader: Reader, exchange: &'e Exchange) -> Result<(), Tampering> {
     let Reply::Response(response) = &exchange.result else { return Ok(()) };
     let guarded = match (reader, &exchange.request.url) {
         (Reader::Scan(ScanReader::PlainRoot), url) => {
@@ -171,18 +171,18 @@ fn check_exchange<'e>(guard: &mut Guard<'e>, reader: Reader, exchange: &'e Excha
         }
         (_, url) => guard.check(url),
     };
-    guarded.map_err(Unfaithful::Unguarded)?;
+    guarded.map_err(Tampering::Unguarded)?;
     if let Some(peer) = response.peer {
-        guard.network.check_addresses(&[peer]).map_err(Unfaithful::Unguarded)?;
+        guard.network.check_addresses(&[peer]).map_err(Tampering::Unguarded)?;
     }
     match (keeps_body(reader, response), response.body.digest) {
-        (true, None) => return Err(Unfaithful::BodyHidden),
-        (false, Some(_)) => return Err(Unfaithful::BodyKept),
+        (true, None) => return Err(Tampering::BodyHidden),
+        (false, Some(_)) => return Err(Tampering::BodyKept),
         _ => {}
     }
     let holds_text = response.reading
         != Reading { format: response.reading.format, failure: response.reading.failure, ..Reading::default() };
-    if holds_text && is_too_large(&response.reading) { Err(Unfaithful::ReadingTooLarge) } else { Ok(()) }
+    if holds_text && is_too_large(&response.reading) { Err(Tampering::ReadingTooLarge) } else { Ok(()) }
 }
 
 /// The first part in which two requests differ.

@@ -4,8 +4,8 @@ use sealgrade_model::reading::openapi::{Extent, Summary};
 use sealgrade_model::reading::scan::file::{Manifest, Pricing, Trait};
 
 use super::check::{Check, CheckResult, Part, Verdict};
-use super::finding::{self, Doubt};
 use super::https::{self, Plain, Served};
+use super::locate::{self, Uncertainty};
 use super::visit::{Checking, Visit};
 
 const MANIFEST: &str = "/.well-known/ai-agent.json";
@@ -53,10 +53,14 @@ const LLMS_TXT: Check = Check {
     own_choice: Some("A quoted summary or a line of prose describes the site. Bare URLs and relative links are links."),
     run: |visit| {
         let found =
-            visit.first_file(["/llms.txt"], |seen| Some((seen.content.file.as_ref()?.text?, Doubt::of(seen))))?;
+            visit.first_file(["/llms.txt"], |seen| Some((seen.content.file.as_ref()?.text?, Uncertainty::of(seen))))?;
         let exists = found.is_some();
-        let (text, doubt) = found.unwrap_or_default();
-        doubt.settle(of_file("/llms.txt", exists, &[("a description", text.describes), ("links", text.has_links)]))
+        let (text, uncertainty) = found.unwrap_or_default();
+        uncertainty.qualify(of_file(
+            "/llms.txt",
+            exists,
+            &[("a description", text.describes), ("links", text.has_links)],
+        ))
     },
 };
 
@@ -67,7 +71,7 @@ const AGENT_MANIFEST: Check = Check {
     mend: "Serve a JSON object at `/.well-known/ai-agent.json`, with a `name` and a list of `capabilities`.",
     own_choice: Some("An empty member counts as missing."),
     run: |visit| {
-        let manifest = finding::object(visit, MANIFEST)?;
+        let manifest = locate::object(visit, MANIFEST)?;
         let parts =
             [("a name", has(manifest, &[Trait::Name])), ("capabilities", has(manifest, &[Trait::Capabilities]))];
         Ok(of_file(MANIFEST, manifest.is_some(), &parts))
@@ -81,7 +85,7 @@ const AGENT_CARD: Check = Check {
     mend: "Serve an A2A agent card at `/.well-known/agent-card.json`, with the agent's `name`, `url` and `skills`.",
     own_choice: Some("The URL may stand in `url`, `supportedInterfaces` or `endpoints`."),
     run: |visit| {
-        let card = finding::object(visit, CARD)?;
+        let card = locate::object(visit, CARD)?;
         let verdict = of_parts(
             CARD,
             &[
@@ -105,7 +109,7 @@ const MCP: Check = Check {
          `/mcp` after that path. The server itself is not called.",
     ),
     run: |visit| {
-        let found = finding::mcp(visit)?;
+        let found = locate::mcp(visit)?;
         let name = found.as_ref().map_or("mcp.json, nor resource metadata for MCP", |found| found.url.path());
         let points = found.as_ref().is_some_and(|found| found.holds);
         Ok(of_file(name, found.is_some(), &[("a server's address", points)]))
@@ -120,11 +124,11 @@ const OPENAPI: Check = Check {
     mend: "Serve your API's OpenAPI document at `/openapi.json`, or link to it from the home page.",
     own_choice: Some("Valid means that it parses, states OpenAPI 3 or Swagger 2, and has `info`."),
     run: |visit| {
-        let found = finding::openapi(visit)?;
+        let found = locate::openapi(visit)?;
         let name = found.as_ref().map_or("OpenAPI document at a usual path or a link", |found| found.url.path());
-        let mut doubt = Doubt::default();
-        let api = as_far_as_read(found.as_ref().map(|found| found.holds), &mut doubt);
-        doubt.settle(of_file(
+        let mut uncertainty = Uncertainty::default();
+        let api = as_far_as_read(found.as_ref().map(|found| found.holds), &mut uncertainty);
+        uncertainty.qualify(of_file(
             name,
             found.is_some(),
             &[("a valid form with operations", api.info && api.operations > 0)],
@@ -139,12 +143,14 @@ const CAPABILITIES: Check = Check {
     mend: "Give each capability, skill or OpenAPI operation a `description` that says what it does.",
     own_choice: Some("It is enough that more than half of those in one list are described."),
     run: |visit| {
-        let Sources { manifest, card, api, doubt } = Sources::read(visit, true)?;
+        let Sources { manifest, card, api, uncertainty } = Sources::read(visit, true)?;
         let are_named = has(manifest, &Trait::OFFERS) || has(card, &Trait::OFFERS) || api.operations > 0;
         let are_described =
             has(manifest, &[Trait::Described]) || has(card, &[Trait::Described]) || api.described > api.operations / 2;
-        doubt
-            .settle(of_parts("the site", &[("named capabilities", are_named), ("descriptions of them", are_described)]))
+        uncertainty.qualify(of_parts(
+            "the site",
+            &[("named capabilities", are_named), ("descriptions of them", are_described)],
+        ))
     },
 };
 
@@ -156,9 +162,9 @@ const SCHEMAS: Check = Check {
            `outputSchema`.",
     own_choice: Some("One operation or skill is enough. An empty schema is none."),
     run: |visit| {
-        let Sources { manifest, card, api, doubt } = Sources::read(visit, true)?;
+        let Sources { manifest, card, api, uncertainty } = Sources::read(visit, true)?;
         let a_skill_has = |schema| has(manifest, &[schema]) || has(card, &[schema]);
-        doubt.settle(of_parts(
+        uncertainty.qualify(of_parts(
             "the site",
             &[
                 ("input schemas", api.input_schemas || a_skill_has(Trait::InputSchema)),
@@ -177,14 +183,14 @@ const PRICING: Check = Check {
     own_choice: Some("Any shape will do, and a price such as `$5` states both."),
     run: |visit| {
         let is_whole = |prices: Option<Pricing>| prices.is_some_and(|prices| prices.currency && prices.amounts);
-        let mut doubt = Doubt::default();
-        let mut prices = doubt.bear(finding::object(visit, MANIFEST))?.and_then(|manifest| manifest.pricing);
+        let mut uncertainty = Uncertainty::default();
+        let mut prices = uncertainty.tolerate(locate::object(visit, MANIFEST))?.and_then(|manifest| manifest.pricing);
         if !is_whole(prices) {
-            let own = doubt.bear(finding::first(visit, ["/pricing.json"], |file| file.prices))?;
+            let own = uncertainty.tolerate(locate::first(visit, ["/pricing.json"], |file| file.prices))?;
             prices = own.map(|found| found.holds).or(prices);
         }
         let parts = [("a pricing object", prices.is_some()), ("a currency and amounts", is_whole(prices))];
-        doubt.settle(of_parts("the site", &parts))
+        uncertainty.qualify(of_parts("the site", &parts))
     },
 };
 
@@ -199,8 +205,8 @@ const CONTACT_AUTH_LIMITS: Check = Check {
          response, declares limits.",
     ),
     run: |visit| {
-        let Sources { manifest, api, doubt, .. } = Sources::read(visit, false)?;
-        doubt.settle(of_parts(
+        let Sources { manifest, api, uncertainty, .. } = Sources::read(visit, false)?;
+        uncertainty.qualify(of_parts(
             "the site",
             &[
                 ("a declared contact", api.contact || has(manifest, &[Trait::Contact])),
@@ -216,23 +222,23 @@ struct Sources<'a> {
     manifest: Option<&'a Manifest>,
     card: Option<&'a Manifest>,
     api: Summary,
-    doubt: Doubt,
+    uncertainty: Uncertainty,
 }
 
 impl<'a> Sources<'a> {
     fn read(visit: &mut Visit<'_, 'a>, with_card: bool) -> Checking<Self> {
-        let card = if with_card { finding::object(visit, CARD) } else { Ok(None) };
-        let (manifest, api) = (finding::object(visit, MANIFEST), finding::openapi(visit));
-        let mut doubt = Doubt::default();
-        let api = as_far_as_read(doubt.bear(api)?.map(|found| found.holds), &mut doubt);
-        Ok(Self { manifest: doubt.bear(manifest)?, card: doubt.bear(card)?, api, doubt })
+        let card = if with_card { locate::object(visit, CARD) } else { Ok(None) };
+        let (manifest, api) = (locate::object(visit, MANIFEST), locate::openapi(visit));
+        let mut uncertainty = Uncertainty::default();
+        let api = as_far_as_read(uncertainty.tolerate(api)?.map(|found| found.holds), &mut uncertainty);
+        Ok(Self { manifest: uncertainty.tolerate(manifest)?, card: uncertainty.tolerate(card)?, api, uncertainty })
     }
 }
 
-fn as_far_as_read(api: Option<Summary>, doubt: &mut Doubt) -> Summary {
+fn as_far_as_read(api: Option<Summary>, uncertainty: &mut Uncertainty) -> Summary {
     let api = api.unwrap_or_default();
     if api.extent == Extent::Part {
-        doubt.raise("some of the OpenAPI document lies past a scan's limits, or in other files");
+        uncertainty.note_reason("some of the OpenAPI document lies past a scan's limits, or in other files");
     }
     api
 }

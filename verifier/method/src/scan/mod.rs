@@ -3,8 +3,8 @@
 
 mod check;
 mod discoverability;
-mod finding;
 pub mod https;
+mod locate;
 mod manifest;
 pub mod signup;
 mod site;

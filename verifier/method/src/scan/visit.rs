@@ -19,7 +19,7 @@ use url::Url;
 use super::Source;
 use super::check::Verdict;
 use crate::asking::inputs::{Inputs, Plan};
-use crate::asking::{Asker, Asking, Draft, Missing, Patience};
+use crate::asking::{Asker, Asking, Draft, Missing, TimeRule};
 
 pub(super) const AS_PAGE: &str = "text/html,application/xhtml+xml,*/*;q=0.8";
 /// A page with a refresh to another URL and less text than this is treated as just a redirect notice.
@@ -80,7 +80,7 @@ impl<'v, 'a> Visit<'v, 'a> {
     pub fn open(asker: &'v mut Asker<'a>, plan: &'a Plan) -> Asking<Self> {
         let (listing, inputs) = (asker.listing, asker.inputs);
         let home = attempt(asker, "home".into(), Draft::get(listing.site.clone(), AS_PAGE), ScanReader::Site)?;
-        let has_moved = home.response.is_some() && asker.may_send_on(&listing.site, &home.url);
+        let has_moved = home.response.is_some() && asker.may_redirect(&listing.site, &home.url);
         let mut root = if has_moved { home.url.clone() } else { listing.site.clone() };
         root.set_path("/");
         root.set_query(None);
@@ -95,14 +95,14 @@ impl<'v, 'a> Visit<'v, 'a> {
 
     /// Runs `look` without citing its requests. Use it for requests that only decide whether a check applies, and are
     /// not evidence for its verdict.
-    pub fn uncited<T>(&mut self, look: impl FnOnce(&mut Self) -> T) -> T {
+    pub(crate) fn uncited<T>(&mut self, look: impl FnOnce(&mut Self) -> T) -> T {
         let cited = self.sources.len();
         let found = look(self);
         self.sources.truncate(cited);
         found
     }
 
-    pub fn home_attempt(&mut self) -> Attempt<'a> {
+    pub(crate) fn home_attempt(&mut self) -> Attempt<'a> {
         self.cite(self.home.clone())
     }
 
@@ -132,7 +132,7 @@ impl<'v, 'a> Visit<'v, 'a> {
         self.get_attempt(target)?.answered()
     }
 
-    pub fn get_attempt(&mut self, target: &str) -> Checking<Attempt<'a>> {
+    pub(crate) fn get_attempt(&mut self, target: &str) -> Checking<Attempt<'a>> {
         let mut url = self.root.join(target).map_err(|_| unmeasured("the site names no valid URL"))?;
         url.set_fragment(None);
         if let Some(known) = self.fetched.get(url.as_str()).cloned() {
@@ -160,7 +160,7 @@ impl<'v, 'a> Visit<'v, 'a> {
 
     /// Whether a path that cannot exist gets the same answer as `seen`. A site may treat missing files and missing
     /// pages differently, so both are tried if `seen` is not a page.
-    pub fn is_catch_all(&mut self, seen: &Seen) -> Checking<bool> {
+    pub(crate) fn is_catch_all(&mut self, seen: &Seen) -> Checking<bool> {
         let file = seen.content.page.is_none().then(|| self.missing_path("file") + ".txt");
         let paths = [Some(self.missing_path("page")), file].into_iter().flatten();
         let controls: Vec<_> = paths.map(|path| (self.uncited(|visit| visit.get(&path)), path)).collect();
@@ -179,17 +179,17 @@ impl<'v, 'a> Visit<'v, 'a> {
         url
     }
 
-    pub fn missing_page(&mut self) -> Checking<Seen<'a>> {
+    pub(crate) fn missing_page(&mut self) -> Checking<Seen<'a>> {
         self.get(&self.missing_path("page"))
     }
 
     /// A path that no site has. It contains part of the nonce, so a site cannot predict it.
-    pub fn missing_path(&self, name: &str) -> String {
+    pub(crate) fn missing_path(&self, name: &str) -> String {
         format!("/sealgrade-missing-{name}-{}", clip(&self.inputs.nonce.hex(), 12))
     }
 
     /// Tries `targets` in order, and returns the first `Some` from `holds`. Later targets are not requested.
-    pub fn first_file<T>(
+    pub(crate) fn first_file<T>(
         &mut self,
         targets: impl IntoIterator<Item = impl AsRef<str>>,
         holds: impl Fn(&Seen<'a>) -> Option<T>,
@@ -204,7 +204,7 @@ impl<'v, 'a> Visit<'v, 'a> {
     }
 
     /// The site's own `http://` root, whose redirect is not followed.
-    pub fn plain_root(&mut self) -> Checking<Attempt<'a>> {
+    pub(crate) fn plain_root(&mut self) -> Checking<Attempt<'a>> {
         let mut url = self.root.clone();
         url.set_scheme("http").map_err(|()| unmeasured("the site has no http root"))?;
         self.send("plain_root".into(), Draft::get(url, AS_PAGE), ScanReader::PlainRoot)
@@ -239,7 +239,7 @@ impl<'v, 'a> Visit<'v, 'a> {
 
     /// Whether a URL is on the site's origin, or on one of the vendor's domains.
     pub fn is_own(&self, url: &Url) -> bool {
-        self.asker.may_send_on(&self.root, url)
+        self.asker.may_redirect(&self.root, url)
     }
 
     fn cite(&mut self, attempt: Attempt<'a>) -> Attempt<'a> {
@@ -322,7 +322,7 @@ fn attempt<'a>(asker: &mut Asker<'a>, place: String, draft: Draft, reader: ScanR
     let only_signs_up = asker.inputs.scan.as_ref().is_some_and(|plan| plan.signup.is_some() && plan.checks.len() == 1);
     let is_shared = matches!(reader, ScanReader::Site | ScanReader::OpenApi);
     let reader = if only_signs_up && is_shared { ScanReader::ForSignup } else { reader };
-    let answer = asker.ask(place, draft, Reader::Scan(reader), Patience::None)?;
+    let answer = asker.ask(place, draft, Reader::Scan(reader), TimeRule::None)?;
     let unanswered = (answer.kind == Kind::Unanswered).then(|| asker.why_unanswered(&answer));
     let cause = asker.cause(&answer);
     Ok(Attempt { url: answer.url, response: answer.response, cause, unanswered, exchange: answer.exchange })

@@ -7,22 +7,24 @@ use sealgrade_model::edition::Edition;
 
 pub(crate) use self::exchanges::summary;
 use crate::asking::notes::NoteKind;
-use crate::probe::findings::Standing;
+use crate::probe::findings::Reachability;
 use crate::scan::Check;
 
 /// Why an interface is graded, or is set aside.
-pub fn reachability(edition: Edition, reachability: Standing) -> &'static str {
+pub fn reachability(edition: Edition, reachability: Reachability) -> &'static str {
     match (reachability, edition) {
-        (Standing::Reachable, _) => "it answers as an API, or OpenAPI covers it",
-        (Standing::ToolMissing, _) => "the server's complete list of tools lacks the job's tool, and calling it fails",
-        (Standing::OperationMissing, _) => "the OpenAPI document lacks the operation",
-        (Standing::OnlyPages, _) => "the job's request gets only web pages",
-        (Standing::Firewalled, _) => "the job's request gets an HTML 403, which may be a firewall's",
-        (Standing::PagesAndUnread, _) => {
+        (Reachability::Reachable, _) => "it answers as an API, or OpenAPI covers it",
+        (Reachability::ToolMissing, _) => {
+            "the server's complete list of tools lacks the job's tool, and calling it fails"
+        }
+        (Reachability::OperationMissing, _) => "the OpenAPI document lacks the operation",
+        (Reachability::OnlyPages, _) => "the job's request gets only web pages",
+        (Reachability::Firewalled, _) => "the job's request gets an HTML 403, which may be a firewall's",
+        (Reachability::PagesAndUnread, _) => {
             "the job's request gets a web page, and its OpenAPI document is missing or unread"
         }
-        (Standing::Unread, _) => "its OpenAPI document is missing, or the job's part of it could not be read",
-        (Standing::Unanswered, _) => "the job's request gets no answer",
+        (Reachability::Unread, _) => "its OpenAPI document is missing, or the job's part of it could not be read",
+        (Reachability::Unanswered, _) => "the job's request gets no answer",
     }
 }
 

@@ -4,67 +4,13 @@ use sealgrade_log::is_default;
 use serde::{Deserialize, Serialize};
 
 /// Error codes that ask for credentials, in lower case and without separators or a final `error` or `exception`.
-const CREDENTIAL_CODES: [&str; 25] = [
-    "401",
-    "accessdenied",
-    "auth",
-    "authentication",
-    "expiredtoken",
-    "insufficientscope",
-    "invalidclienttokenid",
-    "invalidtoken",
-    "loginrequired",
-    "missingtoken",
-    "notauthed",
-    "notauthenticated",
-    "notauthorised",
-    "notauthorized",
-    "notloggedin",
-    "permissiondenied",
-    "requestdenied",
-    "tokenexpired",
-    "tokeninvalid",
-    "tokenmissing",
-    "tokenrequired",
-    "unauthenticated",
-    "unauthorised",
-    "unauthorized",
-    "unrecognizedclient",
-];
+const CREDENTIAL_CODES: &[&str] = &include!("../../words/credential-codes.json");
 
 /// A code also asks for credentials if it is one of these, before or after one of [`CREDENTIAL_PROBLEMS`]. Plain `key`
 /// and `token` are left out, because they just as often mean something else.
-const CREDENTIALS: [&str; 15] = [
-    "accesskey",
-    "accesstoken",
-    "apikey",
-    "apitoken",
-    "auth",
-    "authentication",
-    "authenticationtoken",
-    "authheader",
-    "authorization",
-    "authorizationheader",
-    "authtoken",
-    "bearertoken",
-    "credential",
-    "credentials",
-    "subscriptionkey",
-];
+const CREDENTIALS: &[&str] = &include!("../../words/credentials.json");
 
-const LACKS: [&str; 11] = [
-    "bad",
-    "expired",
-    "failed",
-    "failure",
-    "invalid",
-    "missing",
-    "needed",
-    "no",
-    "notfound",
-    "notprovided",
-    "required",
-];
+const CREDENTIAL_PROBLEMS: &[&str] = &include!("../../words/credential-problems.json");
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Failure {
@@ -86,7 +32,8 @@ pub fn is_credential_code(code: &str) -> bool {
     let code = plain(if code.trim().contains(' ') { code } else { last_part });
     let code = code.strip_suffix("exception").or_else(|| code.strip_suffix("error")).unwrap_or(&code);
     let code = code.strip_prefix("error").or_else(|| code.strip_prefix("err")).unwrap_or(code);
-    let mut beside_a_lack = LACKS.iter().flat_map(|lack| [code.strip_prefix(lack), code.strip_suffix(lack)]).flatten();
+    let mut beside_a_lack =
+        CREDENTIAL_PROBLEMS.iter().flat_map(|lack| [code.strip_prefix(lack), code.strip_suffix(lack)]).flatten();
     CREDENTIAL_CODES.contains(&code) || beside_a_lack.any(|rest| CREDENTIALS.contains(&rest))
 }
 

@@ -4,7 +4,7 @@ use sealgrade_log::is_default;
 use serde::{Deserialize, Serialize};
 use url::Url;
 
-use crate::headers::HELD;
+use crate::headers::REDACTED;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
@@ -65,6 +65,6 @@ pub enum Next {
 }
 
 /// The path and query of a 2024-11-05 endpoint hold the session's id, so only its origin is sealed.
-pub fn endpoint_stand_in(real: &Url) -> String {
-    format!("{}/{HELD}", real.origin().ascii_serialization())
+pub fn endpoint_placeholder(real: &Url) -> String {
+    format!("{}/{REDACTED}", real.origin().ascii_serialization())
 }

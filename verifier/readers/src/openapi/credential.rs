@@ -16,63 +16,56 @@ pub(super) enum Place {
 }
 
 /// A name that ends in one of these words is a credential.
-const ALWAYS: &str = "apikey appid appkey auth authentication authorisation authorization bearer credential \
-    credentials creds hapikey hmac jsessionid jwt passcode passphrase passwd password pat phpsessid pwd secret \
-    sessionid wskey";
+const ALWAYS: &[&str] = word_list!("openapi/credentials");
 
 /// Words that make `key` a credential when they appear anywhere before it.
-const KEY_OWNERS: &str = "access account admin agent api app application auth authentication authorization client \
-    consumer customer dev developer functions integration licence license master merchant partner pass private \
-    publishable rapidapi secret security server service session shared subscription team tenant user \
-    workspace write";
+const KEY_OWNERS: &[&str] = word_list!("openapi/key-owners");
 
 /// Words that make `token` or `key` something other than a credential when they come directly before it.
-const OTHER_USES: &str = "after base before bos buy cache cancellation captcha change completion continuation \
-    continue csrf cursor dedup dedupe deduplication delta device end eos foreign from idempotence idempotency \
-    idempotent in input last marker max min next object offset out output pad page pagination paging partition per \
-    prev previous primary public push query quote recaptcha request resume resumption routing row scroll sell skip \
-    sort start starting stop sync to turnstile unique xsrf";
+const OTHER_USES: &[&str] = word_list!("openapi/other-uses");
 
 /// Trailing words that are ignored, so that `tokenValue` is still a credential.
-const SUFFIXES: &str = "header param string v1 v2 v3 value";
+const SUFFIXES: &[&str] = word_list!("openapi/suffixes");
 
 pub(super) fn is_named(name: &str, place: Place) -> bool {
     let words = words(name);
     let mut words: Vec<&str> = words.iter().map(String::as_str).collect();
-    while matches!(words[..], [_, .., last] if among(SUFFIXES, last) || last.parse::<u8>().is_ok()) {
+    while matches!(words[..], [_, .., last] if SUFFIXES.contains(&last) || last.parse::<u8>().is_ok()) {
         words.pop();
     }
     match words[..] {
         [] => false,
         ["key"] | ["x", "key"] => place != Place::Inner,
         // Flags about a credential: `has_password`, `include_token`.
-        [first, _, ..] if among("has include is require requires return show use with", first) => false,
-        [.., before, "key" | "token"] if among(OTHER_USES, before) => false,
+        [first, _, ..]
+            if ["has", "include", "is", "require", "requires", "return", "show", "use", "with"].contains(&first) =>
+        {
+            false
+        }
+        [.., before, "key" | "token"] if OTHER_USES.contains(&before) => false,
         [.., "token"] => true,
         // `X-Acme-Key`: a vendor's own header.
         ["x", .., "key"] => true,
-        [ref before @ .., "key"] => before.iter().any(|word| among(KEY_OWNERS, word) || ends_in_api(word)),
+        [ref before @ .., "key"] => before.iter().any(|word| KEY_OWNERS.contains(&word) || ends_in_api(word)),
         [.., "access" | "api" | "secret", "key", "id"] | [.., "api" | "app" | "auth" | "client", "id"] => {
             place == Place::Top
         }
         [.., "access" | "api" | "auth", "code" | "pass" | "sig" | "sign" | "signature" | "user"] => true,
         ["x", .., "signature"] => true,
-        [.., last] => among(ALWAYS, last) || is_run_together(last),
+        [.., last] => ALWAYS.contains(&last) || is_run_together(last),
     }
 }
 
 /// Whether `word` is a credential's name written without separators: `accesstoken`, `xapikey`, `CLIENTSECRET`.
 fn is_run_together(word: &str) -> bool {
-    let owned = |head: &str| among(KEY_OWNERS, head) || among("bearer bot id oauth refresh", head) || ends_in_api(head);
+    let owned = |head: &str| {
+        KEY_OWNERS.contains(&head) || ["bearer", "bot", "id", "oauth", "refresh"].contains(&head) || ends_in_api(head)
+    };
     ["key", "token", "secret", "password"].iter().any(|noun| word.strip_suffix(noun).is_some_and(owned))
 }
 
 fn ends_in_api(word: &str) -> bool {
     word.ends_with("api")
-}
-
-fn among(list: &str, word: &str) -> bool {
-    list.split(' ').any(|listed| listed == word)
 }
 
 /// The name's words in lower case: `X-APIKey` is x, api, key.

@@ -82,7 +82,7 @@ impl<'a> Document<'a> {
     }
 
     /// Marks the budget as spent, because some other limit was exceeded.
-    pub fn give_up(&self) {
+    pub(crate) fn give_up(&self) {
         self.budget.set(None);
     }
 
@@ -186,7 +186,7 @@ impl<'a> Node<'a> {
     }
 
     /// Visits a map's keys and values, merged ones too, in such an order that the last of a name wins.
-    pub fn each_member(self, visit: &mut dyn FnMut(Self, Self)) {
+    pub(crate) fn each_member(self, visit: &mut dyn FnMut(Self, Self)) {
         self.each_merged(visit, 0);
     }
 

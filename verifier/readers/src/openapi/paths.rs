@@ -113,7 +113,7 @@ impl<'a> Search<'a> {
     }
 
     /// Best first.
-    pub fn candidates(&self) -> impl Iterator<Item = Candidate<'a, '_>> {
+    pub(crate) fn candidates(&self) -> impl Iterator<Item = Candidate<'a, '_>> {
         self.candidates.iter().map(|(rank, &item)| Candidate {
             item,
             base: rank.base_len.and_then(|len| self.forms.get(rank.form)?.get(..len)),

@@ -53,7 +53,7 @@ impl<'a> Resolved<'a> {
         self.layers.last().copied().filter(|_| self.end == End::Read)
     }
 
-    pub fn is_map(&self) -> bool {
+    pub(crate) fn is_map(&self) -> bool {
         self.target().is_some_and(|target| target.kind() == Kind::Map)
     }
 

@@ -32,7 +32,7 @@ pub(super) struct Base<'a> {
 
 impl Base<'_> {
     /// OpenAPI 3: `lists` holds each level's `servers`, nearest first.
-    pub fn fits_servers<'a>(&self, lists: impl Iterator<Item = Node<'a>>) -> Fit {
+    pub(crate) fn fits_servers<'a>(&self, lists: impl Iterator<Item = Node<'a>>) -> Fit {
         for list in lists {
             let Some(list) = Resolved::new(list).target() else { return Fit::Maybe };
             let mut best = None;
@@ -53,7 +53,12 @@ impl Base<'_> {
     }
 
     /// Swagger 2.0: `lists` holds each level's `schemes`, nearest first.
-    pub fn fits_host<'a>(&self, host: Option<Node>, path: Option<Node>, lists: impl Iterator<Item = Node<'a>>) -> Fit {
+    pub(crate) fn fits_host<'a>(
+        &self,
+        host: Option<Node>,
+        path: Option<Node>,
+        lists: impl Iterator<Item = Node<'a>>,
+    ) -> Fit {
         let string =
             |node: Node| node.text().filter(|_| node.kind() == Kind::String).map(|text| text.trim().to_owned());
         let (Some(host), Some(path)) = (host.map_or(Some("".into()), string), path.map_or(Some("".into()), string))

@@ -6,8 +6,24 @@ use memchr::memmem;
 use super::json;
 
 /// Top-level members, in any version, that can come before the ones that identify a document as OpenAPI.
-const ROOT_MEMBERS: &str = "$schema $self basePath consumes externalDocs host info jsonSchemaDialect parameters \
-    produces responses schemes security securityDefinitions servers tags";
+const ROOT_MEMBERS: &[&str] = &[
+    "$schema",
+    "$self",
+    "basePath",
+    "consumes",
+    "externalDocs",
+    "host",
+    "info",
+    "jsonSchemaDialect",
+    "parameters",
+    "produces",
+    "responses",
+    "schemes",
+    "security",
+    "securityDefinitions",
+    "servers",
+    "tags",
+];
 
 /// Whether the first bytes of a document that is still arriving look like OpenAPI.
 ///
@@ -60,7 +76,7 @@ impl Evidence {
             "components" | "definitions" | "paths" | "webhooks" => {
                 self.telling |= matches!(value.first(), None | Some(b'{' | b'&' | b'#'));
             }
-            _ if key.starts_with("x-") || ROOT_MEMBERS.split(' ').any(|member| member == key) => self.known = true,
+            _ if key.starts_with("x-") || ROOT_MEMBERS.contains(&key) => self.known = true,
             _ => self.foreign = true,
         }
     }

@@ -18,7 +18,7 @@ struct Rule {
 
 /// The parser's state for one product token.
 #[derive(Clone, Copy, Default)]
-struct Addressee {
+struct AgentGroup {
     is_named: bool,
     is_in_group: bool,
     rule: Option<Rule>,
@@ -26,7 +26,7 @@ struct Addressee {
 
 /// `None` if the text has no robots.txt directive.
 pub(super) fn read(text: &str) -> Option<Robots> {
-    let mut addressees = [Addressee::default(); AGENTS.len() + 1];
+    let mut addressees = [AgentGroup::default(); AGENTS.len() + 1];
     let (mut robots, mut is_robots, mut group_has_rules) = (Robots::default(), false, false);
     for (key, value) in records(text) {
         let is = |name: &str| key.eq_ignore_ascii_case(name);
@@ -51,7 +51,7 @@ pub(super) fn read(text: &str) -> Option<Robots> {
         is_robots = true;
     }
     let [named @ .., anyone] = addressees;
-    let is_barred = |one: Addressee| one.rule.is_some_and(|rule| !rule.allows);
+    let is_barred = |one: AgentGroup| one.rule.is_some_and(|rule| !rule.allows);
     let barred = AGENTS.iter().zip(named).filter(|(_, own)| is_barred(if own.is_named { *own } else { anyone }));
     robots.barred = barred.map(|((token, _), _)| (*token).to_owned()).collect();
     robots.blanket_ban = is_barred(anyone);

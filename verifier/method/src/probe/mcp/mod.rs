@@ -5,7 +5,7 @@ mod opening;
 mod session;
 
 use sealgrade_model::exchange::Kind;
-use sealgrade_model::headers::HELD;
+use sealgrade_model::headers::REDACTED;
 use sealgrade_model::listing::{Interface, Job, McpJob};
 use sealgrade_model::reading::mcp::Next;
 use serde_json::json;
@@ -50,7 +50,7 @@ pub(super) fn run(asker: &mut Asker, position: usize, interface: &Interface, job
     match opening::open(asker, Session::new(position, interface, job))? {
         Opened::Refused(answer) => Ok(kind_without_session(&answer)),
         Opened::Session(mut session) => {
-            let answer = session.call(asker, "job", json!(HELD))?;
+            let answer = session.call(asker, "job", json!(REDACTED))?;
             session.close(asker).map(|()| answer.kind)
         }
     }

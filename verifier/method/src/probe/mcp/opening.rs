@@ -73,10 +73,10 @@ fn open_stream<'a, 'l>(
         if matches!(stream.kind, Kind::Authority | Kind::Offer | Kind::Unanswered) && !spoke_mcp {
             return Ok(Opened::Refused(stream));
         }
-        session.insist_on_reply(asker, &mut posted);
+        session.require_reply(asker, &mut posted);
         return Ok(Opened::Refused(posted));
     };
-    if !asker.may_send_on(&stream.url, &endpoint) {
+    if !asker.may_redirect(&stream.url, &endpoint) {
         asker.disregard(&mut stream, "an MCP endpoint off the vendor's hosts");
         return Ok(Opened::Refused(stream));
     }
@@ -91,7 +91,7 @@ fn shake_hands<'a, 'l>(
     mut session: Session<'l>,
     mut answer: Answer<'a>,
 ) -> Asking<Opened<'a, 'l>> {
-    session.insist_on_reply(asker, &mut answer);
+    session.require_reply(asker, &mut answer);
     if answer.kind != Kind::Success || reply(&answer).and_then(|reply| reply.outcome) != Some(Outcome::Result) {
         return Ok(Opened::Refused(answer));
     }

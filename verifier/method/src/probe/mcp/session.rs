@@ -3,14 +3,14 @@
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use sealgrade_model::exchange::Kind;
-use sealgrade_model::headers::{HELD, Header};
+use sealgrade_model::headers::{Header, REDACTED};
 use sealgrade_model::http::Method;
 use sealgrade_model::listing::{Interface, McpJob};
 use sealgrade_model::reading::{Awaits, McpReader, Reader};
 use serde_json::{Value, json};
 use url::Url;
 
-use crate::asking::{Answer, Asker, Asking, Draft, Patience};
+use crate::asking::{Answer, Asker, Asking, Draft, TimeRule};
 
 pub(super) const STATELESS: &str = super::MCP_REVISIONS[0];
 /// The first revision that sends the `MCP-Protocol-Version` header.
@@ -60,7 +60,7 @@ impl<'l> Session<'l> {
         self.request(asker, stage, "initialize", params)
     }
 
-    pub fn notify<'a>(&self, asker: &mut Asker<'a>) -> Asking<Answer<'a>> {
+    pub(crate) fn notify<'a>(&self, asker: &mut Asker<'a>) -> Asking<Answer<'a>> {
         let draft = self.post(&json!({"jsonrpc": "2.0", "method": "notifications/initialized"}));
         self.ask(asker, "initialized", draft, Awaits::Nothing, false)
     }
@@ -79,7 +79,7 @@ impl<'l> Session<'l> {
             self.request(asker, stage, "tools/call", json!({"arguments": arguments, "name": self.job.tool}))?;
         // A body cut at the size limit cannot be parsed as a reply, but the tool did return output.
         if !answer.response.is_some_and(|response| response.body.cut) {
-            self.insist_on_reply(asker, &mut answer);
+            self.require_reply(asker, &mut answer);
         }
         Ok(answer)
     }
@@ -88,14 +88,14 @@ impl<'l> Session<'l> {
     pub fn close(&self, asker: &mut Asker) -> Asking<()> {
         if self.has_id && self.endpoint.is_none() {
             let draft = self.in_session(Draft { method: Method::Delete, ..Draft::get(self.job.url.clone(), ACCEPT) });
-            asker.ask(format!("close/{}", self.id), draft, self.reader(Awaits::Nothing, false), Patience::None)?;
+            asker.ask(format!("close/{}", self.id), draft, self.reader(Awaits::Nothing, false), TimeRule::None)?;
         }
         Ok(())
     }
 
     /// Marks a 2xx that is not an MCP reply as unanswered. It may come from a server that answers every path alike, so
     /// it shows nothing about the job.
-    pub fn insist_on_reply(&self, asker: &mut Asker, answer: &mut Answer) {
+    pub(crate) fn require_reply(&self, asker: &mut Asker, answer: &mut Answer) {
         if answer.kind == Kind::Success && answer.response.is_some_and(|response| response.mcp_outcome().is_none()) {
             asker.disregard(answer, "an answer that is no MCP reply");
         }
@@ -136,7 +136,7 @@ impl<'l> Session<'l> {
             }
             self.has_id |= response.headers.first(Header::McpSessionId).is_some();
             let draft =
-                self.in_session(Draft::get(answer.url.clone(), "text/event-stream").header("last-event-id", HELD));
+                self.in_session(Draft::get(answer.url.clone(), "text/event-stream").header("last-event-id", REDACTED));
             answer = self.ask(asker, &format!("{stage}-resumed-{number}"), draft, awaits, calls_tool)?;
             if answer.kind != Kind::Unanswered && answer.status().is_some_and(|status| status >= 400) {
                 asker.disregard(&mut answer, "a stream that closed early and could not be resumed");
@@ -153,7 +153,7 @@ impl<'l> Session<'l> {
         awaits: Awaits,
         calls_tool: bool,
     ) -> Asking<Answer<'a>> {
-        asker.ask(format!("{stage}/{}", self.id), draft, self.reader(awaits, calls_tool), Patience::Other)
+        asker.ask(format!("{stage}/{}", self.id), draft, self.reader(awaits, calls_tool), TimeRule::Other)
     }
 
     fn reader(&self, awaits: Awaits, calls_tool: bool) -> Reader {
@@ -169,7 +169,7 @@ impl<'l> Session<'l> {
     }
 
     fn in_session(&self, draft: Draft) -> Draft {
-        let draft = if self.has_id { draft.header("mcp-session-id", HELD) } else { draft };
+        let draft = if self.has_id { draft.header("mcp-session-id", REDACTED) } else { draft };
         match &self.revision {
             Revision::Stateless => draft.header("mcp-protocol-version", STATELESS),
             Revision::Agreed(Some(version)) if version.as_str() >= FIRST_WITH_HEADER => {

@@ -7,7 +7,7 @@ use sealgrade_model::reading::scan::file::{File, Graphql};
 
 use crate::asking::Draft;
 use crate::scan::check::{Check, Verdict};
-use crate::scan::finding::{self, Doubt};
+use crate::scan::locate::{self, Uncertainty};
 use crate::scan::visit::{Checking, Visit, first_of};
 
 const JSON: &str = "application/json";
@@ -75,7 +75,7 @@ const JSON_ERROR: Check = Check {
         let draft = Draft::get(visit.at(&visit.missing_path("json")), JSON);
         let seen = visit.send("missing_json".into(), draft, ScanReader::Site)?.answered()?;
         let (status, reading) = (seen.response.status, &seen.response.reading);
-        Doubt::of(&seen).settle(Verdict::either(
+        Uncertainty::of(&seen).qualify(Verdict::either(
             reading.format == Format::Json && reading.failure.is_some(),
             format!("a missing path gets an error in JSON (status {status})"),
             format!("a missing path gets status {status}, and no error in JSON"),
@@ -85,7 +85,7 @@ const JSON_ERROR: Check = Check {
 
 fn openapi_at(visit: &mut Visit, paths: &[&str], if_not: &'static str) -> Checking<Verdict> {
     let holds = |file: &File| file.openapi.filter(|api| api.version == 3 && api.extent != Extent::Broken);
-    let found = finding::first(visit, paths, holds)?;
+    let found = locate::first(visit, paths, holds)?;
     Ok(found.map_or(Verdict::fail(if_not), |found| Verdict::pass(format!("OpenAPI 3 is at {}", found.url.path()))))
 }
 

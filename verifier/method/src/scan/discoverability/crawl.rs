@@ -4,7 +4,7 @@ use sealgrade_model::reading::scan::file::{File, Xml};
 use sealgrade_model::reading::scan::robots::Purpose;
 
 use crate::scan::check::{Check, Verdict};
-use crate::scan::finding;
+use crate::scan::locate;
 
 const KILOBYTE: u32 = 1024;
 
@@ -20,7 +20,7 @@ const ROBOTS: Check = Check {
          Meta-ExternalAgent, OAI-SearchBot, Claude-SearchBot and PerplexityBot.",
     ),
     run: |visit| {
-        let Some(robots) = finding::robots(visit)? else {
+        let Some(robots) = locate::robots(visit)? else {
             return Ok(Verdict::pass("there is no robots.txt, so all may read"));
         };
         let crawlers = robots.admission(&[Purpose::Training, Purpose::Search]);
@@ -40,7 +40,7 @@ const SITEMAP: Check = Check {
     mend: "Serve `/sitemap.xml`, and name it in a `Sitemap:` line of robots.txt.",
     own_choice: Some("The first three that robots.txt names are tried, and may be gzipped."),
     run: |visit| {
-        Ok(if_there(finding::sitemap(visit)?.map(|url| format!("a sitemap is at {url}")), "there is no sitemap"))
+        Ok(if_there(locate::sitemap(visit)?.map(|url| format!("a sitemap is at {url}")), "there is no sitemap"))
     },
 };
 
@@ -53,8 +53,8 @@ const FEED: Check = Check {
     own_choice: Some("A link counts only if it leads to a feed."),
     run: |visit| {
         let is_feed = |file: &File| file.xml.filter(|kind| *kind == Xml::Feed);
-        let found = finding::or_else(finding::linked(visit, |page| &page.feeds, is_feed), || {
-            finding::first(visit, ["/feed", "/feed.xml", "/rss", "/atom.xml"], is_feed)
+        let found = locate::or_else(locate::linked(visit, |page| &page.feeds, is_feed), || {
+            locate::first(visit, ["/feed", "/feed.xml", "/rss", "/atom.xml"], is_feed)
         });
         Ok(if_there(found?.map(|found| format!("a feed is at {}", found.url)), "there is no feed"))
     },
@@ -66,9 +66,7 @@ const LLMS_TXT: Check = Check {
     passes: "`/llms.txt` is a text file.",
     mend: "Serve `/llms.txt`: a heading, a summary of what the site does, and links to its docs.",
     own_choice: None,
-    run: |visit| {
-        Ok(Verdict::either(finding::llms_txt(visit)?.is_some(), "/llms.txt is there", "there is no /llms.txt"))
-    },
+    run: |visit| Ok(Verdict::either(locate::llms_txt(visit)?.is_some(), "/llms.txt is there", "there is no /llms.txt")),
 };
 
 const LLMS_FULL_TXT: Check = Check {
@@ -96,7 +94,7 @@ const AI_TXT: Check = Check {
     mend: "Serve `/ai.txt`, saying how AI may use the site's content.",
     own_choice: None,
     run: |visit| {
-        Ok(if_there(finding::text(visit, "/ai.txt")?.map(|_| "/ai.txt is there".into()), "there is no /ai.txt"))
+        Ok(if_there(locate::text(visit, "/ai.txt")?.map(|_| "/ai.txt is there".into()), "there is no /ai.txt"))
     },
 };
 

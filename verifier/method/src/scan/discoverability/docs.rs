@@ -7,7 +7,7 @@ use sealgrade_model::reading::scan::service::Service;
 
 use super::outside;
 use crate::scan::check::{Check, Verdict};
-use crate::scan::finding::Doubt;
+use crate::scan::locate::Uncertainty;
 use crate::scan::visit::{Checking, Seen, Visit, first_of};
 
 const DOCS: [&str; 6] = ["/docs", "/documentation", "/api", "/api/docs", "/reference", "/developers"];
@@ -26,7 +26,7 @@ const PLATFORM: Check = Check {
         let Some((seen, page)) = first_page(visit, &DOCS)? else {
             return Ok(Verdict::fail("there is no docs page at any of the six usual paths"));
         };
-        Doubt::of(&seen).settle(match page.docs_platform {
+        Uncertainty::of(&seen).qualify(match page.docs_platform {
             Some(platform) => Verdict::pass(format!("the docs at {} are on {platform}", seen.url)),
             None if page.is_shell => Verdict::half(format!("the docs at {} need JavaScript", seen.url)),
             None => Verdict::half(format!("the docs at {} are on no platform that is known here", seen.url)),
@@ -45,22 +45,23 @@ const SDKS: Check = Check {
     ),
     run: |visit| {
         let (docs, packages) = (first_page(visit, &DOCS), outside::packages(visit));
-        let (mut doubt, mut unasked, mut found) = (Doubt::default(), Doubt::default(), BTreeSet::new());
-        if let Some((seen, page)) = doubt.bear(docs)? {
-            doubt.mind(&seen);
+        let (mut uncertainty, mut unasked, mut found) =
+            (Uncertainty::default(), Uncertainty::default(), BTreeSet::new());
+        if let Some((seen, page)) = uncertainty.tolerate(docs)? {
+            uncertainty.note_gap(&seen);
             found.clone_from(&page.installs);
         }
         let registries = [(Service::Npm, Ecosystem::Npm, packages.npm), (Service::Pypi, Ecosystem::Pip, packages.pypi)];
         for (service, ecosystem, has_package) in registries {
             let could_add = visit.plan.services.contains_key(&service) && !found.contains(&ecosystem);
-            let silence = if could_add { &mut doubt } else { &mut unasked };
-            if silence.bear(has_package)? {
+            let silence = if could_add { &mut uncertainty } else { &mut unasked };
+            if silence.tolerate(has_package)? {
                 found.insert(ecosystem);
             }
         }
         let names: Vec<_> = found.iter().map(Ecosystem::to_string).collect();
-        doubt.settle(match &*names {
-            [] => unasked.unless(Verdict::fail("no SDK is in a registry or on the docs page"))?,
+        uncertainty.qualify(match &*names {
+            [] => unasked.if_certain(Verdict::fail("no SDK is in a registry or on the docs page"))?,
             [one] => Verdict::half(format!("an SDK was found for {one} alone")),
             several => Verdict::pass(format!("there are SDKs for {}", several.join(", "))),
         })
@@ -75,9 +76,9 @@ const KEY_PATH: Check = Check {
     mend: "Link from the home page to where a developer signs up and gets a key, with a real `<a href>`.",
     own_choice: None,
     run: |visit| {
-        let mut doubt = Doubt::default();
+        let mut uncertainty = Uncertainty::default();
         let mut links = |seen: Checking<Option<Seen>>| {
-            let seen = doubt.bear(seen)?.inspect(|seen| doubt.mind(seen));
+            let seen = uncertainty.tolerate(seen)?.inspect(|seen| uncertainty.note_gap(seen));
             Checking::Ok(seen.and_then(|seen| seen.page()).is_some_and(|page| page.has(Sign::Onboarding)))
         };
         if links(visit.home().map(Some))? || links(first_page(visit, &DOCS).map(|docs| Some(docs?.0)))? {
@@ -85,7 +86,7 @@ const KEY_PATH: Check = Check {
                 "the home or docs page links to sign-up, keys, authentication or getting started",
             ));
         }
-        doubt.unless(())?;
+        uncertainty.if_certain(())?;
         Ok(match first_page(visit, &WAYS_IN)? {
             Some((seen, _)) => {
                 Verdict::half(format!("{} is there, but neither home nor docs page links to it", seen.url))

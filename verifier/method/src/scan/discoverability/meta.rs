@@ -4,7 +4,7 @@ use sealgrade_model::reading::scan::page::Page;
 
 use super::of_members;
 use crate::scan::check::{Check, Verdict};
-use crate::scan::finding::Doubt;
+use crate::scan::locate::Uncertainty;
 use crate::scan::visit::{Checking, Visit};
 
 const SOFTWARE: [&str; 4] = ["WebAPI", "SoftwareApplication", "WebApplication", "MobileApplication"];
@@ -68,5 +68,5 @@ const OPEN_GRAPH: Check = Check {
 
 fn of_home(visit: &mut Visit, judge: fn(&Page) -> Verdict) -> Checking<Verdict> {
     let (seen, page) = visit.home_page()?;
-    Doubt::of(&seen).settle(judge(page))
+    Uncertainty::of(&seen).qualify(judge(page))
 }

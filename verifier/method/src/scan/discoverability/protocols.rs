@@ -5,8 +5,8 @@ use sealgrade_model::reading::scan::file::Trait;
 
 use super::of_members;
 use crate::scan::check::{Check, Verdict};
-use crate::scan::finding::{self, MCP_JSON};
 use crate::scan::https::{self, Plain, Served};
+use crate::scan::locate::{self, MCP_JSON};
 use crate::scan::visit::{Checking, Visit};
 
 const AGENT_JSON: &str = "/.well-known/agent.json";
@@ -53,7 +53,7 @@ const MCP: Check = Check {
     mend: "Serve `/.well-known/mcp.json` with your MCP `server` and its `tools`.",
     own_choice: None,
     run: |visit| {
-        let Some(file) = finding::object(visit, MCP_JSON)? else { return Ok(absent(MCP_JSON)) };
+        let Some(file) = locate::object(visit, MCP_JSON)? else { return Ok(absent(MCP_JSON)) };
         Ok(Verdict::either(
             file.has_any(&[Trait::Server, Trait::Capabilities, Trait::Tools]),
             "mcp.json describes a server",
@@ -70,7 +70,7 @@ const A2A_CARD: Check = Check {
     mend: "Give the card a `version`, each skill a `name` and a `description`, and each endpoint a `url` and a `type`.",
     own_choice: None,
     run: |visit| {
-        let card = finding::object(visit, AGENT_JSON)?;
+        let card = locate::object(visit, AGENT_JSON)?;
         let Some(card) = card.filter(|card| card.has_any(&CARD_MEMBERS.map(|(_, member)| member))) else {
             return Ok(Verdict::not_applicable("there is no agent card"));
         };
@@ -109,7 +109,7 @@ const TLS: Check = Check {
 };
 
 fn members_at(visit: &mut Visit, path: &str, members: &[(&str, Trait); 4]) -> Checking<Verdict> {
-    let file = finding::object(visit, path)?;
+    let file = locate::object(visit, path)?;
     Ok(file.map_or_else(|| absent(path), |file| of_members(path, &members.map(|(name, one)| (name, file.has(one))))))
 }
 

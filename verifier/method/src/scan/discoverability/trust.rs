@@ -55,5 +55,5 @@ const SNIFFING: Check = Check {
 
 fn wall(response: &Response) -> Option<String> {
     let by_header = || response.headers.name_a_bot_wall().then(|| "a challenge, as a header says".into());
-    response.wall_in_body().map(|maker| format!("a challenge by {maker}")).or_else(by_header)
+    response.wall_in_body().map(|provider| format!("a challenge by {provider}")).or_else(by_header)
 }

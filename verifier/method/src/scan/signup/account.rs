@@ -5,7 +5,7 @@ use sealgrade_log::text::clip;
 use sealgrade_model::reading::scan::flow::{Leads, Sign, Step};
 use url::Url;
 
-use super::leave::{self, Leave};
+use super::permission::{self, Permission};
 use super::submission::{Outcome, submit};
 use super::{Page, docs, open};
 use crate::scan::visit::{Checking, Stop, Visit, unmeasured};
@@ -22,7 +22,7 @@ pub(super) const COMPLETES: Check = Check {
         "A form that is not sent is unmeasured: one with a CAPTCHA, one off the proved domain, and one that only a \
          script can send. A session is told by a sign-out control, a credential or a dashboard.",
     ),
-    run: |visit| leave::given(visit, completes),
+    run: |visit| permission::require(visit, completes),
 };
 
 pub(super) const KEY_MINTING: Check = Check {
@@ -32,20 +32,20 @@ pub(super) const KEY_MINTING: Check = Check {
              page behind billing or 2FA earns 12, and keys that only the docs speak of 6.",
     mend: "Show a new user a key, or link a page with a button such as `Create API key` that needs no card and no 2FA.",
     own_choice: Some("At most eight pages of keys, developers and settings are read. The control is never pressed."),
-    run: |visit| leave::given(visit, key_minting),
+    run: |visit| permission::require(visit, key_minting),
 };
 
-fn completes(visit: &mut Visit, leave: &Leave) -> Checking<Verdict> {
-    Ok(match submit(visit, leave)? {
+fn completes(visit: &mut Visit, permission: &Permission) -> Checking<Verdict> {
+    Ok(match submit(visit, permission)? {
         Outcome::SignedIn(_) => Verdict::share(20, 20, "the form signed the new user in"),
         Outcome::AskedToVerify => Verdict::share(10, 20, "the form was taken, and the email must be verified first"),
         Outcome::Refused { status, .. } => Verdict::share(0, 20, format!("the form was refused (status {status})")),
     })
 }
 
-fn key_minting(visit: &mut Visit, leave: &Leave) -> Checking<Verdict> {
-    let inside = match submit(visit, leave) {
-        Ok(Outcome::SignedIn(shown)) => look_inside(visit, leave, shown),
+fn key_minting(visit: &mut Visit, permission: &Permission) -> Checking<Verdict> {
+    let inside = match submit(visit, permission) {
+        Ok(Outcome::SignedIn(shown)) => look_inside(visit, permission, shown),
         Err(Stop::Missing) => return Err(Stop::Missing),
         _ => Err(unmeasured("no account was reached, and the docs speak of no key")),
     };
@@ -60,12 +60,16 @@ fn key_minting(visit: &mut Visit, leave: &Leave) -> Checking<Verdict> {
     }
 }
 
-fn look_inside<'a>(visit: &mut Visit<'_, 'a>, leave: &Leave, shown: Vec<Page<'a>>) -> Checking<Option<Verdict>> {
+fn look_inside<'a>(
+    visit: &mut Visit<'_, 'a>,
+    permission: &Permission,
+    shown: Vec<Page<'a>>,
+) -> Checking<Option<Verdict>> {
     let mut pages: Vec<_> = shown.into_iter().map(|page| (None, page)).collect();
     let (mut opened, mut unseen) = (Vec::<Url>::new(), None);
     let at = |page: &Page| clip(page.url.path(), 80).to_owned();
     loop {
-        for (_, page) in pages.iter().filter(|(_, page)| page.is_there() && leave.covers(&page.url)) {
+        for (_, page) in pages.iter().filter(|(_, page)| page.is_there() && permission.covers(&page.url)) {
             if page.flow.shows(Sign::Credential) {
                 return Ok(Some(Verdict::share(20, 20, format!("{} shows a credential", at(page)))));
             } else if page.flow.shows(Sign::CreateKey) {
@@ -75,7 +79,7 @@ fn look_inside<'a>(visit: &mut Visit<'_, 'a>, leave: &Leave, shown: Vec<Page<'a>
         let links = pages.iter().flat_map(|(_, page)| &page.flow.links);
         let links = links.filter_map(|link| Some((link.leads, Url::parse(&link.url).ok()?)));
         let is_new = |url: &Url| !opened.contains(url) && pages.iter().all(|(_, page)| page.url != *url);
-        let next = links.filter(|(_, url)| leave.covers(url) && is_new(url)).min_by_key(|(leads, _)| *leads);
+        let next = links.filter(|(_, url)| permission.covers(url) && is_new(url)).min_by_key(|(leads, _)| *leads);
         let Some((leads, url)) = next.filter(|_| opened.len() < MAX_PAGES) else { break };
         match open(visit, Step::Account, &url) {
             Ok(page) => pages.push((Some(leads), page)),

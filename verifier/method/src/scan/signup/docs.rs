@@ -4,8 +4,8 @@
 use sealgrade_model::reading::scan::flow::{Leads, Step};
 use url::Url;
 
-use super::judge::{self, Question, Said};
-use super::leave::{self, Leave};
+use super::judge::{self, Judgement, Question};
+use super::permission::{self, Permission};
 use super::{Page, form, open, terms};
 use crate::scan::visit::{Checking, Stop, Visit};
 use crate::scan::{Check, Part, Verdict};
@@ -29,7 +29,7 @@ pub(super) const DOCS: Check = Check {
         "The judge reads one page: the first that speaks of keys, of the linked docs, their pages on authentication \
          and `/llms.txt`.",
     ),
-    run: |visit| leave::given(visit, docs),
+    run: |visit| permission::require(visit, docs),
 };
 
 /// The docs page for the judge to read: the first that mentions keys, or else the first with any text. A page about
@@ -62,10 +62,10 @@ pub(super) fn text<'a>(visit: &mut Visit<'_, 'a>) -> Checking<Option<Page<'a>>> 
     unseen.map_or(Ok(first), Err)
 }
 
-fn docs(visit: &mut Visit, leave: &Leave) -> Checking<Verdict> {
+fn docs(visit: &mut Visit, permission: &Permission) -> Checking<Verdict> {
     let index = visit.first_file(["/llms.txt"], |seen| seen.content.file.as_ref()?.text.as_ref().map(drop));
     let openapi = visit.first_file(["/openapi.json"], |seen| seen.content.file.as_ref()?.openapi.map(drop));
-    let explains = explains(visit, leave);
+    let explains = explains(visit, permission);
     let file = |name: &'static str, worth, found: Checking<Option<()>>| match found.map(|hit| hit.is_some()) {
         Ok(is_there) => {
             let says = format!("{name} is {}", if is_there { "there" } else { "missing" });
@@ -84,9 +84,9 @@ fn docs(visit: &mut Visit, leave: &Leave) -> Checking<Verdict> {
 
 /// Asks the judge about the docs. This is the scan's second call: it waits for the one about the terms, and may spend
 /// only what remains of the allowance.
-fn explains(visit: &mut Visit, leave: &Leave) -> Checking<Option<Said>> {
-    let judge = judge::configured(leave)?;
-    let spent = visit.uncited(|visit| terms::ruled(visit, leave));
+fn explains(visit: &mut Visit, permission: &Permission) -> Checking<Option<Judgement>> {
+    let judge = judge::configured(permission)?;
+    let spent = visit.uncited(|visit| terms::ruled(visit, permission));
     let Some(page) = text(visit)? else { return Ok(None) };
     let spent = match spent {
         Err(Stop::Missing) => return Err(Stop::Missing),

@@ -7,7 +7,7 @@ use sealgrade_model::reading::scan::flow::{Leads, Step};
 use url::Url;
 
 use super::submission::{self, Outcome};
-use super::{Page, leave, open, send};
+use super::{Page, open, permission, send};
 use crate::asking::Draft;
 use crate::scan::visit::{AS_PAGE, Checking, Stop, Visit, unmeasured};
 use crate::scan::{Check, Verdict};
@@ -24,7 +24,7 @@ pub(super) const FORM: Check = Check {
         "A user name may stand for the email. At most six pages are read. A sign-up page that shows nothing without \
          JavaScript is unmeasured.",
     ),
-    run: |visit| leave::given(visit, |visit, _| form(visit)),
+    run: |visit| permission::require(visit, |visit, _| form(visit)),
 };
 
 pub(super) const NO_CAPTCHA: Check = Check {
@@ -35,11 +35,11 @@ pub(super) const NO_CAPTCHA: Check = Check {
     own_choice: Some(
         "Any other CAPTCHA fails too, such as a site's own picture, and so does one that a refusal brings.",
     ),
-    run: |visit| leave::given(visit, no_captcha),
+    run: |visit| permission::require(visit, no_captcha),
 };
 
 /// The best way to sign up that a site shows.
-pub(super) struct Way<'a> {
+pub(super) struct SignupRoute<'a> {
     pub page: Page<'a>,
     points: u32,
 }
@@ -50,12 +50,12 @@ pub(super) fn first_page<'a>(visit: &mut Visit<'_, 'a>) -> Checking<Page<'a>> {
 }
 
 /// The site's best way to sign up. Unmeasured if there is none, for the checks that then have nothing to examine.
-pub(super) fn way<'a>(visit: &mut Visit<'_, 'a>) -> Checking<Way<'a>> {
+pub(super) fn way<'a>(visit: &mut Visit<'_, 'a>) -> Checking<SignupRoute<'a>> {
     search(visit)?.ok_or_else(|| unmeasured("no sign-up form was found"))
 }
 
 fn form(visit: &mut Visit) -> Checking<Verdict> {
-    let Some(Way { page, points }) = search(visit)? else {
+    let Some(SignupRoute { page, points }) = search(visit)? else {
         return Ok(Verdict::fail("no sign-up form is on the page, or on a page that it links as one"));
     };
     let what = match &page.flow.form {
@@ -66,11 +66,11 @@ fn form(visit: &mut Visit) -> Checking<Verdict> {
     Ok(Verdict::share(points, 20, format!("{} has {what}", clip(page.url.path(), 80))))
 }
 
-fn no_captcha(visit: &mut Visit, leave: &leave::Leave) -> Checking<Verdict> {
+fn no_captcha(visit: &mut Visit, permission: &permission::Permission) -> Checking<Verdict> {
     if let Some(captcha) = way(visit)?.page.flow.captcha {
         return Ok(Verdict::fail(format!("{captcha} guards the form")));
     }
-    Ok(match submission::submit(visit, leave) {
+    Ok(match submission::submit(visit, permission) {
         Err(Stop::Missing) => return Err(Stop::Missing),
         Ok(Outcome::Refused { captcha: Some(captcha), .. }) => {
             Verdict::fail(format!("{captcha} came up once the form was sent"))
@@ -79,11 +79,11 @@ fn no_captcha(visit: &mut Visit, leave: &leave::Leave) -> Checking<Verdict> {
     })
 }
 
-fn search<'a>(visit: &mut Visit<'_, 'a>) -> Checking<Option<Way<'a>>> {
+fn search<'a>(visit: &mut Visit<'_, 'a>) -> Checking<Option<SignupRoute<'a>>> {
     let listed = visit.listing.pages.iter().filter(|page| page.role == Role::Signup).map(|page| &page.url);
     let named = [&visit.listing.site].into_iter().chain(listed);
     let mut waiting: Vec<_> = named.map(|url| (Leads::SignUp, url.clone())).collect();
-    let (mut opened, mut best, mut unseen) = (Vec::<Url>::new(), None::<(usize, Way)>, None);
+    let (mut opened, mut best, mut unseen) = (Vec::<Url>::new(), None::<(usize, SignupRoute)>, None);
     while opened.len() < MAX_PAGES && best.as_ref().is_none_or(|(_, way)| way.points < 20) {
         let fresh = waiting.iter().filter(|(_, url)| !opened.contains(url));
         let Some((leads, url)) = fresh.min_by_key(|(leads, _)| *leads).cloned() else { break };
@@ -120,14 +120,14 @@ fn search<'a>(visit: &mut Visit<'_, 'a>) -> Checking<Option<Way<'a>>> {
             None => 8 * u32::from(page.flow.oauth),
         };
         if is_its_way && points > best.as_ref().map_or(0, |(_, way)| way.points) {
-            best = Some((opened.len(), Way { page, points }));
+            best = Some((opened.len(), SignupRoute { page, points }));
         }
     }
     match best {
         // Fetch the form again, since a later page may have replaced its CSRF token.
         Some((at, way)) if at < opened.len() && way.page.flow.form.is_some() => {
             let again = send(visit, Step::Page, "page/again", Draft::get(opened[at - 1].clone(), AS_PAGE))?;
-            Ok(Some(Way { page: again, ..way }))
+            Ok(Some(SignupRoute { page: again, ..way }))
         }
         Some((_, way)) => Ok(Some(way)),
         None => unseen.map_or(Ok(None), Err),

@@ -5,13 +5,13 @@
 use sealgrade_log::text::clip;
 use sealgrade_log::{Digest, canonical};
 use sealgrade_model::exchange::{Exchange, Response};
-use sealgrade_model::headers::HELD;
+use sealgrade_model::headers::REDACTED;
 use sealgrade_model::reading::scan::ScanReader;
 use sealgrade_model::reading::scan::flow::{Ruling, Step};
 use serde_json::json;
 use url::Url;
 
-use super::leave::Leave;
+use super::permission::Permission;
 use crate::asking::Draft;
 use crate::asking::inputs::{Api, Judge};
 use crate::scan::visit::{Checking, Stop, Visit, unmeasured};
@@ -33,25 +33,25 @@ pub(super) struct Question {
 }
 
 /// The result of a call to the judge. The cost is incurred even if the verdict is unusable.
-pub(super) struct Ruled {
+pub(super) struct JudgeCall {
     pub cost: u32,
-    pub verdict: Checking<Said>,
+    pub verdict: Checking<Judgement>,
 }
 
-pub(super) struct Said {
+pub(super) struct Judgement {
     model: String,
     is_yes: bool,
     quotation: String,
 }
 
-pub(super) fn configured<'a>(leave: &Leave<'a>) -> Checking<&'a Judge> {
-    leave.terms.judge.as_ref().ok_or_else(|| unmeasured("no judge is configured"))
+pub(super) fn configured<'a>(permission: &Permission<'a>) -> Checking<&'a Judge> {
+    permission.terms.judge.as_ref().ok_or_else(|| unmeasured("no judge is configured"))
 }
 
 /// Turns the judge's answer into a part of a check, and a sentence that describes it.
-pub(super) fn part(name: &'static str, worth: u32, said: Checking<Said>) -> Checking<(Part, String)> {
+pub(super) fn part(name: &'static str, worth: u32, said: Checking<Judgement>) -> Checking<(Part, String)> {
     match said {
-        Ok(Said { model, is_yes, quotation }) => {
+        Ok(Judgement { model, is_yes, quotation }) => {
             let says =
                 format!("{model} says {}, quoting \"{}\"", if is_yes { "yes" } else { "no" }, clip(&quotation, 240));
             Ok((Part { judged_by: Some(model), worth, ..Part::even(name, is_yes) }, says))
@@ -65,14 +65,14 @@ pub(super) fn part(name: &'static str, worth: u32, said: Checking<Said>) -> Chec
 
 impl Judge {
     /// What a scan's calls cost.
-    pub fn spent_in(&self, exchanges: &[Exchange]) -> u32 {
+    pub fn cost_of(&self, exchanges: &[Exchange]) -> u32 {
         let calls = exchanges.iter().filter(|exchange| exchange.place.starts_with(PLACE));
         let costs = calls.map(|call| self.cost(call.request.body.as_deref().unwrap_or_default(), call.response()));
         costs.fold(0, u32::saturating_add)
     }
 
     /// Asks the judge about `text`, unless the call could cost more than `left`.
-    pub(super) fn ask(&self, visit: &mut Visit, question: &Question, text: &str, left: u32) -> Checking<Ruled> {
+    pub(super) fn ask(&self, visit: &mut Visit, question: &Question, text: &str, left: u32) -> Checking<JudgeCall> {
         let url = Url::parse(&self.url).map_err(|_| unmeasured("the judge has no valid URL"))?;
         let draft = self.request(url, &format!("{} {RULES}", question.asks), text)?;
         let body = draft.body.clone().unwrap_or_default();
@@ -85,7 +85,7 @@ impl Judge {
             (None, Some(response)) => self.verdict(response, text),
             (why, _) => Err(unmeasured(format!("the judge gave no answer: {}", why.as_deref().unwrap_or_default()))),
         };
-        Ok(Ruled { cost: self.cost(&body, call.response), verdict })
+        Ok(JudgeCall { cost: self.cost(&body, call.response), verdict })
     }
 
     fn request(&self, url: Url, rules: &str, text: &str) -> Checking<Draft> {
@@ -101,13 +101,13 @@ impl Judge {
         let body = canonical::sort(&body).map_err(|_| unmeasured("the text cannot be sent to the judge"))?;
         let draft = Draft::post(url, JSON, JSON, String::from_utf8_lossy(&body).into_owned());
         let (draft, name, value) = match self.api {
-            Api::Anthropic => (draft.header("anthropic-version", "2023-06-01"), "x-api-key", HELD.to_owned()),
-            Api::Openai => (draft, "authorization", format!("Bearer {HELD}")),
+            Api::Anthropic => (draft.header("anthropic-version", "2023-06-01"), "x-api-key", REDACTED.to_owned()),
+            Api::Openai => (draft, "authorization", format!("Bearer {REDACTED}")),
         };
         Ok(if self.has_key { draft.header(name, value) } else { draft })
     }
 
-    fn verdict(&self, response: &Response, text: &str) -> Checking<Said> {
+    fn verdict(&self, response: &Response, text: &str) -> Checking<Judgement> {
         if response.status != 200 {
             return Err(unmeasured(format!("the judge refused the call (status {})", response.status)));
         }
@@ -118,7 +118,7 @@ impl Judge {
         if quotation.len() < MIN_QUOTATION || !on_one_line(text).contains(&quotation) {
             return Err(unmeasured("the judge's quotation does not occur in the text"));
         }
-        Ok(Said { model: self.model.clone(), is_yes: *is_yes, quotation })
+        Ok(Judgement { model: self.model.clone(), is_yes: *is_yes, quotation })
     }
 
     /// The cost of a call, from the token counts that the server reports. Without them, a 3xx or 4xx is free. Otherwise

@@ -6,13 +6,13 @@ mod account;
 mod docs;
 mod form;
 mod judge;
-mod leave;
+mod permission;
 mod submission;
 mod terms;
 
 use sealgrade_log::Digest;
 use sealgrade_model::exchange::Exchange;
-use sealgrade_model::headers::HELD;
+use sealgrade_model::headers::REDACTED;
 use sealgrade_model::reading::scan::ScanReader;
 use sealgrade_model::reading::scan::flow::{Flow, PROOF_NAME, Step};
 use url::Url;
@@ -53,7 +53,7 @@ pub fn domain_of(site: &Url) -> &str {
 }
 
 /// Whether a scan got past the proof of ownership. Only then does it count against the quotas.
-pub fn has_begun(exchanges: &[Exchange]) -> bool {
+pub fn passed_ownership_proof(exchanges: &[Exchange]) -> bool {
     let mut places = exchanges.iter().filter_map(|exchange| exchange.place.strip_prefix("signup/"));
     places.any(|place| !place.starts_with("proof/"))
 }
@@ -72,11 +72,11 @@ fn open<'a>(visit: &mut Visit<'_, 'a>, step: Step, url: &Url) -> Checking<Page<'
 }
 
 fn send<'a>(visit: &mut Visit<'_, 'a>, step: Step, place: &str, draft: Draft) -> Checking<Page<'a>> {
-    static NOTHING: std::sync::LazyLock<Flow> = std::sync::LazyLock::new(Flow::default);
-    let draft = if step.has_cookies() { draft.header("cookie", HELD) } else { draft };
+    static EMPTY_FLOW: std::sync::LazyLock<Flow> = std::sync::LazyLock::new(Flow::default);
+    let draft = if step.has_cookies() { draft.header("cookie", REDACTED) } else { draft };
     let Seen { url, response, content } =
         visit.send(format!("signup/{place}"), draft, ScanReader::Flow(step))?.answered()?;
-    Ok(Page { url, status: response.status, flow: content.flow.as_deref().unwrap_or(&NOTHING) })
+    Ok(Page { url, status: response.status, flow: content.flow.as_deref().unwrap_or(&EMPTY_FLOW) })
 }
 
 impl Page<'_> {

@@ -1,11 +1,11 @@
 //! Sends the form: once, only to the proved domain, and never past a CAPTCHA.
 
 use sealgrade_log::text::clip;
-use sealgrade_model::headers::HELD;
+use sealgrade_model::headers::REDACTED;
 use sealgrade_model::reading::scan::flow::{Captcha, Form, Sign, Step, Takes};
 use url::{Url, form_urlencoded};
 
-use super::leave::Leave;
+use super::permission::Permission;
 use super::{Page, form, open, send};
 use crate::asking::Draft;
 use crate::scan::visit::{AS_PAGE, Checking, Visit, unmeasured};
@@ -23,7 +23,7 @@ pub(super) enum Outcome<'a> {
     },
 }
 
-pub(super) fn submit<'a>(visit: &mut Visit<'_, 'a>, leave: &Leave) -> Checking<Outcome<'a>> {
+pub(super) fn submit<'a>(visit: &mut Visit<'_, 'a>, permission: &Permission) -> Checking<Outcome<'a>> {
     let not_sent = |why: &str| unmeasured(format!("nothing was submitted: {why}"));
     let page = form::way(visit)?.page;
     let form = page.flow.form.as_ref().ok_or_else(|| not_sent("there are only OAuth buttons"))?;
@@ -32,7 +32,7 @@ pub(super) fn submit<'a>(visit: &mut Visit<'_, 'a>, leave: &Leave) -> Checking<O
     }
     let action = form.action.as_deref().and_then(|action| Url::parse(action).ok());
     let action = action.ok_or_else(|| not_sent("only a script can send the form"))?;
-    if let Some(other) = [&action, &page.url].into_iter().find(|url| !leave.covers(url)) {
+    if let Some(other) = [&action, &page.url].into_iter().find(|url| !permission.covers(url)) {
         let origin = other.origin().ascii_serialization();
         return Err(not_sent(&format!("the form is at {}, off the proved domain", clip(&origin, 100))));
     }
@@ -40,12 +40,17 @@ pub(super) fn submit<'a>(visit: &mut Visit<'_, 'a>, leave: &Leave) -> Checking<O
     let draft = Draft::post(action, AS_PAGE, kind, body(form, clip(&visit.inputs.nonce.hex(), 12)));
     let draft = draft.header("origin", page.url.origin().ascii_serialization()).header("referer", page.url.to_string());
     let reply = send(visit, Step::Account, "submit", draft)?;
-    outcome(visit, leave, &page, reply)
+    outcome(visit, permission, &page, reply)
 }
 
-fn outcome<'a>(visit: &mut Visit<'_, 'a>, leave: &Leave, from: &Page, reply: Page<'a>) -> Checking<Outcome<'a>> {
+fn outcome<'a>(
+    visit: &mut Visit<'_, 'a>,
+    permission: &Permission,
+    from: &Page,
+    reply: Page<'a>,
+) -> Checking<Outcome<'a>> {
     let shows = |sign| reply.flow.shows(sign);
-    let is_member = |page: &Page| page.flow.shows(Sign::SignOut) && leave.covers(&page.url);
+    let is_member = |page: &Page| page.flow.shows(Sign::SignOut) && permission.covers(&page.url);
     let is_back = shows(Sign::SignUpForm) && !shows(Sign::SignOut);
     let refused = Outcome::Refused { status: reply.status, captcha: reply.flow.captcha };
     if shows(Sign::Credential) && reply.is_there() && !is_back {
@@ -56,7 +61,7 @@ fn outcome<'a>(visit: &mut Visit<'_, 'a>, leave: &Leave, from: &Page, reply: Pag
     }
     let is_inside = shows(Sign::Dashboard) || shows(Sign::CreateKey);
     let is_welcome = is_inside && !is_back && !shows(Sign::PasswordField) && !shows(Sign::Error);
-    if is_member(&reply) || (is_welcome && reply.is_there() && leave.covers(&reply.url)) {
+    if is_member(&reply) || (is_welcome && reply.is_there() && permission.covers(&reply.url)) {
         return Ok(Outcome::SignedIn(vec![reply]));
     }
     // An inconclusive reply may still have started a session. If so, the home page will show it.
@@ -77,7 +82,7 @@ fn outcome<'a>(visit: &mut Visit<'_, 'a>, leave: &Leave, from: &Page, reply: Pag
 fn body(form: &Form, nonce: &str) -> String {
     let name = format!("sealgrade-probe-{nonce}");
     let encoded = |text: &str| match text {
-        _ if form.is_multipart || text == HELD => text.to_owned(),
+        _ if form.is_multipart || text == REDACTED => text.to_owned(),
         _ => form_urlencoded::byte_serialize(text.as_bytes()).collect(),
     };
     let pairs = form.fields.iter().map(|field| {
@@ -86,7 +91,7 @@ fn body(form: &Form, nonce: &str) -> String {
             // Many sites allow only letters and digits in a user name, and at most twenty of them.
             Takes::UserName => &format!("sealgrade{}", clip(nonce, 10)),
             Takes::Name => "Sealgrade Probe",
-            Takes::Password | Takes::Given => HELD,
+            Takes::Password | Takes::Given => REDACTED,
         };
         (encoded(&field.name), encoded(value))
     });

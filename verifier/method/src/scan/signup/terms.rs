@@ -3,8 +3,8 @@
 use sealgrade_model::reading::scan::flow::{Consent, Leads, Step};
 use url::Url;
 
-use super::judge::{self, Question, Ruled};
-use super::leave::{self, Leave};
+use super::judge::{self, JudgeCall, Question};
+use super::permission::{self, Permission};
 use super::{form, open};
 use crate::scan::visit::{Checking, Stop, Visit, first_of, unmeasured};
 use crate::scan::{Check, Verdict};
@@ -23,7 +23,7 @@ pub(super) const IN_FLOW: Check = Check {
     passes: "The form has a checkbox for the terms (10). Wording such as \"by signing up\" earns 8, and a link alone 4.",
     mend: "Put a labelled checkbox for the terms in the sign-up form, with a link to them.",
     own_choice: None,
-    run: |visit| leave::given(visit, |visit, _| in_flow(visit)),
+    run: |visit| permission::require(visit, |visit, _| in_flow(visit)),
 };
 
 pub(super) const ALLOW_AGENTS: Check = Check {
@@ -34,12 +34,12 @@ pub(super) const ALLOW_AGENTS: Check = Check {
     own_choice: Some(
         "With no terms linked, it is unmeasured. Of long terms, the sentences on automation are read first.",
     ),
-    run: |visit| leave::given(visit, allow_agents),
+    run: |visit| permission::require(visit, allow_agents),
 };
 
 /// Asks the judge about the terms. This is the first of a scan's two calls to it.
-pub(super) fn ruled(visit: &mut Visit, leave: &Leave) -> Checking<Ruled> {
-    let judge = judge::configured(leave)?;
+pub(super) fn ruled(visit: &mut Visit, permission: &Permission) -> Checking<JudgeCall> {
+    let judge = judge::configured(permission)?;
     let way = match form::way(visit) {
         Err(Stop::Missing) => return Err(Stop::Missing),
         way => way.ok().map(|way| way.page),
@@ -63,8 +63,8 @@ fn in_flow(visit: &mut Visit) -> Checking<Verdict> {
     })
 }
 
-fn allow_agents(visit: &mut Visit, leave: &Leave) -> Checking<Verdict> {
-    let Ruled { verdict, .. } = ruled(visit, leave)?;
+fn allow_agents(visit: &mut Visit, permission: &Permission) -> Checking<Verdict> {
+    let JudgeCall { verdict, .. } = ruled(visit, permission)?;
     let (part, says) = judge::part("the terms do not forbid automated accounts", 5, verdict)?;
     Ok(Verdict::of_parts(vec![part], says))
 }

@@ -8,8 +8,8 @@ use sealgrade_model::reading::scan::robots::{Admission, Purpose};
 
 use super::pages::on_home;
 use crate::scan::check::{Check, Verdict};
-use crate::scan::finding;
 use crate::scan::https::{self, Served};
+use crate::scan::locate;
 use crate::scan::visit::{Checking, Visit, unmeasured};
 
 pub(super) const CHECKS: &[Check] = &[HOME_PAGE, USER_AGENTS, SEARCH_CRAWLERS, HTTPS, INDEXABLE, REAL_404];
@@ -25,8 +25,8 @@ const HOME_PAGE: Check = Check {
     run: |visit| {
         let home = visit.home_attempt();
         if let Some(response) = home.response.filter(|response| !matches!(response.status, 408 | 429 | 500..)) {
-            if let Some(maker) = response.wall_in_body() {
-                return Ok(Verdict::fail(format!("the home page is a bot wall ({maker})")));
+            if let Some(provider) = response.wall_in_body() {
+                return Ok(Verdict::fail(format!("the home page is a bot wall ({provider})")));
             } else if response.headers.name_a_bot_wall() {
                 return Ok(Verdict::fail("the home page is a bot wall"));
             }
@@ -59,7 +59,7 @@ const SEARCH_CRAWLERS: Check = Check {
 };
 
 fn admits(visit: &mut Visit, purpose: Purpose) -> Checking<Verdict> {
-    let Some(robots) = finding::robots(visit)? else { return Ok(Verdict::pass("no robots.txt bars anyone")) };
+    let Some(robots) = locate::robots(visit)? else { return Ok(Verdict::pass("no robots.txt bars anyone")) };
     let Admission { admitted, barred } = robots.admission(&[purpose]);
     let (verb, named) = if barred.is_empty() { ("admits", &admitted) } else { ("bars", &barred) };
     let says = format!("robots.txt {verb} {}", named.join(", "));

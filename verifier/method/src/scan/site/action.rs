@@ -2,7 +2,7 @@
 
 use sealgrade_model::reading::scan::page::{Control, Sign, Stock};
 
-use super::pages::{Mends, is_store, no_store, on_home, on_product};
+use super::pages::{PlatformMends, is_store, no_store, on_home, on_product};
 use super::{both, share_of};
 use crate::scan::check::{Check, Verdict};
 
@@ -18,7 +18,7 @@ const LABELS: Check = Check {
     run: |visit| on_home(visit, |page, _| share_of(page.fields, "form field", "a label")),
 };
 
-const SEARCH_MENDS: Mends = Mends {
+const SEARCH_MENDS: PlatformMends = PlatformMends {
     shopify: "keep a GET form to `/search` with a field named `q` in the theme's header.",
     woocommerce: "put the Product Search block, a GET form with a field named `s`, in the header.",
     magento: "keep the theme's GET form to `/catalogsearch/result/`, with its field named `q`.",
@@ -55,7 +55,7 @@ const TERMS: Check = Check {
     },
 };
 
-const CART_MENDS: Mends = Mends {
+const CART_MENDS: PlatformMends = PlatformMends {
     shopify: "wrap the button in `{% form 'product', product %}`, which posts to `/cart/add`.",
     woocommerce: "keep the `form.cart` of the single-product template, or link to `?add-to-cart=ID`.",
     magento: "keep `product_addtocart_form`, which posts to `/checkout/cart/add`, with a submit button.",

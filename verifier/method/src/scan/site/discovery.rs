@@ -5,7 +5,7 @@ use sealgrade_model::reading::scan::page::{Sign, Tally};
 
 use super::pages::on_home;
 use crate::scan::check::{Check, Verdict};
-use crate::scan::finding::{self, Doubt};
+use crate::scan::locate::{self, Uncertainty};
 use crate::scan::visit::{Checking, Seen, Visit};
 
 pub(super) const CHECKS: &[Check] = &[SITEMAP, LLMS_TXT, CANONICAL, NAVIGATION, API];
@@ -17,7 +17,7 @@ const SITEMAP: Check = Check {
     mend: "Publish `/sitemap.xml`, and name it in robots.txt with a `Sitemap:` line.",
     own_choice: None,
     run: |visit| {
-        let found = finding::sitemap(visit)?;
+        let found = locate::sitemap(visit)?;
         Ok(found.map_or(Verdict::fail("no sitemap was found"), |url| Verdict::pass(format!("a sitemap is at {url}"))))
     },
 };
@@ -28,9 +28,7 @@ const LLMS_TXT: Check = Check {
     passes: "`/llms.txt` is a text file.",
     mend: "Publish `/llms.txt`: a heading, a summary of the site, and links to the pages that matter most.",
     own_choice: None,
-    run: |visit| {
-        Ok(Verdict::either(finding::llms_txt(visit)?.is_some(), "/llms.txt is there", "there is no /llms.txt"))
-    },
+    run: |visit| Ok(Verdict::either(locate::llms_txt(visit)?.is_some(), "/llms.txt is there", "there is no /llms.txt")),
 };
 
 const CANONICAL: Check = Check {
@@ -73,19 +71,19 @@ const API: Check = Check {
     mend: "Publish `/openapi.json`, `/.well-known/mcp.json` or `/.well-known/api-catalog`, and link to it.",
     own_choice: None,
     run: |visit| {
-        let mut doubt = Doubt::default();
+        let mut uncertainty = Uncertainty::default();
         let searches = [
-            ("an OpenAPI document is published", finding::openapi(visit).map(|found| found.is_some())),
-            ("an MCP server is described", finding::mcp(visit).map(|found| found.is_some())),
-            ("an API catalog is published", finding::api_catalog(visit).map(|found| found.is_some())),
+            ("an OpenAPI document is published", locate::openapi(visit).map(|found| found.is_some())),
+            ("an MCP server is described", locate::mcp(visit).map(|found| found.is_some())),
+            ("an API catalog is published", locate::api_catalog(visit).map(|found| found.is_some())),
             ("the home page points to an API", is_pointed_to(visit)),
         ];
         for (says, found) in searches {
-            if doubt.bear(found)? {
+            if uncertainty.tolerate(found)? {
                 return Ok(Verdict::pass(says));
             }
         }
-        doubt.unless(Verdict::fail("no OpenAPI document, MCP server or API catalog is advertised"))
+        uncertainty.if_certain(Verdict::fail("no OpenAPI document, MCP server or API catalog is advertised"))
     },
 };
 

@@ -2,13 +2,13 @@
 
 use sealgrade_model::reading::scan::page::{JsonLd, Sign, Stock};
 
-use super::pages::{Mends, on_home, on_product};
+use super::pages::{PlatformMends, on_home, on_product};
 use super::{both, of_parts};
 use crate::scan::check::{Check, Part, Verdict};
 
 pub(super) const CHECKS: &[Check] = &[JSON_LD, ORGANISATION, PRODUCT, PRICE, STOCK];
 
-const OFFER_MENDS: Mends = Mends {
+const OFFER_MENDS: PlatformMends = PlatformMends {
     shopify: "put `{{ product | structured_data }}` in a JSON-LD script in the theme's product section, and remove any \
               app's copy that has gone stale.",
     woocommerce: "let the product template run `woocommerce_single_product_summary`, which writes the `Product` data. \

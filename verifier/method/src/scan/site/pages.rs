@@ -3,7 +3,7 @@
 use sealgrade_model::reading::scan::page::{Page, Shop, ShopPlatform};
 
 use crate::scan::check::Verdict;
-use crate::scan::finding::Doubt;
+use crate::scan::locate::Uncertainty;
 use crate::scan::visit::{Checking, Seen, Visit, unmeasured};
 
 /// How many links are followed from the home page. An apparent product link may lead to a category page, which then
@@ -18,7 +18,7 @@ pub(super) struct ProductPage<'a> {
 }
 
 /// The advice for one check on each shop platform.
-pub(super) struct Mends {
+pub(super) struct PlatformMends {
     pub shopify: &'static str,
     pub woocommerce: &'static str,
     pub magento: &'static str,
@@ -29,17 +29,17 @@ pub(super) struct Mends {
 /// missing may be in the unread part.
 pub(super) fn on_home(visit: &mut Visit, judge: impl FnOnce(&Page, &Seen) -> Verdict) -> Checking<Verdict> {
     let (seen, page) = visit.home_page()?;
-    Doubt::of(&seen).settle(judge(page, &seen))
+    Uncertainty::of(&seen).qualify(judge(page, &seen))
 }
 
 /// Judges a store's product page, with advice for its platform. The check does not apply to a site that is not a store.
 pub(super) fn on_product(
     visit: &mut Visit,
-    mends: &Mends,
+    mends: &PlatformMends,
     judge: impl FnOnce(&ProductPage) -> Verdict,
 ) -> Checking<Verdict> {
     let Some((seen, product)) = product_page(visit)? else { return Ok(no_store()) };
-    Doubt::of(&seen).settle(mends.add_to(judge(&product), product.platform))
+    Uncertainty::of(&seen).qualify(mends.add_to(judge(&product), product.platform))
 }
 
 pub(super) fn is_store(visit: &mut Visit) -> Checking<bool> {
@@ -50,8 +50,8 @@ pub(super) fn no_store() -> Verdict {
     Verdict::not_applicable("the site is not a store")
 }
 
-impl Mends {
-    pub fn add_to(&self, verdict: Verdict, platform: Option<ShopPlatform>) -> Verdict {
+impl PlatformMends {
+    pub(crate) fn add_to(&self, verdict: Verdict, platform: Option<ShopPlatform>) -> Verdict {
         let is_wanting = verdict.result.is_measured() && verdict.credit.earned < verdict.credit.of;
         let (name, mend) = match platform.filter(|_| is_wanting) {
             None => return verdict,

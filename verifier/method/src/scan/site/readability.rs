@@ -10,7 +10,7 @@ use super::pages::on_home;
 use super::{both, share_of};
 use crate::asking::Draft;
 use crate::scan::check::{Check, Verdict};
-use crate::scan::finding::{self, Doubt};
+use crate::scan::locate::{self, Uncertainty};
 use crate::scan::visit::Seen;
 
 pub(super) const CHECKS: &[Check] = &[MAIN_TEXT, TITLE, HEADINGS, LANGUAGE, MARKDOWN, ALT_TEXT];
@@ -87,13 +87,17 @@ const MARKDOWN: Check = Check {
     mend: "Answer `Accept: text/markdown` with the page as `text/markdown`, and send `Vary: Accept`.",
     own_choice: None,
     run: |visit| {
-        let ((seen, page), mut doubt) = (visit.home_page()?, Doubt::default());
+        let ((seen, page), mut uncertainty) = (visit.home_page()?, Uncertainty::default());
         let asked = visit.send("markdown".into(), Draft::get(seen.url, "text/markdown"), ScanReader::Site)?;
-        if doubt.bear(asked.answered().map(|answer| is_markdown(&answer)))? {
+        if uncertainty.tolerate(asked.answered().map(|answer| is_markdown(&answer)))? {
             return Ok(Verdict::pass("the home page answers in markdown when asked"));
         }
-        let named = finding::first(visit, &page.markdown, |file| file.text)?;
-        doubt.settle(Verdict::either(named.is_some(), "the home page links to its markdown", "no markdown is offered"))
+        let named = locate::first(visit, &page.markdown, |file| file.text)?;
+        uncertainty.qualify(Verdict::either(
+            named.is_some(),
+            "the home page links to its markdown",
+            "no markdown is offered",
+        ))
     },
 };
 

@@ -42,7 +42,7 @@ pub struct Content {
     #[serde(default, skip_serializing_if = "is_default")]
     pub robots: Option<robots::Robots>,
     #[serde(default, skip_serializing_if = "is_default")]
-    pub service: Option<service::Found>,
+    pub service: Option<service::ResultPage>,
 }
 
 impl ScanReader {

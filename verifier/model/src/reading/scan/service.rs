@@ -26,7 +26,7 @@ pub enum Service {
 
 /// One page of a service's answer.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Found {
+pub struct ResultPage {
     /// The first of the entries that are most closely tied to the site.
     #[serde(default, skip_serializing_if = "is_default")]
     pub best: Option<Entry>,
@@ -48,7 +48,7 @@ pub struct Found {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Entry {
     pub name: String,
-    pub tie: Tie,
+    pub tie: Ownership,
     /// Those of a repository's topics that are about agents.
     #[serde(default, skip_serializing_if = "is_default")]
     pub topics: Vec<String>,
@@ -73,7 +73,7 @@ impl fmt::Display for Service {
 /// The evidence that an entry belongs to the site, strongest first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Tie {
+pub enum Ownership {
     /// It links or names one of the vendor's domains.
     Domain,
     /// It belongs to an account named after the site.
@@ -84,14 +84,14 @@ pub enum Tie {
     Namesake,
 }
 
-impl Found {
+impl ResultPage {
     pub fn among(entries: impl IntoIterator<Item = Entry>) -> Self {
         Self { best: Entry::best(entries), ..Self::default() }
     }
 }
 
 impl Entry {
-    pub fn new(name: &str, tie: Tie) -> Self {
+    pub fn new(name: &str, tie: Ownership) -> Self {
         Self { name: clip(name, MAX_NAME).to_owned(), tie, topics: Vec::new() }
     }
 

@@ -30,25 +30,7 @@ const DECLARATIONS: [(Trait, &[&str]); 3] = [
     (Trait::RateLimits, &["ratelimit", "ratelimits", "ratelimiting", "limits"]),
 ];
 /// Members that contain an address, either directly or nested.
-const ADDRESSES: [&str; 17] = [
-    "url",
-    "uri",
-    "endpoint",
-    "endpoints",
-    "server",
-    "servers",
-    "serverurl",
-    "mcp",
-    "mcpurl",
-    "mcpendpoint",
-    "mcpserver",
-    "mcpservers",
-    "remotes",
-    "transport",
-    "transports",
-    "supportedinterfaces",
-    "additionalinterfaces",
-];
+const ADDRESSES: &[&str] = word_list!("file/address-members");
 /// The members of [`ADDRESSES`] that are maps with keys chosen by the vendor.
 const KEYED: [&str; 4] = ["endpoints", "servers", "mcpservers", "transports"];
 const INPUTS: [&str; 5] = ["inputschema", "input", "inputs", "parameters", "requestschema"];

@@ -10,11 +10,10 @@ const MAX_DEPTH: usize = 8;
 /// A longer text is prose, not a price.
 const MAX_PRICE: usize = 40;
 const SYMBOLS: [char; 5] = ['$', '€', '£', '¥', '₹'];
-const CODES: [&str; 9] = ["usd", "eur", "gbp", "jpy", "cny", "inr", "cad", "aud", "chf"];
+const CODES: &[&str] = word_list!("file/currency-codes");
 /// A name with one of these holds an amount, or amounts by plan.
 const AMOUNT_WORDS: [&str; 4] = ["price", "amount", "cost", "cents"];
-const AMOUNT_NAMES: [&str; 12] =
-    ["fee", "fees", "rate", "rates", "value", "monthly", "yearly", "annual", "annually", "plans", "tiers", "pricing"];
+const AMOUNT_NAMES: &[&str] = word_list!("file/amount-members");
 
 /// `None` unless it is an object or a list with something in it.
 pub(super) fn read(list: &Json) -> Option<Pricing> {

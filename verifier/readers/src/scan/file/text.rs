@@ -8,16 +8,7 @@ use crate::links;
 const MAX_LINES: usize = 200;
 /// A longer first line is prose, which may well use the words of [`MISSING`].
 const MAX_NOTICE: usize = 160;
-const MISSING: [&str; 8] = [
-    "not found",
-    "not_found",
-    "cannot get /",
-    "no such file",
-    "no such page",
-    "does not exist",
-    "doesn't exist",
-    "not be found",
-];
+const MISSING: &[&str] = word_list!("file/missing");
 const WORDS_IN_PROSE: usize = 3;
 /// A line with a link and fewer words than this is only a label for the link.
 const WORDS_BESIDE_A_LINK: usize = 8;

@@ -12,57 +12,11 @@ use super::{captcha, form};
 const SHORT_PAGE: usize = 600;
 /// How far after its name a credential is looked for.
 const NEARBY_WORDS: usize = 16;
-const MAIL_SENT: &[&str] = &[
-    "check your email",
-    "check your e mail",
-    "check your inbox",
-    "check your mail",
-    "we sent",
-    "ve sent",
-    "have sent",
-    "just sent",
-    "we emailed",
-    "ve emailed",
-    "has been sent",
-    "email sent",
-    "link sent",
-];
-const VERIFY: &[&str] = &[
-    "verify your e",
-    "verify email",
-    "verify your account",
-    "confirm your e",
-    "confirm your account",
-    "activate your account",
-    "email verification",
-    "verification email",
-    "verification link",
-    "verification code",
-    "verification required",
-    "confirmation email",
-    "confirmation link",
-    "activation link",
-];
-const GATES: &[&str] = &[
-    "payment method",
-    "credit card",
-    "add a card",
-    "upgrade to",
-    "upgrade your",
-    "paid plan",
-    "up billing",
-    "add billing",
-    "enable billing",
-    "billing details",
-    "billing information",
-    "two factor",
-    "multi factor",
-    "2fa ",
-    "mfa ",
-];
-const REFUSALS: &[&str] =
-    &["error", "invalid", "failed", "not allowed", "forbidden", "denied", "blocked", "disabled", "closed", "rejected"];
-const MAKES: &[&str] = &["create", "generate", "new ", "mint ", "issue "];
+const MAIL_SENT: &[&str] = word_list!("flow/mail-sent");
+const VERIFY: &[&str] = word_list!("flow/verify");
+const GATES: &[&str] = word_list!("flow/gates");
+const REFUSALS: &[&str] = word_list!("flow/refusals");
+const CREATE_VERBS: &[&str] = word_list!("flow/create-verbs");
 
 pub(super) fn read(dom: &Dom, json: Option<&Json>) -> Flow {
     let (words, subject, form) = (Words::of(&dom.text), dom.subject(), form::find(dom));
@@ -110,7 +64,7 @@ fn is_error(dom: &Dom, element: &Element) -> bool {
 fn creates_key(dom: &Dom, control: &Element) -> bool {
     let (label, form) = (dom.label(control), control.form.filter(|_| control.name != "a"));
     let target = form.map_or_else(|| control.words(&["href"]), |at| dom.elements[at].words(&["action"]));
-    let makes = label.any(MAKES) || (label.any(&["add ", "get "]) && label.any(CREDENTIALS));
+    let makes = label.any(CREATE_VERBS) || (label.any(&["add ", "get "]) && label.any(CREDENTIALS));
     let is_usable = !control.has("disabled") && control.short("aria-disabled") != "true";
     let is_elsewhere = target.any(&["docs", "help", "guide", "blog", "billing", "upgrade", "pricing"]);
     makes && (label.any(KEYS) || target.any(KEYS)) && is_usable && !is_elsewhere && !label.any(OTHER_KEYS)

@@ -5,7 +5,7 @@ use sealgrade_model::reading::scan::flow::Captcha;
 use super::dom::{Dom, Element};
 
 /// Some providers imitate reCAPTCHA's names, so reCAPTCHA is checked after them.
-const MAKERS: [(Captcha, &[&str]); 5] = [
+const PROVIDERS: [(Captcha, &[&str]); 5] = [
     (Captcha::Turnstile, &["cf-turnstile", "challenges.cloudflare.com/turnstile", "turnstile.render"]),
     (Captcha::Hcaptcha, &["h-captcha", "hcaptcha.com", "hcaptcha.render", "hcaptcha.execute"]),
     (Captcha::Arkose, &["arkoselabs", "arkose-", "funcaptcha"]),
@@ -17,11 +17,15 @@ const MAKERS: [(Captcha, &[&str]); 5] = [
 /// is in another form.
 pub(super) fn guarding(dom: &Dom, form: Option<usize>) -> Option<Captcha> {
     let marked: Vec<_> = dom.elements.iter().filter_map(|element| Some((element.form, mark(element)?))).collect();
-    let own = marked.iter().filter(|(at, _)| at.is_some() && *at == form).map(|(_, maker)| *maker);
-    let is_anothers = |maker: &Captcha| marked.iter().any(|(at, one)| at.is_some() && *at != form && one == maker);
-    let in_scripts = maker_in(&dom.scripts).filter(|maker| *maker != Captcha::Other);
-    let is_loose = |maker: &Captcha| in_scripts == Some(*maker) || marked.contains(&(None, *maker));
-    let loose = MAKERS.into_iter().map(|(maker, _)| maker).filter(|maker| is_loose(maker) && !is_anothers(maker));
+    let own = marked.iter().filter(|(at, _)| at.is_some() && *at == form).map(|(_, provider)| *provider);
+    let is_anothers =
+        |provider: &Captcha| marked.iter().any(|(at, one)| at.is_some() && *at != form && one == provider);
+    let in_scripts = provider_in(&dom.scripts).filter(|provider| *provider != Captcha::Other);
+    let is_loose = |provider: &Captcha| in_scripts == Some(*provider) || marked.contains(&(None, *provider));
+    let loose = PROVIDERS
+        .into_iter()
+        .map(|(provider, _)| provider)
+        .filter(|provider| is_loose(provider) && !is_anothers(provider));
     own.chain(loose).min()
 }
 
@@ -29,11 +33,12 @@ fn mark(element: &Element) -> Option<Captcha> {
     let is_widget = matches!(element.name.as_str(), "script" | "iframe" | "input") || element.form.is_some();
     let marks =
         [&element.name, element.short("class"), element.short("id"), element.short("name"), element.short("src")];
-    let maker = maker_in(&marks.join(" ")).or(element.has("data-sitekey").then_some(Captcha::Other))?;
-    (element.name != "meta" && (is_widget || maker != Captcha::Other || element.has("data-sitekey"))).then_some(maker)
+    let provider = provider_in(&marks.join(" ")).or(element.has("data-sitekey").then_some(Captcha::Other))?;
+    (element.name != "meta" && (is_widget || provider != Captcha::Other || element.has("data-sitekey")))
+        .then_some(provider)
 }
 
-fn maker_in(text: &str) -> Option<Captcha> {
+fn provider_in(text: &str) -> Option<Captcha> {
     let text = text.to_ascii_lowercase();
-    MAKERS.iter().find(|(_, marks)| marks.iter().any(|mark| text.contains(mark))).map(|(maker, _)| *maker)
+    PROVIDERS.iter().find(|(_, marks)| marks.iter().any(|mark| text.contains(mark))).map(|(provider, _)| *provider)
 }

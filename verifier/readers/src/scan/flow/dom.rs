@@ -16,8 +16,7 @@ const MAX_LABEL: usize = 300;
 const VOID: [&str; 10] = ["area", "base", "br", "col", "embed", "hr", "img", "input", "link", "meta"];
 const INLINE: [&str; 10] = ["a", "abbr", "b", "code", "em", "i", "mark", "small", "span", "strong"];
 const UNSEEN: [&str; 6] = ["script", "style", "noscript", "template", "svg", "iframe"];
-const HIDING_CLASSES: [&str; 8] =
-    ["hidden", "d-none", "hide", "is-hidden", "tw-hidden", "sr-only", "visually-hidden", "honeypot"];
+const HIDING_CLASSES: &[&str] = word_list!("flow/hiding-classes");
 
 pub(super) struct Dom<'u> {
     pub url: &'u Url,
@@ -83,7 +82,7 @@ impl<'u> Dom<'u> {
     }
 
     /// Builds a `Dom` from plain text. Each markdown link becomes an `a` element.
-    pub fn of_text(text: &str, url: &'u Url) -> Self {
+    pub(crate) fn of_text(text: &str, url: &'u Url) -> Self {
         let mut dom =
             Self { url, base: url.clone(), elements: Vec::new(), text: String::new(), scripts: String::new() };
         for piece in text.split_inclusive('[') {

@@ -8,9 +8,8 @@ use super::words::Words;
 /// Measured in the sealed form, including JSON escapes.
 const MAX_TEXT: usize = 8000;
 const MAX_SENTENCE: usize = 1000;
-pub(super) const ON_AUTOMATION: &[&str] =
-    &["automat", "bot ", "bots ", "robot", "human", "natural person", "agent", "script", "machine", "scrap", "crawl"];
-pub(super) const ON_CREDENTIALS: &[&str] = &["key", "token", "auth", "bearer", "credential", "secret", "oauth"];
+pub(super) const ON_AUTOMATION: &[&str] = word_list!("flow/on-automation");
+pub(super) const ON_CREDENTIALS: &[&str] = word_list!("flow/on-credentials");
 
 pub(super) fn of(text: &str, topic: &[&str]) -> String {
     let sentences = text.split_inclusive('\n').flat_map(|line| line.split_inclusive(". ")).flat_map(pieces);

@@ -3,7 +3,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use sealgrade_model::headers::HELD;
+use sealgrade_model::headers::REDACTED;
 use sealgrade_model::reading::scan::flow::{Field, Takes};
 
 use super::dom::{Dom, Element};
@@ -16,7 +16,7 @@ const MAX_OPTIONS: usize = 500;
 
 /// A field with its real name and value. Only the live prober uses these; they are not sealed.
 #[derive(Clone, Debug)]
-pub struct Given {
+pub struct LiveField {
     pub name: String,
     pub takes: Takes,
     pub value: String,
@@ -30,11 +30,11 @@ pub(super) struct Controls<'d> {
     labels: BTreeMap<&'d str, &'d Element>,
 }
 
-impl Given {
+impl LiveField {
     pub fn sealed(&self) -> Field {
         let is_plain = self.name.chars().all(|c| c.is_ascii_alphanumeric() || "_-.:[]$".contains(c));
         let is_shown = is_plain && self.name.len() <= MAX_NAME && !is_opaque(&self.name);
-        Field { name: if is_shown { self.name.clone() } else { HELD.into() }, takes: self.takes }
+        Field { name: if is_shown { self.name.clone() } else { REDACTED.into() }, takes: self.takes }
     }
 }
 
@@ -61,7 +61,7 @@ impl<'d> Controls<'d> {
         self.elements().find(|one| is_submit(one) && !super::form::is_oauth(self.dom, one))
     }
 
-    pub fn has_terms_box(&self) -> bool {
+    pub(crate) fn has_terms_box(&self) -> bool {
         self.elements().any(|control| self.is_terms_box(control))
     }
 
@@ -72,7 +72,7 @@ impl<'d> Controls<'d> {
             && (self.count(Takes::Password) == 0 || typed.any(|one| one.kind() == "password" && one.has("name")))
     }
 
-    pub fn given(&self) -> Vec<Given> {
+    pub fn given(&self) -> Vec<LiveField> {
         let (submit, mut chosen) = (self.submit(), BTreeSet::new());
         let is_checked = |name| self.elements().any(|one| one.get("name") == Some(name) && one.has("checked"));
         let given = self.all.iter().filter_map(|&(at, control)| {
@@ -91,7 +91,7 @@ impl<'d> Controls<'d> {
                 (_, "checkbox" | "radio") => return None,
                 _ => control.get("value").unwrap_or_default(),
             };
-            Some(Given { name: name.to_owned(), takes: self.takes(control), value: value.to_owned() })
+            Some(LiveField { name: name.to_owned(), takes: self.takes(control), value: value.to_owned() })
         });
         given.collect()
     }

@@ -5,7 +5,7 @@ use sealgrade_model::reading::scan::flow::{Consent, Flow, Form, Leads, Takes};
 use url::Url;
 
 use super::dom::{Dom, Element};
-use super::fields::{Controls, Given};
+use super::fields::{Controls, LiveField};
 use super::words::{SIGN_IN, SIGN_UP, START, Words};
 use super::{SHELL_TEXT, captcha, links};
 
@@ -14,37 +14,12 @@ const MAX_FIELDS: usize = 60;
 const MAX_ACTION: usize = 2048;
 /// How much of the text before a form, and within it, is used to decide what the form is for.
 const NEARBY: usize = 160;
-const OTHER_ENDS: &[&str] = &[
-    "newsletter",
-    "subscribe",
-    "mailing list",
-    "updates",
-    "waitlist",
-    "waiting list",
-    "contact",
-    "demo ",
-    "webinar",
-    "reset",
-    "forgot",
-    "search",
-];
-const MAGIC_LINK: &[&str] = &["magic", "sign in link", "login link", "me a link", "send link", "with email"];
-const PROVIDERS: &[&str] =
-    &["google", "github", "gitlab", "microsoft", "apple", "facebook", "linkedin", "discord", "slack", "sso ", "okta"];
-const WORDING: &[&str] = &[
-    "by signing",
-    "by creating",
-    "by registering",
-    "by continuing",
-    "by clicking",
-    "by submitting",
-    "by proceeding",
-    "by joining",
-    "you agree",
-    "you accept",
-];
+const OTHER_PURPOSES: &[&str] = word_list!("flow/other-purposes");
+const MAGIC_LINK: &[&str] = word_list!("flow/magic-link");
+const PROVIDERS: &[&str] = word_list!("flow/oauth-providers");
+const WORDING: &[&str] = word_list!("flow/consent-wording");
 
-pub(super) struct Found<'d> {
+pub(super) struct SignupForm<'d> {
     pub at: Option<usize>,
     controls: Controls<'d>,
 }
@@ -76,14 +51,14 @@ pub(super) fn read(dom: &Dom) -> Flow {
 }
 
 /// The fields of a page's sign-up form, one for each of [`Form::fields`].
-pub fn given_in(html: &str, url: &Url) -> Vec<Given> {
+pub fn given_in(html: &str, url: &Url) -> Vec<LiveField> {
     find(&Dom::parse(html, url)).map(|found| found.controls.given()).unwrap_or_default()
 }
 
 /// Finds the sign-up form, preferring one that has a password field.
-pub(super) fn find<'d>(dom: &'d Dom) -> Option<Found<'d>> {
+pub(super) fn find<'d>(dom: &'d Dom) -> Option<SignupForm<'d>> {
     let forms = dom.elements.iter().enumerate().filter(|(at, one)| one.form == Some(*at)).map(|(at, _)| Some(at));
-    let found = forms.take(MAX_FORMS).chain([None]).map(|at| Found { at, controls: Controls::of(dom, at) });
+    let found = forms.take(MAX_FORMS).chain([None]).map(|at| SignupForm { at, controls: Controls::of(dom, at) });
     found.filter(|found| found.signs_up(dom)).min_by_key(|found| found.controls.count(Takes::Password) == 0)
 }
 
@@ -95,7 +70,7 @@ pub(super) fn is_oauth(dom: &Dom, control: &Element) -> bool {
     (leads_in && label.any(PROVIDERS)) || (is_hand_over && target.any(PROVIDERS) && !is_repository)
 }
 
-impl Found<'_> {
+impl SignupForm<'_> {
     fn signs_up(&self, dom: &Dom) -> bool {
         let (controls, element) = (&self.controls, self.at.map(|at| &dom.elements[at]));
         let passwords = controls.count(Takes::Password);
@@ -117,9 +92,9 @@ impl Found<'_> {
             let from = dom.text.floor_char_boundary(form.span.start.saturating_sub(NEARBY));
             clip(&dom.text[from..form.span.end], 2 * NEARBY)
         }));
-        let has_other_end = either(OTHER_ENDS)
+        let has_other_end = either(OTHER_PURPOSES)
             || controls.elements().any(|one| one.name == "textarea" && !one.short("name").contains("captcha"))
-            || (!is_on_its_page && (nearby.any(&OTHER_ENDS[..6]) || element.is_none_or(|form| form.is_in_footer)));
+            || (!is_on_its_page && (nearby.any(&OTHER_PURPOSES[..6]) || element.is_none_or(|form| form.is_in_footer)));
         !has_other_end && (is_on_its_page || either(SIGN_UP) || either(MAGIC_LINK))
     }
 
@@ -130,7 +105,7 @@ impl Found<'_> {
             let on_button = self.controls.submit().and_then(|button| button.get(&format!("form{name}")));
             on_button.or(form.get(name)).unwrap_or_default().trim()
         };
-        let fields: Vec<_> = self.controls.given().iter().map(Given::sealed).collect();
+        let fields: Vec<_> = self.controls.given().iter().map(LiveField::sealed).collect();
         let is_posted = stated("method").eq_ignore_ascii_case("post") && self.controls.are_named();
         let action = if stated("action").is_empty() { Some(dom.url.clone()) } else { dom.resolve(stated("action")) };
         match action.filter(|url| is_posted && url.as_str().len() <= MAX_ACTION && fields.len() <= MAX_FIELDS) {

@@ -6,37 +6,13 @@ use super::dom::{Dom, Element};
 use super::form::is_oauth;
 use super::words::{CREDENTIALS, SIGN_IN, SIGN_OUT, SIGN_UP, START, TERMS, Words};
 
-const MOST_OF_A_KIND: usize = 4;
+const MAX_PER_KIND: usize = 4;
 const MAX_URL: usize = 1024;
 const MAX_BYTES: usize = 4096;
-const ACTS: &[&str] = &[
-    "new ",
-    "create",
-    "generate",
-    "regenerate",
-    "add ",
-    "mint",
-    "issue ",
-    "get ",
-    "request",
-    "roll",
-    "rotate",
-    "refresh",
-    "reset",
-    "revoke",
-    "delete",
-    "remove",
-    "close",
-    "cancel",
-    "disable",
-    "enable",
-    "deactivate",
-    "upgrade",
-    "resend",
-];
+const ACTS: &[&str] = word_list!("flow/actions");
 /// Kinds of key that are not API keys.
-pub(super) const OTHER_KEYS: &[&str] = &["ssh", "gpg", "pgp", "security key", "deploy key", "license", "licence"];
-pub(super) const KEYS: &[&str] = &["key ", "keys ", "apikey", "token", "credential"];
+pub(super) const OTHER_KEYS: &[&str] = word_list!("flow/other-keys");
+pub(super) const KEYS: &[&str] = word_list!("flow/keys");
 
 pub(super) fn read(dom: &Dom, wanted: &[Leads]) -> Vec<Link> {
     let mut links: Vec<Link> = Vec::new();
@@ -56,7 +32,7 @@ pub(super) fn read(dom: &Dom, wanted: &[Leads]) -> Vec<Link> {
             || (leads >= Leads::Keys
                 && [&label, &path, &query].iter().any(|words| words.any(ACTS) || words.any(SIGN_OUT)));
         let is_known = url == *dom.url || links.iter().any(|link| link.url == url.as_str());
-        if !acts && !is_known && links.iter().filter(|link| link.leads == leads).count() < MOST_OF_A_KIND {
+        if !acts && !is_known && links.iter().filter(|link| link.leads == leads).count() < MAX_PER_KIND {
             links.push(Link { leads, url: url.into() });
         }
     }

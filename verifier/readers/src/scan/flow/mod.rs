@@ -20,7 +20,7 @@ use sealgrade_model::reading::format::Format;
 use sealgrade_model::reading::scan::flow::{Flow, Leads, Step};
 
 use self::dom::Dom;
-pub use self::fields::Given;
+pub use self::fields::LiveField;
 pub use self::form::given_in;
 pub use self::proof::meta_in_head;
 use self::words::Words;

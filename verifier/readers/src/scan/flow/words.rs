@@ -1,32 +1,11 @@
 //! Looks for phrases in a page's text, URLs and attributes, ignoring case and punctuation.
 
-pub(super) const SIGN_UP: &[&str] = &[
-    "sign up",
-    "signup",
-    "register",
-    "registr",
-    "create account",
-    "create an account",
-    "create a free account",
-    "create free account",
-    "create my account",
-    "create your",
-    "new account",
-    "join ",
-    "inscri",
-    "konto erstellen",
-    "crear cuenta",
-    "criar conta",
-    "créer un compte",
-];
-pub(super) const START: &[&str] =
-    &["get started", "start free", "start for free", "free trial", "try free", "for free"];
-pub(super) const SIGN_IN: &[&str] = &["sign in ", "signin", "log in ", "login", "anmelden", "connexion"];
-pub(super) const SIGN_OUT: &[&str] =
-    &["sign out", "signout", "log out", "logout", "log off", "abmelden", "déconnexion"];
-pub(super) const TERMS: &[&str] = &["terms", "tos ", "conditions", "user agreement", "eula ", "agb ", "cgu "];
-pub(super) const CREDENTIALS: &[&str] =
-    &["api key", "apikey", "api token", "access token", "access key", "secret key", "bearer ", "client secret"];
+pub(super) const SIGN_UP: &[&str] = word_list!("flow/sign-up");
+pub(super) const START: &[&str] = word_list!("flow/start");
+pub(super) const SIGN_IN: &[&str] = word_list!("flow/sign-in");
+pub(super) const SIGN_OUT: &[&str] = word_list!("flow/sign-out");
+pub(super) const TERMS: &[&str] = word_list!("flow/terms");
+pub(super) const CREDENTIALS: &[&str] = word_list!("flow/credentials");
 
 /// Text in lower case, with one space between words and at each end.
 pub(super) struct Words(String);
@@ -36,7 +15,7 @@ impl Words {
         Self::of_all([text])
     }
 
-    pub fn of_all<'t>(texts: impl IntoIterator<Item = &'t str>) -> Self {
+    pub(crate) fn of_all<'t>(texts: impl IntoIterator<Item = &'t str>) -> Self {
         let mut plain = String::from(" ");
         for word in texts.into_iter().flat_map(|text| text.split(|c: char| !c.is_alphanumeric())) {
             if !word.is_empty() {

@@ -5,11 +5,7 @@ use std::collections::BTreeSet;
 use sealgrade_log::text::clip;
 
 const SIGNS: &str = "$€£¥₹₩₽₺₪₫₴₦₱฿円元원￥";
-const NAMES: [&str; 45] = [
-    "usd", "eur", "gbp", "jpy", "cad", "aud", "nzd", "chf", "sek", "nok", "dkk", "pln", "czk", "huf", "ron", "inr",
-    "cny", "hkd", "sgd", "brl", "mxn", "zar", "aed", "sar", "kwd", "kr", "zł", "kč", "ft", "lei", "rs", "rp", "rm",
-    "r", "fr", "tl", "kd", "руб", "грн", "лв", "euro", "euros", "dollars", "nt", "idr",
-];
+const NAMES: &[&str] = word_list!("page/currency-names");
 /// How many numbers with only a space between them may be one amount, as in `1 299 000`.
 const MAX_PIECES: usize = 3;
 
@@ -18,7 +14,7 @@ pub(super) type Amount = u64;
 
 /// The amounts of money that the numbers in a text may represent.
 #[derive(Default)]
-pub(super) struct Shown {
+pub(super) struct Amounts {
     /// The numbers that have a currency beside them, or two decimal places.
     pub amounts: BTreeSet<Amount>,
     pub has_price: bool,
@@ -29,8 +25,8 @@ pub(super) fn stated(price: &str) -> impl Iterator<Item = Amount> {
     readings(price.trim_matches(|c: char| !c.is_ascii_digit()).trim_end_matches('.'))
 }
 
-pub(super) fn shown(text: &str) -> Shown {
-    let (mut shown, mut from) = (Shown::default(), 0);
+pub(super) fn shown(text: &str) -> Amounts {
+    let (mut shown, mut from) = (Amounts::default(), 0);
     while let Some(offset) = text[from..].find(|c: char| c.is_ascii_digit()) {
         let start = from + offset;
         from = start + number_length(&text[start..]);

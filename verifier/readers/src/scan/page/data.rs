@@ -13,28 +13,11 @@ const MAX_TYPE: usize = 48;
 const MAX_PRICES: usize = 500;
 const MAX_PRICE: usize = 24;
 
-const PRODUCTS: [&str; 7] = ["Product", "ProductGroup", "ProductModel", "IndividualProduct", "Book", "Car", "Vehicle"];
+const PRODUCTS: &[&str] = word_list!("page/product-types");
 /// Suffixes of schema.org's organisation types. `Person` counts too, since one person may run a site.
-const ORGANISATIONS: [&str; 15] = [
-    "Organization",
-    "Organisation",
-    "Corporation",
-    "Business",
-    "Store",
-    "Shop",
-    "NGO",
-    "Restaurant",
-    "Hotel",
-    "Agency",
-    "University",
-    "School",
-    "Clinic",
-    "ProfessionalService",
-    "Person",
-];
+const ORGANISATIONS: &[&str] = word_list!("page/organisation-types");
 /// Members that describe something other than the page's own subject.
-const ASIDES: [&str; 8] =
-    ["itemListElement", "isRelatedTo", "isSimilarTo", "review", "author", "brand", "manufacturer", "shippingDetails"];
+const ASIDES: &[&str] = word_list!("page/aside-members");
 
 #[derive(Default)]
 pub(super) struct Data {

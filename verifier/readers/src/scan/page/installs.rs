@@ -15,7 +15,7 @@ const COMMANDS: [(Ecosystem, &[&str], &[&str]); 7] = [
     (Composer, &["composer", "composer.phar"], &["require"]),
 ];
 /// Words that may follow a command in a sentence, and are not package names.
-const PROSE: [&str; 12] = ["and", "or", "to", "the", "in", "then", "command", "is", "for", "with", "as", "if"];
+const PROSE: &[&str] = word_list!("page/prose");
 
 pub(super) fn read(text: &str) -> BTreeSet<Ecosystem> {
     let mut found = BTreeSet::new();

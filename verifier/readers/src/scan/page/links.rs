@@ -15,30 +15,12 @@ const MAX_LINKS: usize = 2000;
 const MAX_LABEL_WORDS: usize = 6;
 const MAX_SEGMENT_WORDS: usize = 4;
 
-const PHRASES: [(Sign, &str); 5] = [
-    (
-        Sign::Contact,
-        " contact| kontakt| contatt| contato| impressum | imprint | support | customer service | get in touch \
-         | talk to |問い合わせ|問合せ|联系|聯絡|문의| контакт",
-    ),
-    (Sign::Mcp, " mcp | model context protocol "),
-    (
-        Sign::Onboarding,
-        " sign up | signup | register | registration | create account | create an account | create free account \
-         | api key| apikey| api token| access token| authentication | get started | getting started | quickstart \
-         | quick start | start for free | start free | free trial | try for free | start building ",
-    ),
-    (
-        Sign::Privacy,
-        " privacy| datenschutz| confidentialit| privacidad| privacidade| données personnelles | data protection \
-         | integritet| personvern| privatliv| tietosuoja| prywatno|プライバシー|個人情報|隐私|隱私|개인정보| конфиденциальн",
-    ),
-    (
-        Sign::Terms,
-        " terms| tos | conditions | legal | user agreement | eula | agb | nutzungsbedingungen | geschäftsbedingungen \
-         | cgu | cgv | mentions légales | términos | terminos | condiciones | termos | termini | condizioni \
-         |voorwaarden |villkor |vilkår |betingelser |ehdot | regulamin|規約|条款|條款|약관| условия | соглашение ",
-    ),
+const PHRASES: [(Sign, &[&str]); 5] = [
+    (Sign::Contact, word_list!("page/contact-links")),
+    (Sign::Mcp, word_list!("page/mcp-links")),
+    (Sign::Onboarding, word_list!("page/onboarding-links")),
+    (Sign::Privacy, word_list!("page/privacy-links")),
+    (Sign::Terms, word_list!("page/terms-links")),
 ];
 
 /// The URL that a page's relative URLs resolve against.
@@ -122,7 +104,7 @@ fn read_relation(link: Element, base: &Base, page: &mut Page) {
         page.canonical = base.resolve(href).map(Into::into);
     } else if is("service-desc") || is("openapi") || kind.contains("openapi") {
         base.add(href, &mut page.openapi, MAX_OPENAPI);
-    } else if is("alternate") && holds_any(&kind, "rss|atom") {
+    } else if is("alternate") && holds_any(&kind, &["rss", "atom"]) {
         base.add(href, &mut page.feeds, MAX_FEEDS);
     } else if is("alternate") && kind.contains("markdown") && page.markdown.is_none() {
         page.markdown = base.resolve(href).map(Into::into);
@@ -146,7 +128,7 @@ fn read_anchor(link: Element, href: &str, base: &Base, page: &mut Page) {
     let last = segments(&lower).next_back().unwrap_or_default();
     let is_data = [".json", ".yaml", ".yml"].iter().any(|ending| last.ends_with(ending));
     let label = Words::of(link.label());
-    if is_data && (holds_any(&lower, "openapi|swagger|api-docs") || label.hold(" openapi | swagger ")) {
+    if is_data && (holds_any(&lower, &["openapi", "swagger", "api-docs"]) || label.hold(&[" openapi ", " swagger "])) {
         base.add(href, &mut page.openapi, MAX_OPENAPI);
     }
     if lower.contains("/.well-known/api-catalog") {
@@ -175,7 +157,7 @@ fn loaded_documents(element: Element<'_>) -> Vec<&str> {
         "script" => {
             let source = element.content();
             let redoc = source.split_once("Redoc.init(").and_then(|(_, rest)| quoted(rest));
-            let settings = if holds_any(source, "SwaggerUIBundle|SwaggerUI(") { source } else { "" };
+            let settings = if holds_any(source, &["SwaggerUIBundle", "SwaggerUI("]) { source } else { "" };
             let values = settings
                 .split("url")
                 .skip(1)

@@ -20,24 +20,23 @@ use sealgrade_model::reading::scan::page::*;
 
 use self::links::Base;
 use self::markup::Document;
-use self::platform::Makings;
+use self::platform::PlatformSigns;
 use self::words::Words;
 use crate::Received;
 
-const NOT_FOUND: &str =
-    " 404 | not found | nicht gefunden | introuvable | no encontrada | doesn t exist | does not exist ";
+const NOT_FOUND: &[&str] = word_list!("page/not-found");
 
 pub(super) fn read(text: &str, received: &Received) -> Page {
     let document = &Document::parse(clip(text, MAX_BODY));
-    let makings = Makings::of(document);
-    if let Some(wall) = makings.wall(received) {
+    let platform = PlatformSigns::of(document);
+    if let Some(wall) = platform.wall(received) {
         return Page { wall: Some(wall), ..Page::default() };
     }
     let (base, anchors, data) = (&Base::of(document, received.url), &links::anchors(document), data::read(document));
     let has = |name| document.meta(name).next().is_some();
     let mut page = Page {
         description_length: document.meta("description").next().map_or(0, length),
-        docs_platform: makings.docs_platform(),
+        docs_platform: platform.docs_platform(),
         fields: structure::fields(document),
         headings: structure::headings(document),
         images: structure::images(document),
@@ -45,7 +44,7 @@ pub(super) fn read(text: &str, received: &Received) -> Page {
         is_shell: structure::is_shell(document),
         navigation: structure::navigation(document),
         open_graph: OpenGraph { description: has("og:description"), title: has("og:title"), r#type: has("og:type") },
-        shop: shop::Reader { document, anchors, base, url: received.url }.read(&data, makings.shop_platform()),
+        shop: shop::Reader { document, anchors, base, url: received.url }.read(&data, platform.shop_platform()),
         text_length: length(&document.text),
         title_length: length(document.title()),
         json_ld: data.json_ld,

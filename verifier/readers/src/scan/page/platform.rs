@@ -12,48 +12,58 @@ use crate::Received;
 const MAX_WALL_TEXT: usize = 2000;
 
 /// A platform, its name in the generator tag, substrings of its assets' URLs, and the names or ids of its elements.
-type Marks<T> = (T, &'static str, &'static str, &'static [&'static str]);
+type Signature<T> = (T, &'static str, &'static [&'static str], &'static [&'static str]);
 
 /// Platforms that host a whole site come before the API viewers that they may embed.
-const DOCS: [Marks<DocsPlatform>; 7] = [
-    (DocsPlatform::Mintlify, "mintlify", "/mintlify-assets/|mintlify.b-cdn.net|mintcdn.com|//mintlify.s3", &[]),
-    (DocsPlatform::Gitbook, "gitbook", ".gitbook.com/|/~gitbook/|gitbook/gitbook.js", &[]),
-    (DocsPlatform::Docusaurus, "docusaurus", "/docusaurus.", &["__docusaurus"]),
-    (DocsPlatform::ReadTheDocs, "read the docs", "readthedocs", &["READTHEDOCS_DATA"]),
+const DOCS: [Signature<DocsPlatform>; 7] = [
+    (
+        DocsPlatform::Mintlify,
+        "mintlify",
+        &["/mintlify-assets/", "mintlify.b-cdn.net", "mintcdn.com", "//mintlify.s3"],
+        &[],
+    ),
+    (DocsPlatform::Gitbook, "gitbook", &[".gitbook.com/", "/~gitbook/", "gitbook/gitbook.js"], &[]),
+    (DocsPlatform::Docusaurus, "docusaurus", &["/docusaurus."], &["__docusaurus"]),
+    (DocsPlatform::ReadTheDocs, "read the docs", &["readthedocs"], &["READTHEDOCS_DATA"]),
     (
         DocsPlatform::Redoc,
         "redoc",
-        "redoc.standalone|/redoc.min.js|cdn.redoc.ly|/redocly-",
+        &["redoc.standalone", "/redoc.min.js", "cdn.redoc.ly", "/redocly-"],
         &["redoc", "redoc-container"],
     ),
     (
         DocsPlatform::Stoplight,
         "stoplight",
-        "@stoplight/|stoplight.io/",
+        &["@stoplight/", "stoplight.io/"],
         &["elements-api", "elements-stoplight-project"],
     ),
-    (DocsPlatform::SwaggerUi, "swagger ui", "swagger-ui", &["swagger-ui"]),
+    (DocsPlatform::SwaggerUi, "swagger ui", &["swagger-ui"], &["swagger-ui"]),
 ];
 
-const SHOPS: [Marks<ShopPlatform>; 4] = [
-    (ShopPlatform::Shopify, "shopify", "cdn.shopify.com/|/cdn/shop/|/cdn/shopifycloud/", &["shopify-features"]),
-    (ShopPlatform::Bigcommerce, "bigcommerce", ".bigcommerce.com/", &[]),
-    (ShopPlatform::Magento, "magento", "/mage/|/magento_|/skin/frontend/", &[]),
-    (ShopPlatform::Woocommerce, "woocommerce", "/plugins/woocommerce/", &["woocommerce-inline-inline-css"]),
+const SHOPS: [Signature<ShopPlatform>; 4] = [
+    (
+        ShopPlatform::Shopify,
+        "shopify",
+        &["cdn.shopify.com/", "/cdn/shop/", "/cdn/shopifycloud/"],
+        &["shopify-features"],
+    ),
+    (ShopPlatform::Bigcommerce, "bigcommerce", &[".bigcommerce.com/"], &[]),
+    (ShopPlatform::Magento, "magento", &["/mage/", "/magento_", "/skin/frontend/"], &[]),
+    (ShopPlatform::Woocommerce, "woocommerce", &["/plugins/woocommerce/"], &["woocommerce-inline-inline-css"]),
 ];
 
 /// The generators that a page names and the scripts and styles that it loads, in lower case.
-pub(super) struct Makings<'d> {
+pub(super) struct PlatformSigns<'d> {
     document: &'d Document,
     generators: String,
     assets: String,
 }
 
-impl<'d> Makings<'d> {
+impl<'d> PlatformSigns<'d> {
     pub fn of(document: &'d Document) -> Self {
         let assets = document.elements().filter_map(|element| match element.name() {
             "script" => element.attribute("src"),
-            "link" if holds_any(element.value("rel"), "stylesheet|preload") => element.attribute("href"),
+            "link" if holds_any(element.value("rel"), &["stylesheet", "preload"]) => element.attribute("href"),
             _ => None,
         });
         let lines = |all: Vec<&str>| all.join("\n").to_ascii_lowercase();
@@ -65,7 +75,7 @@ impl<'d> Makings<'d> {
         self.first_of(&DOCS).or_else(|| is_hosted().then_some(DocsPlatform::ReadTheDocs))
     }
 
-    pub fn shop_platform(&self) -> Option<ShopPlatform> {
+    pub(crate) fn shop_platform(&self) -> Option<ShopPlatform> {
         self.first_of(&SHOPS).or_else(|| {
             self.document.elements().find_map(|element| match element.name() {
                 "body" if element.value("class").contains("woocommerce") => Some(ShopPlatform::Woocommerce),
@@ -83,14 +93,14 @@ impl<'d> Makings<'d> {
         }
         let (title, text) = (document.title().to_lowercase(), document.text.to_lowercase());
         let server = received.headers.first(Header::Server).unwrap_or_default().to_ascii_lowercase();
-        let runs = |parts| document.named("script").any(|script| holds_any(script.content(), parts));
+        let runs = |parts: &[&str]| document.named("script").any(|script| holds_any(script.content(), parts));
         let is_refused = matches!(received.status, 403 | 429 | 503);
         let is_denied = title.starts_with("access denied");
 
         let is_cloudflares = server == "cloudflare" || text.contains("cloudflare") || self.assets.contains("/cdn-cgi/");
         let is_waiting = title.starts_with("just a moment") || text.contains("checking your browser before accessing");
         let is_blocked = title.starts_with("attention required") || (is_denied && title.contains("cloudflare"));
-        if runs("_cf_chl_opt")
+        if runs(&["_cf_chl_opt"])
             || self.has_element(&["cf-browser-verification", "cf-challenge-running"])
             || (self.assets.contains("/cdn-cgi/challenge-platform/") && self.assets.contains("/orchestrate/"))
             || (is_waiting && (is_cloudflares || is_refused))
@@ -101,25 +111,27 @@ impl<'d> Makings<'d> {
 
         // An app may keep an empty `px-captcha` ready for a challenge that has not come.
         let has_captcha =
-            self.has_element(&["px-captcha"]) || runs("captcha.px-c") || self.assets.contains("captcha.px-c");
-        let has_sensor = runs("_pxAppId") || holds_any(&text, "perimeterx|human security");
+            self.has_element(&["px-captcha"]) || runs(&["captcha.px-c"]) || self.assets.contains("captcha.px-c");
+        let has_sensor = runs(&["_pxAppId"]) || holds_any(&text, &["perimeterx", "human security"]);
         let says_denied = title.starts_with("access to this page has been denied");
-        let is_asked = says_denied || is_refused || holds_any(&text, "press & hold|press and hold|are a human");
+        let is_asked =
+            says_denied || is_refused || holds_any(&text, &["press & hold", "press and hold", "are a human"]);
         if (has_captcha && is_asked) || (has_sensor && says_denied) {
-            let is_humans = holds_any(&text, "human security|human challenge") || self.assets.contains("humansecurity");
+            let is_humans =
+                holds_any(&text, &["human security", "human challenge"]) || self.assets.contains("humansecurity");
             return Some(if is_humans { Wall::Human } else { Wall::Perimeterx });
         }
 
-        let is_akamais = server.starts_with("akamai") || holds_any(&text, "errors.edgesuite.net|reference #18.");
-        let is_challenge = self.has_element(&["sec-if-cpt-container", "sec-cpt-if"]) || runs("/_sec/verify");
+        let is_akamais = server.starts_with("akamai") || holds_any(&text, &["errors.edgesuite.net", "reference #18."]);
+        let is_challenge = self.has_element(&["sec-if-cpt-container", "sec-cpt-if"]) || runs(&["/_sec/verify"]);
         (is_challenge || (is_denied && is_akamais)).then_some(Wall::Akamai)
     }
 
-    fn first_of<T: Copy>(&self, makers: &[Marks<T>]) -> Option<T> {
-        let named = makers.iter().find(|(_, generator, ..)| self.generators.contains(generator));
+    fn first_of<T: Copy>(&self, platforms: &[Signature<T>]) -> Option<T> {
+        let named = platforms.iter().find(|(_, generator, ..)| self.generators.contains(generator));
         let is_used =
-            |(_, _, assets, elements): &&Marks<T>| holds_any(&self.assets, assets) || self.has_element(elements);
-        named.or_else(|| makers.iter().find(is_used)).map(|(maker, ..)| *maker)
+            |(_, _, assets, elements): &&Signature<T>| holds_any(&self.assets, assets) || self.has_element(elements);
+        named.or_else(|| platforms.iter().find(is_used)).map(|(platform, ..)| *platform)
     }
 
     /// Whether an element has one of these names or ids. Headings' ids do not count, since they are

@@ -12,36 +12,17 @@ use super::links::{Base, segments};
 use super::markup::{Document, Element};
 use super::words::{Words, holds_any};
 
-const CARTS: [&str; 12] = [
-    "cart",
-    "cart.php",
-    "basket",
-    "bag",
-    "shopping-cart",
-    "shopping-bag",
-    "warenkorb",
-    "panier",
-    "carrito",
-    "carrello",
-    "winkelwagen",
-    "koszyk",
-];
-const PRODUCT_FOLDERS: [&str; 9] =
-    ["products", "product", "produkt", "produit", "producto", "prodotto", "produto", "dp", "item"];
-const LISTINGS: [&str; 7] = ["collections", "shop", "store", "products", "product-category", "catalog", "shop-all"];
+const CARTS: &[&str] = word_list!("shop/carts");
+const PRODUCT_FOLDERS: &[&str] = word_list!("shop/product-folders");
+const LISTINGS: &[&str] = word_list!("shop/listings");
 /// The classes that the platforms' themes give a link to a product, whatever its path.
-const PRODUCT_CLASSES: &str = "product-item-link|product-item-photo|LoopProduct-link|card-figure__link|product-link";
+const PRODUCT_CLASSES: &[&str] = word_list!("shop/product-classes");
 
-const ADDS: &str = " add to cart | add to bag | add to basket | add to trolley | add to shopping | in den warenkorb \
-    | ajouter au panier | al carrito | a la cesta | al carrello | ao carrinho | in winkelwagen | in winkelmand\
-    | do koszyka | i varukorg| læg i kurv | в корзину |カートに入れる|カートに追加|加入购物车|加入購物車|장바구니 담기";
+const ADDS: &[&str] = word_list!("shop/add-to-cart");
 const MAX_LINK_WORDS: usize = 5;
-const ADDING_MARKS: &str = "add-to-cart|add_to_cart|addtocart|add-to-bag|add-to-basket|cart/add|cart.php?action=add";
-const SOLD_OUT: &str = " out of stock | sold out | not in stock | currently unavailable | no longer available \
-    | back in stock | ausverkauft | nicht auf lager | nicht vorrätig | nicht verfügbar | épuisé | rupture de stock \
-    | agotado | sin stock | esaurito | esgotado | uitverkocht | niet op voorraad | нет в наличии |売り切れ|在庫切れ|缺货|품절";
-const AVAILABLE: &str = " in stock | pre order | preorder | backorder | auf lager | vorrätig | sofort lieferbar \
-    | en stock | op voorraad | в наличии |在庫あり|有货";
+const ADDING_MARKS: &[&str] = word_list!("shop/add-to-cart-marks");
+const SOLD_OUT: &[&str] = word_list!("shop/sold-out");
+const AVAILABLE: &[&str] = word_list!("shop/available");
 
 pub(super) struct Reader<'d> {
     pub document: &'d Document,
@@ -102,7 +83,7 @@ impl Reader<'_> {
     fn own_page(&self, href: &str) -> Option<String> {
         let url = self.base.resolve(href).filter(|url| url.host() == self.url.host() && url != self.url)?;
         let lower = url[url::Position::BeforePath..].to_ascii_lowercase();
-        let acts = holds_any(&lower, ADDING_MARKS) || holds_any(&lower, "action=|wishlist|/compare|/add/");
+        let acts = holds_any(&lower, ADDING_MARKS) || holds_any(&lower, &["action=", "wishlist", "/compare", "/add/"]);
         let is_file = [".jpg", ".png", ".webp", ".pdf"].iter().any(|ending| url.path().ends_with(ending));
         (!acts && !is_file).then(|| url.into())
     }
@@ -132,7 +113,7 @@ fn adds_to_cart(element: Element) -> bool {
     } else if element.name() == "a" {
         // An article about carts has the same words in its title and its path.
         let label = Words::of(element.label());
-        holds_any(element.value("href"), "add-to-cart=|/cart/add|cart.php?action=add")
+        holds_any(element.value("href"), &["add-to-cart=", "/cart/add", "cart.php?action=add"])
             || is_marked(element, &["id", "class"])
             || (label.count() <= MAX_LINK_WORDS && label.hold(ADDS))
     } else if is_button || element.is("role", "button") || element.attribute("onclick").is_some() {
@@ -147,7 +128,7 @@ fn adds_to_cart(element: Element) -> bool {
 /// A form that posts a product to the cart is an add-to-cart form, in any language. A cart drawer's own form has no
 /// product field, so it does not match.
 fn cart_form_of(field: Element) -> Option<Element> {
-    let names_a_product = holds_any(&field.value("name").to_ascii_lowercase(), "product|sku|variant");
+    let names_a_product = holds_any(&field.value("name").to_ascii_lowercase(), &["product", "sku", "variant"]);
     field.form().filter(|form| names_a_product && form.is("method", "post") && is_cart(form.value("action")))
 }
 

@@ -11,9 +11,8 @@ use super::words::Words;
 const NEXT_TO_NO_TEXT: usize = 24;
 /// The most text that an app shell may have besides its empty mount point, such as a cookie notice.
 const MAX_SHELL_TEXT: usize = 200;
-const MOUNT_POINTS: [&str; 9] =
-    ["root", "app", "__next", "__nuxt", "___gatsby", "app-root", "svelte", "q-app", "react-root"];
-const SEARCH_NAMES: [&str; 8] = ["q", "s", "query", "search", "search_query", "keyword", "keywords", "searchterm"];
+const MOUNT_POINTS: &[&str] = word_list!("page/mount-points");
+const SEARCH_NAMES: &[&str] = word_list!("page/search-fields");
 
 pub(super) fn is_shell(document: &Document) -> bool {
     let is_empty_mount = |element: Element| {
@@ -84,7 +83,7 @@ fn says_nothing(text: &str) -> bool {
     text.is_empty()
         || (text.len() <= NEXT_TO_NO_TEXT && {
             let words = Words::of(text);
-            words.count() <= 1 || words.hold(" loading | please wait | skip to ")
+            words.count() <= 1 || words.hold(&[" loading ", " please wait ", " skip to "])
         })
 }
 

@@ -18,25 +18,18 @@ impl Words {
         self.0.matches(' ').count() - 1
     }
 
-    /// Whether it holds one of these phrases, which `|` separates.
-    pub fn hold(&self, phrases: &str) -> bool {
+    /// Whether it holds one of these phrases.
+    pub fn hold(&self, phrases: &[&str]) -> bool {
         holds_any(&self.0, phrases)
     }
 
     /// The same words, with all of these phrases removed.
-    pub fn without(&self, phrases: &str) -> Self {
-        Self(phrases.split('|').fold(self.0.clone(), |rest, phrase| rest.replace(phrase, " ")))
+    pub fn without(&self, phrases: &[&str]) -> Self {
+        Self(phrases.iter().fold(self.0.clone(), |rest, phrase| rest.replace(phrase, " ")))
     }
 }
 
-/// Whether a text contains one of these `|`-separated substrings. The match is case-sensitive.
-pub(super) fn holds_any(text: &str, parts: &str) -> bool {
-    // Most texts are a link's few words, for which setting up a real search costs more than it saves.
-    const SHORT: usize = 64;
-    let text = text.as_bytes();
-    let holds = |part: &[u8]| match part.first() {
-        Some(first) if text.len() <= SHORT => text.windows(part.len()).any(|at| at[0] == *first && at == part),
-        _ => memchr::memmem::find(text, part).is_some(),
-    };
-    !text.is_empty() && parts.as_bytes().split(|byte| *byte == b'|').any(holds)
+/// Whether a text contains one of these substrings. The match is case-sensitive.
+pub(super) fn holds_any(text: &str, parts: &[&str]) -> bool {
+    parts.iter().any(|part| text.contains(part))
 }

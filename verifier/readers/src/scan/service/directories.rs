@@ -1,22 +1,22 @@
 //! The directories of MCP servers. Their searches are loose, so a server counts only by its domain or its account.
 
 use sealgrade_model::json::Json;
-use sealgrade_model::reading::scan::service::{Entry, Found, Tie};
+use sealgrade_model::reading::scan::service::{Entry, Ownership, ResultPage};
 
 use super::owner::{Owner, Signs};
 use super::{continued_by, list, whole, with_page_after};
 
-pub(super) fn smithery(json: &Json, owner: &Owner) -> Option<Found> {
+pub(super) fn smithery(json: &Json, owner: &Owner) -> Option<ResultPage> {
     let (servers, pagination) = (list(json.get("servers"))?, json.get("pagination"));
-    let found = Found::among(servers.iter().filter_map(|server| {
+    let found = ResultPage::among(servers.iter().filter_map(|server| {
         let name = server.get("qualifiedName").text()?;
         entry(name, name, server, [server.get("homepage")], owner)
     }));
     Some(with_page_after(found, whole(pagination.get("currentPage"))?, whole(pagination.get("totalPages"))?))
 }
 
-pub(super) fn pulsemcp(json: &Json, owner: &Owner) -> Option<Found> {
-    let found = Found::among(list(json.get("servers"))?.iter().filter_map(|listed| {
+pub(super) fn pulsemcp(json: &Json, owner: &Owner) -> Option<ResultPage> {
+    let found = ResultPage::among(list(json.get("servers"))?.iter().filter_map(|listed| {
         let server = listed.get("server");
         let name = server.get("name").text()?;
         let remotes = server.get("remotes").each().iter().map(|remote| remote.get("url"));
@@ -30,8 +30,8 @@ pub(super) fn pulsemcp(json: &Json, owner: &Owner) -> Option<Found> {
 }
 
 /// An entry is named by the URL of its Glama page, because Glama's licence asks that the URL be shown.
-pub(super) fn glama(json: &Json, owner: &Owner) -> Option<Found> {
-    let found = Found::among(list(json.get_any(&["servers", "connectors"]))?.iter().filter_map(|server| {
+pub(super) fn glama(json: &Json, owner: &Owner) -> Option<ResultPage> {
+    let found = ResultPage::among(list(json.get_any(&["servers", "connectors"]))?.iter().filter_map(|server| {
         let (page, namespace) = (server.get("url").text()?, server.get("namespace").text().unwrap_or_default());
         entry(page, namespace, server, [server.get("connection").get("url")], owner)
     }));
@@ -57,6 +57,6 @@ fn entry<'j>(
         links: links.into_iter().chain([server.get("repository").get("url")]).filter_map(Json::text).collect(),
         texts: server.get("description").texts().collect(),
     };
-    let tie = if owner.has_host(&host) { Tie::Domain } else { owner.tie(&signs) };
-    (tie <= Tie::Account).then(|| Entry::new(name, tie))
+    let tie = if owner.has_host(&host) { Ownership::Domain } else { owner.tie(&signs) };
+    (tie <= Ownership::Account).then(|| Entry::new(name, tie))
 }

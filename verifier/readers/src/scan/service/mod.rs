@@ -12,7 +12,7 @@ mod wikipedia;
 
 use sealgrade_model::json::Json;
 use sealgrade_model::reading::is_success;
-use sealgrade_model::reading::scan::service::{Found, Service};
+use sealgrade_model::reading::scan::service::{ResultPage, Service};
 use url::form_urlencoded;
 
 pub(super) use self::owner::Owner;
@@ -24,7 +24,7 @@ pub(super) fn read(
     json: Option<&Json>,
     owner: Owner,
     received: &Received,
-) -> Option<Found> {
+) -> Option<ResultPage> {
     if received.cut {
         return None;
     }
@@ -32,7 +32,7 @@ pub(super) fn read(
         Service::CommonCrawl => crawl::read(text, json, &owner, received),
         // A 404 means that there is no such package, unless it is HTML, which did not come from the registry.
         Service::Npm | Service::Pypi if received.status == 404 => {
-            (!text.trim_start().starts_with('<')).then(Found::default)
+            (!text.trim_start().starts_with('<')).then(ResultPage::default)
         }
         _ if !is_success(received.status) => None,
         Service::Github => github::read(json?, &owner, received),
@@ -46,13 +46,13 @@ pub(super) fn read(
     }
 }
 
-fn continued_by(found: Found, parameters: &[(&str, &str)]) -> Found {
+fn continued_by(found: ResultPage, parameters: &[(&str, &str)]) -> ResultPage {
     let next = short(&form_urlencoded::Serializer::new(String::new()).extend_pairs(parameters).finish());
     let next = next.filter(|next| !next.is_empty());
-    Found { incomplete: found.incomplete || next.is_none(), next, ..found }
+    ResultPage { incomplete: found.incomplete || next.is_none(), next, ..found }
 }
 
-fn with_page_after(found: Found, page: u32, last: u32) -> Found {
+fn with_page_after(found: ResultPage, page: u32, last: u32) -> ResultPage {
     if page < last { continued_by(found, &[("page", &(page + 1).to_string())]) } else { found }
 }
 

@@ -2,16 +2,16 @@
 //! the site's host.
 
 use sealgrade_model::json::Json;
-use sealgrade_model::reading::scan::service::Found;
+use sealgrade_model::reading::scan::service::ResultPage;
 
 use super::owner::Owner;
 use super::{list, whole, with_page_after};
 
-pub(super) fn read(json: &Json, owner: &Owner) -> Option<Found> {
+pub(super) fn read(json: &Json, owner: &Owner) -> Option<ResultPage> {
     let mentions = list(json.get("hits"))?.iter().filter(|hit| {
         let mut texts = ["title", "story_text", "comment_text"].into_iter().filter_map(|name| hit.get(name).text());
         hit.get("url").text().is_some_and(|link| owner.has_link(link)) || texts.any(|text| owner.is_named_in(text))
     });
-    let found = Found { count: mentions.count() as u32, ..Found::default() };
+    let found = ResultPage { count: mentions.count() as u32, ..ResultPage::default() };
     Some(with_page_after(found, whole(json.get("page"))?, whole(json.get("nbPages"))?.saturating_sub(1)))
 }

@@ -3,7 +3,7 @@
 
 use sealgrade_model::edition::{Change, Edition};
 use sealgrade_model::listing::Listing;
-use sealgrade_model::reading::scan::service::Tie;
+use sealgrade_model::reading::scan::service::Ownership;
 use sealgrade_model::site_name::{SiteName, first_label, host_of};
 use url::Url;
 
@@ -14,8 +14,8 @@ const CODE_HOSTS: [&str; 4] = ["github.com", "gitlab.com", "bitbucket.org", "cod
 /// Hosts that give each account a subdomain, one a line.
 const SHARED_HOSTS: &str = include_str!("shared_hosts.txt");
 /// Prefixes and suffixes that companies add when their name is already taken.
-const PREFIXES: [&str; 6] = ["", "get", "try", "use", "with", "team"];
-const SUFFIXES: [&str; 13] = ["", "hq", "inc", "labs", "ai", "io", "dev", "app", "org", "oss", "api", "sdk", "team"];
+const PREFIXES: &[&str] = word_list!("service/name-prefixes");
+const SUFFIXES: &[&str] = word_list!("service/name-suffixes");
 
 pub(in crate::scan) struct Owner<'a> {
     edition: Edition,
@@ -67,19 +67,19 @@ impl<'a> Owner<'a> {
         rests.any(|rest| SUFFIXES.contains(&rest)) || self.is_called(account)
     }
 
-    pub(super) fn tie(&self, signs: &Signs) -> Tie {
+    pub(super) fn tie(&self, signs: &Signs) -> Ownership {
         let urls: Vec<Url> = signs.links.iter().filter_map(|link| parsed(link)).collect();
         let mut accounts = urls.iter().filter_map(|url| self.account_in(url)).chain(signs.account);
         if urls.iter().any(|url| self.has_url(url)) || signs.texts.iter().any(|text| self.is_named_in(text)) {
-            Tie::Domain
+            Ownership::Domain
         } else if urls.iter().any(|url| self.is_namesake(url)) {
-            Tie::Namesake
+            Ownership::Namesake
         } else if accounts.any(|account| self.is_account(account)) {
-            Tie::Account
+            Ownership::Account
         } else if urls.is_empty() {
-            Tie::Name
+            Ownership::Name
         } else {
-            Tie::Namesake
+            Ownership::Namesake
         }
     }
 
@@ -173,19 +173,22 @@ mod tests {
 
     #[test]
     fn an_entry_is_tied_by_what_it_links() {
-        let cases: &[(&[&str], Tie)] = &[
-            (&["https://other.example", "HTTPS://Docs.Acme.com/x"], Tie::Domain),
-            (&["acme.com"], Tie::Domain),
-            (&["git+ssh://git@github.com/AcmeHQ/sdk.git"], Tie::Account),
-            (&["git@github.com:get-acme/sdk.git"], Tie::Account),
-            (&["https://acme.readthedocs.io"], Tie::Account),
-            (&[], Tie::Name),
-            (&["UNKNOWN"], Tie::Name),
-            (&["https://github.com/acme/sdk", "https://acme.org"], Tie::Namesake),
-            (&["https://github.com/someone/acme"], Tie::Namesake),
-            (&["https://github.com/acmetools/sdk"], Tie::Namesake),
-            (&["https://acme.com.evil.example", "https://notacme.com", "https://acme.com@evil.example"], Tie::Namesake),
-            (&["evil.example/?to=https://acme.com"], Tie::Namesake),
+        let cases: &[(&[&str], Ownership)] = &[
+            (&["https://other.example", "HTTPS://Docs.Acme.com/x"], Ownership::Domain),
+            (&["acme.com"], Ownership::Domain),
+            (&["git+ssh://git@github.com/AcmeHQ/sdk.git"], Ownership::Account),
+            (&["git@github.com:get-acme/sdk.git"], Ownership::Account),
+            (&["https://acme.readthedocs.io"], Ownership::Account),
+            (&[], Ownership::Name),
+            (&["UNKNOWN"], Ownership::Name),
+            (&["https://github.com/acme/sdk", "https://acme.org"], Ownership::Namesake),
+            (&["https://github.com/someone/acme"], Ownership::Namesake),
+            (&["https://github.com/acmetools/sdk"], Ownership::Namesake),
+            (
+                &["https://acme.com.evil.example", "https://notacme.com", "https://acme.com@evil.example"],
+                Ownership::Namesake,
+            ),
+            (&["evil.example/?to=https://acme.com"], Ownership::Namesake),
         ];
         let listing = listing("https://acme.com");
         for (links, tie) in cases {

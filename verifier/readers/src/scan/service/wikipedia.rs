@@ -1,16 +1,16 @@
 //! A MediaWiki search, with each article's links to the site. An article that merely cites the site is not about it.
 
 use sealgrade_model::json::Json;
-use sealgrade_model::reading::scan::service::{Entry, Found, Tie};
+use sealgrade_model::reading::scan::service::{Entry, Ownership, ResultPage};
 
 use super::owner::{Owner, parsed, squashed};
 use super::{asked, continued_by};
 use crate::Received;
 
 const CONTINUED_BY: [&str; 4] = ["continue", "elcontinue", "gsroffset", "ppcontinue"];
-const LEGAL_FORMS: [&str; 6] = [" Inc.", " Ltd", " LLC", " GmbH", " Corporation", " Company"];
+const LEGAL_FORMS: &[&str] = word_list!("service/legal-forms");
 
-pub(super) fn read(json: &Json, owner: &Owner, received: &Received) -> Option<Found> {
+pub(super) fn read(json: &Json, owner: &Owner, received: &Received) -> Option<ResultPage> {
     // An error has status 200, and neither `batchcomplete` nor `continue`. A search with no hits has only
     // `batchcomplete`.
     let more = json.get("continue");
@@ -20,7 +20,7 @@ pub(super) fn read(json: &Json, owner: &Owner, received: &Received) -> Option<Fo
     let by_title = asked(received, "gsrsearch")?.starts_with("intitle:");
     let mut articles: Vec<&Json> = json.get("query").get("pages").each().iter().collect();
     articles.sort_by_key(|article| article.get("index").number().map(|rank| rank as u32));
-    let found = Found::among(articles.into_iter().filter_map(|article| entry(article, by_title, owner)));
+    let found = ResultPage::among(articles.into_iter().filter_map(|article| entry(article, by_title, owner)));
     let written = |value: &Json| value.text().map(String::from).or_else(|| Some(value.number()?.to_string()));
     let parameters: Vec<_> = CONTINUED_BY.iter().filter_map(|name| Some((*name, written(more.get(name))?))).collect();
     let parameters: Vec<_> = parameters.iter().map(|(name, value)| (*name, value.as_str())).collect();
@@ -38,5 +38,5 @@ fn entry(article: &Json, by_title: bool, owner: &Owner) -> Option<Entry> {
     // A title search also finds the article that the name redirects to, whose own title may be quite different.
     let is_redirected_to = by_title && links.iter().any(|url| url.path() == "/");
     let is_linked = !links.is_empty() && (is_called || opens_with_name || is_redirected_to);
-    (is_linked || is_called).then(|| Entry::new(title, if is_linked { Tie::Domain } else { Tie::Name }))
+    (is_linked || is_called).then(|| Entry::new(title, if is_linked { Ownership::Domain } else { Ownership::Name }))
 }

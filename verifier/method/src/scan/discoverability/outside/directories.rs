@@ -1,6 +1,6 @@
 //! Whether a directory of MCP servers lists the site.
 
-use sealgrade_model::reading::scan::service::{Service, Tie};
+use sealgrade_model::reading::scan::service::{Ownership, Service};
 
 use super::search::{Question, owner};
 use crate::scan::visit::{Checking, Visit, first_of};
@@ -28,8 +28,8 @@ fn presence(visit: &mut Visit) -> Checking<Verdict> {
         (Service::Glama, "glama/servers", "v1/servers", &on_glama),
     ];
     let listed = first_of(questions.into_iter().map(|(service, place, path, query)| {
-        let tally = Question { service, place, path, query }.search(visit, |tally| tally.has(Tie::Account))?;
-        Ok(tally.settled(Tie::Account)?.map(|server| format!("{service} lists {}", server.name)))
+        let tally = Question { service, place, path, query }.search(visit, |tally| tally.has(Ownership::Account))?;
+        Ok(tally.settled(Ownership::Account)?.map(|server| format!("{service} lists {}", server.name)))
     }))?;
     let unlisted = "Smithery, PulseMCP and Glama list no server of the site's; mcp.so has no public API to ask";
     Ok(listed.map_or(Verdict::fail(unlisted), Verdict::pass))

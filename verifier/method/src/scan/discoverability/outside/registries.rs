@@ -1,6 +1,6 @@
 //! Whether the site has code where programmers look for it: on GitHub, npm and PyPI.
 
-use sealgrade_model::reading::scan::service::{Entry, Service, Tie};
+use sealgrade_model::reading::scan::service::{Entry, Ownership, Service};
 
 use super::search::{Question, Tally, owner};
 use crate::scan::visit::{Checking, Visit};
@@ -39,7 +39,7 @@ pub(super) const PYPI: Check = Check {
 };
 
 pub(super) fn is_own(entry: &Entry) -> bool {
-    entry.tie <= Tie::Name
+    entry.tie <= Ownership::Name
 }
 
 pub(super) fn on_npm(visit: &mut Visit) -> Checking<Option<Entry>> {
@@ -72,11 +72,11 @@ fn first_package(
 ) -> Checking<Option<Entry>> {
     for (number, path) in (0..).zip(paths) {
         tally.add(service, Question { service, place, path: &path, query: &[] }.page(visit, number, None))?;
-        if tally.has(Tie::Name) {
+        if tally.has(Ownership::Name) {
             break;
         }
     }
-    tally.settled(Tie::Name)
+    tally.settled(Ownership::Name)
 }
 
 fn package(service: Service, package: Option<Entry>) -> Verdict {
@@ -92,7 +92,7 @@ fn github(visit: &mut Visit) -> Checking<Verdict> {
     let terms = format!("{} in:name,topics is:public", owner(visit)?.name);
     let query = &[("q", terms.as_str()), ("per_page", "50")];
     let question = Question { service: Service::Github, place: "github", path: "search/repositories", query };
-    Ok(match question.search(visit, |tally| tally.has(Tie::Name))?.settled(Tie::Name)? {
+    Ok(match question.search(visit, |tally| tally.has(Ownership::Name))?.settled(Ownership::Name)? {
         Some(repository) if is_own(&repository) => Verdict::pass(described(Service::Github, &repository)),
         Some(namesake) => Verdict::fail(described(Service::Github, &namesake)),
         None => Verdict::fail("GitHub has no public repository with the site's name, or that topic"),
@@ -101,10 +101,10 @@ fn github(visit: &mut Visit) -> Checking<Verdict> {
 
 fn described(service: Service, entry: &Entry) -> String {
     let tie = match entry.tie {
-        Tie::Domain => "which names the site's domain",
-        Tie::Account => "from an account of the site's name",
-        Tie::Name => "which only the name ties to the site",
-        Tie::Namesake => "but it links only to somebody else",
+        Ownership::Domain => "which names the site's domain",
+        Ownership::Account => "from an account of the site's name",
+        Ownership::Name => "which only the name ties to the site",
+        Ownership::Namesake => "but it links only to somebody else",
     };
     let topics =
         if entry.topics.is_empty() { String::new() } else { format!("; agent topics: {}", entry.topics.join(", ")) };

@@ -2,9 +2,9 @@
 //! every page has been read.
 
 use sealgrade_model::edition::Change;
-use sealgrade_model::headers::HELD;
+use sealgrade_model::headers::REDACTED;
 use sealgrade_model::reading::scan::ScanReader;
-use sealgrade_model::reading::scan::service::{Entry, Found, Service, Tie};
+use sealgrade_model::reading::scan::service::{Entry, Ownership, ResultPage, Service};
 use sealgrade_model::site_name::SiteName;
 use url::Url;
 
@@ -40,7 +40,7 @@ pub(super) fn owner<'a>(visit: &Visit<'_, 'a>) -> Checking<SiteName<'a>> {
 }
 
 impl Question<'_> {
-    pub fn ask<'a>(&self, visit: &mut Visit<'_, 'a>) -> Checking<&'a Found> {
+    pub fn ask<'a>(&self, visit: &mut Visit<'_, 'a>) -> Checking<&'a ResultPage> {
         self.page(visit, 0, None)
     }
 
@@ -58,7 +58,7 @@ impl Question<'_> {
         Ok(Tally { gap: Some(has_more(self.service)), ..tally })
     }
 
-    pub fn page<'a>(&self, visit: &mut Visit<'_, 'a>, number: u32, next: Option<&str>) -> Checking<&'a Found> {
+    pub fn page<'a>(&self, visit: &mut Visit<'_, 'a>, number: u32, next: Option<&str>) -> Checking<&'a ResultPage> {
         let service = self.service;
         let place = format!("lookup/{}/{number}", self.place);
         let reader = ScanReader::Service { service, domain_labels: owner(visit)?.domain_labels() };
@@ -84,15 +84,15 @@ impl Question<'_> {
         let draft = Draft::get(url, "application/json");
         Ok(match self.service {
             _ if !address.has_token => draft,
-            Service::Pulsemcp => draft.header("x-api-key", HELD),
-            _ => draft.header("authorization", format!("Bearer {HELD}")),
+            Service::Pulsemcp => draft.header("x-api-key", REDACTED),
+            _ => draft.header("authorization", format!("Bearer {REDACTED}")),
         })
     }
 }
 
 impl Tally {
     /// Adds a page's results and returns the page. If it was unmeasured, records that in `gap` and returns `None`.
-    pub fn add<'a>(&mut self, service: Service, page: Checking<&'a Found>) -> Checking<Option<&'a Found>> {
+    pub fn add<'a>(&mut self, service: Service, page: Checking<&'a ResultPage>) -> Checking<Option<&'a ResultPage>> {
         match page {
             Err(Stop::Missing) => Err(Stop::Missing),
             Err(gap) => {
@@ -109,12 +109,12 @@ impl Tally {
     }
 
     /// Whether some entry is tied to the site at least as closely as `tie`.
-    pub fn has(&self, tie: Tie) -> bool {
+    pub fn has(&self, tie: Ownership) -> bool {
         self.best.as_ref().is_some_and(|best| best.tie <= tie)
     }
 
     /// The best entry. The result is unmeasured if no entry is as close as `tie` and some results were left unread.
-    pub fn settled(self, tie: Tie) -> Checking<Option<Entry>> {
+    pub fn settled(self, tie: Ownership) -> Checking<Option<Entry>> {
         if !self.has(tie) {
             self.whole()?;
         }

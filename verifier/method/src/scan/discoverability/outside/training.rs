@@ -1,7 +1,7 @@
 //! Whether the site is in the text that language models learn from: Common Crawl, Hacker News and Wikipedia.
 
 use sealgrade_log::text::count;
-use sealgrade_model::reading::scan::service::{CAPTURES_ASKED, Entry, Service, Tie};
+use sealgrade_model::reading::scan::service::{CAPTURES_ASKED, Entry, Ownership, Service};
 
 use super::search::{MAX_PAGES, Question, Tally, has_more, owner};
 use crate::scan::visit::{Checking, Visit, unmeasured};
@@ -101,17 +101,17 @@ fn wikipedia(visit: &mut Visit) -> Checking<Verdict> {
             ("ppprop", "disambiguation"),
         ];
         let question = Question { service: Service::Wikipedia, place, path: "api.php", query };
-        question.search(visit, |tally| tally.has(Tie::Domain))
+        question.search(visit, |tally| tally.has(Ownership::Domain))
     };
     let by_title = search("wikipedia/title", format!("intitle:\"{name}\""))?;
     // A domain joins a name's words (`acmemail`) and a title does not, so also search article sources for the domain.
-    let by_source = if by_title.has(Tie::Domain) {
+    let by_source = if by_title.has(Ownership::Domain) {
         Tally::default()
     } else {
         search("wikipedia/source", format!("insource:\"{domain}\""))?
     };
     match Entry::best(by_title.best.iter().chain(&by_source.best).cloned()) {
-        Some(article) if article.tie == Tie::Domain => {
+        Some(article) if article.tie == Ownership::Domain => {
             Ok(Verdict::pass(format!("the article \"{}\" links {domain}", article.name)))
         }
         Some(article) => {

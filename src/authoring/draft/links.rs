@@ -12,7 +12,7 @@ const SIGN_UP: [&str; 6] = ["signup", "sign-up", "sign_up", "register", "join", 
 
 /// The kind of page that a link seems to lead to, judged by its URL.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Lead {
+pub enum LinkKind {
     OpenApi,
     Mcp,
     /// A page or catalog that may link to the others.
@@ -32,7 +32,7 @@ pub struct Tool {
 }
 
 /// The links that are useful for a draft, from HTML, markdown, plain text or a JSON catalog.
-pub fn leads(text: &str, fetched_from: &Url) -> Vec<(Lead, Url)> {
+pub fn links(text: &str, fetched_from: &Url) -> Vec<(LinkKind, Url)> {
     let json = Json::parse(text).unwrap_or(Json::Null);
     let mentions = links::in_json(&json).into_iter().chain(links::in_text(text)).map(|one| (one.target, one.style));
     // Attributes and scripts alike put a relative link in quotes.
@@ -45,14 +45,17 @@ pub fn leads(text: &str, fetched_from: &Url) -> Vec<(Lead, Url)> {
         let mut url = fetched_from.join(&target.replace("&amp;", "&")).ok()?;
         url.set_fragment(None);
         let is_card = style == Style::Endpoint && json.get("linkset").is_null();
-        let lead =
-            if is_card { Lead::Mcp } else { lead_of(&url).or((style == Style::Catalog).then_some(Lead::Guide))? };
+        let lead = if is_card {
+            LinkKind::Mcp
+        } else {
+            link_kind(&url).or((style == Style::Catalog).then_some(LinkKind::Guide))?
+        };
         Some((lead, url))
     });
     found.take(MAX_LEADS).collect()
 }
 
-pub fn lead_of(url: &Url) -> Option<Lead> {
+pub fn link_kind(url: &Url) -> Option<LinkKind> {
     let (host, path) = (url.host_str()?, url.path().trim_end_matches('/').to_ascii_lowercase());
     let last = path.rsplit('/').next()?;
     let is_data = DOCUMENT_ENDINGS.iter().any(|ending| last.ends_with(ending));
@@ -60,15 +63,15 @@ pub fn lead_of(url: &Url) -> Option<Lead> {
     let is_in_docs = host.split('.').next().is_some_and(is_docs) || path.split('/').any(is_docs);
     let names_openapi = ["openapi", "swagger", "api-docs"].iter().any(|word| path.contains(word));
     Some(match last {
-        _ if names_openapi && (is_data || !last.contains('.')) => Lead::OpenApi,
-        _ if is_data && ["api", "spec"].iter().any(|word| path.contains(word)) => Lead::OpenApi,
-        "mcp" | "sse" if !is_in_docs => Lead::Mcp,
-        "" if host.starts_with("mcp.") => Lead::Mcp,
-        _ if SIGN_UP.contains(&last) => Lead::Signup,
-        "pricing" | "plans" | "pricing.md" => Lead::Pricing,
-        "billing" | "checkout" => Lead::Billing,
-        "llms.txt" | "api" | "mcp" | "mcp.md" | "api.md" => Lead::Guide,
-        _ if is_docs(last) || last.is_empty() && is_in_docs => Lead::Guide,
+        _ if names_openapi && (is_data || !last.contains('.')) => LinkKind::OpenApi,
+        _ if is_data && ["api", "spec"].iter().any(|word| path.contains(word)) => LinkKind::OpenApi,
+        "mcp" | "sse" if !is_in_docs => LinkKind::Mcp,
+        "" if host.starts_with("mcp.") => LinkKind::Mcp,
+        _ if SIGN_UP.contains(&last) => LinkKind::Signup,
+        "pricing" | "plans" | "pricing.md" => LinkKind::Pricing,
+        "billing" | "checkout" => LinkKind::Billing,
+        "llms.txt" | "api" | "mcp" | "mcp.md" | "api.md" => LinkKind::Guide,
+        _ if is_docs(last) || last.is_empty() && is_in_docs => LinkKind::Guide,
         _ => return None,
     })
 }

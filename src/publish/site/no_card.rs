@@ -4,7 +4,7 @@ use anyhow::Result;
 use maud::{Markup, html};
 use sealgrade_model::listing::Slug;
 use sealgrade_verifier::catalog::Entry;
-use sealgrade_verifier::release::{ScanTwin, Without};
+use sealgrade_verifier::release::{ListingWithoutCard, ScanTwin};
 
 use super::frame::Page;
 use super::parts::text;
@@ -69,7 +69,7 @@ pub(super) fn write_list(site: &Site, sink: Sink) -> Result<()> {
     sink(page.path, page.around(site, main).as_bytes())
 }
 
-fn table(listings: &[Without], if_none: &str) -> Markup {
+fn table(listings: &[ListingWithoutCard], if_none: &str) -> Markup {
     html! {
         @if listings.is_empty() { p.empty { (if_none) } } @else {
             ul.rows {

@@ -11,13 +11,13 @@ use super::{Note, Result, Sealing, Store};
 
 /// The replay failures, if any, of one listing's latest probe and latest scan.
 #[derive(Default, Serialize, Deserialize)]
-pub struct Setbacks {
-    pub probe: Option<Setback>,
-    pub scan: Option<Setback>,
+pub struct ReplayFailures {
+    pub probe: Option<ReplayFailure>,
+    pub scan: Option<ReplayFailure>,
 }
 
 #[derive(Serialize, Deserialize)]
-pub struct Setback {
+pub struct ReplayFailure {
     pub at: Time,
     pub reason: String,
 }
@@ -28,7 +28,7 @@ pub struct Due {
     pub scan: Option<Time>,
 }
 
-impl Note for Setbacks {
+impl Note for ReplayFailures {
     const KIND: &str = "setbacks";
 }
 
@@ -40,9 +40,9 @@ impl Due {
 
 impl Store {
     pub fn due_times(&self, entry: &Entry, times: &Times) -> Result<Due> {
-        let Setbacks { probe, scan } = self.note(entry.revision.listing.slug.as_str())?.unwrap_or_default();
-        let put_off = |due: Option<Time>, setback: Option<Setback>| {
-            let retry_at = setback.map(|setback| setback.at.plus_seconds(times.longest_retry.into()));
+        let ReplayFailures { probe, scan } = self.note(entry.revision.listing.slug.as_str())?.unwrap_or_default();
+        let put_off = |due: Option<Time>, failure: Option<ReplayFailure>| {
+            let retry_at = failure.map(|failure| failure.at.plus_seconds(times.longest_retry.into()));
             due.map(|due| retry_at.into_iter().fold(due, Time::max))
         };
         Ok(Due { probe: put_off(entry.probe_due_at(times), probe), scan: put_off(entry.scan_due_at(times), scan) })
@@ -51,14 +51,14 @@ impl Store {
 
 impl Sealing<'_> {
     /// Records that the probe could not be replayed or, if it could, clears an earlier failure.
-    pub(super) fn note_setback(&self, start: &ProbeStart, flaw: Option<String>) -> Result<()> {
+    pub(super) fn note_replay_failure(&self, start: &ProbeStart, flaw: Option<String>) -> Result<()> {
         let slug = start.slug.as_str();
-        let mut setbacks: Setbacks = self.store.note(slug)?.unwrap_or_default();
-        let own = if start.inputs.scan.is_some() { &mut setbacks.scan } else { &mut setbacks.probe };
-        *own = flaw.map(|reason| Setback { at: self.now, reason });
-        match setbacks {
-            Setbacks { probe: None, scan: None } => self.forget::<Setbacks>(slug),
-            setbacks => self.remember(slug, &setbacks),
+        let mut replay_failures: ReplayFailures = self.store.note(slug)?.unwrap_or_default();
+        let own = if start.inputs.scan.is_some() { &mut replay_failures.scan } else { &mut replay_failures.probe };
+        *own = flaw.map(|reason| ReplayFailure { at: self.now, reason });
+        match replay_failures {
+            ReplayFailures { probe: None, scan: None } => self.forget::<ReplayFailures>(slug),
+            replay_failures => self.remember(slug, &replay_failures),
         }
     }
 }

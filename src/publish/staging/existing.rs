@@ -25,7 +25,7 @@ const MARKS: [(&str, &str); 2] = [
 ];
 
 /// What a release's folder holds now.
-pub(super) struct Standing {
+pub(super) struct Existing {
     folder: PathBuf,
     twins: HashSet<String>,
     pages: Pages,
@@ -50,7 +50,7 @@ struct Manifest {
     scans: BTreeMap<String, IgnoredAny>,
 }
 
-impl Standing {
+impl Existing {
     pub fn of(folder: &Path) -> Result<Self> {
         let manifest = files::read(&folder.join(layout::MANIFEST), layout::MAX_MANIFEST as usize).ok();
         let Manifest { cards, scans } =
@@ -64,13 +64,13 @@ impl Standing {
             Err(_) if looks_like_a_page(folder, "index.html") => Pages::Unlisted,
             Err(_) => Pages::None,
         };
-        let mut standing = Self { folder: folder.to_owned(), twins, pages, folders: Vec::new(), foreign: Vec::new() };
-        standing.look_again().map(|()| standing)
+        let mut existing = Self { folder: folder.to_owned(), twins, pages, folders: Vec::new(), foreign: Vec::new() };
+        existing.refresh().map(|()| existing)
     }
 
     /// Lists the folder again. Fails on any file of the operator's that must not be carried into the next release,
     /// since it cannot be deleted either.
-    pub fn look_again(&mut self) -> Result<()> {
+    pub fn refresh(&mut self) -> Result<()> {
         (self.folders, self.foreign) = Default::default();
         if self.folder.exists() {
             self.walk(PathBuf::new())?;
@@ -84,7 +84,7 @@ impl Standing {
 
     /// Whether the new release may overwrite a foreign file of the same name. It may if the list of pages is missing,
     /// since the file is then taken to be a generated one that has no recognisable marker.
-    pub fn yields_to_new_files(&self) -> bool {
+    pub fn may_overwrite(&self) -> bool {
         matches!(self.pages, Pages::Unlisted)
     }
 

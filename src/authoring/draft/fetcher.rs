@@ -18,7 +18,7 @@ use crate::workspace::settings::Probing;
 const REQUEST_TIME: Duration = Duration::from_secs(15);
 const OPENAPI_TIME: Duration = Duration::from_secs(90);
 
-pub struct Wire {
+pub struct Fetcher {
     pub transport: Transport,
     pub inputs: Inputs,
     session: Session,
@@ -33,7 +33,7 @@ pub struct Fetched {
     pub text: String,
 }
 
-impl Wire {
+impl Fetcher {
     pub fn new(network: Network, ca_file: Option<PathBuf>) -> Result<Self> {
         let probing = Probing { ca_file, ..Probing::new(network) };
         let transport = probing.transport()?;

@@ -12,7 +12,7 @@ use tokio::time::{Instant, timeout};
 use tokio_util::sync::CancellationToken;
 
 /// How often a full pool looks for a connection to evict.
-const LOOK_AGAIN: Duration = Duration::from_millis(20);
+const EVICTION_INTERVAL: Duration = Duration::from_millis(20);
 
 /// One connection. Each of its requests carries this as an extension.
 pub(super) struct Client {
@@ -22,7 +22,7 @@ pub(super) struct Client {
     gives_way_at: Mutex<Option<Instant>>,
 }
 
-pub(super) struct Room {
+pub(super) struct Pool {
     size: u32,
     free: Arc<Semaphore>,
     /// Counts the reservations made, to number them. The first waiter in line holds this lock, so that only as many
@@ -32,8 +32,8 @@ pub(super) struct Room {
 }
 
 /// A share of a pool, released when this is dropped.
-pub(super) struct Seat {
-    room: Arc<Room>,
+pub(super) struct Reservation {
+    pool: Arc<Pool>,
     number: u64,
     _share: OwnedSemaphorePermit,
 }
@@ -44,36 +44,36 @@ impl Client {
     }
 
     /// Records that the server is waiting for the client. The connection may be evicted once `grace` has passed.
-    pub fn await_for(&self, grace: Duration) {
+    pub fn waiting_for_client(&self, grace: Duration) {
         *locked(&self.gives_way_at) = Some(Instant::now() + grace);
     }
 
-    pub fn work_for(&self) {
+    pub fn working(&self) {
         *locked(&self.gives_way_at) = None;
     }
 }
 
-impl Room {
+impl Pool {
     pub fn new(size: u32) -> Arc<Self> {
         let free = Arc::new(Semaphore::new(size as usize));
         Arc::new(Self { size, free, door: tokio::sync::Mutex::new(0), seated: Mutex::default() })
     }
 
     /// Waits until `share` units of the pool are free, and reserves them. First come, first served.
-    pub async fn enter(self: &Arc<Self>, client: &Arc<Client>, share: usize) -> Option<Seat> {
+    pub async fn enter(self: &Arc<Self>, client: &Arc<Client>, share: usize) -> Option<Reservation> {
         let share = u32::try_from(share).unwrap_or(u32::MAX).min(self.size);
         let mut entered = self.door.lock().await;
         let share = loop {
             if self.free.available_permits() < share as usize {
                 self.close_one();
             }
-            if let Ok(taken) = timeout(LOOK_AGAIN, self.free.clone().acquire_many_owned(share)).await {
+            if let Ok(taken) = timeout(EVICTION_INTERVAL, self.free.clone().acquire_many_owned(share)).await {
                 break taken.ok()?;
             }
         };
         *entered += 1;
         locked(&self.seated).insert(*entered, client.clone());
-        Some(Seat { room: self.clone(), number: *entered, _share: share })
+        Some(Reservation { pool: self.clone(), number: *entered, _share: share })
     }
 
     fn close_one(&self) {
@@ -87,9 +87,9 @@ impl Room {
     }
 }
 
-impl Drop for Seat {
+impl Drop for Reservation {
     fn drop(&mut self) {
-        locked(&self.room.seated).remove(&self.number);
+        locked(&self.pool.seated).remove(&self.number);
     }
 }
 
@@ -117,14 +117,14 @@ mod tests {
 
     #[tokio::test(start_paused = true)]
     async fn the_longest_idle_gives_way_and_one_that_is_being_served_never_does() {
-        let (room, clients) = (Room::new(3), [(); 4].map(|()| Client::new([127, 0, 0, 1].into())));
+        let (pool, clients) = (Pool::new(3), [(); 4].map(|()| Client::new([127, 0, 0, 1].into())));
         for (client, grace) in clients.iter().zip([None, Some(2), Some(1)]) {
-            grace.into_iter().for_each(|seconds| client.await_for(Duration::from_secs(seconds)));
-            let (seat, client) = (room.enter(client, 1).await, client.clone());
-            tokio::spawn(async move { (client.closed.cancelled().await, drop(seat)) });
+            grace.into_iter().for_each(|seconds| client.waiting_for_client(Duration::from_secs(seconds)));
+            let (reservation, client) = (pool.enter(client, 1).await, client.clone());
+            tokio::spawn(async move { (client.closed.cancelled().await, drop(reservation)) });
         }
         let started = Instant::now();
-        assert!(room.enter(&clients[3], 1).await.is_some());
+        assert!(pool.enter(&clients[3], 1).await.is_some());
         assert_eq!(started.elapsed().as_secs(), 1);
         assert_eq!(clients.map(|client| client.closed.is_cancelled()), [false, false, true, false]);
     }

@@ -18,23 +18,24 @@ const MAX_NAMED: usize = 3;
 
 /// What was found in a file, and the file's URL after redirects.
 #[derive(Clone)]
-pub(super) struct Found<T> {
+pub(super) struct Located<T> {
     pub url: Url,
     pub holds: T,
 }
 
 /// For a check with several sources: the first reason, if any, why it may have missed something that is there.
 #[derive(Default)]
-pub(super) struct Doubt(Option<Cow<'static, str>>);
+pub(super) struct Uncertainty(Option<Cow<'static, str>>);
 
 /// The first of `targets` for which `holds` returns `Some`.
 pub(super) fn first<'a, T>(
     visit: &mut Visit<'_, 'a>,
     targets: impl IntoIterator<Item = impl AsRef<str>>,
     holds: impl Fn(&'a File) -> Option<T>,
-) -> Checking<Option<Found<T>>> {
-    visit
-        .first_file(targets, |seen| Some(Found { holds: holds(seen.content.file.as_deref()?)?, url: seen.url.clone() }))
+) -> Checking<Option<Located<T>>> {
+    visit.first_file(targets, |seen| {
+        Some(Located { holds: holds(seen.content.file.as_deref()?)?, url: seen.url.clone() })
+    })
 }
 
 /// The first file linked from the home page for which `holds` returns `Some`.
@@ -42,10 +43,10 @@ pub(super) fn linked<'a, T>(
     visit: &mut Visit<'_, 'a>,
     links: fn(&Page) -> &[String],
     holds: impl Fn(&'a File) -> Option<T>,
-) -> Checking<Option<Found<T>>> {
+) -> Checking<Option<Located<T>>> {
     let home = visit.home()?;
     let found = first(visit, home.page().map(links).unwrap_or_default().iter().take(MAX_NAMED), holds)?;
-    found.map_or_else(|| Doubt::of(&home).unless(None), |found| Ok(Some(found)))
+    found.map_or_else(|| Uncertainty::of(&home).if_certain(None), |found| Ok(Some(found)))
 }
 
 /// The result of `one`, or of `other` if `one` has no hit.
@@ -85,17 +86,17 @@ pub(super) fn sitemap(visit: &mut Visit) -> Checking<Option<Url>> {
 
 /// An OpenAPI document of any version, valid or not: at `/openapi.json` or `/swagger.json`, or linked from the home
 /// page.
-pub(super) fn openapi(visit: &mut Visit) -> Checking<Option<Found<Summary>>> {
+pub(super) fn openapi(visit: &mut Visit) -> Checking<Option<Located<Summary>>> {
     let holds = |file: &File| file.openapi.filter(|summary| summary.version != 0);
     or_else(first(visit, ["/openapi.json", "/swagger.json"], holds), || linked(visit, |page| &page.openapi, holds))
 }
 
 /// Finds `mcp.json`, or resource metadata for an MCP server. The `bool` says whether the file points at a server, and a
 /// file that does is preferred.
-pub(super) fn mcp(visit: &mut Visit) -> Checking<Option<Found<bool>>> {
-    let mut doubt = Doubt::default();
+pub(super) fn mcp(visit: &mut Visit) -> Checking<Option<Located<bool>>> {
+    let mut uncertainty = Uncertainty::default();
     let points = |file: &File| Some(file.manifest.as_ref()?.has_any(&[Trait::Address, Trait::Resource]));
-    let own = doubt.bear(first(visit, [MCP_JSON], points))?;
+    let own = uncertainty.tolerate(first(visit, [MCP_JSON], points))?;
     if own.as_ref().is_some_and(|found| found.holds) {
         return Ok(own);
     }
@@ -105,7 +106,7 @@ pub(super) fn mcp(visit: &mut Visit) -> Checking<Option<Found<bool>>> {
     };
     // By RFC 9728 the suffix is the resource's path, so metadata at `/mcp` counts even if it does not mention MCP.
     match or_else(metadata("", Trait::McpResource), || metadata("/mcp", Trait::Resource))? {
-        None => doubt.unless(own),
+        None => uncertainty.if_certain(own),
         found => Ok(found),
     }
 }
@@ -116,29 +117,29 @@ pub(super) fn api_catalog(visit: &mut Visit) -> Checking<Option<Url>> {
     Ok(first(visit, ["/.well-known/api-catalog"], is_catalog)?.map(|found| found.url))
 }
 
-impl Doubt {
+impl Uncertainty {
     /// Starts out uncertain if the response's body was cut at the size limit.
     pub fn of(seen: &Seen) -> Self {
-        let mut doubt = Self::default();
-        doubt.mind(seen);
-        doubt
+        let mut uncertainty = Self::default();
+        uncertainty.note_gap(seen);
+        uncertainty
     }
 
-    pub fn mind(&mut self, seen: &Seen) {
+    pub(crate) fn note_gap(&mut self, seen: &Seen) {
         if seen.response.body.cut {
-            self.raise("a page is larger than a scan reads");
+            self.note_reason("a page is larger than a scan reads");
         }
     }
 
-    pub fn raise(&mut self, why: impl Into<Cow<'static, str>>) {
+    pub(crate) fn note_reason(&mut self, why: impl Into<Cow<'static, str>>) {
         self.0.get_or_insert(why.into());
     }
 
     /// Lets a check continue past an unmeasured source: records the reason, and returns the default value.
-    pub fn bear<T: Default>(&mut self, source: Checking<T>) -> Checking<T> {
+    pub(crate) fn tolerate<T: Default>(&mut self, source: Checking<T>) -> Checking<T> {
         match source {
             Err(Stop::Unmeasured(why)) => {
-                self.raise(why);
+                self.note_reason(why);
                 Ok(T::default())
             }
             known => known,
@@ -147,12 +148,12 @@ impl Doubt {
 
     /// Returns a pass unchanged. Any lower verdict becomes unmeasured if something was missed, since it could have been
     /// higher.
-    pub fn settle(self, verdict: Verdict) -> Checking<Verdict> {
-        if verdict.result == CheckResult::Pass { Ok(verdict) } else { self.unless(verdict) }
+    pub(crate) fn qualify(self, verdict: Verdict) -> Checking<Verdict> {
+        if verdict.result == CheckResult::Pass { Ok(verdict) } else { self.if_certain(verdict) }
     }
 
     /// Returns `outcome`, or unmeasured if something may have been missed.
-    pub fn unless<T>(self, outcome: T) -> Checking<T> {
+    pub(crate) fn if_certain<T>(self, outcome: T) -> Checking<T> {
         self.0.map_or(Ok(outcome), |why| Err(Stop::Unmeasured(why)))
     }
 }

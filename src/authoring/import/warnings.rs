@@ -20,28 +20,28 @@ const KEYLESS: [&str; 11] = [
 ];
 
 pub fn of(listing: &Declared) -> Vec<String> {
-    let mut care = Vec::new();
+    let mut warnings = Vec::new();
     for interface in listing.interfaces.iter().flatten() {
         let id = interface.id.as_deref().unwrap_or(interface.kind.as_str());
         let url = interface.url.as_deref().unwrap_or_default().to_ascii_lowercase();
         if may_create_without_a_key(listing, interface, id, &url) {
-            care.push(format!(
+            warnings.push(format!(
                 "interface {id} may create something with no key, and a probe really sends it: make it a `spec`, or remove it"
             ));
         }
         if url.contains("sourcey") || interface.headers.iter().flatten().any(|(_, value)| value.contains("sourcey")) {
-            care.push(format!("interface {id} has Sourcey's name in a sample value: put in your own"));
+            warnings.push(format!("interface {id} has Sourcey's name in a sample value: put in your own"));
         }
         if url.contains("graphql") {
-            care.push(format!(
+            warnings.push(format!(
                 "interface {id} is GraphQL: a probe sends no query, so it tests the endpoint and not the job"
             ));
         }
     }
     if listing.pages.iter().flatten().any(|page| page.role == Role::Sales) {
-        care.push("if a `sales` page is an application that the vendor reviews, its role is `review`".to_owned());
+        warnings.push("if a `sales` page is an application that the vendor reviews, its role is `review`".to_owned());
     }
-    care
+    warnings
 }
 
 fn may_create_without_a_key(listing: &Declared, interface: &DeclaredInterface, id: &str, url: &str) -> bool {

@@ -10,23 +10,23 @@ use crate::asking::inputs::Terms;
 use crate::scan::Verdict;
 use crate::scan::visit::{Checking, Stop, Visit, first_of, unmeasured};
 
-pub(super) struct Leave<'a> {
+pub(super) struct Permission<'a> {
     pub terms: &'a Terms,
     /// The root URL of the origin whose ownership was proved.
     proved: Url,
 }
 
 #[derive(Clone, Copy)]
-enum Way {
+enum ProofPlace {
     Dns,
     File,
     Meta,
 }
 
 /// Runs a check if the site's owner has given permission. Otherwise the verdict is unmeasured, and says how to give it.
-pub(super) fn given<'v, 'a>(
+pub(super) fn require<'v, 'a>(
     visit: &mut Visit<'v, 'a>,
-    item: impl FnOnce(&mut Visit<'v, 'a>, &Leave<'a>) -> Checking<Verdict>,
+    item: impl FnOnce(&mut Visit<'v, 'a>, &Permission<'a>) -> Checking<Verdict>,
 ) -> Checking<Verdict> {
     let terms = visit.plan.signup.as_ref().ok_or_else(|| unmeasured("this scan may not sign up"))?;
     if let Some(why) = &terms.refused {
@@ -36,10 +36,11 @@ pub(super) fn given<'v, 'a>(
     // A site that redirects to `www` may publish the proof there. That proves ownership of the `www` host only.
     let moved = Some(visit.root.clone()).filter(|root| *root != site && domain_of(root) == domain_of(&site));
     let roots = [site.clone()].into_iter().chain(moved);
-    let places = roots.flat_map(|root| [Way::Dns, Way::File, Way::Meta].map(|way| (way, root.clone())));
-    let found = first_of(places.map(|(way, root)| Ok(way.shows(visit, &root, &terms.token)?.then_some(root))));
+    let places =
+        roots.flat_map(|root| [ProofPlace::Dns, ProofPlace::File, ProofPlace::Meta].map(|place| (place, root.clone())));
+    let found = first_of(places.map(|(place, root)| Ok(place.shows(visit, &root, &terms.token)?.then_some(root))));
     let why = match found {
-        Ok(Some(proved)) => return item(visit, &Leave { terms, proved }),
+        Ok(Some(proved)) => return item(visit, &Permission { terms, proved }),
         Ok(None) => "shows no proof of ownership".to_owned(),
         Err(Stop::Unmeasured(why)) => format!("showed no proof of ownership ({why})"),
         Err(Stop::Missing) => return Err(Stop::Missing),
@@ -48,7 +49,7 @@ pub(super) fn given<'v, 'a>(
     Ok(Verdict::unmeasured(says).with_mend(how_to_prove(&site, &terms.token)))
 }
 
-impl Leave<'_> {
+impl Permission<'_> {
     /// Whether `url` is on the proved host or one of its subdomains, with the same scheme and port.
     pub fn covers(&self, url: &Url) -> bool {
         let is_proved = match (url.host(), self.proved.host()) {
@@ -59,7 +60,7 @@ impl Leave<'_> {
     }
 }
 
-impl Way {
+impl ProofPlace {
     fn shows(self, visit: &mut Visit, root: &Url, token: &str) -> Checking<bool> {
         let mut url = root.clone();
         match (self, root.domain().filter(|_| visit.plan.dns)) {
