@@ -49,15 +49,15 @@ jobs:
         if: runner.os == 'Linux'
         run: |
           docker run --rm --user "$(id -u):$(id -g)" --volume "$PWD:/source" --workdir /source \
-            "rust:$RUST-bullseye" cargo build --locked --release --target "$TARGET"
+            "rust:$RUST-bullseye" cargo build --locked --profile dist --target "$TARGET"
       - name: Build for another system
         if: runner.os != 'Linux'
         run: |
           rustup toolchain install "$RUST" --profile minimal --no-self-update --target "$TARGET"
-          cargo "+$RUST" build --locked --release --target "$TARGET"
+          cargo "+$RUST" build --locked --profile dist --target "$TARGET"
       - name: Try the programs
         run: |
-          programs=target/$TARGET/release
+          programs=target/$TARGET/dist
           "$programs/sealgrade" demo
           "$programs/sealgrade-verify" records/sample --key "$(cat records/sample.key)"
           if [ "$GITHUB_REF_TYPE" = tag ] && [ "$("$programs/sealgrade" --version)" != "sealgrade ${GITHUB_REF_NAME#v}" ]; then
@@ -65,7 +65,7 @@ jobs:
             exit 1
           fi
       - name: Pack them
-        run: .ci/archive "target/$TARGET/release" "$TARGET" dist
+        run: .ci/archive "target/$TARGET/dist" "$TARGET" dist
       - uses: actions/upload-artifact@bbbca2ddaa5d8feaa63e36b76fdaad77386f024f # v7.0.0
         with:
           name: ${{ matrix.target }}

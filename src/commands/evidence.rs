@@ -58,11 +58,7 @@ fn bodies_of(store: &Store, slugs: &[Slug]) -> Result<Vec<Digest>> {
         admitted(store, slug)?;
         store.runs_of(slug, |_, lines| {
             for record in store::records(lines)?.iter().filter(|record| record.kind == Kind::Exchange.as_str()) {
-                digests.extend(
-                    serde_json::from_slice::<Exchange>(record.body)?
-                        .response()
-                        .and_then(|response| response.body.digest),
-                );
+                digests.extend(Exchange::parse(record.body)?.response().and_then(|response| response.body.digest));
             }
             anyhow::Ok(())
         })?;

@@ -56,8 +56,8 @@ impl Log {
             for line in lines.split(|byte| *byte == b'\n').filter(|line| !line.is_empty()) {
                 let Envelope { at, body, kind, seq, .. } = Envelope::split(line)?;
                 // A scan follows its probe, and is shown with it.
-                let is_probe =
-                    kind == Kind::Probe.as_str() && serde_json::from_slice::<ProbeStart>(body)?.inputs.scan.is_none();
+                let is_probe = kind == Kind::Probe.as_str()
+                    && from_str::<ProbeStart>(str::from_utf8(body)?)?.inputs.scan.is_none();
                 if !self.all && is_probe {
                     log.earlier += std::mem::take(&mut log.records).len() as u64;
                 }
@@ -96,7 +96,7 @@ fn print(Record { at, body, kind, seq, .. }: &Record) -> Result<()> {
             event(started_at, if inputs.scan.is_some() { "scan" } else { "probe" })
         }
         Some(Kind::Pin) => event(*at, "pinned on the board"),
-        Some(Kind::Exchange) => exchange(&from_str(body)?),
+        Some(Kind::Exchange) => exchange(&Exchange::parse(body.as_bytes())?),
         Some(Kind::Lookup) => match from_str(body)? {
             Lookup::Client { .. } => "  looked for a kept OAuth client".to_owned(),
             Lookup::Dns { name, .. } => format!("  looked up the TXT records of {}", printable(&name)),

@@ -49,7 +49,7 @@ use self::sending::Sender;
 use self::services::Services;
 use crate::net::dns;
 use crate::net::transport::Transport;
-use crate::store::{CRASHED, Finished};
+use crate::store::{CRASHED, Encoded, Finished};
 use crate::system::clock::Skew;
 use crate::workspace::settings::Probing;
 
@@ -137,7 +137,7 @@ impl Prober {
             Inputs { nonce: Digest::from_bytes(crate::system::random::bytes()?), scan: plan, ..self.inputs.clone() };
         let (revision, slug) = (entry.revision.digest, listing.slug.clone());
         let start = ProbeStart { edition: Edition::CURRENT, inputs, revision, slug, started_at };
-        journal.write(Kind::Probe, &start, None, false).await?;
+        journal.write(Encoded::new(Kind::Probe, &start)?, None, false).await?;
         let sender = Sender::new(self.transport.session(), &listing, &self.body_permits, journal).with_secrets(secrets);
         let sender = sender.with_services(&self.services);
         let live = Live { listing: &listing, start: &start, sender: &sender, dns_servers: &dns_servers, journal };
@@ -222,13 +222,13 @@ impl Prober {
                 let (turn, lookup) = (turn.map(|turn| Box::new((query.clone(), turn))), Lookup::Client { kept, query });
                 // Before registering a client, wait until this record is durable, which shows that the store can still
                 // be written.
-                journal.write(Kind::Lookup, &lookup, None, turn.is_some()).await?;
+                journal.write(Encoded::new(Kind::Lookup, &lookup)?, None, turn.is_some()).await?;
                 Ok(Done::Lookup(lookup, turn))
             }
             Need::Dns(name) => {
                 let texts = dns::texts(dns_servers, &name).await.ok();
                 let lookup = Lookup::dns(name, texts);
-                journal.write(Kind::Lookup, &lookup, None, false).await?;
+                journal.write(Encoded::new(Kind::Lookup, &lookup)?, None, false).await?;
                 Ok(Done::Lookup(lookup, None))
             }
         }

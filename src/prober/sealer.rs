@@ -7,8 +7,6 @@ use std::time::Duration;
 use anyhow::{Result, anyhow};
 use sealgrade_method::policy::Letter;
 use sealgrade_verifier::catalog::Entry;
-use sealgrade_verifier::record::Kind;
-use serde::Serialize;
 use tokio::sync::{mpsc, oneshot};
 
 use super::Ended;
@@ -74,19 +72,10 @@ impl Journal {
     }
 
     /// Queues a record. If `waits` is true, returns only once the record is durable.
-    pub(super) async fn write(
-        &self,
-        kind: Kind,
-        record: &impl Serialize,
-        body: Option<PackedBody>,
-        waits: bool,
-    ) -> Result<()> {
+    pub(super) async fn write(&self, record: Encoded, body: Option<PackedBody>, waits: bool) -> Result<()> {
         let Some((probe, queue)) = &self.0 else { return Ok(()) };
         let (stored, is_stored) = waits.then(oneshot::channel).unzip();
-        queue
-            .send(Message::Record { probe: *probe, record: Encoded::new(kind, record)?, body, stored })
-            .await
-            .map_err(stopped)?;
+        queue.send(Message::Record { probe: *probe, record, body, stored }).await.map_err(stopped)?;
         if let Some(is_stored) = is_stored { is_stored.await.map_err(stopped) } else { Ok(()) }
     }
 

@@ -15,7 +15,6 @@ use sealgrade_model::listing::Listing;
 use sealgrade_model::reading::scan::ScanReader;
 use sealgrade_model::reading::{Awaits, McpReader, Reader};
 use sealgrade_readers::Awaiting;
-use sealgrade_verifier::record::Kind;
 use tokio::sync::OwnedSemaphorePermit;
 use url::{Position, Url};
 
@@ -26,7 +25,7 @@ use super::services::Services;
 use super::turns::Turns;
 use crate::net::transport::{Cleared, Failure, Incoming, Outgoing, Session};
 use crate::redaction::{LiveResponse, ProbeSecrets};
-use crate::store::PackedBody;
+use crate::store::{Encoded, PackedBody};
 use crate::system::clock::{self, Skew};
 use crate::vendors::vendor_run::response;
 
@@ -139,7 +138,7 @@ impl<'p> Sender<'p> {
         // Wait until the record is durable in two cases: a registration must not be lost, and a large body must keep
         // its memory permit until it is stored.
         let waits = ask.reader == Reader::Registration || permit.is_some();
-        self.journal.write(Kind::Exchange, &exchange, body, waits).await?;
+        self.journal.write(Encoded::exchange(&exchange)?, body, waits).await?;
         Ok(exchange)
     }
 

@@ -56,7 +56,11 @@ impl Sealing<'_> {
         for (slug, entry) in &catalog.entries {
             let due_at = self.store.due_times(entry, &policy.times)?.soonest().map(Time::unix_ms);
             let sql = "INSERT INTO listings VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE SET due_at = ?2, entry = ?3";
-            db.prepare_cached(sql)?.execute(params![slug.as_str(), due_at, packing::pack(&to_json(entry)?)?])?;
+            db.prepare_cached(sql)?.execute(params![
+                slug.as_str(),
+                due_at,
+                packing::pack(&entry.to_json().map_err(super::damaged)?)?
+            ])?;
         }
         for (domain, company) in &catalog.companies {
             let sql = "INSERT OR REPLACE INTO companies VALUES (?, ?)";

@@ -47,7 +47,7 @@ impl Sealing<'_> {
             let read = match Kind::parse(&kind) {
                 Some(Kind::Probe) => from_json(&body).map(|read| start = Some(read)),
                 Some(Kind::Lookup) => from_json(&body).map(|read| answers.lookups.push(read)),
-                _ => from_json(&body).map(|read| answers.exchanges.push(read)),
+                _ => super::parse_exchange(&body).map(|read| answers.exchanges.push(read)),
             };
             flaw = flaw.or(read.err().map(|_| "one of its records cannot be read".to_owned()));
         }

@@ -37,6 +37,7 @@ use sealgrade_method::asking::clients::Server;
 use sealgrade_method::policy::Pinned;
 use sealgrade_method::scorecard::Rubrics;
 use sealgrade_model::edition::Edition;
+use sealgrade_model::exchange::Exchange;
 use sealgrade_model::listing::Slug;
 use sealgrade_verifier::catalog::{Entry, KeptClient, RecordError};
 use serde::de::DeserializeOwned;
@@ -130,7 +131,7 @@ impl Store {
 
     pub fn entry(&self, slug: &Slug) -> Result<Option<Entry>> {
         self.blob("SELECT entry FROM listings WHERE slug = ?", [slug.as_str()])?
-            .map(|packed| unpack_json(&packed))
+            .map(|packed| unpack_entry(&packed))
             .transpose()
     }
 
@@ -141,7 +142,7 @@ impl Store {
         let mut entries = Vec::new();
         while rows.peek().is_some() {
             let packed = rows.by_ref().take(ENTRIES_AT_ONCE).collect::<rusqlite::Result<Vec<_>>>()?;
-            let unpacked = packed.par_iter().map(|packed| unpack_json::<Entry>(packed)).collect::<Result<Vec<_>>>()?;
+            let unpacked = packed.par_iter().map(|packed| unpack_entry(packed)).collect::<Result<Vec<_>>>()?;
             entries.extend(unpacked.into_iter().map(|entry| (entry.revision.listing.slug.clone(), entry)));
         }
         Ok(entries)
@@ -271,9 +272,13 @@ fn damaged(how: impl ToString) -> StoreError {
 }
 
 fn from_json<T: DeserializeOwned>(json: &[u8]) -> Result<T> {
-    serde_json::from_slice(json).map_err(damaged)
+    serde_json::from_str(str::from_utf8(json).map_err(damaged)?).map_err(damaged)
 }
 
-fn unpack_json<T: DeserializeOwned>(packed: &[u8]) -> Result<T> {
-    from_json(&packing::unpack(packed)?)
+fn parse_exchange(body: &[u8]) -> Result<Exchange> {
+    Exchange::parse(body).map_err(damaged)
+}
+
+fn unpack_entry(packed: &[u8]) -> Result<Entry> {
+    Entry::from_json(str::from_utf8(&packing::unpack(packed)?).map_err(damaged)?).map_err(damaged)
 }

@@ -11,6 +11,7 @@ use sealgrade_method::asking::clients::ClientEvent;
 use sealgrade_method::cited::Span;
 use sealgrade_method::procedure;
 use sealgrade_method::replay::{Concluded, Ending, Marks, Position, ProbeStart, Replayed};
+use sealgrade_model::exchange::Exchange;
 use sealgrade_model::listing::Listing;
 use sealgrade_verifier::record::{Kind, ProbeEnd};
 use sealgrade_verifier::rereading;
@@ -52,6 +53,10 @@ pub struct Run {
 impl Encoded {
     pub fn new(kind: Kind, body: &impl Serialize) -> Result<Self> {
         Ok(Self { kind, body: canonical::to_vec(body)? })
+    }
+
+    pub fn exchange(exchange: &Exchange) -> Result<Self> {
+        Ok(Self { kind: Kind::Exchange, body: exchange.encode()? })
     }
 }
 
@@ -133,11 +138,8 @@ fn encode(
     })?;
     let lookups =
         answers.lookups.iter().enumerate().map(|(at, one)| (Position::Lookup(at), Encoded::new(Kind::Lookup, one)));
-    let exchanges = answers
-        .exchanges
-        .iter()
-        .enumerate()
-        .map(|(at, one)| (Position::Exchange(at), Encoded::new(Kind::Exchange, one)));
+    let exchanges =
+        answers.exchanges.iter().enumerate().map(|(at, one)| (Position::Exchange(at), Encoded::exchange(one)));
     let end = Encoded::new(Kind::ProbeEnd, &ProbeEnd { ending: replayed.ending(), slug: start.slug.clone() });
     let all = [(Position::End, Encoded::new(Kind::Probe, start))].into_iter().chain(lookups).chain(exchanges);
     let (mut records, mut size) = (Vec::new(), 0);

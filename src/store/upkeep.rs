@@ -5,10 +5,9 @@ use std::path::Path;
 
 use rusqlite::Connection;
 use sealgrade_log::{Digest, Time};
-use sealgrade_model::exchange::Exchange;
 use sealgrade_verifier::record::Kind;
 
-use super::{Ledger, Result, Store, StoreError, from_json, packing, records, schema};
+use super::{Ledger, Result, Store, StoreError, packing, records, schema};
 
 /// How many bodies one step deletes, or how many pages it moves. The first step fits in the workspace's reserved disk
 /// space.
@@ -99,7 +98,7 @@ fn note_bodies(lines: &[u8], digests: &mut HashSet<Digest>) -> Result<()> {
 }
 
 fn body_of(exchange: &[u8]) -> Result<Option<Digest>> {
-    Ok(from_json::<Exchange>(exchange)?.response().and_then(|response| response.body.digest))
+    Ok(super::parse_exchange(exchange)?.response().and_then(|response| response.body.digest))
 }
 
 /// Runs a statement and reads all of its rows, because some pragmas do only one step of their work for each row read.

@@ -74,7 +74,8 @@ impl Walk {
         if lookups.is_empty() || start.inputs.scan.is_some() {
             return Ok(start.slug);
         }
-        let answers = Answers { lookups, exchanges: bodies(Kind::Exchange).map(from_json).collect::<Result<_>>()? };
+        let answers =
+            Answers { lookups, exchanges: bodies(Kind::Exchange).map(super::parse_exchange).collect::<Result<_>>()? };
         let declared = self.listings.get(&start.slug).ok_or_else(|| damaged("a probe is of no listing"))?;
         let replayed = rereading::replay(&declared.resolve().map_err(damaged)?, &start, &answers).map_err(damaged)?;
         for event in replayed.clients {

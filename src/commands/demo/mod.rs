@@ -133,7 +133,7 @@ fn copy_tree(from: &Path, to: &Path) -> Result<()> {
 /// The command that runs the program `name`: through cargo if this process was, or else from the same folder.
 fn program(name: &str) -> String {
     if std::env::var_os("CARGO_PKG_NAME").is_some() {
-        return format!("cargo run -q --release --bin {name} --");
+        return format!("cargo run -q --bin {name} --");
     }
     PathBuf::from(std::env::args_os().next().unwrap_or_default()).with_file_name(name).display().to_string()
 }

@@ -7,6 +7,7 @@ use std::fmt;
 use std::net::IpAddr;
 
 use schemars::JsonSchema;
+use sealgrade_log::canonical::{self, CanonicalError};
 use sealgrade_log::{Digest, is_default};
 use serde::{Deserialize, Serialize};
 
@@ -89,6 +90,16 @@ pub enum Kind {
 }
 
 impl Exchange {
+    /// Reads a record's body. The types of all readings make this slow to compile, so other crates call it, and
+    /// [`Self::encode`], in place of the generic functions.
+    pub fn parse(body: &[u8]) -> Result<Self, CanonicalError> {
+        canonical::parse(body)
+    }
+
+    pub fn encode(&self) -> Result<Vec<u8>, CanonicalError> {
+        canonical::to_vec(self)
+    }
+
     pub fn response(&self) -> Option<&Response> {
         if let Reply::Response(response) = &self.result { Some(response) } else { None }
     }

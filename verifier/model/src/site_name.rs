@@ -3,6 +3,7 @@
 use url::Url;
 
 use crate::listing::Listing;
+use crate::public_suffix;
 
 #[derive(Clone, Copy)]
 pub struct SiteName<'a> {
@@ -29,7 +30,7 @@ impl<'a> SiteName<'a> {
     pub fn by_suffix_list(listing: &'a Listing) -> Option<Self> {
         let host = host_of(&listing.site).filter(|host| host.contains('.'))?;
         // A few sites, such as gov.uk, are themselves public suffixes.
-        Self::with_domain(listing, psl::domain_str(host).unwrap_or(host))
+        Self::with_domain(listing, public_suffix::registrable_domain(host).unwrap_or(host))
     }
 
     /// `None` unless the site's host is `domain` or lies under it.

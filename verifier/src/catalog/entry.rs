@@ -83,6 +83,16 @@ pub enum Cause {
 }
 
 impl Entry {
+    /// Reads an entry as the store and an audit's state file keep it. This is slow to compile, so both call it, and
+    /// [`Self::to_json`], in place of the generic functions.
+    pub fn from_json(json: &str) -> serde_json::Result<Self> {
+        serde_json::from_str(json)
+    }
+
+    pub fn to_json(&self) -> serde_json::Result<Vec<u8>> {
+        serde_json::to_vec(self)
+    }
+
     /// Admits a revision. The time rules compare only probes since the same admission, so their state is reset.
     pub fn admit(before: Option<Self>, admission: Admission, admitted: Mark) -> Self {
         let revision = Revision::new(admission, admitted);

@@ -1,6 +1,7 @@
 //! A bundle is one text file of chained records, framed like the log's: a `run`, its `exchange`s, and an optional
 //! `attestation`. Its digest covers the lines before the attestation, each with its LF.
 
+use sealgrade_log::canonical::CanonicalError;
 use sealgrade_log::chain::{Envelope, Head};
 use sealgrade_log::{Digest, Time, canonical};
 use sealgrade_method::asking::inputs::Inputs;
@@ -56,9 +57,9 @@ impl Credential {
 impl Bundle {
     pub fn new(start: RunStart, exchanges: Vec<Exchange>) -> Result<Self, RunError> {
         let mut head = Head::default();
-        let mut text = line(&mut head, start.started_at, "run", &start)?;
+        let mut text = line(&mut head, start.started_at, "run", canonical::to_vec(&start))?;
         for exchange in &exchanges {
-            text += &line(&mut head, start.started_at, "exchange", exchange)?;
+            text += &line(&mut head, start.started_at, "exchange", exchange.encode())?;
         }
         Ok(Self { start, exchanges, attestation: None, text })
     }
@@ -80,7 +81,7 @@ impl Bundle {
                     bundle = Some(Self { start, exchanges: Vec::new(), attestation: None, text: format!("{line}\n") });
                 }
                 ("exchange", Some(bundle @ Self { attestation: None, .. })) => {
-                    bundle.exchanges.push(canonical::parse(record.body).map_err(altered)?);
+                    bundle.exchanges.push(Exchange::parse(record.body).map_err(altered)?);
                     bundle.text.extend([line, "\n"]);
                 }
                 ("attestation", Some(bundle @ Self { attestation: None, .. })) => {
@@ -107,13 +108,13 @@ impl Bundle {
         let last = self
             .attestation
             .as_ref()
-            .map(|attestation| line(&mut head, self.start.started_at, "attestation", attestation));
+            .map(|attestation| line(&mut head, self.start.started_at, "attestation", canonical::to_vec(attestation)));
         Ok(format!("{}{}", self.text, last.transpose()?.unwrap_or_default()))
     }
 }
 
-fn line(head: &mut Head, at: Time, kind: &str, body: &impl Serialize) -> Result<String, RunError> {
-    let (line, _) = head.seal(at, kind, &canonical::to_vec(body).map_err(altered)?).map_err(altered)?;
+fn line(head: &mut Head, at: Time, kind: &str, body: Result<Vec<u8>, CanonicalError>) -> Result<String, RunError> {
+    let (line, _) = head.seal(at, kind, &body.map_err(altered)?).map_err(altered)?;
     Ok(format!("{}\n", String::from_utf8_lossy(&line)))
 }
 

@@ -86,7 +86,7 @@ struct LaterProbe {
 /// The segments and tiles needed to check this twin, besides the checkpoint, `release.json` and the policies. `None` if
 /// the bytes are not a twin, or its records do not fit in a log of this size.
 pub fn files_needed(size: u64, twin: &[u8]) -> Option<BTreeSet<String>> {
-    let Claims { records, scan, .. } = serde_json::from_slice(twin).ok()?;
+    let Claims { records, scan, .. } = serde_json::from_str(str::from_utf8(twin).ok()?).ok()?;
     let runs = std::iter::once(records).chain(scan.map(|scan| scan.records)).map(|records| ranges(records, size));
     let runs: Vec<_> = runs.collect::<Option<_>>()?;
     let mut paths = BTreeSet::new();
@@ -122,7 +122,8 @@ pub fn verify(files: &dyn Files, slug: &Slug, options: Options) -> Result<Verifi
     let found = files::read(files, &path, layout::MAX_TWIN)?;
     canonical::check(&found).map_err(|error| Problem::NotCanonical(error).in_file(&path))?;
     let not_a_twin = |why: String| Problem::NotATwin(why).in_file(&path);
-    let claims: Claims = serde_json::from_slice(&found).map_err(|error| not_a_twin(error.to_string()))?;
+    let claims: Claims =
+        serde_json::from_str(&String::from_utf8_lossy(&found)).map_err(|error| not_a_twin(error.to_string()))?;
     let (entry, mut readings) = replay(&mut log, slug, claims.records, &claims, &policy, options)?;
     // The scan may be of a later revision than the card, and so has an entry of its own.
     let mut scanned = None;

@@ -19,22 +19,25 @@ use crate::release::{Heading, Index, Manifest, Row, ScanFiles, Twin, layout};
 /// A file may be this many bytes longer than expected and still be read, so that the error can say where it differs.
 const SLACK: u64 = 64 << 10;
 
-pub(super) fn check(
-    files: &dyn Files,
-    audit: &Audit,
-    heading: Heading,
-    signed: &Signed,
-    inventory: &Inventory,
-) -> Result<(), VerifyError> {
-    let release = signed.release;
+/// Checks that `policies/` holds exactly the policies of the log.
+pub(super) fn check_policies(files: &dyn Files, audit: &Audit, inventory: &Inventory) -> Result<(), VerifyError> {
     let letters = audit.policies.iter().map(|policy| (policy.digest(), policy.canonical()));
     let policies: BTreeMap<_, _> =
         letters.chain(audit.all_rubrics.iter().map(|rubric| (rubric.digest(), rubric.canonical()))).collect();
     if let Some(stray) = inventory.policies.iter().find(|file| !policies.contains_key(file)) {
         return Err(Problem::Log(LogProblem::Stray).in_file(layout::policy(*stray)));
     }
-    policies.iter().try_for_each(|(digest, bytes)| compare(files, &layout::policy(*digest), Ok(bytes.to_vec())))?;
+    policies.iter().try_for_each(|(digest, bytes)| compare(files, &layout::policy(*digest), Ok(bytes.to_vec())))
+}
 
+/// Checks the twins, the manifest, the board and the index.
+pub(super) fn check_cards(
+    files: &dyn Files,
+    audit: &Audit,
+    heading: Heading,
+    signed: &Signed,
+) -> Result<(), VerifyError> {
+    let release = signed.release;
     let entries: Vec<_> = audit.catalog.entries.iter().collect();
     let cards = entries.par_iter().filter_map(|(slug, entry)| Twin::of(slug, entry, heading)).map(|mut twin| {
         let path = layout::twin(twin.slug);
@@ -53,9 +56,13 @@ pub(super) fn check(
     let previous = audit.previous_release;
     let expected =
         Manifest::new(audit.catalog.edition, heading, previous, audit.catalog.hand_overs.clone(), cards, scans.digests);
-    compare_bytes(layout::MANIFEST, canonical::to_vec(&expected), &signed.manifest)?;
+    let (manifest, index) = rayon::join(
+        || compare_bytes(layout::MANIFEST, canonical::to_vec(&expected), &signed.manifest),
+        || compare(files, layout::INDEX, canonical::to_vec(&Index::new(heading, release, rows, entries))),
+    );
+    manifest?;
     scans.board.iter().try_for_each(|board| compare(files, layout::BOARD, canonical::to_vec(board)))?;
-    compare(files, layout::INDEX, canonical::to_vec(&Index::new(heading, release, rows, entries)))
+    index
 }
 
 fn compare(files: &dyn Files, path: &str, expected: Result<Vec<u8>, CanonicalError>) -> Result<(), VerifyError> {

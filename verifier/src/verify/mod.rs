@@ -130,12 +130,17 @@ pub fn resume(files: &dyn Files, options: Options, state: Option<State>) -> Resu
         outcome => outcome?,
     };
     (audit.head, audit.tree) = finish(&mut seals, &audit, &signed)?;
-    // The limit on files depends on the log's size, which was not verified until now.
-    let inventory = inventory::take(files, checkpoint.size, &manifest)?;
     let policy = audit.conclude(options)?.clone();
     let as_of = audit.head.at().ok_or_else(|| Problem::Log(LogProblem::Missing).in_file(layout::segment(0)))?;
     let heading = Heading { origin: &checkpoint.origin, as_of, policy: &policy, rubrics: &audit.catalog.rubrics };
-    derived::check(files, &audit, heading, &signed, &inventory)?;
+    let (inventory, cards) = rayon::join(
+        // The limit on files depends on the log's size, which was not verified until now.
+        || inventory::take(files, checkpoint.size, &manifest),
+        || derived::check_cards(files, &audit, heading, &signed),
+    );
+    let inventory = inventory?;
+    derived::check_policies(files, &audit, &inventory)?;
+    cards?;
     let extends = older.iter().map(|older| older.size).max();
     let report = Report::new(&audit, signed, as_of, policy.digest(), inventory).beside(resumed_at, extends);
     Ok(Verified { report, audit, policy })

@@ -9,6 +9,7 @@ use sealgrade_method::asking::Answers;
 use sealgrade_method::cited::Span;
 use sealgrade_method::replay::{Concluded, Marks, Position, ProbeStart, ReplayError};
 use sealgrade_model::edition::{Edition, UnknownEdition};
+use sealgrade_model::exchange::Exchange;
 use sealgrade_model::listing::Slug;
 use sealgrade_model::reading::MAX_OPENAPI_BODY;
 use serde::{Deserialize, Serialize};
@@ -39,7 +40,11 @@ impl Withheld {
 }
 
 pub(super) fn parse<'b, T: Deserialize<'b> + Serialize>(record: &Record<'b>) -> Result<T, VerifyError> {
-    canonical::parse(record.body).map_err(|error| Problem::NotCanonical(error).at(record.mark.seq))
+    canonical::parse(record.body).map_err(not_canonical(record))
+}
+
+fn not_canonical(record: &Record) -> impl Fn(canonical::CanonicalError) -> VerifyError {
+    |error| Problem::NotCanonical(error).at(record.mark.seq)
 }
 
 pub(super) fn read_start(record: &Record) -> Result<ProbeStart, VerifyError> {
@@ -68,7 +73,7 @@ pub(super) fn check(
     let (mut marks, mut lookups) = (Vec::<Mark>::with_capacity(records.len()), Vec::new());
     for record in &records[1..records.len() - 1] {
         if record.kind == Kind::Exchange.as_str() {
-            answers.exchanges.push(parse(record)?);
+            answers.exchanges.push(Exchange::parse(record.body).map_err(not_canonical(record))?);
             marks.push(record.mark);
         } else {
             answers.lookups.push(parse(record)?);

@@ -93,7 +93,10 @@ impl Verified {
         file.write_all(&first)?;
         let mut check = Digest::of(first.trim_ascii());
         for entries in audit.catalog.entries.values().collect::<Vec<_>>().chunks(AT_ONCE) {
-            let lines = entries.par_iter().map(line).collect::<io::Result<Vec<_>>>()?;
+            let lines = entries
+                .par_iter()
+                .map(|entry| Ok([entry.to_json()?, vec![b'\n']].concat()))
+                .collect::<io::Result<Vec<_>>>()?;
             check = carry(check, &lines);
             file.write_all(&lines.concat())?;
         }
@@ -105,12 +108,15 @@ impl Verified {
 fn read_audit(file: impl BufRead, entries: usize) -> io::Result<Option<Audit>> {
     let mut lines = file.split(b'\n');
     let first = lines.next().transpose()?.unwrap_or_default();
-    let Ok(mut audit) = serde_json::from_slice::<Audit>(&first) else { return Ok(None) };
+    let Ok(mut audit) = serde_json::from_str::<Audit>(&String::from_utf8_lossy(&first)) else { return Ok(None) };
     let mut check = Digest::of(first.trim_ascii());
     let mut of_entries = lines.by_ref().take(entries).peekable();
     while of_entries.peek().is_some() {
         let some = of_entries.by_ref().take(AT_ONCE).collect::<io::Result<Vec<_>>>()?;
-        let Ok(entries) = some.par_iter().map(|line| serde_json::from_slice(line)).collect::<Result<Vec<Entry>, _>>()
+        let Ok(entries) = some
+            .par_iter()
+            .map(|line| Entry::from_json(&String::from_utf8_lossy(line)))
+            .collect::<Result<Vec<Entry>, _>>()
         else {
             return Ok(None);
         };

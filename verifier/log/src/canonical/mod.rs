@@ -13,8 +13,6 @@
 mod scan;
 mod watch;
 
-use std::io;
-
 use serde::{Deserialize, Serialize};
 
 use self::scan::Order;
@@ -50,7 +48,10 @@ pub enum CanonicalError {
 ///
 /// serde_json turns a float that is not finite into `null` before it can be seen here. Any other float is refused.
 pub fn to_vec<T: Serialize + ?Sized>(value: &T) -> Result<Vec<u8>, CanonicalError> {
-    let mut bytes = Vec::with_capacity(512);
+    write(Vec::with_capacity(512), value)
+}
+
+fn write<T: Serialize + ?Sized>(mut bytes: Vec<u8>, value: &T) -> Result<Vec<u8>, CanonicalError> {
     if watch::write(&mut bytes, value).map_err(unwritable)? == watch::Verdict::Doubtful {
         check(&bytes)?;
     }
@@ -63,11 +64,9 @@ pub fn to_vec<T: Serialize + ?Sized>(value: &T) -> Result<Vec<u8>, CanonicalErro
 pub fn parse<'a, T: Deserialize<'a> + Serialize>(bytes: &'a [u8]) -> Result<T, CanonicalError> {
     // Validating UTF-8 once for the whole text is cheaper than letting serde_json validate each string.
     let value = serde_json::from_str(utf8(bytes)?).map_err(|error| wrong_shape(bytes, &error))?;
-    let mut unmatched = Unmatched(bytes);
-    match watch::write(&mut unmatched, &value) {
-        Ok(watch::Verdict::Canonical) if unmatched.0.is_empty() => Ok(value),
-        Ok(watch::Verdict::Doubtful) if unmatched.0.is_empty() => check(bytes).map(|()| value),
-        _ => Err(check(bytes).and_then(|()| to_vec(&value)).map_or_else(|error| error, |own| differs(&own, bytes))),
+    match write(Vec::with_capacity(bytes.len()), &value) {
+        Ok(own) if own == bytes => Ok(value),
+        own => Err(check(bytes).and(own).map_or_else(|error| error, |own| differs(&own, bytes))),
     }
 }
 
@@ -88,25 +87,6 @@ pub fn sort<T: Serialize + ?Sized>(value: &T) -> Result<Vec<u8>, CanonicalError>
 pub fn check(bytes: &[u8]) -> Result<(), CanonicalError> {
     utf8(bytes)?;
     scan::scan(bytes, Order::Ascending)
-}
-
-/// A writer that compares its input with the expected bytes and fails on a mismatch. It holds the unmatched rest.
-struct Unmatched<'a>(&'a [u8]);
-
-impl io::Write for Unmatched<'_> {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.write_all(bytes).map(|()| bytes.len())
-    }
-
-    #[inline]
-    fn write_all(&mut self, bytes: &[u8]) -> io::Result<()> {
-        self.0 = self.0.strip_prefix(bytes).ok_or(io::ErrorKind::InvalidData)?;
-        Ok(())
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        Ok(())
-    }
 }
 
 fn utf8(bytes: &[u8]) -> Result<&str, CanonicalError> {

@@ -50,10 +50,10 @@ impl Watch {
 /// A name's first 16 bytes as a number: the name with the higher rank sorts later.
 #[inline]
 fn rank(name: &[u8]) -> u128 {
-    let mut start = [0; 16];
-    let len = name.len().min(start.len());
-    start[..len].copy_from_slice(&name[..len]);
-    u128::from_be_bytes(start)
+    // Names are short, so this loop is quicker than a call to copy them.
+    let len = name.len().min(16);
+    let start = name[..len].iter().fold(0, |rank, byte| rank << 8 | u128::from(*byte));
+    start.unbounded_shl(8 * (16 - len as u32))
 }
 
 /// Defines formatter methods that write a value as serde_json does, and flag the output if the condition is true.

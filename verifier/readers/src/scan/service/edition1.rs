@@ -1,11 +1,13 @@
-//! Edition 1 told whose a link is by the Public Suffix List, in the version that `Cargo.toml` pins. It is kept so that the
-//! evidence of stored logs still gives the readings that were sealed. Do not change it.
+//! Edition 1 told whose a link is by the Public Suffix List. It is kept so that the evidence of stored logs still gives
+//! the readings that were sealed. Do not change it.
 
-pub(super) fn registrable_domain(host: &str) -> Option<&str> {
-    psl::domain_str(host)
+use sealgrade_model::public_suffix::{is_on_a_shared_host, registrable_domain};
+use sealgrade_model::site_name::first_label;
+
+pub(super) fn name_of(host: &str) -> Option<&str> {
+    registrable_domain(host).map(first_label)
 }
 
-/// Whether the host is under a suffix that gives each account a subdomain.
-pub(super) fn is_on_a_shared_host(host: &str) -> bool {
-    psl::suffix(host.as_bytes()).is_some_and(|suffix| suffix.typ() == Some(psl::Type::Private))
+pub(super) fn account_on_a_shared_host(host: &str) -> Option<&str> {
+    name_of(host).filter(|_| is_on_a_shared_host(host))
 }

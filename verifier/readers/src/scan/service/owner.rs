@@ -4,7 +4,7 @@
 use sealgrade_model::edition::{Change, Edition};
 use sealgrade_model::listing::Listing;
 use sealgrade_model::reading::scan::service::Ownership;
-use sealgrade_model::site_name::{SiteName, first_label, host_of};
+use sealgrade_model::site_name::{SiteName, host_of};
 use url::Url;
 
 use super::edition1;
@@ -88,7 +88,7 @@ impl<'a> Owner<'a> {
         let Some(host) = host_of(url).filter(|_| self.account_in(url).is_none()) else { return false };
         match self.edition.has(Change::SealedDomain) {
             true => host.rsplit('.').skip(1).take(2).any(|label| label == self.site.name),
-            false => edition1::registrable_domain(host).map(first_label) == Some(self.site.name),
+            false => edition1::name_of(host) == Some(self.site.name),
         }
     }
 
@@ -100,7 +100,7 @@ impl<'a> Owner<'a> {
         } else if self.edition.has(Change::SealedDomain) {
             SHARED_HOSTS.lines().find_map(|shared| host.strip_suffix(shared)?.strip_suffix('.')?.rsplit('.').next())
         } else {
-            edition1::registrable_domain(host).filter(|_| edition1::is_on_a_shared_host(host)).map(first_label)
+            edition1::account_on_a_shared_host(host)
         }
     }
 
