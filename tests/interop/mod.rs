@@ -4,8 +4,7 @@
 //!
 //! ```text
 //! tests/interop/install
-//! cargo build --workspace    # `--test` alone would not rebuild sealgrade-verify
-//! cargo test --workspace --test interop -- --ignored
+//! cargo test --test integration interop:: -- --ignored
 //! ```
 
 mod browser;
