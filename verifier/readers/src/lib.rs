@@ -200,7 +200,7 @@ fn read_document(text: &str, listing: &Listing, received: &Received) -> Reading 
     Reading { format, failure, document: document.map(Box::new), ..Reading::default() }
 }
 
-/// Shrinks a reading to fit [`MAX_READING`]. A reading only exceeds that limit if its text needs much escaping.
+/// Shrinks a reading to fit `MAX_READING`. A reading only exceeds that limit if its text needs much escaping.
 fn fit(reading: &mut Reading) {
     while is_too_large(reading) {
         if reading.document.as_mut().and_then(|document| document.links.pop()).is_none() {

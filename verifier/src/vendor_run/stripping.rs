@@ -13,7 +13,7 @@ use url::Url;
 const RESERVED_CODES: std::ops::RangeInclusive<i32> = -32768..=-32000;
 const MAX_DETAIL: usize = 200;
 
-/// Whether an exchange contains only what [`take`] would keep. `own` is the interface's URL.
+/// Whether an exchange contains only what the vendor's program would keep. `own` is the interface's URL.
 pub(super) fn is_stripped(exchange: &Exchange, own: &Url) -> bool {
     match &exchange.result {
         Reply::Response(response) => *response == strip(response, own, exchange.hop),

@@ -41,6 +41,10 @@ struct Segment<'f> {
 }
 
 impl Batch {
+    pub fn is_empty(&self) -> bool {
+        self.lines.is_empty()
+    }
+
     pub fn len(&self) -> usize {
         self.lines.len()
     }
@@ -100,7 +104,7 @@ impl<'f> Lines<'f> {
 
     /// Adds lines to the batch, and says whether there were any.
     pub fn fill(&mut self, batch: &mut Batch) -> Result<bool, LogError> {
-        if batch.lines.is_empty() {
+        if batch.is_empty() {
             batch.first = self.next;
         }
         let (start, count) = (batch.bytes.len(), batch.lines.len());

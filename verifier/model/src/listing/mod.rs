@@ -1,6 +1,6 @@
 //! A listing: one job at one vendor, and the requests that would do it.
 //!
-//! [`lint`] reads a file into a [`Declared`], which is what gets sealed. [`Declared::resolve`] turns that into the
+//! `sealgrade lint` reads a file into a [`Declared`], which is what gets sealed. [`Declared::resolve`] turns that into the
 //! [`Listing`] that a probe follows. Lints may grow stricter, but a listing that resolves today must always resolve.
 
 pub mod address;

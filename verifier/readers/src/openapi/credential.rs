@@ -46,7 +46,7 @@ pub(super) fn is_named(name: &str, place: Place) -> bool {
         [.., "token"] => true,
         // `X-Acme-Key`: a vendor's own header.
         ["x", .., "key"] => true,
-        [ref before @ .., "key"] => before.iter().any(|word| KEY_OWNERS.contains(&word) || ends_in_api(word)),
+        [ref before @ .., "key"] => before.iter().any(|word| KEY_OWNERS.contains(word) || ends_in_api(word)),
         [.., "access" | "api" | "secret", "key", "id"] | [.., "api" | "app" | "auth" | "client", "id"] => {
             place == Place::Top
         }

@@ -62,7 +62,7 @@ impl Reader<'_> {
 
     fn product_link(&self) -> Option<String> {
         let ranked = self.anchors.iter().filter_map(|(link, href)| {
-            let is_in_folder = segments(href).rev().skip(1).any(|folder| is_among(folder, &PRODUCT_FOLDERS));
+            let is_in_folder = segments(href).rev().skip(1).any(|folder| is_among(folder, PRODUCT_FOLDERS));
             let is_marked = holds_any(link.value("class"), PRODUCT_CLASSES);
             let is_likely = is_marked || is_in_folder;
             // Rank gift cards lower, since they have no single price and no stock. Menu links often lead to categories,
@@ -75,7 +75,7 @@ impl Reader<'_> {
     }
 
     fn listing(&self) -> Option<String> {
-        let lists = |href| segments(href).rev().take(2).any(|segment| is_among(segment, &LISTINGS));
+        let lists = |href| segments(href).rev().take(2).any(|segment| is_among(segment, LISTINGS));
         self.anchors.iter().filter(|(_, href)| lists(href)).find_map(|(_, href)| self.own_page(href))
     }
 
@@ -133,7 +133,7 @@ fn cart_form_of(field: Element) -> Option<Element> {
 }
 
 fn is_cart(href: &str) -> bool {
-    segments(href).next_back().is_some_and(|last| is_among(last, &CARTS))
+    segments(href).next_back().is_some_and(|last| is_among(last, CARTS))
 }
 
 fn kind_of(control: Element) -> Control {
