@@ -2,7 +2,7 @@ import js from "@eslint/js";
 import globals from "globals";
 
 // The site's script is linted from the top of the repository, and the rest from this folder.
-const site = ["src/site/assets/*.js"];
+const site = ["src/publish/site/assets/*.js"];
 
 export default [
   js.configs.recommended,
