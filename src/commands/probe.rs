@@ -106,7 +106,7 @@ fn check_claims(workspace: &Workspace, ledger: &mut Ledger, domains: BTreeSet<St
 }
 
 fn scan_line(probed @ Probed { entry, .. }: &Probed, rubrics: &Rubrics) -> String {
-    let remark = match entry.scans.standing.as_ref().filter(|_| probed.interruption().is_none()) {
+    let remark = match entry.scans.current.as_ref().filter(|_| probed.interruption().is_none()) {
         Some(scan) if entry.scans.was_incomplete() && !scan.is_incomplete => {
             "incomplete, so it keeps its scores".to_owned()
         }

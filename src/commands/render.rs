@@ -101,7 +101,7 @@ fn compare(verified: &Verified, release: &Path) -> Result<(usize, BTreeSet<Strin
     if let Some(signer) = verified.report.keys.last().filter(|signer| signer.to_string() != shown) {
         faults.insert(format!("the pages show a key that is not the log's: expected {signer}, found {shown}"));
     }
-    let (checked, scanned) = (paths.len(), verified.entries().filter(|(_, entry)| entry.scans.standing.is_some()));
+    let (checked, scanned) = (paths.len(), verified.entries().filter(|(_, entry)| entry.scans.current.is_some()));
     let board = verified.heading().rubrics.get(Scorecard::Manifest).map(|_| layout::BOARD.to_owned());
     // The verifier has already checked the scan twins and the board's JSON, so they do not count as strays.
     paths.extend(scanned.map(|(slug, _)| layout::scan(slug)).chain(board));

@@ -15,15 +15,15 @@ use crate::store::Ledger;
 /// Bounds the memory, since a segment is a few megabytes.
 const PACKED_AT_ONCE: usize = 8;
 
-/// `standing` is the size of the log that is being replaced, which this one is known to extend.
-pub(super) fn write(ledger: &Ledger, staging: &Staging, standing: u64, compress: bool) -> Result<()> {
+/// `existing` is the size of the log that is being replaced, which this one is known to extend.
+pub(super) fn write(ledger: &Ledger, staging: &Staging, existing: u64, compress: bool) -> Result<()> {
     let size = ledger.size();
     let mut unpacked = Vec::new();
     for number in 0..size.div_ceil(SEGMENT) {
         let records = number * SEGMENT..(number + 1) * SEGMENT;
         let is_packed = compress && records.end <= size;
         let path = if is_packed { layout::compressed_segment(number) } else { layout::segment(number) };
-        if !(records.end <= standing && staging.reuse(&path)) {
+        if !(records.end <= existing && staging.reuse(&path)) {
             let lines = ledger.store().lines(records)?;
             if is_packed { unpacked.push((path, lines)) } else { staging.write(&path, &lines)? }
         }
@@ -34,7 +34,7 @@ pub(super) fn write(ledger: &Ledger, staging: &Staging, standing: u64, compress:
     pack(staging, &mut unpacked)?;
     for id in TileId::all(size) {
         let records_under_it = (WIDTH as u64).saturating_pow(u32::from(id.level) + 1).saturating_mul(id.index + 1);
-        if !(records_under_it <= standing && staging.reuse(&id.path())) {
+        if !(records_under_it <= existing && staging.reuse(&id.path())) {
             staging.write(&id.path(), &ledger.tile(id)?)?;
         }
     }

@@ -40,11 +40,11 @@ pub fn publish(workspace: &Workspace, ledger: &mut Ledger, out: &Path) -> Result
     workspace.check_pin(&policy)?;
     let origin = workspace.settings.origin.as_str();
     let staging = Staging::beside(out, &workspace.folder, "the workspace")?;
-    let standing = existing_checkpoint(out)?;
+    let existing = existing_checkpoint(out)?;
     // Resolve the path now, since `out` may be the current folder, which the swap deletes.
     let noted = std::fs::canonicalize(out).or_else(|_| std::path::absolute(out))?;
-    if let Some(standing) = &standing {
-        check_extends(ledger.store(), out.display(), standing)?;
+    if let Some(existing) = &existing {
+        check_extends(ledger.store(), out.display(), existing)?;
     }
     live::check(&workspace.settings, ledger)?;
 
@@ -89,7 +89,7 @@ pub fn publish(workspace: &Workspace, ledger: &mut Ledger, out: &Path) -> Result
         sealing.now = heading.as_of;
         sealing.release(release, statement)
     })?;
-    log::write(ledger, &staging, standing.map_or(0, |standing| standing.size), workspace.settings.compress)?;
+    log::write(ledger, &staging, existing.map_or(0, |existing| existing.size), workspace.settings.compress)?;
     let checkpoint = Checkpoint { origin: origin.to_owned(), size: ledger.size(), root: ledger.tree().root() };
     let mut signed = checkpoint.sign(&key);
     // Record the checkpoint locally before a witness or a reader can see it.

@@ -133,7 +133,7 @@ impl<'p> Adviser<'p> {
 
     /// The improvements, nearest letter first. A letter is left out if a better one takes no more work.
     pub fn advise<'a>(&self, settled: &'a Settled, listing: &Listing) -> Vec<Improvement<'a>> {
-        let reachable = settled.interfaces.iter().filter(|finding| finding.standing == Reachability::Reachable);
+        let reachable = settled.interfaces.iter().filter(|finding| finding.reachability == Reachability::Reachable);
         let mut paths: Vec<_> = reachable.map(|finding| (Some(finding.id.as_str()), finding.facts)).collect();
         if paths.is_empty() {
             // Assume that a new interface would involve the same pages as the existing ones, or else the pages that the

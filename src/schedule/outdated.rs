@@ -39,7 +39,7 @@ impl ReleaseWatch {
         metrics: &Metrics,
     ) -> Result<Option<&'static str>> {
         let Some(checkpoint) = existing_checkpoint(out)? else { return Ok(Some("the folder holds no release")) };
-        if self.0.as_ref().is_none_or(|standing| standing.root != checkpoint.root) {
+        if self.0.as_ref().is_none_or(|published| published.root != checkpoint.root) {
             let manifest = files::read(&out.join(layout::MANIFEST), layout::MAX_MANIFEST as usize)
                 .ok()
                 .map(|bytes| Digest::of(&bytes));
@@ -58,8 +58,8 @@ impl ReleaseWatch {
         let (now, site) = (store.now()?, Some(statement(settings, &store.key()?)));
         Ok(match &self.0 {
             _ if store.has_news_since(checkpoint.size)? => Some("records were sealed"),
-            Some(standing) if standing.true_until.is_some_and(|until| now > until) => Some("a card went stale"),
-            Some(standing) if standing.site != site => Some("the site's settings or version changed"),
+            Some(published) if published.true_until.is_some_and(|until| now > until) => Some("a card went stale"),
+            Some(published) if published.site != site => Some("the site's settings or version changed"),
             _ => None,
         })
     }

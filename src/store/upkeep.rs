@@ -42,7 +42,7 @@ impl Store {
     /// The digests of the bodies that current cards rest on, whether or not the store has them.
     pub fn bodies_behind_cards(&self) -> Result<HashSet<Digest>> {
         let mut needed = HashSet::new();
-        for span in self.entries()?.iter().flat_map(|(_, entry)| entry.standing_records()) {
+        for span in self.entries()?.iter().flat_map(|(_, entry)| entry.records_in_use()) {
             note_bodies(&self.lines(span.first..span.last + 1)?, &mut needed)?;
         }
         Ok(needed)

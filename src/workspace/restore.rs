@@ -37,9 +37,9 @@ impl Workspace {
 
     /// Restores the workspace in `folder`. `verified` is the result of verifying `release` with a key.
     pub fn restore(folder: &Path, release: &dyn Files, verified: &Verified) -> Result<Restored> {
-        let (origin, standing) = (&verified.report.origin, Self::open_if_exists(folder)?);
+        let (origin, existing) = (&verified.report.origin, Self::open_if_exists(folder)?);
         ensure!(
-            standing.as_ref().is_none_or(|standing| standing.settings.origin == *origin),
+            existing.as_ref().is_none_or(|existing| existing.settings.origin == *origin),
             "the release is of the log {origin}, and {} names another: restore into an empty folder",
             settings::FILE
         );
@@ -66,11 +66,11 @@ impl Workspace {
             let file = policies.join(policy.file_name().unwrap_or_default());
             Ok(files::write(&file, policy_text(&verified.policy)?.as_bytes())?)
         })?;
-        if standing.is_none() {
+        if existing.is_none() {
             let text = settings_text(release, verified, inputs)?;
             files::replace(&folder.join(settings::FILE), text.as_bytes(), false)?;
         }
-        Ok(Restored { added, wrote_settings: standing.is_none() })
+        Ok(Restored { added, wrote_settings: existing.is_none() })
     }
 
     /// Starts the log of a workspace that has settings but no store. Returns false if it already has a store.

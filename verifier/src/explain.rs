@@ -32,7 +32,8 @@ pub struct Derivation<'a> {
 #[derive(Serialize)]
 struct Walked<'a> {
     id: &'a str,
-    standing: Reachability,
+    #[serde(rename = "standing")]
+    reachability: Reachability,
     /// The facts that differ from those of a probe that found nothing, each with the `seq` of the records that show it.
     facts: BTreeMap<Fact, (Value, Vec<u64>)>,
     steps: Vec<Fired<'a>>,
@@ -69,12 +70,12 @@ impl<'a> Walked<'a> {
     fn of(finding: &'a Finding, settled: &Settled, policy: &'a Pinned) -> Self {
         let mut walked = Self {
             id: &finding.id,
-            standing: finding.standing,
+            reachability: finding.reachability,
             facts: BTreeMap::new(),
             steps: Vec::new(),
             letter_rule: None,
         };
-        if finding.standing == Reachability::Reachable {
+        if finding.reachability == Reachability::Reachable {
             for (fact, value) in finding.facts.found() {
                 let shown_by = finding.evidence.iter().filter(|(shown, _)| *shown == fact);
                 walked
@@ -115,7 +116,7 @@ impl fmt::Display for Derivation<'_> {
 
 impl fmt::Display for Walked<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        writeln!(f, "\nInterface {}: {}", self.id, wording::reachability(Edition::CURRENT, self.standing))?;
+        writeln!(f, "\nInterface {}: {}", self.id, wording::reachability(Edition::CURRENT, self.reachability))?;
         let Some(letter_rule) = self.letter_rule else { return Ok(()) };
         writeln!(f, "  Facts (any other is false; way_in is key, and failure none, unless listed)")?;
         for (fact, (value, records)) in &self.facts {

@@ -166,17 +166,24 @@ struct Stage {
     /// Output so far.
     produced: usize,
     /// Input taken since the last output.
-    barren: usize,
+    input_without_output: usize,
     scratch: Vec<u8>,
 }
 
 impl Stage {
     fn new(coding: Coding) -> Self {
-        Self { coding, state: State::Unstarted, input: Input::default(), produced: 0, barren: 0, scratch: Vec::new() }
+        Self {
+            coding,
+            state: State::Unstarted,
+            input: Input::default(),
+            produced: 0,
+            input_without_output: 0,
+            scratch: Vec::new(),
+        }
     }
 
     fn step(&mut self) -> Result<Step, Fault> {
-        if self.barren > MAX_INPUT_WITHOUT_OUTPUT {
+        if self.input_without_output > MAX_INPUT_WITHOUT_OUTPUT {
             return Err("the compressed body goes on without content");
         }
         let State::Decoding(codec) = &mut self.state else { return Ok(self.start_stream()) };
@@ -196,7 +203,7 @@ impl Stage {
         }
         bytes.advance(taken);
         self.produced = self.produced.saturating_add(piece.len());
-        self.barren = if piece.is_empty() { self.barren + taken } else { 0 };
+        self.input_without_output = if piece.is_empty() { self.input_without_output + taken } else { 0 };
         Ok(if piece.is_empty() { Step::Working } else { Step::Piece(piece) })
     }
 

@@ -54,7 +54,7 @@ pub enum MirrorError {
     #[error("cannot fetch {url}: the server answered {status}, and asks for {seconds} s more: try again then")]
     Busy { url: String, status: u16, seconds: u64 },
     #[error("the site was published again each time that it was being copied: try again later")]
-    Restless,
+    KeptChanging,
     #[error("{url}: {why}")]
     BadFile { url: String, why: String },
     #[error("the site's log does not extend the copy's: {0}")]
@@ -113,7 +113,7 @@ pub fn mirror(
         if site.checkpoint().is_ok_and(|live| live.is_some_and(|live| live.unverified() != checkpoint)) {
             restarts += 1;
             if restarts > RESTARTS {
-                return Err(MirrorError::Restless);
+                return Err(MirrorError::KeptChanging);
             }
         } else if error.is_refusal() && reused.into_inner() {
             // A reused local file may be at fault, so download everything before blaming the site.

@@ -19,7 +19,7 @@ const DESCRIPTION: &str = "How much must a person do before an AI agent can do o
 pub(super) fn write(site: &Site, sink: Sink) -> Result<()> {
     let rows = ranked(site.index.cards.iter());
     sink("cards.js", data(&rows)?.as_bytes())?;
-    if rows.is_empty() && site.entries.iter().any(|(_, entry)| entry.scans.standing.is_some()) {
+    if rows.is_empty() && site.entries.iter().any(|(_, entry)| entry.scans.current.is_some()) {
         return sink("index.html", scans_alone(site).as_bytes());
     }
     let pages = rows.len().div_ceil(PER_PAGE).max(1);

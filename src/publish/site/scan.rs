@@ -48,7 +48,7 @@ pub(super) fn write(site: &Site, slug: &Slug, entry: &Entry, twin: Option<&ScanT
 }
 
 pub(super) fn has_page(entry: &Entry) -> bool {
-    entry.scans.standing.is_some() || !entry.revision.listing.scorecards().is_empty()
+    entry.scans.current.is_some() || !entry.revision.listing.scorecards().is_empty()
 }
 
 fn scanned(site: &Site, twin: &ScanTwin, entry: &Entry, badges: &[badge::Badge]) -> Markup {

@@ -71,13 +71,13 @@ impl Display for Card<'_> {
 
         let paths = twin.paths.iter().map(|path| {
             let acts: Vec<_> = path.steps.iter().flat_map(|step| step.acts).map(String::as_str).collect();
-            let standing = match path.letter {
+            let verdict = match path.letter {
                 Some(Letter::F) => format!("is no interface: {}", path.reason),
                 Some(letter) if acts.is_empty() => format!("gets {letter}"),
                 Some(letter) => format!("gets {letter}: {}", acts.join(", ")),
                 None => format!("is set aside: {}", path.reason),
             };
-            (format!("The interface {} {standing}.", path.interface), path.evidence)
+            (format!("The interface {} {verdict}.", path.interface), path.evidence)
         });
         let notes = twin.notes.iter().map(|note| (note.text.to_owned(), note.evidence));
         let silent = twin

@@ -58,7 +58,7 @@ fn only_a_whole_fresh_scan_of_every_check_outlasts_an_incomplete_one() {
         entry.rescore(&rubric(Manifest), at(1));
         entry.scanned(Some(Scanned { at: now, ..later.clone() }), &times, now);
         let wanted = if outlasts { (at(0), Some(now)) } else { (now, None) };
-        assert_eq!((entry.scans.standing.unwrap().at, entry.scans.retried_at), wanted, "case {case}");
+        assert_eq!((entry.scans.current.unwrap().at, entry.scans.retried_at), wanted, "case {case}");
         assert_eq!(entry.touched_at, now);
     }
 }
@@ -70,7 +70,7 @@ fn a_delisted_listing_takes_in_no_scan_and_neither_it_nor_a_paused_one_is_due_fo
     delisted.delist("Gone".into(), at(1));
     delisted.scanned(Some(scanned), &times, at(2));
     paused.pause("Asked".into(), at(1));
-    assert!(delisted.scans.standing.is_none());
+    assert!(delisted.scans.current.is_none());
     assert_eq!([delisted, paused].map(|entry| crate::method::workspace::due_at(&entry, &times)), [None, None]);
 }
 

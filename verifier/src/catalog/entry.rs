@@ -8,7 +8,7 @@ use sealgrade_method::policy::{Letter, Pinned};
 use sealgrade_method::replay::{Concluded, Report};
 use serde::{Deserialize, Serialize};
 
-use super::watch::{Watch, Weighed};
+use super::time_rules::{Settlement, TimeRuleState};
 use super::{Scans, Settled};
 use crate::claim::Claim;
 use crate::record::{Admission, Revision};
@@ -37,7 +37,8 @@ pub struct Entry {
     pub touched_at: Time,
     #[serde(default)]
     pub scans: Scans,
-    pub(super) watch: Watch,
+    #[serde(rename = "watch")]
+    pub(super) time_rules: TimeRuleState,
     #[serde(default, skip_serializing_if = "sealgrade_log::is_default")]
     pub replies: Replies,
 }
@@ -107,7 +108,7 @@ impl Entry {
             interrupted: 0,
             touched_at: admitted.at,
             scans: Scans::default(),
-            watch: Watch::default(),
+            time_rules: TimeRuleState::default(),
             replies: Replies::default(),
         };
         if let Some(before) = before {
@@ -154,8 +155,8 @@ impl Entry {
         let retry_after = from_the_start(report.retry_after, report.started_at, at);
         let at = report.started_at;
         let mut attempt = Attempt { at, unsettled: None, misses: 0, on_silence: false, settles_at: None, retry_after };
-        match self.watch.weigh(report, &policy.times) {
-            Weighed::Settled { settled, on_silence } => {
+        match self.time_rules.settle(report, &policy.times) {
+            Settlement::Settled { settled, on_silence } => {
                 let cause = match (self.superseded.take(), &self.settled) {
                     (Some(_), _) | (_, None) => Cause::Listing,
                     (None, Some(before)) if before.edition != settled.edition => Cause::Method,
@@ -164,7 +165,7 @@ impl Entry {
                 (self.settled, attempt.on_silence) = (Some(settled), on_silence);
                 self.note_letter(policy, at, cause);
             }
-            Weighed::Unsettled { reason, settles_at } => {
+            Settlement::Unsettled { reason, settles_at } => {
                 attempt.misses = self.latest.as_ref().map_or(0, |before| before.misses).saturating_add(1);
                 (attempt.unsettled, attempt.settles_at) = (Some(reason), settles_at);
             }
@@ -200,8 +201,8 @@ impl Entry {
     }
 
     /// The records of the probe behind the current card, and of the scan behind the current scorecards.
-    pub fn standing_records(&self) -> impl Iterator<Item = Span> {
-        self.settled.iter().map(|settled| settled.records).chain(self.scans.standing.iter().map(|scan| scan.records))
+    pub fn records_in_use(&self) -> impl Iterator<Item = Span> {
+        self.settled.iter().map(|settled| settled.records).chain(self.scans.current.iter().map(|scan| scan.records))
     }
 
     /// The revision that the card is based on.
@@ -227,7 +228,7 @@ impl Entry {
     /// Prepares to evaluate one probe without the earlier ones. It trusts the card about when each place stopped
     /// answering, and assumes that web pages were seen from the start. Neither time can be earlier than the admission.
     pub(crate) fn assume<'s>(&mut self, report: &Report, silent: impl Iterator<Item = (&'s str, Time)>) {
-        self.watch.assume(report, silent, self.revision.admitted.at);
+        self.time_rules.assume(report, silent, self.revision.admitted.at);
     }
 
     fn note_letter(&mut self, policy: &Pinned, at: Time, cause: Cause) {

@@ -7,7 +7,7 @@ mod fold;
 mod scans;
 mod schedule;
 mod settled;
-mod watch;
+mod time_rules;
 
 pub use self::clients::KeptClient;
 pub use self::entry::{Attempt, Cause, Change, Entry, MAX_HISTORY, Paused};

@@ -15,14 +15,15 @@ const DAY: u64 = 86_400;
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Scans {
     /// The scan that the scorecards are based on.
-    pub standing: Option<Scanned>,
-    /// When the latest scan began, if it was incomplete and did not replace `standing`.
+    #[serde(rename = "standing")]
+    pub current: Option<Scanned>,
+    /// When the latest scan began, if it was incomplete and did not replace `current`.
     pub retried_at: Option<Time>,
     /// How many consecutive scans were incomplete.
     pub(super) misses: u32,
     /// The longest wait that the site asked for during the latest scan, in seconds from the scan's start.
     pub(super) retry_after: u64,
-    /// When a policy first required a check that the scan in `standing` did not run.
+    /// When a policy first required a check that the scan in `current` did not run.
     pub(super) outdated_at: Option<Time>,
     pub pinned_until: Option<Time>,
 }
@@ -50,16 +51,16 @@ impl Entry {
         scans.retry_after = super::entry::from_the_start(scanned.retry_after, scanned.at, at);
         scans.misses = if scanned.is_incomplete { scans.misses.saturating_add(1) } else { 0 };
         let outlasts = |old: &Scanned| !old.is_incomplete && scanned.at <= old.at.plus_seconds(times.fresh_for.into());
-        if scanned.is_incomplete && scans.outdated_at.is_none() && scans.standing.as_ref().is_some_and(outlasts) {
+        if scanned.is_incomplete && scans.outdated_at.is_none() && scans.current.as_ref().is_some_and(outlasts) {
             scans.retried_at = Some(scanned.at);
         } else {
-            (scans.standing, scans.retried_at, scans.outdated_at) = (Some(scanned), None, None);
+            (scans.current, scans.retried_at, scans.outdated_at) = (Some(scanned), None, None);
         }
     }
 
     /// A new policy scores the existing verdicts. If it names a check that has no verdict, a new scan becomes due.
     pub fn rescore(&mut self, rubric: &Rubric, at: Time) {
-        if self.scans.standing.as_ref().is_some_and(|scan| scan.lacks_a_check_of(rubric)) {
+        if self.scans.current.as_ref().is_some_and(|scan| scan.lacks_a_check_of(rubric)) {
             self.scans.outdated_at.get_or_insert(at);
         }
     }
@@ -78,7 +79,7 @@ impl Entry {
 
     fn pin_days(&self, rubrics: &Rubrics) -> Result<u64, NoPin> {
         let board = rubrics.get(Scorecard::Manifest).and_then(|rubric| rubric.board);
-        let score = self.scans.standing.as_ref().and_then(|scan| scan.score(Scorecard::Manifest, rubrics)?.score);
+        let score = self.scans.current.as_ref().and_then(|scan| scan.score(Scorecard::Manifest, rubrics)?.score);
         match score.zip(board).ok_or(NoPin::NoScore)? {
             (score, board) if score < board.pin_from => Err(NoPin::TooLow { score, needed: board.pin_from }),
             (_, board) => Ok(board.pin_days.into()),

@@ -17,10 +17,10 @@ impl Entry {
         if self.delisted.is_some() || self.paused.is_some() || self.revision.listing.scorecards().is_empty() {
             return None;
         }
-        let (scans, Some(standing)) = (&self.scans, &self.scans.standing) else {
+        let (scans, Some(current)) = (&self.scans, &self.scans.current) else {
             return Some(self.revision.admitted.at);
         };
-        let latest = scans.retried_at.unwrap_or(standing.at);
+        let latest = scans.retried_at.unwrap_or(current.at);
         let weekly = u64::from(times.due_after - self.head_start(times));
         let wait = if scans.was_incomplete() { back_off(times, scans.misses).min(weekly) } else { weekly };
         let due = scans.outdated_at.into_iter().fold(latest.plus_seconds(wait), Time::min);

@@ -34,7 +34,7 @@ impl Settled {
     /// The reachable interface with the best letter, and its grade. Ties go to the one with fewer acts, then to the one
     /// listed first. With no reachable interface, the letter is F.
     pub fn best<'a>(&'a self, policy: &'a Pinned) -> (Option<&'a Finding>, Grade<'a>) {
-        let paths = self.interfaces.iter().filter(|finding| finding.standing == Reachability::Reachable);
+        let paths = self.interfaces.iter().filter(|finding| finding.reachability == Reachability::Reachable);
         let graded = paths.map(|finding| (Some(finding), policy.grade(&finding.facts)));
         graded.min_by_key(|(_, grade)| (grade.letter, grade.acts().count())).unwrap_or((None, Grade::no_interface()))
     }

@@ -82,7 +82,7 @@ pub struct Ranked<'a> {
 impl<'a> ScanTwin<'a> {
     /// `None` for a listing with no complete scan.
     pub fn of(slug: &'a Slug, entry: &'a Entry, heading: Heading<'a>) -> Option<Self> {
-        let (scanned, rubrics) = (entry.scans.standing.as_ref()?, heading.rubrics);
+        let (scanned, rubrics) = (entry.scans.current.as_ref()?, heading.rubrics);
         let scorecards = scanned.scores(rubrics);
         let board = rubrics.get(Scorecard::Manifest).and_then(|rubric| rubric.board);
         let manifest = scorecards.get(&Scorecard::Manifest).and_then(|result| result.score);

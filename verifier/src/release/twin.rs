@@ -149,7 +149,8 @@ pub struct PathView<'a> {
     /// Null where it is set aside.
     pub letter: Option<Letter>,
     pub reason: &'static str,
-    pub standing: Reachability,
+    #[serde(rename = "standing")]
+    pub reachability: Reachability,
     /// Empty unless it is reachable.
     pub steps: Vec<StepView<'a>>,
 }
@@ -307,14 +308,14 @@ impl<'a> Citing<'a> {
     }
 
     fn path(&mut self, finding: &'a Finding) -> PathView<'a> {
-        let grade = (finding.standing == Reachability::Reachable).then(|| self.policy.grade(&finding.facts));
+        let grade = (finding.reachability == Reachability::Reachable).then(|| self.policy.grade(&finding.facts));
         PathView {
             evidence: self.address(finding.exchange),
             interface: &finding.id,
             kind: finding.kind,
-            letter: grade.map(|grade| grade.letter).or(finding.standing.is_no_interface().then_some(Letter::F)),
-            reason: wording::reachability(self.settled.edition, finding.standing),
-            standing: finding.standing,
+            letter: grade.map(|grade| grade.letter).or(finding.reachability.is_no_interface().then_some(Letter::F)),
+            reason: wording::reachability(self.settled.edition, finding.reachability),
+            reachability: finding.reachability,
             steps: grade.map(|grade| self.steps(Some(finding), &grade).into()).unwrap_or_default(),
         }
     }

@@ -165,7 +165,7 @@ impl Subject<'_> {
 
     /// Records a vendor's run. An older run that arrives late does not replace a newer one.
     pub(super) fn run(&mut self, CheckedRun { attested_by, interface, ran_at, .. }: CheckedRun, mark: Mark) {
-        if self.replies.run.as_ref().is_none_or(|(_, standing)| standing.ran_at <= ran_at) {
+        if self.replies.run.as_ref().is_none_or(|(_, kept)| kept.ran_at <= ran_at) {
             let until = ran_at.plus_seconds(RUN_VALID_FOR);
             self.replies.run =
                 Some((self.revision.digest, RunShown { attested_by, interface, ran_at, seq: mark.seq, until }));

@@ -169,7 +169,7 @@ impl Audit {
         self.catalog.apply(event, place).map_err(|error| refusal(error, first.seq))?;
         if let Some((owner, withheld)) = replayed?
             && let Some(entry) = self.catalog.entries.get(&owner.0)
-            && entry.standing_records().any(|records| records.first == first.seq)
+            && entry.records_in_use().any(|records| records.first == first.seq)
         {
             self.withheld.remove(&owner);
             self.withheld.extend(withheld.map(|withheld| (owner, withheld)));

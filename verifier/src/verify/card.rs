@@ -134,7 +134,7 @@ pub fn verify(files: &dyn Files, slug: &Slug, options: Options) -> Result<Verifi
             let named = entry.revision.listing.scorecards().iter().collect::<BTreeSet<_>>();
             scan.observed.keys().eq(named) && !rubrics.all().any(|rubric| scan.lacks_a_check_of(rubric))
         };
-        if !entry.scans.standing.as_ref().is_some_and(is_whole) {
+        if !entry.scans.current.as_ref().is_some_and(is_whole) {
             return Err(Problem::ScanOutdated.in_file(&path));
         }
         (entry.scans.pinned_until, entry.scans.retried_at) = (scan.pinned_until, scan.retried_at);

@@ -85,7 +85,7 @@ impl Report {
             counts: audit.counts,
             new_records: audit.counts.records,
             cards,
-            scans: audit.catalog.entries.values().filter(|entry| entry.scans.standing.is_some()).count(),
+            scans: audit.catalog.entries.values().filter(|entry| entry.scans.current.is_some()).count(),
             pending: audit.catalog.entries.len().saturating_sub(cards + delisted),
             delisted,
             extends: None,

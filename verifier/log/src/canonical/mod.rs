@@ -10,8 +10,8 @@
 //! So each value has exactly one encoding, and [`check`] tests for it. serde_json already writes that encoding for a
 //! struct whose fields are declared in sorted order, which is what makes [`to_vec`] and [`parse`] fast.
 
+mod formatter;
 mod scan;
-mod watch;
 
 use serde::{Deserialize, Serialize};
 
@@ -52,7 +52,7 @@ pub fn to_vec<T: Serialize + ?Sized>(value: &T) -> Result<Vec<u8>, CanonicalErro
 }
 
 fn write<T: Serialize + ?Sized>(mut bytes: Vec<u8>, value: &T) -> Result<Vec<u8>, CanonicalError> {
-    if watch::write(&mut bytes, value).map_err(unwritable)? == watch::Verdict::Doubtful {
+    if formatter::write(&mut bytes, value).map_err(unwritable)? == formatter::Verdict::NeedsFullCheck {
         check(&bytes)?;
     }
     Ok(bytes)

@@ -32,7 +32,8 @@ pub struct Finding {
     pub facts: Facts,
     pub id: String,
     pub kind: listing::Kind,
-    pub standing: Reachability,
+    #[serde(rename = "standing")]
+    pub reachability: Reachability,
 }
 
 impl Finding {
@@ -123,7 +124,7 @@ impl Observations<'_> {
             facts: Facts::default(),
             id: self.interface.id.clone(),
             kind: self.interface.job.kind(),
-            standing: self.reachability(),
+            reachability: self.reachability(),
         };
         let Discovery { named, described } = match (self.path.kind(), self.named.filter(Described::covers)) {
             // If the job's request is unanswered, grade it as a `spec`: its OpenAPI document both names and describes

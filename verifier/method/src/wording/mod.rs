@@ -2,10 +2,12 @@
 //! describes. To reword a sentence, keep the old one in an arm for the editions that had it.
 
 mod exchanges;
+mod unsettled;
 
 use sealgrade_model::edition::Edition;
 
 pub(crate) use self::exchanges::summary;
+pub use self::unsettled::Unsettled;
 use crate::asking::notes::NoteKind;
 use crate::probe::findings::Reachability;
 use crate::scan::Check;

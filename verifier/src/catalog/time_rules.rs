@@ -4,21 +4,18 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use sealgrade_log::Time;
-use sealgrade_log::text::clip;
 use sealgrade_method::asking::{Asked, TimeRule};
 use sealgrade_method::policy::Times;
 use sealgrade_method::probe::findings::{Finding, Reachability};
 use sealgrade_method::replay::Report;
-use sealgrade_method::wording;
+use sealgrade_method::wording::Unsettled;
 use serde::{Deserialize, Serialize};
 
 use super::settled::{Settled, Silent};
 
-const MAX_URL_IN_A_REASON: usize = 200;
-
 /// The state that the time rules carry from one probe to the next. An admission resets it.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub(super) struct Watch {
+pub(super) struct TimeRuleState {
     /// The places, other than documents and metadata, that have been answered.
     answered: BTreeSet<String>,
     /// By place: the time since which every probe has requested it and got no answer.
@@ -34,20 +31,23 @@ struct PagesSince {
     firm: Option<Time>,
 }
 
-pub(super) enum Weighed {
+pub(super) enum Settlement {
     Settled { settled: Settled, on_silence: bool },
     Unsettled { reason: String, settles_at: Option<Time> },
 }
 
-impl Watch {
-    pub fn weigh(&mut self, report: Report, times: &Times) -> Weighed {
+impl TimeRuleState {
+    pub fn settle(&mut self, report: Report, times: &Times) -> Settlement {
         let (now, findings) = (report.started_at, &report.findings);
         let mut asked = findings.asked.iter().filter(|asked| asked.time_rule != TimeRule::None);
         if asked.clone().all(|asked| asked.unanswered.is_some()) {
             // Nothing answered. That may be the operator's own outage, so it neither starts nor ends a period of
             // silence.
-            let example = asked.next().map(|asked| format!(": {}", describe(asked, &report))).unwrap_or_default();
-            return Weighed::Unsettled { reason: format!("nothing answered{example}"), settles_at: None };
+            let example = asked.next().map(|asked| describe(asked, &report));
+            return Settlement::Unsettled {
+                reason: Unsettled::NothingAnswered { example }.words(report.edition),
+                settles_at: None,
+            };
         }
 
         let before = std::mem::take(&mut self.unanswered_since);
@@ -61,8 +61,9 @@ impl Watch {
             }
             let since = before.get(asked.name()).copied().unwrap_or(now);
             self.unanswered_since.insert(asked.name().to_owned(), since);
-            let time_rule = if self.answered.contains(asked.name()) { times.outage_lasts } else { times.silent_after };
-            let silent_at = since.plus_seconds(time_rule.into());
+            let wait_seconds =
+                if self.answered.contains(asked.name()) { times.outage_lasts } else { times.silent_after };
+            let silent_at = since.plus_seconds(wait_seconds.into());
             let matters = asked.time_rule != TimeRule::Discovery || !findings.is_discovered();
             if now >= silent_at {
                 silent.push(Silent { place: asked.place.clone(), exchange: asked.exchange, since });
@@ -73,18 +74,18 @@ impl Watch {
         }
         for finding in &findings.interfaces {
             let second_at = self.see_pages(finding, now).map(|first| first.plus_seconds(times.pages_apart.into()));
-            let reason = || format!("the interface {} got a web page, which a later probe must confirm", finding.id);
+            let reason = || Unsettled::OnePage { interface: &finding.id }.words(report.edition);
             waits.extend(second_at.filter(|second_at| now < *second_at).map(|second_at| (second_at, reason())));
         }
 
         let settles_at = waits.iter().map(|(at, _)| *at).max();
         let others = waits.len().saturating_sub(1);
-        if let Some((_, mut reason)) = waits.into_iter().next() {
-            reason.extend((others > 0).then(|| format!(" (and {others} more)")));
-            return Weighed::Unsettled { reason, settles_at };
+        if let Some((_, first)) = waits.into_iter().next() {
+            let reason = Unsettled::Waits { first, others }.words(report.edition);
+            return Settlement::Unsettled { reason, settles_at };
         }
         if let Some(reason) = without_a_letter(&report) {
-            return Weighed::Unsettled { reason, settles_at: None };
+            return Settlement::Unsettled { reason, settles_at: None };
         }
         let Report { network, records, findings, cited, .. } = report;
         let settled = Settled {
@@ -97,7 +98,7 @@ impl Watch {
             silent,
             cited,
         };
-        Weighed::Settled { settled, on_silence }
+        Settlement::Settled { settled, on_silence }
     }
 
     pub(crate) fn assume<'s>(
@@ -117,18 +118,18 @@ impl Watch {
     /// If the interface answered with a web page and OpenAPI does not cover it, records that, and returns the time of
     /// the first such page, which this one may confirm.
     fn see_pages(&mut self, finding: &Finding, now: Time) -> Option<Time> {
-        if !finding.standing.is_page() {
-            if finding.standing != Reachability::Unanswered {
+        if !finding.reachability.is_page() {
+            if finding.reachability != Reachability::Unanswered {
                 self.pages_since.remove(&finding.id);
             }
             return None;
         }
         let since = self.pages_since.entry(finding.id.clone()).or_insert(PagesSince { any: now, firm: None });
-        if finding.standing != Reachability::Firewalled {
+        if finding.reachability != Reachability::Firewalled {
             since.firm.get_or_insert(now);
         }
         // An F needs two web pages, and neither of them may be an HTML 403.
-        if finding.standing == Reachability::OnlyPages { since.firm } else { Some(since.any) }
+        if finding.reachability == Reachability::OnlyPages { since.firm } else { Some(since.any) }
     }
 }
 
@@ -136,29 +137,18 @@ impl Watch {
 /// of the listed interfaces is a machine interface.
 fn without_a_letter(report: &Report) -> Option<String> {
     let interfaces = &report.findings.interfaces;
-    if interfaces.iter().any(|finding| finding.standing == Reachability::Reachable) {
+    if interfaces.iter().any(|finding| finding.reachability == Reachability::Reachable) {
         return None;
     }
-    let set_aside = interfaces.iter().find(|finding| !finding.standing.is_no_interface())?;
+    let set_aside = interfaces.iter().find(|finding| !finding.reachability.is_no_interface())?;
     let mut unanswered = report.findings.asked.iter().filter(|asked| asked.unanswered.is_some());
-    let detail = unanswered
-        .find(|asked| asked.exchange == set_aside.exchange)
-        .map(|asked| format!(" ({})", describe(asked, report)));
-    Some(format!(
-        "the interface {} is set aside: {}{}",
-        set_aside.id,
-        wording::reachability(report.edition, set_aside.standing),
-        detail.unwrap_or_default()
-    ))
+    let request = unanswered.find(|asked| asked.exchange == set_aside.exchange).map(|asked| describe(asked, report));
+    let (interface, reachability) = (&set_aside.id, set_aside.reachability);
+    Some(Unsettled::SetAside { interface, reachability, request }.words(report.edition))
 }
 
 fn describe(asked: &Asked, report: &Report) -> String {
     let why = asked.unanswered.as_deref().unwrap_or_default();
-    match report.cited.iter().find(|(position, _)| Some(*position) == asked.exchange) {
-        Some((_, cited)) => {
-            let url = cited.url.split('?').next().unwrap_or_default();
-            format!("{} {} got no answer: {why}", cited.method, clip(url, MAX_URL_IN_A_REASON))
-        }
-        None => format!("a request was not sent: {why}"),
-    }
+    let sent = report.cited.iter().find(|(position, _)| Some(*position) == asked.exchange).map(|(_, cited)| cited);
+    Unsettled::NoAnswer { sent, why }.words(report.edition)
 }

@@ -14,35 +14,35 @@ use super::MAX_INTEGER;
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Verdict {
     Canonical,
-    Doubtful,
+    NeedsFullCheck,
 }
 
 pub(super) fn write<T: Serialize + ?Sized>(writer: impl Write, value: &T) -> serde_json::Result<Verdict> {
-    let mut watch = Watch::default();
-    value.serialize(&mut Serializer::with_formatter(writer, &mut watch))?;
-    Ok(if watch.doubt { Verdict::Doubtful } else { Verdict::Canonical })
+    let mut formatter = CheckingFormatter::default();
+    value.serialize(&mut Serializer::with_formatter(writer, &mut formatter))?;
+    Ok(if formatter.needs_full_check { Verdict::NeedsFullCheck } else { Verdict::Canonical })
 }
 
-const WATCHED_DEPTH: usize = 12;
+const CHECKED_DEPTH: usize = 12;
 
 #[derive(Default)]
-struct Watch {
-    doubt: bool,
+struct CheckingFormatter {
+    needs_full_check: bool,
     depth: usize,
     in_name: bool,
     /// The [`rank`] of the name being written; 0 if it has none.
     name: u128,
     /// The rank of the latest name at each depth.
-    latest: [u128; WATCHED_DEPTH],
+    latest: [u128; CHECKED_DEPTH],
 }
 
-impl Watch {
+impl CheckingFormatter {
     #[inline]
     fn open(&mut self) {
         self.depth += 1;
         match self.latest.get_mut(self.depth) {
             Some(latest) => *latest = 0,
-            None => self.doubt = true,
+            None => self.needs_full_check = true,
         }
     }
 }
@@ -57,18 +57,18 @@ fn rank(name: &[u8]) -> u128 {
 }
 
 /// Defines formatter methods that write a value as serde_json does, and flag the output if the condition is true.
-macro_rules! doubt {
+macro_rules! flag {
     ($($method:ident($value:ident: $type:ty) if $condition:expr;)*) => {$(
         #[inline]
         fn $method<W: Write + ?Sized>(&mut self, writer: &mut W, $value: $type) -> io::Result<()> {
-            self.doubt |= $condition;
+            self.needs_full_check |= $condition;
             CompactFormatter.$method(writer, $value)
         }
     )*};
 }
 
-impl Formatter for &mut Watch {
-    doubt! {
+impl Formatter for &mut CheckingFormatter {
+    flag! {
         write_u64(value: u64) if value > MAX_INTEGER;
         write_i64(value: i64) if value.unsigned_abs() > MAX_INTEGER;
         write_u128(value: u128) if true;
@@ -82,7 +82,7 @@ impl Formatter for &mut Watch {
     #[inline]
     fn write_string_fragment<W: Write + ?Sized>(&mut self, writer: &mut W, fragment: &str) -> io::Result<()> {
         if self.in_name {
-            self.doubt |= self.name != 0 || !fragment.is_ascii();
+            self.needs_full_check |= self.name != 0 || !fragment.is_ascii();
             self.name = rank(fragment.as_bytes());
         }
         writer.write_all(fragment.as_bytes())
@@ -90,7 +90,7 @@ impl Formatter for &mut Watch {
 
     #[inline]
     fn write_char_escape<W: Write + ?Sized>(&mut self, writer: &mut W, escape: CharEscape) -> io::Result<()> {
-        self.doubt |= self.in_name;
+        self.needs_full_check |= self.in_name;
         CompactFormatter.write_char_escape(writer, escape)
     }
 
@@ -104,7 +104,7 @@ impl Formatter for &mut Watch {
     fn end_object_key<W: Write + ?Sized>(&mut self, _: &mut W) -> io::Result<()> {
         self.in_name = false;
         if let Some(latest) = self.latest.get_mut(self.depth) {
-            self.doubt |= self.name <= *latest;
+            self.needs_full_check |= self.name <= *latest;
             *latest = self.name;
         }
         Ok(())
