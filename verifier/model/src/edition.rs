@@ -57,7 +57,8 @@ impl Change {
             // guessed from the bytes, and so could credit a document that no client can read.
             Self::DeclaredCharset => Edition::Two,
             // A scan's plan holds the site's registrable domain. Edition 1 took it from the Public Suffix List that was
-            // built in, so updating that list could have changed how a sealed scan replays.
+            // built in, so updating that list could have changed how a sealed scan replays. For the same reason, whose a
+            // link is follows from fixed word lists.
             Self::SealedDomain => Edition::Two,
         }
     }

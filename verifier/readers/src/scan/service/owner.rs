@@ -11,8 +11,10 @@ use super::edition1;
 
 /// Hosts on which the first segment of a path is an account name.
 const CODE_HOSTS: [&str; 4] = ["github.com", "gitlab.com", "bitbucket.org", "codeberg.org"];
-/// Hosts that give each account a subdomain, one a line.
-const SHARED_HOSTS: &str = include_str!("shared_hosts.txt");
+/// Hosts that give each account a subdomain.
+const SHARED_HOSTS: &[&str] = word_list!("service/shared-hosts");
+/// The labels under which countries register names, such as the `co` of `co.uk`.
+const SECOND_LEVELS: &[&str] = word_list!("service/second-levels");
 /// Prefixes and suffixes that companies add when their name is already taken.
 const PREFIXES: &[&str] = word_list!("service/name-prefixes");
 const SUFFIXES: &[&str] = word_list!("service/name-suffixes");
@@ -87,7 +89,7 @@ impl<'a> Owner<'a> {
     fn is_namesake(&self, url: &Url) -> bool {
         let Some(host) = host_of(url).filter(|_| self.account_in(url).is_none()) else { return false };
         match self.edition.has(Change::SealedDomain) {
-            true => host.rsplit('.').skip(1).take(2).any(|label| label == self.site.name),
+            true => registered_name(host) == Some(self.site.name),
             false => edition1::name_of(host) == Some(self.site.name),
         }
     }
@@ -98,7 +100,7 @@ impl<'a> Owner<'a> {
         if CODE_HOSTS.contains(&host) {
             url.path_segments()?.next()
         } else if self.edition.has(Change::SealedDomain) {
-            SHARED_HOSTS.lines().find_map(|shared| host.strip_suffix(shared)?.strip_suffix('.')?.rsplit('.').next())
+            SHARED_HOSTS.iter().find_map(|shared| host.strip_suffix(shared)?.strip_suffix('.')?.rsplit('.').next())
         } else {
             edition1::account_on_a_shared_host(host)
         }
@@ -122,6 +124,13 @@ pub(super) fn parsed(link: &str) -> Option<Url> {
         _ => link.trim_start_matches('/').to_owned(),
     };
     Url::parse(&format!("https://{rest}")).ok().filter(|url| url.domain().is_some_and(|host| host.contains('.')))
+}
+
+/// The label that a host's owner registered: `acme` for `docs.acme.co.uk`, but `slack` for `acme.slack.com`.
+fn registered_name(host: &str) -> Option<&str> {
+    let mut labels = host.rsplit('.');
+    let (is_country, second) = (labels.next()?.len() == 2, labels.next()?);
+    if is_country && SECOND_LEVELS.contains(&second) { labels.next() } else { Some(second) }
 }
 
 #[cfg(test)]
@@ -182,6 +191,11 @@ mod tests {
             (&[], Ownership::Name),
             (&["UNKNOWN"], Ownership::Name),
             (&["https://github.com/acme/sdk", "https://acme.org"], Ownership::Namesake),
+            (&["https://github.com/acme/sdk", "https://docs.acme.co.uk"], Ownership::Namesake),
+            (
+                &["https://github.com/acme/sdk", "https://acme.slack.com", "https://acme.statuspage.io"],
+                Ownership::Account,
+            ),
             (&["https://github.com/someone/acme"], Ownership::Namesake),
             (&["https://github.com/acmetools/sdk"], Ownership::Namesake),
             (
