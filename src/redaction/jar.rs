@@ -1,5 +1,7 @@
 //! The cookies of one sign-up, kept and sent back by RFC 6265's rules.
 
+use std::cmp::Reverse;
+
 use cookie_store::{CookieStore, RawCookie};
 use url::Url;
 
@@ -25,15 +27,20 @@ impl SetCookie {
 }
 
 impl Jar {
-    /// A full jar still takes a new value for a name that it has.
+    /// A full jar still takes a new value for a cookie that it has.
     pub fn store(&mut self, SetCookie(cookie, from): SetCookie) {
-        if self.0.iter_any().count() < MAX_COOKIES || self.0.iter_any().any(|kept| kept.name() == cookie.name()) {
-            self.0.store_response_cookies(std::iter::once(cookie), &from);
+        let mut with_it = self.0.clone();
+        with_it.store_response_cookies(std::iter::once(cookie), &from);
+        if with_it.iter_any().count() <= MAX_COOKIES {
+            self.0 = with_it;
         }
     }
 
+    /// Longer paths come first, since a server often takes the first of two cookies with one name.
     pub fn header_for(&self, url: &Url) -> Option<String> {
-        let pairs: Vec<_> = self.0.get_request_values(url).map(|(name, value)| format!("{name}={value}")).collect();
+        let mut cookies = self.0.matches(url);
+        cookies.sort_by_key(|cookie| Reverse(cookie.path.len()));
+        let pairs: Vec<_> = cookies.iter().map(|cookie| format!("{}={}", cookie.name(), cookie.value())).collect();
         Some(pairs.join("; ")).filter(|header| !header.is_empty())
     }
 }
@@ -57,6 +64,7 @@ mod tests {
             (&["a=1; Path=/", "a=; Path=/; Max-Age=0"], "https://app.acme.example/", None),
             (&["a=1; Path=/", "a=x; Path=/; expires=Thu, 01-Jan-1970 00:00:01 GMT"], "https://app.acme.example/", None),
             (&["a=1; Path=/; Expires=Thu, 01 Jan 2026 00:00:00 GMT"], "https://app.acme.example/", None),
+            (&["a=1; Path=/", "a=2; Path=/app"], "https://app.acme.example/app/x", Some("a=2; a=1")),
             (&["a=1; Path=/; Secure"], "http://app.acme.example/", None),
         ];
         let from = Url::parse("https://app.acme.example/user/sign_up").unwrap();
@@ -66,5 +74,15 @@ mod tests {
             SetCookie::all_in(&headers, &from).into_iter().for_each(|cookie| jar.store(cookie));
             assert_eq!(jar.header_for(&Url::parse(to).unwrap()).as_deref(), *sent, "{lines:?} to {to}");
         }
+    }
+
+    #[test]
+    fn a_full_jar_takes_only_new_values() {
+        let (mut jar, from) = (Jar::default(), Url::parse("https://acme.example/").unwrap());
+        for line in (0..2 * MAX_COOKIES).map(|n| format!("a=old; Path=/{n}")).chain(["a=new; Path=/0".into()]) {
+            SetCookie::all_in(&[("set-cookie".into(), line)], &from).into_iter().for_each(|cookie| jar.store(cookie));
+        }
+        assert_eq!(jar.0.iter_any().count(), MAX_COOKIES);
+        assert_eq!(jar.header_for(&from.join("/0").unwrap()).as_deref(), Some("a=new"));
     }
 }
