@@ -178,7 +178,8 @@ impl Session {
         let mut headers = header_map(&outgoing.headers)
             .ok_or_else(|| Failure::vendor(Cause::Protocol, "a header of the request cannot be sent"))?;
         headers.entry(header::USER_AGENT).or_insert_with(|| self.shared.user_agent.clone());
-        headers.entry(header::ACCEPT_ENCODING).or_insert(HeaderValue::from_static("gzip, deflate, br, zstd"));
+        // `deflate` is not offered, since servers disagree on whether it has a zlib header.
+        headers.entry(header::ACCEPT_ENCODING).or_insert(HeaderValue::from_static("gzip, br, zstd"));
         if let Some(body) = outgoing.body.or_else(|| states_length.then(Vec::new)) {
             headers.insert(header::CONTENT_LENGTH, body.len().into());
             *request.body_mut() = Some(body.into());

@@ -13,7 +13,7 @@ async fn answering(response: impl Into<Vec<u8>>) -> String {
 
 #[tokio::test]
 async fn a_request_carries_what_was_given_and_little_else() {
-    const USUAL: &str = "Accept-Encoding: gzip, deflate, br, zstd|Accept: */*|User-Agent: probe/1";
+    const USUAL: &str = "Accept-Encoding: gzip, br, zstd|Accept: */*|User-Agent: probe/1";
     let given = [("user-agent", "mine"), ("Accept", "a/b"), ("Accept-Encoding", "br"), ("Host", "other")];
     let cases = [
         (Method::Get, &[][..], None, USUAL.to_owned()),
