@@ -64,6 +64,15 @@ fn a_new_policy_regrades_without_a_request() {
 }
 
 #[test]
+fn a_log_of_shipped_policies_asks_no_flag_of_auditors() {
+    let (workspace, site) = (Workspace::new(), crate::support::scanned::poor_site());
+    workspace.admit("acme", &crate::support::scanned::listing("acme", &site, &["manifest"]));
+    workspace.probe();
+    let pinned = workspace.run(&["policy", "pin", "workspace/policies/letter.toml"]).succeeds().says("already pinned");
+    assert!(!pinned.stdout.contains("--policy"), "{}", pinned.stdout);
+}
+
+#[test]
 fn pinning_again_mends_the_setting_and_seals_nothing() {
     let workspace = Workspace::new();
     let before = format!("# ours\n{}", settings(&workspace));

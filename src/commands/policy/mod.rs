@@ -8,7 +8,7 @@ use clap::{Args, Subcommand};
 use sealgrade_log::Digest;
 use sealgrade_log::text::{count, printable};
 use sealgrade_method::policy::{self, Letter, Outcome, Pinned, Step};
-use sealgrade_method::scorecard::{Rubric, Rubrics};
+use sealgrade_method::scorecard::{self, Rubric, Rubrics};
 use sealgrade_model::listing::{Scorecard, Slug};
 use sealgrade_verifier::release::{Heading, Twin};
 use serde::Serialize;
@@ -175,7 +175,8 @@ fn pin(home: &Home, policy: &Pinned, source: &Path, bytes: &[u8]) -> Result<()> 
     // The verifier needs `--policy` for each policy in the log that is not a shipped one. Once it is given any such
     // flag, it also needs one for the policy in force.
     let sealed = writer.ledger.store().policies()?;
-    let own = sealed.iter().map(|policy| Digest::of(policy)).filter(|digest| !policy::is_shipped(*digest));
+    let is_own = |digest: &Digest| !policy::is_shipped(*digest) && !scorecard::is_shipped(*digest);
+    let own = sealed.iter().map(|policy| Digest::of(policy)).filter(is_own);
     let mut flags: BTreeSet<_> = own.map(|digest| format!("--policy {digest}")).collect();
     if !flags.is_empty() {
         flags.insert(format!("--policy {digest}"));
