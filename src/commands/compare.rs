@@ -115,6 +115,9 @@ fn say_comparison(comparison: &Comparison) {
         Relation::Fork => "They are a FORK: both name one origin, and neither log extends the other.",
         Relation::TwoOperators => "They are of two operators.",
     });
+    if a.edition != b.edition {
+        say(format_args!("The method differs: A has reached edition {}, and B edition {}.", a.edition, b.edition));
+    }
     if comparison.policy_differs {
         say(format_args!("The policy differs:\n  A  {}\n  B  {}", a.policy, b.policy));
     }

@@ -69,7 +69,7 @@ impl Render {
                     printable(version)
                 ));
             }
-            _ => say(format_args!("{} in all.", count(faults.len() as u64, "fault"))),
+            _ => say(format_args!("{} in all ({COPYING_HELP}).", count(faults.len() as u64, "fault"))),
         }
         Ok(faults.is_empty().into())
     }
@@ -83,7 +83,7 @@ fn compare(verified: &Verified, release: &Path) -> Result<(usize, BTreeSet<Strin
             Ok(bytes) if bytes == expected => None,
             Ok(bytes) => {
                 let same = bytes.iter().zip(expected).take_while(|(one, other)| one == other).count();
-                Some(format!("{path}: from byte {same}, it is not what the log gives ({COPYING_HELP})"))
+                Some(format!("{path}: from byte {same}, it is not what the log gives"))
             }
             // A missing hidden file is not a fault: upload tools often skip them, and visitors never see them.
             Err(error) if error.source.kind() == std::io::ErrorKind::NotFound => {

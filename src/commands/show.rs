@@ -2,6 +2,7 @@ use anyhow::Result;
 use clap::Args;
 use sealgrade_log::text::printable;
 use sealgrade_method::policy::Letter;
+use sealgrade_model::edition::Edition;
 use sealgrade_model::listing::Slug;
 use sealgrade_verifier::release::{Heading, ScanTwin, Twin};
 use serde::Serialize;
@@ -66,6 +67,13 @@ impl Show {
 fn freshness_words(twin: &Twin) -> String {
     let freshness = if twin.stale { "stale since" } else { "fresh until" };
     let mut text = format!("Probed at {}; {freshness} {}.", twin.probed_at, twin.fresh_until.date());
+    if twin.edition != Edition::CURRENT {
+        text += &format!(
+            "\nThat was under edition {} of the method. Its next probe is of edition {}.",
+            twin.edition,
+            Edition::CURRENT
+        );
+    }
     if twin.superseded {
         text += "\nThe listing has been revised since.";
     }

@@ -12,6 +12,7 @@ use sealgrade_log::tiles::TileId;
 use sealgrade_log::{Digest, Time, layout, proof};
 use sealgrade_method::cited::Cited;
 use sealgrade_method::policy::{Letter, Outcome, Step};
+use sealgrade_model::edition::Edition;
 use sealgrade_model::listing::Slug;
 use sealgrade_verifier::catalog::Entry;
 use sealgrade_verifier::release::{StepView, Twin};
@@ -47,6 +48,8 @@ pub struct Release<'a> {
     pub as_of: Time,
     pub release: Digest,
     pub policy: Digest,
+    /// The highest edition of the method in its log.
+    pub edition: Edition,
     pub records: u64,
     pub signature_checked: bool,
 }
@@ -257,12 +260,13 @@ fn bytes(files: &dyn Files, path: &str) -> Option<Vec<u8>> {
 }
 
 impl<'a> From<&'a Verified> for Release<'a> {
-    fn from(Verified { report, .. }: &'a Verified) -> Self {
+    fn from(Verified { report, audit, .. }: &'a Verified) -> Self {
         Self {
             origin: &report.origin,
             as_of: report.as_of,
             release: report.release,
             policy: report.policy,
+            edition: audit.catalog.edition,
             records: report.counts.records,
             signature_checked: !report.keys.is_empty(),
         }

@@ -121,7 +121,7 @@ impl Survey {
                 Cause::First | Cause::Vendor => "the vendor",
                 Cause::Listing => "the listing",
                 Cause::Policy => "the policy",
-                Cause::Method => "the method",
+                Cause::Method => "the method, and perhaps the vendor,",
             };
             self.changed.add(slug, last.at, format!("{} to {}, as {cause} changed", before.letter, last.letter));
         }

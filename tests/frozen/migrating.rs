@@ -38,6 +38,8 @@ fn reading_leaves_the_store_as_it_is_and_sealing_migrates_it() {
         [1, 1]
     );
 
+    workspace.run(&["show", "acme"]).says("under edition 1 of the method");
+
     workspace.run(&SEALING).succeeds();
     let sql = "SELECT CAST(value AS TEXT) FROM state WHERE name = 'released_at'";
     let released_at: String = workspace.store().query_row(sql, [], |row| row.get(0)).unwrap();

@@ -89,6 +89,8 @@ fn the_workspace_and_one_restored_from_the_release_are_probed_and_published_onwa
         let after = Release { folder: workspace.path("release") };
         assert_eq!(after.card("acme"), before.card("acme"));
         assert_ne!(after.twin("acme")["records"], before.twin("acme")["records"]);
+        let compared = workspace.run_outside(&["compare", before.folder.to_str().unwrap(), "release"]);
+        compared.says("A has reached edition 1, and B edition 2");
         check_both_editions(&workspace, &after);
     }
     assert_eq!((vendor.requests_to("POST /send").len(), vendor.requests_to("POST /register").len()), (2, 0));

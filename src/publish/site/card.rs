@@ -99,6 +99,7 @@ fn about(twin: &Twin) -> Markup {
                 }
                 dt { "Probed" } dd { (date(twin.probed_at)) }
                 dt { "Fresh until" } dd { (date(twin.fresh_until)) @if twin.stale { " (stale)" } }
+                dt { "Method" } dd { "Edition " (twin.edition.to_string()) }
                 dt { "Network" }
                 dd { (parts::network(twin.network)) }
                 @if twin.interrupted > 0 { dt { "Interrupted" } dd { (count(twin.interrupted.into(), "probe")) ", which decided nothing" } }

@@ -80,7 +80,7 @@ fn because(cause: Cause) -> &'static str {
         Cause::Vendor => "The vendor changed",
         Cause::Listing => "The listing was revised",
         Cause::Policy => "The policy changed",
-        Cause::Method => "The grading method changed",
+        Cause::Method => "First probe under a new edition of the method; the vendor may have changed too",
     }
 }
 
