@@ -12,7 +12,6 @@ pub mod json;
 pub mod listing;
 pub mod offer;
 pub mod paths;
-pub mod public_suffix;
 pub mod reading;
 pub mod site_name;
 pub mod sources;

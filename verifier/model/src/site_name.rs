@@ -3,7 +3,6 @@
 use url::Url;
 
 use crate::listing::Listing;
-use crate::public_suffix;
 
 #[derive(Clone, Copy)]
 pub struct SiteName<'a> {
@@ -30,7 +29,7 @@ impl<'a> SiteName<'a> {
     pub fn by_suffix_list(listing: &'a Listing) -> Option<Self> {
         let host = host_of(&listing.site).filter(|host| host.contains('.'))?;
         // A few sites, such as gov.uk, are themselves public suffixes.
-        Self::with_domain(listing, public_suffix::registrable_domain(host).unwrap_or(host))
+        Self::with_domain(listing, sealgrade_suffixes::registrable_domain(host).unwrap_or(host))
     }
 
     /// `None` unless the site's host is `domain` or lies under it.
