@@ -161,7 +161,7 @@ impl Log {
             rubrics: &audit.catalog.rubrics,
         };
         let (release, mut files) = derive(&audit, heading);
-        let body = canonical::to_vec(&ReleaseSeal { release, site: None }).unwrap();
+        let body = canonical::to_vec(&ReleaseSeal { release, site: None, under_way: Vec::new() }).unwrap();
         sealed.push(&Record { at, kind: "release", body })?;
         for policy in self.records.iter().filter(|record| matches!(record.kind, "policy" | "scorecard")) {
             files.0.insert(layout::policy(Digest::of(&policy.body)), policy.body.clone());

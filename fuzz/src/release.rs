@@ -68,7 +68,7 @@ pub(crate) static HONEST: LazyLock<[Honest; 4]> = LazyLock::new(|| {
 
     let mut replied = scanned("open", &[]);
     replied.claim_and_run(&script::seed("open"));
-    replied.push("release", &ReleaseSeal { release: Digest::of(b""), site: None });
+    replied.push("release", &ReleaseSeal { release: Digest::of(b""), site: None, under_way: Vec::new() });
     replied.now = replied.now.plus_seconds(2 * DAY);
     replied.push("reply", &Reply::Report { slug: slug() });
     replied.act(Act::Reassess { proposal: None, slug: slug() });

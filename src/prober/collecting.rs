@@ -6,6 +6,7 @@ use std::io::{self, Read, Seek, Write};
 use std::sync::Arc;
 use std::time::Duration;
 
+use sealgrade_model::edition::Edition;
 use sealgrade_model::http::{Cause, NoResponse};
 use sealgrade_model::reading::{Awaits, MAX_BODY, McpReader, Reader};
 use sealgrade_readers::Awaiting;
@@ -163,15 +164,19 @@ impl Collector<'_> {
         }
     }
 
-    /// Reads a whole body. If it is over the limit, only its first `MAX_BODY` bytes are returned, since the rest is of
+    /// Reads a whole body. If it is over the limit, only [`Reader::cut_size`] bytes are returned, since the rest is of
     /// no use.
     pub async fn whole(&self, mut body: Body, reader: Reader, status: u16) -> Result<Collected, Failure> {
-        let mut bytes = Vec::new();
-        while bytes.len() <= SMALL {
+        let (mut bytes, cut_size) = (Vec::new(), reader.cut_size(Edition::CURRENT, status));
+        while bytes.len() <= SMALL.min(cut_size) {
             match self.chunk(&mut body).await? {
                 Some(chunk) => bytes.extend_from_slice(&chunk),
                 None => return Ok(Collected { bytes, ..Collected::default() }),
             }
+        }
+        if bytes.len() > cut_size {
+            bytes.truncate(cut_size);
+            return Ok(Collected { bytes, cut: true, permit: None });
         }
         // The file is anonymous, so it disappears with the process.
         let mut file = tempfile::tempfile().map_err(spool_failure)?;

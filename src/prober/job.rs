@@ -49,7 +49,7 @@ async fn send_in_order(
     loop {
         let (progress, kind) = procedure(&answers);
         match progress.needs.into_iter().next() {
-            Some(Need::Request(ask)) => answers.exchanges.push(sender.exchange(ask).await?),
+            Some(Need::Request(ask)) => answers.exchanges.extend(sender.exchange(ask).await?),
             Some(Need::Client(_) | Need::Dns(_)) | None => {
                 return Ok((answers.exchanges, kind.unwrap_or(Kind::Unanswered)));
             }

@@ -7,6 +7,7 @@ mod job;
 mod limits;
 mod once;
 mod planning;
+mod room;
 mod round;
 mod sealer;
 mod sending;
@@ -82,6 +83,8 @@ struct Live<'l> {
 
 enum Done {
     Exchange(Box<Exchange>, FollowUp),
+    /// The probe had run out of room.
+    Unsent,
     Lookup(Lookup, Option<Box<(Query, Registering)>>),
 }
 
@@ -193,6 +196,7 @@ impl Prober {
                         registering.extend(turn.map(|turn| *turn));
                         answers.lookups.push(lookup);
                     }
+                    Ok(Done::Unsent) => failed += 1,
                     Err(error) => (failure, failed) = (failure.or(Some(error)), failed + 1),
                 }
                 // While we hold a turn to register, run the procedure after every answer, so that the turn is given up
@@ -210,7 +214,7 @@ impl Prober {
         match need {
             Need::Request(ask) => {
                 let is_read = matches!(ask.reader, Reader::Page | Reader::Document(_) | Reader::Scan(_));
-                let exchange = sender.exchange(ask).await?;
+                let Some(exchange) = sender.exchange(ask).await? else { return Ok(Done::Unsent) };
                 let redirects = exchange.response().is_some_and(|response| (300..400).contains(&response.status));
                 Ok(Done::Exchange(
                     Box::new(exchange),
@@ -227,7 +231,10 @@ impl Prober {
             }
             Need::Dns(name) => {
                 let texts = dns::texts(dns_servers, &name).await.ok();
-                let lookup = Lookup::dns(name, texts);
+                let mut lookup = Lookup::dns(name.clone(), texts);
+                if !sender.room.take(Encoded::new(Kind::Lookup, &lookup)?.line_size()) {
+                    lookup = Lookup::dns(name, None);
+                }
                 journal.write(Encoded::new(Kind::Lookup, &lookup)?, None, false).await?;
                 Ok(Done::Lookup(lookup, None))
             }

@@ -20,6 +20,7 @@ use url::{Position, Url};
 
 use super::collecting::{BodyPermits, Collected, Collector, Stream};
 use super::limits::{Budget, OPENAPI_TIME, REQUEST_TIME};
+use super::room::{self, Booking, Room};
 use super::sealer::Journal;
 use super::services::Services;
 use super::turns::Turns;
@@ -52,6 +53,7 @@ pub(super) struct Sender<'p> {
     vendor_run: Option<&'p Fill<'p>>,
     observe: Option<&'p Observe<'p>>,
     budget: Budget,
+    pub room: Room,
     started: Instant,
     state: Mutex<State>,
 }
@@ -86,6 +88,7 @@ impl<'p> Sender<'p> {
             vendor_run: None,
             observe: None,
             budget: Budget::default(),
+            room: Room::default(),
             started: Instant::now(),
             state: Mutex::default(),
         }
@@ -113,8 +116,19 @@ impl<'p> Sender<'p> {
         Skew::median(self.state().leads.values().copied())
     }
 
-    /// An error is a failure on our own side, which is never sealed as the vendor's.
-    pub async fn exchange(&self, ask: Ask) -> Result<Exchange> {
+    /// An error is a failure on our own side, which is never sealed as the vendor's. `None` if the probe has already
+    /// run out of room.
+    pub async fn exchange(&self, ask: Ask) -> Result<Option<Exchange>> {
+        let booked = match self.room.book(&ask) {
+            Booking::Made(bytes) => bytes,
+            Booking::Closed => return Ok(None),
+            Booking::Refused => {
+                let (Ask { hop, place, request, .. }, sent_ms) = (ask, milliseconds(self.started.elapsed()));
+                let unsent = Exchange { hop, place, request, result: room::no_room(), sent_ms, took_ms: 0 };
+                self.journal.write(Encoded::exchange(&unsent)?, None, false).await?;
+                return Ok(Some(unsent));
+            }
+        };
         let turns = {
             let origin = ask.url[..Position::BeforePath].to_owned();
             self.state().origins.entry(origin).or_insert_with(|| Turns::new(CONNECTIONS, QUICK)).clone()
@@ -125,9 +139,8 @@ impl<'p> Sender<'p> {
             Ok(()) => turns.take().await.spend(self.send_in_turn(&ask, &mut sent)).await,
             Err(failure) => Err(failure),
         };
-        let milliseconds = |time: Duration| u32::try_from(time.as_millis()).unwrap_or(u32::MAX);
         let (sent_ms, took_ms) = (milliseconds(sent - self.started), milliseconds(sent.elapsed()));
-        let (result, body, permit) = match came {
+        let (result, mut body, permit) = match came {
             Ok((arrived, permit)) if self.vendor_run.is_some() => {
                 (Reply::Response(self.read_for_bundle(&ask, arrived)?), None, permit)
             }
@@ -138,12 +151,17 @@ impl<'p> Sender<'p> {
             Err(Failure::Vendor(silence)) => (Reply::None(silence), None, None),
             Err(Failure::Ours(error)) => return Err(error).context("this machine could not make a request"),
         };
-        let exchange = Exchange { hop: ask.hop, place: ask.place, request: ask.request, result, sent_ms, took_ms };
+        let mut exchange = Exchange { hop: ask.hop, place: ask.place, request: ask.request, result, sent_ms, took_ms };
+        let mut record = Encoded::exchange(&exchange)?;
+        if !self.room.settle(booked, record.line_size()) {
+            (exchange.result, body) = (room::no_room(), None);
+            record = Encoded::exchange(&exchange)?;
+        }
         // Wait until the record is durable in two cases: a registration must not be lost, and a large body must keep
         // its memory permit until it is stored.
         let waits = ask.reader == Reader::Registration || permit.is_some();
-        self.journal.write(Encoded::exchange(&exchange)?, body, waits).await?;
-        Ok(exchange)
+        self.journal.write(record, body, waits).await?;
+        Ok(Some(exchange))
     }
 
     /// Sends the request. One to an outside service first waits for that service's own rate limit.
@@ -291,4 +309,8 @@ impl<'p> Sender<'p> {
     fn state(&self) -> MutexGuard<'_, State> {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
+}
+
+fn milliseconds(time: Duration) -> u32 {
+    u32::try_from(time.as_millis()).unwrap_or(u32::MAX)
 }

@@ -17,6 +17,7 @@ impl Store {
             edition: self.edition()?,
             hand_overs: self.hand_overs()?,
             last_release: self.last_release()?.zip(self.value("released_at")?),
+            under_way: self.value("under_way")?.unwrap_or_default(),
             ..Catalog::default()
         })
     }
@@ -78,6 +79,7 @@ impl Sealing<'_> {
         if let Some((release, at)) = &catalog.last_release {
             self.set("release", release)?;
             self.set("released_at", at)?;
+            self.set("under_way", &catalog.under_way)?;
         }
         Ok(())
     }

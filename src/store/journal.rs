@@ -4,9 +4,9 @@
 use rusqlite::params;
 use sealgrade_method::asking::Answers;
 use sealgrade_method::replay::ProbeStart;
-use sealgrade_verifier::record::Kind;
+use sealgrade_verifier::record::{Kind, UnderWay};
 
-use super::{Encoded, Finished, Ledger, Result, Sealing, StoreError, from_json};
+use super::{Encoded, Finished, Ledger, Result, Sealing, Store, StoreError, from_json};
 use crate::system::clock;
 
 impl Sealing<'_> {
@@ -58,6 +58,16 @@ impl Sealing<'_> {
         let Some(entry) = self.store.entry(&start.slug)? else { return Ok(None) };
         let listing = entry.revision.listing.resolve().ok().filter(|_| entry.revision.digest == start.revision);
         Ok(listing.and_then(|listing| Finished::new(listing.into(), start, answers, flaw).ok()))
+    }
+}
+
+impl Store {
+    /// The probes in the journal.
+    pub(super) fn under_way(&self) -> Result<Vec<UnderWay>> {
+        let mut select = self.db.prepare_cached("SELECT body FROM journal WHERE kind = ?")?;
+        let bodies = select.query_map([Kind::Probe.as_str()], |row| row.get::<_, Vec<u8>>(0))?;
+        let starts = bodies.map(|body| from_json(&body?));
+        starts.map(|start| start.map(|ProbeStart { slug, started_at, .. }| UnderWay { slug, started_at })).collect()
     }
 }
 

@@ -47,6 +47,20 @@ struct Tip {
     in_force: Catalog,
 }
 
+impl Tip {
+    fn of(store: &Store) -> Result<Self> {
+        let (head, tree) = (store.value("head")?.unwrap_or_default(), store.value("tree")?.unwrap_or_default());
+        Ok(Self { head, tree, origin: store.key()?.name().into(), in_force: store.in_force()? })
+    }
+
+    fn catch_up(&mut self, store: &Store) -> Result<()> {
+        if store.value::<Head>("head")?.unwrap_or_default() != self.head {
+            *self = Self::of(store)?;
+        }
+        Ok(())
+    }
+}
+
 /// One transaction.
 pub struct Sealing<'l> {
     pub store: &'l Store,
@@ -67,12 +81,12 @@ impl Ledger {
     pub fn open(path: &Path) -> Result<Self> {
         let store = Store { db: schema::open(path)? };
         migration::run(&store)?;
-        let (head, tree) = (store.value("head")?.unwrap_or_default(), store.value("tree")?.unwrap_or_default());
-        Ok(Self {
-            tip: Tip { head, tree, origin: store.key()?.name().into(), in_force: store.in_force()? },
-            store,
-            accepts_clock: false,
-        })
+        Ok(Self { tip: Tip::of(&store)?, store, accepts_clock: false })
+    }
+
+    /// Takes in what other processes have sealed since this one last looked. Call it with the workspace's lock held.
+    pub fn catch_up(&mut self) -> Result<()> {
+        self.tip.catch_up(&self.store)
     }
 
     pub fn store(&self) -> &Store {
@@ -108,6 +122,7 @@ impl Ledger {
     ) -> std::result::Result<T, E> {
         let behavior = rusqlite::TransactionBehavior::Immediate;
         let transaction = rusqlite::Transaction::new_unchecked(&self.store.db, behavior).map_err(StoreError::from)?;
+        self.tip.catch_up(&self.store)?;
         let mut sealing = Sealing { store: &self.store, now: self.now(), tip: self.tip.clone() };
         let done = work(&mut sealing)?;
         if sealing.tip.head.size() != self.size() {
@@ -210,7 +225,11 @@ impl Sealing<'_> {
     }
 
     pub fn release(&mut self, release: Digest, site: SiteStatement) -> Result<()> {
-        let seal = ReleaseSeal { release, site: Some(site) };
+        let mut under_way = self.store.under_way()?;
+        under_way.retain(|probe| self.tip.in_force.may_be_under_way(probe, self.now));
+        under_way.sort_by(|one, other| one.slug.cmp(&other.slug).then(other.started_at.cmp(&one.started_at)));
+        under_way.dedup_by(|earlier, latest| earlier.slug == latest.slug);
+        let seal = ReleaseSeal { release, site: Some(site), under_way };
         self.append(Encoded::new(Kind::Release, &seal)?, None, Event::Release(seal)).map(drop)
     }
 

@@ -10,7 +10,7 @@ use sealgrade_method::asking::Answers;
 use sealgrade_method::asking::clients::ClientEvent;
 use sealgrade_method::cited::Span;
 use sealgrade_method::procedure;
-use sealgrade_method::replay::{Concluded, Ending, Marks, Position, ProbeStart, Replayed};
+use sealgrade_method::replay::{self, Concluded, Ending, Marks, Position, ProbeStart, Replayed};
 use sealgrade_model::exchange::Exchange;
 use sealgrade_model::listing::Listing;
 use sealgrade_verifier::record::{Kind, ProbeEnd};
@@ -53,6 +53,11 @@ pub struct Run {
 impl Encoded {
     pub fn new(kind: Kind, body: &impl Serialize) -> Result<Self> {
         Ok(Self { kind, body: canonical::to_vec(body)? })
+    }
+
+    /// An upper bound on the bytes of its line.
+    pub fn line_size(&self) -> usize {
+        self.body.len() + ENVELOPE
     }
 
     pub fn exchange(exchange: &Exchange) -> Result<Self> {
@@ -145,9 +150,12 @@ fn encode(
     let (mut records, mut size) = (Vec::new(), 0);
     for (position, record) in all.chain([(Position::End, end)]) {
         let record = record.map_err(|error| (position, error.to_string()))?;
-        let line = record.body.len() + ENVELOPE;
+        let line = record.line_size();
         size += line;
-        if line > MAX_RECORD || size > MAX_RUN || records.len() as u64 == MAX_PROBE_RECORDS {
+        if line > MAX_RECORD
+            || size > replay::sealing_budget(start.edition).unwrap_or(MAX_RUN)
+            || records.len() as u64 == MAX_PROBE_RECORDS
+        {
             return Err((position, "its records are larger than the log allows".to_owned()));
         }
         records.push(record);

@@ -3,9 +3,9 @@
 
 use std::sync::Arc;
 
-use sealgrade_log::Digest;
 use sealgrade_log::canonical::{self, CanonicalError};
 use sealgrade_log::chain::Mark;
+use sealgrade_log::{Digest, Time};
 use sealgrade_method::replay::Ending;
 use sealgrade_model::listing::{Declared, Slug};
 use serde::de::IntoDeserializer;
@@ -80,6 +80,16 @@ pub struct ReleaseSeal {
     pub release: Digest,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub site: Option<SiteStatement>,
+    /// Only these may be sealed after the release with a start before it.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub under_way: Vec<UnderWay>,
+}
+
+/// A probe or a scan that had started, and was not yet sealed.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct UnderWay {
+    pub slug: Slug,
+    pub started_at: Time,
 }
 
 /// Every input to the release's pages other than the log, so that the pages can be regenerated from the log. No card

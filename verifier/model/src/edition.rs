@@ -37,6 +37,9 @@ pub enum Change {
     SplitDocuments,
     Explanations,
     ConfirmedChanges,
+    SealingBudget,
+    HeldUrls,
+    BareReadings,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -104,6 +107,13 @@ impl Change {
             Self::Explanations => Edition::Two,
             // A worse letter must last an hour, and a gate's page that goes missing does not raise one.
             Self::ConfirmedChanges => Edition::Two,
+            // A probe seals at most 1 MiB, and reads 64 KiB of a failed document. Edition 1 let one vendor fill the log.
+            Self::SealingBudget => Edition::Two,
+            // Of a URL that a vendor supplies, only the parts that are named as safe are sealed. Edition 1 hid the parts
+            // that it knew to be secret, and published the rest.
+            Self::HeldUrls => Edition::Two,
+            // A reading holds no text that the method does not read, such as a success's member names or a cursor.
+            Self::BareReadings => Edition::Two,
         }
     }
 }

@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 use crate::challenge::{self, Challenge};
 use crate::edition::{Change, Edition};
 use crate::headers::{Header, Headers};
-use crate::http::{Method, NoResponse};
+use crate::http::{Cause, Method, NoResponse};
 use crate::offer::{self, Offer};
 use crate::reading::format::Format;
 use crate::reading::mcp::Outcome;
@@ -99,6 +99,10 @@ impl Exchange {
 
     pub fn encode(&self) -> Result<Vec<u8>, CanonicalError> {
         canonical::to_vec(self)
+    }
+
+    pub fn found_no_room(&self) -> bool {
+        matches!(self.result, Reply::None(NoResponse { cause: Cause::NoRoom, .. }))
     }
 
     pub fn response(&self) -> Option<&Response> {

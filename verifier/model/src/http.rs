@@ -58,6 +58,8 @@ pub enum Cause {
     Protocol,
     /// The probe had used up its time or its bytes.
     ProbeLimit,
+    /// The exchange did not fit in what one probe may seal. The probe then sends nothing more.
+    NoRoom,
 }
 
 /// A request that got no response.

@@ -69,12 +69,12 @@ impl Received<'_> {
     }
 }
 
-/// How much of a body is read: [`MAX_OPENAPI_BODY`] of what may be an OpenAPI document, and [`MAX_BODY`] of any other.
+/// How much of a body is read: [`MAX_OPENAPI_BODY`] of what may be an OpenAPI document, and [`Reader::cut_size`] of any other.
 /// `start` is the body so far. Ask once it has passed [`FIRST_LOOK`], and again if it passes [`MAX_BODY`].
 pub fn body_limit(reader: Reader, status: u16, start: &[u8]) -> usize {
     let shows_openapi = |within: usize| start.get(..within).is_some_and(openapi::looks_like);
     let may_be_openapi = match reader {
-        _ if !is_success(status) => false,
+        _ if !is_success(status) => return reader.cut_size(Edition::CURRENT, status),
         Reader::Document(Expected::OpenApi | Expected::Parts) => true,
         // The keys that identify an OpenAPI document may come late in it.
         Reader::Document(_) => shows_openapi(FIRST_LOOK) || shows_openapi(MAX_BODY),

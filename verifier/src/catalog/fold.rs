@@ -14,7 +14,7 @@ use sealgrade_model::listing::{Scorecard, Slug};
 use serde::{Deserialize, Serialize};
 
 use super::{Entry, NoPin};
-use crate::record::{Admission, Delisting, Pausing, Pin, ReleaseSeal, Resuming};
+use crate::record::{Admission, Delisting, Pausing, Pin, ReleaseSeal, Resuming, UnderWay};
 use crate::replies::{Company, Reply, SealContext};
 use crate::vendor_run::Bundle;
 
@@ -29,6 +29,9 @@ pub struct Catalog {
     pub hand_overs: Vec<HandOver>,
     /// The last release, and when it was sealed.
     pub last_release: Option<(Digest, Time)>,
+    /// The probes that the last release named, by slug.
+    #[serde(default)]
+    pub under_way: Vec<UnderWay>,
     /// By domain.
     pub companies: BTreeMap<String, Company>,
     /// In a state file, each has a line of its own.
@@ -92,6 +95,11 @@ pub enum RecordError {
     Reply(Box<crate::replies::Refusal>),
     #[error("the probe's start is impossible: expected a time from {earliest} to {latest}, found {found}")]
     StartTime { earliest: Time, latest: Time, found: Time },
+    #[error(
+        "the release cannot name this probe of {0} as under way: each listing comes once, in order, with a start in the \
+         last hour that the release before allows"
+    )]
+    UnderWay(Slug),
     #[error("the scan is for the scorecard {0}, which has no policy at this point of the log")]
     NoRubric(Scorecard),
     #[error("the scan's checks are not those of its listing's scorecards, as the policies in force name them")]
@@ -151,7 +159,7 @@ impl Catalog {
                 let pinned = listed(&mut self.entries, &slug)?.pin(&self.rubrics, at);
                 pinned.map_err(|refusal| RecordError::Pin(slug, refusal))?;
             }
-            Event::Release(seal) => self.last_release = Some((seal.release, at)),
+            Event::Release(seal) => self.apply_release(seal, at)?,
             Event::Reply(reply) => self.apply_reply(&reply, place)?,
             Event::Probe(start, concluded) => self.apply_probe(*start, *concluded, place)?,
         }
@@ -192,12 +200,12 @@ impl Catalog {
         if start.edition < self.edition {
             return Err(RecordError::EditionFalls { expected: self.edition, found: start.edition });
         }
+        let by_releases = self.earliest_start(&start.slug, start.started_at);
         let entry = listed(&mut self.entries, &start.slug)?;
         if entry.paused.is_some() {
             return Err(RecordError::Paused(start.slug));
         }
-        // A release is sealed only when no probe is under way, so a witnessed one bounds every later probe's time.
-        let earliest = self.last_release.map_or(entry.touched_at, |(_, at)| at.max(entry.touched_at));
+        let earliest = by_releases.map_or(entry.touched_at, |at| at.max(entry.touched_at));
         if !(earliest..=place.first.at).contains(&start.started_at) {
             return Err(RecordError::StartTime { earliest, latest: place.first.at, found: start.started_at });
         }

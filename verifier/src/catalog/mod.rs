@@ -9,6 +9,7 @@ mod reasons;
 mod scans;
 mod schedule;
 mod settled;
+mod starts;
 mod time_rules;
 mod trouble;
 

@@ -7,7 +7,7 @@ use sealgrade_log::check::files::{self, Files};
 use sealgrade_log::{Digest, canonical};
 use sealgrade_method::asking::Answers;
 use sealgrade_method::cited::Span;
-use sealgrade_method::replay::{Concluded, Marks, Position, ProbeStart, ReplayError};
+use sealgrade_method::replay::{Concluded, Marks, Position, ProbeStart, ReplayError, Tampering, sealing_budget};
 use sealgrade_model::edition::{Edition, UnknownEdition};
 use sealgrade_model::exchange::Exchange;
 use sealgrade_model::listing::Slug;
@@ -64,6 +64,10 @@ pub(super) fn check(
     let (first, last) = (&records[0], &records[records.len() - 1]);
     if records.len() as u64 > MAX_PROBE_RECORDS {
         return Err(Problem::RunTooLarge.at(first.mark.seq));
+    }
+    let size: usize = records.iter().map(|record| record.body.len()).sum();
+    if sealing_budget(start.edition).is_some_and(|budget| size > budget) {
+        return Err(Problem::Tampered(Box::new(Tampering::OverBudget)).at(first.mark.seq));
     }
     if start.revision != revision.digest {
         return Err(Problem::Revision { expected: revision.digest, found: start.revision }.at(first.mark.seq));

@@ -31,6 +31,10 @@ use self::notes::{MAX_VALUE, Note, NoteKind};
 
 /// The most requests in one probe. Any further request is not sent, and counts as unanswered.
 pub const MAX_REQUESTS: usize = 200;
+/// The most bytes in the bodies of one probe's records. The prober keeps their whole lines within it.
+pub const MAX_SEALED: usize = 1 << 20;
+
+pub const NO_ROOM: &str = "the probe had sealed all that it may";
 
 #[derive(Clone, Debug, Default)]
 pub struct Answers {
@@ -104,6 +108,8 @@ pub(crate) struct Asker<'a> {
     /// The header that carries a vendor run's key in each request.
     pub key_header: Option<&'a str>,
     answers: &'a Answers,
+    /// Some exchange did not fit in [`MAX_SEALED`], so whatever has no exchange yet is unanswered.
+    is_out_of_room: bool,
     pub needs: Vec<Need>,
     pub readers: Vec<Option<Reader>>,
     pub lookups_used: Vec<bool>,
@@ -174,6 +180,7 @@ impl<'a> Asker<'a> {
             notes: Vec::new(),
             key_header: None,
             answers,
+            is_out_of_room: edition.has(Change::SealingBudget) && answers.exchanges.iter().any(Exchange::found_no_room),
             needs: Vec::new(),
             readers: vec![None; answers.exchanges.len()],
             lookups_used: vec![false; answers.lookups.len()],
@@ -193,7 +200,8 @@ impl<'a> Asker<'a> {
         let (kind, why): (Kind, Option<Cow<'static, str>>) = loop {
             let hop = visited.len() as u8;
             let Some((position, sealed)) = self.exchange(&place, hop, &draft, reader)? else {
-                break (Kind::Unanswered, Some("the probe had reached its limit of requests".into()));
+                let why = if self.is_out_of_room { NO_ROOM } else { "the probe had reached its limit of requests" };
+                break (Kind::Unanswered, Some(why.into()));
             };
             (exchange, response) = (u8::try_from(position).ok(), sealed.response());
             let response = match &sealed.result {
@@ -342,8 +350,8 @@ impl<'a> Asker<'a> {
         }
     }
 
-    /// Finds the exchange for this hop, or records that it is needed. `None` if the probe has reached its request
-    /// limit.
+    /// Finds the exchange for this hop, or records that it is needed. `None` if the probe has reached its limit of
+    /// requests or of bytes.
     fn exchange(
         &mut self,
         place: &str,
@@ -359,7 +367,7 @@ impl<'a> Asker<'a> {
             }
             return Ok(Some((position, &exchanges[position])));
         }
-        if exchanges.len() >= MAX_REQUESTS {
+        if exchanges.len() >= MAX_REQUESTS || self.is_out_of_room {
             return Ok(None);
         }
         let mut wanted =

@@ -5,7 +5,7 @@
 mod concluding;
 
 use sealgrade_log::{Digest, Time, canonical};
-use sealgrade_model::edition::Edition;
+use sealgrade_model::edition::{Change, Edition};
 use sealgrade_model::exchange::{Exchange, Reply, Request, keeps_body};
 use sealgrade_model::guard::{Network, Refusal};
 use sealgrade_model::listing::{Listing, Slug};
@@ -17,7 +17,7 @@ use url::Url;
 pub use self::concluding::{Concluded, Marks};
 use crate::asking::clients::ClientEvent;
 use crate::asking::inputs::Inputs;
-use crate::asking::{Answers, MAX_REQUESTS, Mismatch, Need};
+use crate::asking::{Answers, MAX_REQUESTS, MAX_SEALED, Mismatch, Need};
 use crate::cited::{Cited, Span};
 use crate::probe::findings::Findings;
 use crate::procedure::{self, Conclusion};
@@ -83,6 +83,15 @@ pub enum Tampering {
     Reading { expected: String, found: String },
     #[error("the reading is longer than the limit")]
     ReadingTooLarge,
+    #[error("the probe's records take more than {MAX_SEALED} bytes")]
+    OverBudget,
+    #[error("the body is said to be cut, but it has {found} bytes and its limit is {limit}")]
+    FalseCut { limit: usize, found: u32 },
+}
+
+/// The most bytes in the bodies of one probe's records, where its edition has such a budget.
+pub fn sealing_budget(edition: Edition) -> Option<usize> {
+    edition.has(Change::SealingBudget).then_some(MAX_SEALED)
 }
 
 pub fn replay(listing: &Listing, start: &ProbeStart, answers: &Answers) -> Result<Replayed, ReplayError> {
@@ -189,6 +198,11 @@ fn check_exchange<'e>(
         (true, None) => return Err(Tampering::BodyHidden),
         (false, Some(_)) => return Err(Tampering::BodyKept),
         _ => {}
+    }
+    // Otherwise an operator could call any document cut, and so leave it unread.
+    let (limit, found) = (reader.cut_size(edition, response.status), response.body.size);
+    if edition.has(Change::SealingBudget) && response.body.cut && found as usize != limit {
+        return Err(Tampering::FalseCut { limit, found });
     }
     let holds_text = response.reading
         != Reading { format: response.reading.format, failure: response.reading.failure, ..Reading::default() };

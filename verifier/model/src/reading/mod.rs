@@ -17,6 +17,7 @@ use serde::{Deserialize, Serialize};
 use self::format::Format;
 use self::oauth::Authorization;
 use self::scan::{Content, ScanReader};
+use crate::edition::{Change, Edition};
 use crate::offer;
 use crate::sources::Expected;
 use crate::wall::Wall;
@@ -25,6 +26,9 @@ use crate::wall::Wall;
 pub const MAX_BODY: usize = 4 << 20;
 
 pub const MAX_OPENAPI_BODY: usize = 96 << 20;
+
+/// The most bytes that are read of a document or page whose status is no success.
+pub const MAX_FAILED_BODY: usize = 64 << 10;
 
 pub const MAX_READING: usize = 16 << 10;
 
@@ -105,6 +109,14 @@ pub struct Reading {
 }
 
 impl Reader {
+    /// The size of a body that was cut at its limit. A job's answer and a sign-up's pages are read as far at any status,
+    /// since a refusal is what they are asked for.
+    pub fn cut_size(self, edition: Edition, status: u16) -> usize {
+        let reads_failures = matches!(self, Self::Job | Self::Mcp(_) | Self::Scan(ScanReader::Flow(_)));
+        let is_brief = edition.has(Change::SealingBudget) && !is_success(status) && !reads_failures;
+        if is_brief { MAX_FAILED_BODY } else { MAX_BODY }
+    }
+
     /// Whether the request is for an OpenAPI document, which is given more time.
     pub fn expects_openapi(self) -> bool {
         matches!(self, Self::Document(Expected::OpenApi | Expected::Parts) | Self::Scan(ScanReader::OpenApi))
