@@ -12,5 +12,6 @@ mod method;
 #[cfg(unix)]
 mod no_loss;
 mod scans;
+mod secrets;
 mod site;
 mod support;

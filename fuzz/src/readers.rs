@@ -9,12 +9,13 @@ use sealgrade_log::{Digest, Time, canonical};
 use sealgrade_method::asking::{Answers, Ask, Need};
 use sealgrade_method::procedure;
 use sealgrade_model::edition::Edition;
-use sealgrade_model::exchange::Response;
+use sealgrade_model::exchange::{Body, Response};
 use sealgrade_model::headers::Headers;
+use sealgrade_model::holding;
 use sealgrade_model::reading::scan::ScanReader;
 use sealgrade_model::reading::scan::flow::Step;
 use sealgrade_model::reading::{Awaits, McpReader, Reader};
-use sealgrade_readers::Awaiting;
+use sealgrade_readers::{Awaiting, Received};
 use sealgrade_verifier::claim::Proof;
 use url::Url;
 
@@ -81,8 +82,12 @@ fn check(choice: u8, input: &[u8]) {
     response.headers.retry_after(Time::from_unix_ms(0));
     let Some(body) = kept else { return };
     assert!(!(has_cookie && String::from_utf8_lossy(&body).contains(COOKIE)));
-    let again = LiveResponse { body, ..as_sealed(&response) };
-    assert_eq!(ProbeSecrets::default().take(reader, &LISTING, &url, again).0.reading, response.reading);
+    // An auditor must get the same reading, or a vendor could make a release fail its audit.
+    let Response { headers, status, body: Body { cut, .. }, .. } = &response;
+    let received = Received { edition: Edition::CURRENT, url: &url, status: *status, headers, body: &body, cut: *cut };
+    let again = sealgrade_readers::read_to_seal(reader, &LISTING, &received, &mut |_| holding::stand_in(0));
+    let [again, sealed] = [&again, &response.reading].map(|reading| serde_json::to_string(reading).unwrap());
+    assert_eq!(holding::without_numbers(&again), holding::without_numbers(&sealed));
 }
 
 /// Whether the awaited message is found must not depend on how the network splits the stream.
@@ -99,19 +104,4 @@ fn read_for_people(text: &str, url: &Url) {
     assert!(links::links(text, url).iter().all(|(_, url)| url.fragment().is_none()));
     assert!(links::tools(text, 1, url).is_empty() || text.contains('{'));
     assert!(!Proof::Meta.is_shown_in(text, "sealgrade-claim=0123") || text.contains('<'));
-}
-
-/// Rebuilds a raw response from a sealed one, with an empty body.
-fn as_sealed(response: &Response) -> LiveResponse {
-    let name = |header| serde_json::to_value(header).unwrap().as_str().unwrap().to_owned();
-    let values = response.headers.0.keys().flat_map(|one| response.headers.all(*one).map(move |value| (one, value)));
-    let headers = values.map(|(header, value)| (name(header), value.to_owned())).collect();
-    LiveResponse {
-        status: response.status,
-        headers,
-        body: Vec::new(),
-        cut: response.body.cut,
-        peer: None,
-        certificate: None,
-    }
 }

@@ -1,6 +1,6 @@
 //! Writes a listing as TOML, and makes one from a bare URL.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Display;
 
 use sealgrade_model::http::Method;
@@ -9,6 +9,8 @@ use sealgrade_model::listing::{
     Declared, DeclaredInterface, DeclaredNoCard, DeclaredOperations, Kind, Scorecard, Slug,
 };
 use url::Url;
+
+use super::lint::random_parts;
 
 /// Subdomains that name one of a vendor's services, and so are not part of the vendor's own domain.
 const SERVICE_LABELS: [&str; 6] = ["api", "apis", "app", "mcp", "rest", "www"];
@@ -47,7 +49,7 @@ pub fn for_url(url: &str, method: Option<Method>, tool: Option<&str>) -> Declare
         url: Some(url.to_owned()),
         ..DeclaredInterface::new(kind, site.clone())
     };
-    Declared {
+    with_public_ids(Declared {
         documents: None,
         domains: vec![domain.to_owned()],
         interfaces: Some(vec![interface]),
@@ -56,11 +58,25 @@ pub fn for_url(url: &str, method: Option<Method>, tool: Option<&str>) -> Declare
         no_card: None,
         pages: None,
         product: None,
+        public_ids: None,
         scorecards: None,
         site: Some(site),
         slug: Slug::from_text(domain),
         vendor: domain.to_owned(),
-    }
+    })
+}
+
+/// Declares every part of the listing's URLs that looks like a token to be public. Use it only for a listing that is never
+/// sealed, or whose URLs come from public documents.
+pub fn with_public_ids(listing: Declared) -> Declared {
+    let interfaces = listing.interfaces.iter().flatten();
+    let urls = interfaces.flat_map(|one| one.url.iter().chain(&one.openapi).chain([&one.source]));
+    let urls = urls.chain(&listing.site).chain(listing.documents.iter().flatten());
+    let urls = urls.chain(listing.no_card.iter().map(|no_card| &no_card.source));
+    let urls = urls.chain(listing.pages.iter().flatten().map(|page| &page.url));
+    let ids = urls.filter_map(|url| Parts::of(url).ok()).flat_map(|parts| random_parts(parts.rest));
+    let ids: BTreeSet<_> = ids.map(String::from).collect();
+    Declared { public_ids: (!ids.is_empty()).then(|| ids.into_iter().collect()), ..listing }
 }
 
 /// The listing of a site that is only scanned. As in [`for_url`](for_url), nothing is checked.
@@ -87,6 +103,7 @@ impl ToToml for Declared {
                 "scorecards",
                 self.scorecards.as_ref().map(|all| array(&all.iter().map(Scorecard::to_string).collect::<Vec<_>>())),
             ),
+            ("public_ids", self.public_ids.as_deref().map(array)),
             ("no_card", self.no_card.as_ref().map(no_card)),
             ("interfaces", self.interfaces.as_ref().is_some_and(Vec::is_empty).then(|| array(&[]))),
             ("pages", self.pages.as_ref().is_some_and(Vec::is_empty).then(|| array(&[]))),

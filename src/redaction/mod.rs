@@ -1,9 +1,11 @@
-//! Redaction: which parts of a response are stored, and which never are (docs/method.md). A session id, and any part of
-//! a URL that may be one, stays in the prober's memory, in [`ProbeSecrets`]. The log gets a placeholder.
+//! Redaction: turns a live response into what is sealed and what is stored (docs/probing.md, "What it keeps"). The values
+//! that the log must not have stay in the prober's memory, in [`ProbeSecrets`], and go back into the requests that need them.
 
+mod echoes;
 mod jar;
 mod mcp;
 mod signup;
+mod stand_ins;
 
 use std::collections::BTreeMap;
 use std::net::IpAddr;
@@ -12,23 +14,20 @@ use sealgrade_log::Digest;
 use sealgrade_model::edition::Edition;
 use sealgrade_model::exchange::{Body, Request, Response, keeps_body};
 use sealgrade_model::headers::{Header, Headers, REDACTED};
+use sealgrade_model::holding::Holder;
 use sealgrade_model::listing::Listing;
 use sealgrade_model::reading::mcp::endpoint_placeholder;
 use sealgrade_model::reading::scan::ScanReader;
 use sealgrade_model::reading::scan::service::Service;
 use sealgrade_model::reading::{Reader, is_success};
-use sealgrade_model::redirects::is_a_sign_in_route;
+use sealgrade_model::redirects::asks_to_sign_in;
 use sealgrade_readers::Received;
 use sealgrade_readers::held::{self, Held};
-use url::Url;
+use url::{Position, Url};
 
-/// Query parameters whose values may be secrets. The first list matches part of a name, the second a whole name.
-const SECRET_PARTS: [&str; 10] =
-    ["sess", "token", "secret", "passw", "signature", "credential", "csrf", "ticket", "apikey", "jwt"];
-const SECRET_NAMES: [&str; 7] = ["sid", "code", "state", "nonce", "key", "auth", "sig"];
-/// Shorter values are not treated as secrets, because they would also match unrelated text.
-const MIN_SECRET: usize = 8;
-const MAX_SECRETS: usize = 64;
+use self::echoes::{Blanked, Echoes};
+use self::stand_ins::StandIns;
+
 const MAX_LOCATION: usize = 16 << 10;
 
 /// A response as it came off the wire, with its body decoded.
@@ -47,9 +46,10 @@ pub struct LiveResponse {
 pub struct ProbeSecrets {
     /// Keyed by the interface's position.
     servers: BTreeMap<usize, mcp::Server>,
+    /// The URLs of which nothing but the origin is sealed, by the interface's position if it is MCP, and the sealed form.
     urls: BTreeMap<(Option<usize>, String), String>,
-    /// Cookies and session ids, to be blanked wherever a server echoes them.
-    secrets: Vec<String>,
+    stand_ins: StandIns,
+    echoes: Echoes,
     /// For each outside service that has one: the origin that may see its token, and the token.
     tokens: BTreeMap<Service, (url::Origin, String)>,
     signup: signup::Session,
@@ -60,7 +60,11 @@ impl ProbeSecrets {
     pub fn fill(&self, reader: Reader, sealed: &Request) -> Request {
         let (mut request, interface) = (sealed.clone(), mcp_interface(reader));
         let sent_url = reader.sent_url(&sealed.url);
-        request.url = self.urls.get(&(interface, sent_url.to_owned())).map_or(sent_url, String::as_str).to_owned();
+        request.url.truncate(sent_url.len());
+        self.stand_ins.fill(reader, &mut request);
+        if let Some(real) = self.urls.get(&(interface, sent_url.to_owned())) {
+            request.url.clone_from(real);
+        }
         self.server(reader).into_iter().for_each(|server| server.fill(&mut request));
         if let Reader::Scan(ScanReader::Service { service, .. }) = reader
             && let Some((origin, token)) = self.tokens.get(&service)
@@ -80,7 +84,7 @@ impl ProbeSecrets {
 
     /// Stores a service's token. It is sent only to `address`'s origin, and is blanked wherever it is echoed.
     pub fn store_token(&mut self, service: Service, address: &Url, token: String) {
-        self.hide(&token);
+        self.echoes.add(&token);
         self.tokens.insert(service, (address.origin(), token));
     }
 
@@ -93,7 +97,7 @@ impl ProbeSecrets {
         other.servers.into_iter().for_each(|(at, server)| self.servers.entry(at).or_default().absorb(server));
         self.urls.extend(other.urls);
         self.signup.absorb(other.signup);
-        other.secrets.iter().for_each(|secret| self.hide(secret));
+        self.echoes.absorb(other.echoes);
     }
 
     /// Reads and redacts a response. `url` is the request's URL in its sealed form. Returns the response to seal, the
@@ -112,30 +116,31 @@ impl ProbeSecrets {
             return (response, None, learnt);
         }
         let LiveResponse { status, headers: all_headers, mut body, cut, peer, certificate } = arrived;
-        let mut learnt = Self { secrets: self.secrets.clone(), ..Self::default() };
-        learnt.learn_from_headers(reader, status, &all_headers);
-        // A cookie's value may be, say, a region's name. Text that appears in the listing's own URLs is not a secret,
-        // and must not be blanked out of documents.
-        let own_urls = || listing.interfaces.iter().filter_map(|interface| interface.url());
-        learnt.secrets.retain(|secret| own_urls().all(|url| !url.as_str().contains(secret)));
-        let mut headers = Headers::allowed_in(&all_headers, matches!(reader, Reader::Scan(_)));
+        let mut learnt = self.with_headers(reader, listing, status, &all_headers);
+        let mut live = Headers::allowed_in(&all_headers, matches!(reader, Reader::Scan(_)));
         if let Reader::Mcp(expected) = reader {
-            let received = Received { edition: Edition::CURRENT, url, status, headers: &headers, body: &body, cut };
+            let received = Received { edition: Edition::CURRENT, url, status, headers: &live, body: &body, cut };
             learnt.learn_from_reply(expected.interface, held::in_reply(expected, listing, &received));
         }
-        let location = headers.0.remove(&Header::Location).filter(|_| (300..400).contains(&status));
-        headers.0.values_mut().for_each(|value| learnt.blank_text(value));
+        let (location, mut blanked) = (live.first(Header::Location).map(String::from), Blanked::default());
+        live.0.values_mut().for_each(|value| learnt.echoes.blank_text(value, &mut blanked));
         // Do not blank bodies with values that the procedure sends back, such as a client id. They are not stored.
         if !(is_success(status) && matches!(reader, Reader::Registration | Reader::Push)) {
-            learnt.blank(&mut body);
+            learnt.echoes.blank(&mut body, &mut blanked);
         }
-        headers.0.extend(location.map(|location| (Header::Location, location)));
-        let reading = sealgrade_readers::read(
-            reader,
-            listing,
-            &Received { edition: Edition::CURRENT, url, status, headers: &headers, body: &body, cut },
-        );
-        learnt.seal_location(reader, url, &mut headers);
+        let mut stand_in_for = |value: &str| learnt.stand_ins.of(&blanked.restore(value));
+        let mut headers = Holder::new(listing, url, &mut stand_in_for).headers(&live);
+        let location = location.filter(|_| (300..400).contains(&status));
+        let target = location.as_ref().and_then(|location| url.join(location).ok());
+        // An authorization's reading rests on its whole redirect, which is read and then dropped.
+        let is_read_whole = reader == Reader::Authorization;
+        let sealed_target = target.and_then(|target| learnt.sealed_location(reader, listing, url, target));
+        let target_to_read = if is_read_whole { location } else { sealed_target.clone() };
+        headers.0.extend(target_to_read.map(|target| (Header::Location, target)));
+        let received = Received { edition: Edition::CURRENT, url, status, headers: &headers, body: &body, cut };
+        let reading = sealgrade_readers::read_to_seal(reader, listing, &received, &mut stand_in_for);
+        headers.0.remove(&Header::Location);
+        headers.0.extend(sealed_target.map(|target| (Header::Location, target)));
 
         let size = u32::try_from(body.len()).unwrap_or(u32::MAX);
         let mut response =
@@ -145,22 +150,24 @@ impl ProbeSecrets {
         (response, kept, learnt)
     }
 
-    fn learn_from_headers(&mut self, reader: Reader, status: u16, headers: &[(String, String)]) {
-        for (name, value) in headers {
-            if name == "mcp-session-id" {
-                self.hide(value.trim());
-                if let Some(at) = mcp_interface(reader).filter(|_| is_success(status)) {
-                    self.servers.entry(at).or_default().session = Some(value.trim().into());
-                }
-            } else if name == "set-cookie" {
-                let value =
-                    value.split(';').next().and_then(|pair| pair.split_once('=')).map_or("", |(_, value)| value);
-                Some(value.trim_matches([' ', '"']))
-                    .filter(|value| is_token_like(value))
-                    .into_iter()
-                    .for_each(|value| self.hide(value));
+    /// What is known once a response's headers are: all the secrets to blank, and any new MCP session.
+    fn with_headers(&self, reader: Reader, listing: &Listing, status: u16, headers: &[(String, String)]) -> Self {
+        let mut learnt = Self { echoes: self.echoes.clone(), stand_ins: self.stand_ins.clone(), ..Self::default() };
+        let values = |wanted| headers.iter().filter(move |(name, _)| name == wanted).map(|(_, value)| value.trim());
+        if let Some(session) = values("mcp-session-id").next_back() {
+            learnt.echoes.add(session);
+            if let Some(at) = mcp_interface(reader).filter(|_| is_success(status)) {
+                learnt.servers.entry(at).or_default().session = Some(session.into());
             }
         }
+        let cookies = values("set-cookie").filter_map(|line| line.split(';').next()?.split_once('='));
+        let tokens = cookies.map(|(_, value)| value.trim_matches([' ', '"'])).chain(values("mcp-session-id"));
+        tokens.for_each(|token| learnt.echoes.add_token(token));
+        // A cookie's value may be, say, a region's name. Text that appears in the listing's own URLs is not a secret,
+        // and must not be blanked out of documents.
+        let own_urls = || listing.interfaces.iter().filter_map(|interface| interface.url());
+        learnt.echoes.forget(|secret| own_urls().any(|url| url.as_str().contains(secret)));
+        learnt
     }
 
     fn server(&self, reader: Reader) -> Option<&mcp::Server> {
@@ -170,86 +177,40 @@ impl ProbeSecrets {
     fn learn_from_reply(&mut self, interface: usize, held: Held) {
         let Held { endpoint, last_event, request_state, next_cursor, mirrored } = held;
         endpoint.iter().for_each(|real| self.learn_endpoint(interface, real));
-        request_state.iter().for_each(|state| self.hide(state));
+        request_state.iter().for_each(|state| self.echoes.add(state));
         let newer = mcp::Server { session: None, last_event, request_state, next_cursor, mirrored };
         self.servers.entry(interface).or_default().absorb(newer);
     }
 
     fn learn_endpoint(&mut self, interface: usize, real: &Url) {
-        real.query_pairs().filter(|(name, _)| is_secret_name(name)).for_each(|(_, value)| self.hide(&value));
-        let stand_in = endpoint_placeholder(real);
-        self.urls.insert((Some(interface), stand_in), real.to_string());
+        real.query_pairs().for_each(|(_, value)| self.echoes.add_token(&value));
+        let mut real = real.clone();
+        // These setters fail only for a URL with no host, and such a URL has no user name or password.
+        let _ = (real.set_password(None), real.set_username(""));
+        self.urls.insert((Some(interface), endpoint_placeholder(&real)), real.into());
     }
 
-    /// Rewrites a redirect's target as an absolute URL with no secret in it. For an authorization server's redirect
-    /// only the origin is kept: it is never followed, and any part of it may contain a code or a session id.
-    fn seal_location(&mut self, reader: Reader, from: &Url, headers: &mut Headers) {
-        let target = headers.first(Header::Location).and_then(|location| from.join(location).ok());
-        headers.0.remove(&Header::Location);
-        let Some(mut real) = target.filter(|real| real.as_str().len() <= MAX_LOCATION) else { return };
-        // A fragment is never sent, and may hold a token. Of a single-page app's route to sign in, only that is kept.
-        let signs_in =
-            matches!(reader, Reader::Job | Reader::Mcp(_)) && real.fragment().is_some_and(is_a_sign_in_route);
-        real.set_fragment(signs_in.then_some("sign-in"));
-        let sealed = match reader {
-            Reader::Authorization => format!("{}/{REDACTED}", real.origin().ascii_serialization()),
-            _ => self.without_secrets(&real),
-        };
-        if sealed != real.as_str() && reader != Reader::Authorization {
-            self.urls.insert((mcp_interface(reader), sealed.clone()), real.into());
+    /// A redirect's target as it is sealed. For an authorization server's redirect only the origin is kept: it is never
+    /// followed, and any part of it may contain a code or a session id.
+    fn sealed_location(&self, reader: Reader, listing: &Listing, from: &Url, real: Url) -> Option<String> {
+        if real.as_str().len() > MAX_LOCATION {
+            return None;
         }
-        headers.0.insert(Header::Location, sealed);
-    }
-
-    fn without_secrets(&self, real: &Url) -> String {
-        let mut url = real.clone();
-        if !url.username().is_empty() || url.password().is_some() {
-            // These setters fail only for a URL with no host, and such a URL has no user name or password.
-            let _ = (url.set_password(None), url.set_username(REDACTED));
+        if reader == Reader::Authorization {
+            return Some(endpoint_placeholder(&real));
         }
-        let hide_values = |pairs: &str, between: char| {
-            let pairs = pairs.split(between).map(|pair| match pair.split_once('=') {
-                Some((name, _)) if is_secret_name(name) => format!("{name}={REDACTED}"),
-                _ => pair.to_owned(),
-            });
-            let mut pairs = pairs.collect::<Vec<_>>().join(&between.to_string());
-            self.secrets.iter().for_each(|secret| pairs = pairs.replace(secret, REDACTED));
-            pairs
-        };
-        if !url.cannot_be_a_base() {
-            url.set_path(
-                &real.path().split('/').map(|segment| hide_values(segment, ';')).collect::<Vec<_>>().join("/"),
-            );
+        let (mut after_origin, mut blanked) = (real[Position::BeforePath..].to_owned(), Blanked::default());
+        self.echoes.blank_text(&mut after_origin, &mut blanked);
+        let without_echoes = Url::parse(&[&real[..Position::BeforePath], &after_origin].concat()).ok()?;
+        let mut stand_in_for = |value: &str| self.stand_ins.of(&blanked.restore(value));
+        let sealed = Holder::new(listing, from, &mut stand_in_for).url(&without_echoes);
+        if !matches!(reader, Reader::Job | Reader::Mcp(_)) {
+            return Some(sealed);
         }
-        url.set_query(real.query().map(|query| hide_values(query, '&')).as_deref());
-        url.into()
-    }
-
-    fn hide(&mut self, secret: &str) {
-        if secret.len() >= MIN_SECRET
-            && self.secrets.len() < MAX_SECRETS
-            && !self.secrets.iter().any(|known| known == secret)
-        {
-            self.secrets.push(secret.to_owned());
-        }
-    }
-
-    fn blank(&self, bytes: &mut [u8]) {
-        for secret in &self.secrets {
-            let (finder, mut from) = (memchr::memmem::Finder::new(secret), 0);
-            while let Some(offset) = finder.find(&bytes[from..]) {
-                from += offset + secret.len();
-                bytes[from - secret.len()..from].fill(b'0');
-            }
-        }
-    }
-
-    fn blank_text(&self, text: &mut String) {
-        for secret in &self.secrets {
-            if text.contains(secret) {
-                *text = text.replace(secret, &"0".repeat(secret.len()));
-            }
-        }
+        // The signs of a sign-in may lie in what is held, or in the fragment. A mark then takes their place.
+        let first = self.stand_ins.note_redirect(from, &sealed);
+        let shows_it = Url::parse(&sealed).is_ok_and(|sealed| asks_to_sign_in(&first, &sealed));
+        Some(if !shows_it && asks_to_sign_in(&first, &real) { sealed + "#sign-in" } else { sealed })
     }
 }
 
@@ -263,17 +224,4 @@ fn fill_token(request: &mut Request, origin: &url::Origin, token: &str) {
 
 fn mcp_interface(reader: Reader) -> Option<usize> {
     if let Reader::Mcp(expected) = reader { Some(expected.interface) } else { None }
-}
-
-fn is_secret_name(name: &str) -> bool {
-    let name = name.to_ascii_lowercase().replace(['_', '-'], "");
-    SECRET_NAMES.contains(&name.as_str()) || SECRET_PARTS.iter().any(|part| name.contains(part))
-}
-
-/// Whether a cookie's value looks like a token. A word, a host or a URL is only a preference, and blanking it could
-/// change what a document says.
-fn is_token_like(value: &str) -> bool {
-    let has = |test: fn(&u8) -> bool| value.as_bytes().iter().any(test);
-    let is_plain = !value.contains(['.', '/', ' ']) || (value.len() >= 40 && !value.contains("://"));
-    has(u8::is_ascii_alphabetic) && (has(u8::is_ascii_digit) || value.len() >= 24) && is_plain
 }

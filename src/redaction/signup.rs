@@ -1,28 +1,30 @@
 //! The secrets that a sign-up keeps only in memory (docs/signup.md): its cookies, its password, the values that a
-//! form's page supplied to be sent back, any part of its URLs that may be a token, and the judge's key.
+//! form's page supplied to be sent back, and the judge's key.
 
 use std::collections::BTreeMap;
 
 use sealgrade_model::edition::Edition;
 use sealgrade_model::exchange::{Body, Request, Response};
 use sealgrade_model::headers::{Header, Headers, REDACTED};
+use sealgrade_model::holding::Holder;
 use sealgrade_model::listing::Listing;
+use sealgrade_model::reading::Reader;
 use sealgrade_model::reading::scan::ScanReader;
 use sealgrade_model::reading::scan::flow::{Step, Takes};
-use sealgrade_model::reading::{Reader, is_too_large};
 use sealgrade_readers::Received;
 use sealgrade_readers::scan::flow::{self, LiveField};
 use url::{Origin, Url, form_urlencoded};
 
+use super::echoes::Blanked;
 use super::jar::{Jar, SetCookie};
-use super::{LiveResponse, MAX_LOCATION, MIN_SECRET, ProbeSecrets, fill_token};
+use super::{LiveResponse, ProbeSecrets, fill_token};
 
 #[derive(Clone, Default)]
 pub(super) struct Session {
     jar: Jar,
     /// The cookies that one response set. They reach the jar when that response's secrets are absorbed.
     set_cookies: Vec<SetCookie>,
-    /// Each form's fields, keyed by the sealed URL of its page, which a submission sends as its referrer.
+    /// Each form's fields, keyed by the URL of its page, which a submission sends as its referrer.
     forms: BTreeMap<String, Vec<LiveField>>,
     password: String,
     judge: Option<(Origin, String)>,
@@ -66,13 +68,13 @@ impl Session {
 
 impl ProbeSecrets {
     pub fn store_password(&mut self, password: String) {
-        self.hide(&password);
+        self.echoes.add(&password);
         self.signup.password = password;
     }
 
     /// Stores the judge's key. It is sent only to `address`'s origin, and is blanked wherever it is echoed.
     pub fn store_judge_key(&mut self, address: &Url, key: String) {
-        self.hide(&key);
+        self.echoes.add(&key);
         self.signup.judge = Some((address.origin(), key));
     }
 
@@ -87,60 +89,31 @@ impl ProbeSecrets {
     ) -> (Response, Self) {
         let LiveResponse { status, headers: all_headers, body, cut, peer, certificate } = came;
         let reader = Reader::Scan(ScanReader::Flow(step));
-        let real = self.urls.get(&(None, url.to_string())).and_then(|real| Url::parse(real).ok());
-        let real = real.as_ref().unwrap_or(url);
-        let mut learnt = Self { secrets: self.secrets.clone(), ..Self::default() };
-        learnt.learn_from_headers(reader, status, &all_headers);
-        learnt.signup.set_cookies = SetCookie::all_in(&all_headers, real);
+        let real = Url::parse(&self.stand_ins.fill_url(url.as_str())).unwrap_or_else(|_| url.clone());
+        let mut learnt = self.with_headers(reader, listing, status, &all_headers);
+        learnt.signup.set_cookies = SetCookie::all_in(&all_headers, &real);
 
-        let mut headers = Headers::allowed(&all_headers);
-        let target = headers.first(Header::Location).filter(|_| (300..400).contains(&status));
-        let target = target.and_then(|target| real.join(target).ok()).filter(|to| to.as_str().len() <= MAX_LOCATION);
-        headers.0.remove(&Header::Location);
-        headers.0.values_mut().for_each(|value| learnt.blank_text(value));
-        let received = Received { edition: Edition::CURRENT, url: real, status, headers: &headers, body: &body, cut };
+        let (mut live, mut blanked) = (Headers::allowed(&all_headers), Blanked::default());
+        let target = live.first(Header::Location).filter(|_| (300..400).contains(&status));
+        let target = target.and_then(|target| real.join(target).ok());
+        live.0.values_mut().for_each(|value| learnt.echoes.blank_text(value, &mut blanked));
+        let mut headers = Holder::new(listing, url, &mut |value| self.stand_ins.of(value)).headers(&live);
+        let received = Received { edition: Edition::CURRENT, url: &real, status, headers: &headers, body: &body, cut };
         let mut reading = sealgrade_readers::read(reader, listing, &received);
         if let Some(flow) = reading.scan.as_mut().and_then(|content| content.flow.as_mut()) {
             if flow.form.as_ref().is_some_and(|form| form.action.is_some()) {
-                let given = flow::given_in(&received.text().unwrap_or_default(), real);
-                given.iter().filter(|field| flow::is_opaque(&field.value)).for_each(|field| learnt.hide(&field.value));
-                learnt.signup.forms.insert(url.to_string(), given);
+                let given = flow::given_in(&received.text().unwrap_or_default(), &real);
+                let tokens = given.iter().filter(|field| flow::is_opaque(&field.value));
+                tokens.for_each(|field| learnt.echoes.add_token(&field.value));
+                learnt.signup.forms.insert(real.to_string(), given);
             }
-            for link in flow.urls_mut() {
-                *link = Url::parse(link).map(|real| learnt.placeholder_for(real)).unwrap_or_default();
-            }
+            flow.urls_mut().for_each(|link| learnt.echoes.blank_text(link, &mut blanked));
         }
-        // Check the size again, because a placeholder may be longer than the value that it replaces.
-        if is_too_large(&reading) {
-            reading.scan = None;
-        }
-        headers.0.extend(target.map(|target| (Header::Location, learnt.placeholder_for(target))));
+        let mut stand_in_for = |value: &str| self.stand_ins.of(&blanked.restore(value));
+        let reading = sealgrade_readers::hold(reading, listing, &Received { url, ..received }, &mut stand_in_for);
+        let target = target.and_then(|target| learnt.sealed_location(reader, listing, url, target));
+        headers.0.extend(target.map(|target| (Header::Location, target)));
         let body = Body { cut, digest: None, size: u32::try_from(body.len()).unwrap_or(u32::MAX) };
         (Response { body, certificate, headers, peer, reading, status }, learnt)
-    }
-
-    /// The form of a URL that is sealed. In a session a token may have any name, so every path segment that looks like
-    /// a token, and every long query value, is replaced with a placeholder.
-    fn placeholder_for(&mut self, mut real: Url) -> String {
-        real.set_fragment(None);
-        let segments = real.path().split('/').map(|segment| if flow::is_opaque(segment) { REDACTED } else { segment });
-        let pairs = real.query().map(|query| {
-            let pairs = query.split('&').map(|pair| match pair.split_once('=') {
-                _ if pair.len() < MIN_SECRET => pair.to_owned(),
-                Some((name, value)) if !flow::is_opaque(name) => {
-                    format!("{name}={}", if value.len() < MIN_SECRET { value } else { REDACTED })
-                }
-                _ => REDACTED.to_owned(),
-            });
-            pairs.collect::<Vec<_>>().join("&")
-        });
-        let mut plain = real.clone();
-        plain.set_path(&segments.collect::<Vec<_>>().join("/"));
-        plain.set_query(pairs.as_deref());
-        let sealed = self.without_secrets(&plain);
-        if sealed != real.as_str() {
-            self.urls.insert((None, sealed.clone()), real.into());
-        }
-        sealed
     }
 }

@@ -277,3 +277,19 @@ fn a_probe_is_whole_across_the_edge_of_what_is_read_at_once() {
     forger.probe_again("acme");
     assert_eq!(verify(&forger.seal()).unwrap().report.counts.probes, 7);
 }
+
+#[test]
+fn a_body_is_cut_only_at_its_limit() {
+    let (forger, job) = with_job("bolt", |exchange| exchange["result"]["response"]["body"]["cut"] = json!(true));
+    tampered!(verify(&forger.seal()), Tampering::FalseCut { .. }, job);
+}
+
+#[test]
+fn a_probe_seals_no_more_than_its_budget() {
+    let mut forger = Forger::new();
+    let probe = forger.probe("bolt");
+    for exchange in &mut forger.log[probe.start + 1..][..2] {
+        exchange.body["result"]["response"]["headers"]["allow"] = json!("x".repeat(600 << 10));
+    }
+    tampered!(verify(&forger.seal()), Tampering::OverBudget, probe.start);
+}

@@ -67,7 +67,7 @@ fn other_bodies_are_kept_as_they_came() {
 fn a_held_url_is_sent_whole() {
     let (response, _, held) = samples::taken(Reader::Page, 302, &[("location", "/in?session=abc&x=1")], "");
     let url = response.redirect().unwrap().to_owned();
-    assert_eq!(url, "https://acme.example/in?session=(held)&x=1");
+    assert_eq!(url, "https://acme.example/in?session=(held)1&x=(held)2");
     let sealed = Request { body: None, headers: BTreeMap::new(), method: sealgrade_model::http::Method::Get, url };
     assert_eq!(held.fill(Reader::Page, &sealed).url, "https://acme.example/in?session=abc&x=1");
 }

@@ -3,7 +3,9 @@
 
 use sealgrade_method::asking::Answers;
 use sealgrade_method::replay::{self, Position, ProbeStart, ReplayError, Replayed, Tampering, json};
+use sealgrade_model::edition::Change;
 use sealgrade_model::exchange::Exchange;
+use sealgrade_model::holding;
 use sealgrade_model::listing::Listing;
 use sealgrade_model::reading::Reader;
 use sealgrade_readers::Received;
@@ -43,8 +45,13 @@ pub(crate) fn check_body(
         body,
         cut: response.body.cut,
     };
-    let reading = sealgrade_readers::read(*reader, listing, &received);
-    if reading == response.reading {
+    let reading = sealgrade_readers::read_to_seal(*reader, listing, &received, &mut |_| holding::stand_in(0));
+    // Only the prober knew which number each stand-in had.
+    let differs_only_in_numbers = || {
+        replayed.edition.has(Change::HeldUrls)
+            && holding::without_numbers(&json(&reading)) == holding::without_numbers(&json(&response.reading))
+    };
+    if reading == response.reading || differs_only_in_numbers() {
         return Ok(());
     }
     let problem = Tampering::Reading { expected: json(&reading), found: json(&response.reading) };

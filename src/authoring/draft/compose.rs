@@ -69,6 +69,7 @@ pub fn compose(
         interfaces: Some(vec![interface]),
         job: choice.summary().unwrap_or_else(|| printable(clip(&choice.name(), 100)).into_owned()),
         job_key: None,
+        public_ids: None,
         scorecards: None,
         no_card: None,
         pages: None,
@@ -77,6 +78,7 @@ pub fn compose(
         slug: Slug::from_text(&domain),
         vendor: title.unwrap_or(domain),
     };
+    let made = listing_file::with_public_ids(made);
     let linted = lint::lint("the draft", made.to_toml().as_bytes(), network);
     if let Some(error) = linted.diagnostics.into_iter().find(|one| one.is_error()) {
         return Err(error.into());
@@ -94,7 +96,13 @@ pub fn compose(
     let mut text =
         comment("A draft from the vendor's documents. Check each value, above all `slug`, `vendor` and `job`.");
     text += &comment("A commented field is a guess: open its page, and take the `#` away if it is true.");
-    text += head;
+    // What the vendor's documents show is public. What was typed may be the user's own key.
+    if listing.public_ids.iter().flatten().any(|id| survey.start.as_str().contains(id)) {
+        warnings.push("part of the URL looks like a token: if it is no secret, take the `#` from `public_ids`".into());
+        text += &head.replace("\npublic_ids =", "\n# public_ids =");
+    } else {
+        text += head;
+    }
     text += &suggest(
         "To compare it with other vendors, give it the key that their listings use for this job:",
         &|listing| {
@@ -168,7 +176,7 @@ fn interface_of(
     });
     let can_be_sent = |http: &DeclaredInterface| {
         let around = listing_file::for_url(&document.origin().ascii_serialization(), None, None);
-        lints(&Declared { interfaces: Some(vec![http.clone()]), ..around }, network)
+        lints(&listing_file::with_public_ids(Declared { interfaces: Some(vec![http.clone()]), ..around }), network)
     };
     let Some(http) = http.filter(can_be_sent) else {
         let why = if offered.method == Method::Delete { "sends no DELETE" } else { "has no one address to send it to" };

@@ -1,6 +1,7 @@
 //! Readers for drafting a listing: the links in a page or catalog, and the tools that an MCP server lists. No probe or
 //! letter depends on this module.
 
+use sealgrade_model::edition::Edition;
 use sealgrade_model::json::Json;
 use sealgrade_readers::links::{self, Style};
 use sealgrade_readers::mcp::{self, Streamed};
@@ -34,7 +35,10 @@ pub struct Tool {
 /// The links that are useful for a draft, from HTML, markdown, plain text or a JSON catalog.
 pub fn links(text: &str, fetched_from: &Url) -> Vec<(LinkKind, Url)> {
     let json = Json::parse(text).unwrap_or(Json::Null);
-    let mentions = links::in_json(&json).into_iter().chain(links::in_text(text)).map(|one| (one.target, one.style));
+    let mentions = links::in_json(&json)
+        .into_iter()
+        .chain(links::in_text(Edition::CURRENT, text))
+        .map(|one| (one.target, one.style));
     // Attributes and scripts alike put a relative link in quotes.
     let quoted = text.split(['"', '\'']).filter(|piece| {
         let is_path = piece.starts_with(['/', '.']) || DOCUMENT_ENDINGS.iter().any(|ending| piece.ends_with(ending));

@@ -72,6 +72,7 @@ impl<'f> Converter<'f> {
         let pages = self.pages(&made);
         let mut listing = Declared {
             documents: None,
+            public_ids: None,
             scorecards: None,
             domains: entity.domains.iter().map(|domain| domain.value.0.to_lowercase()).collect(),
             job: job.name.0.clone(),
@@ -313,7 +314,8 @@ fn name_interfaces(made: &mut [Made]) {
 
 /// Lints the listing. Returns it as the linter parsed it, with its warnings, or else its errors, each with its field.
 fn check(listing: &Declared) -> Result<(Declared, Vec<String>), String> {
-    let text = listing.to_toml();
+    // A declaration is public, and so is every URL in it.
+    let text = listing_file::with_public_ids(listing.clone()).to_toml();
     let linted = lint::lint("", text.as_bytes(), Network::Public);
     let mut found = Vec::new();
     for one in linted.diagnostics.iter().filter(|one| one.is_error() || linted.declared.is_some()) {

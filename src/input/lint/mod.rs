@@ -21,11 +21,12 @@ use sealgrade_model::listing::{
 
 use self::fields::Table;
 use self::tree::{Node, Span, Value};
+pub use self::urls::random_parts;
 use crate::input;
 use crate::input::diagnostic::{Diagnostic, Source};
 use crate::input::text::TextError;
 
-const LISTING_FIELDS: [&str; 12] = [
+const LISTING_FIELDS: [&str; 13] = [
     "slug",
     "vendor",
     "product",
@@ -38,7 +39,9 @@ const LISTING_FIELDS: [&str; 12] = [
     "no_card",
     "interfaces",
     "pages",
+    "public_ids",
 ];
+const MAX_PUBLIC_IDS: usize = 64;
 /// A file with more faults than this is not a listing at all.
 const MAX_DIAGNOSTICS: usize = 200;
 
@@ -64,6 +67,7 @@ pub fn lint(file_name: &str, bytes: &[u8], network: Network) -> Linted {
         text: text.into_owned(),
         found,
         domains: Vec::new(),
+        public_ids: Vec::new(),
         ids: BTreeSet::new(),
         has_unread_id: false,
         has_way_to_pay: false,
@@ -79,6 +83,7 @@ struct Linter {
     /// The spans to mask in the source snippets of diagnostics.
     hidden: Vec<Span>,
     domains: Vec<String>,
+    public_ids: Vec<String>,
     ids: BTreeSet<String>,
     /// Some interface's id could not be read. A page that names an unknown id may mean that one, so it is not reported.
     has_unread_id: bool,
@@ -96,7 +101,9 @@ impl Linter {
             );
         }
         let table = self.table(root, "a listing", &LISTING_FIELDS)?;
-        // URLs are compared with the domains, and pages with the interfaces, so those are read first.
+        // URLs are compared with the domains and the public ids, and pages with the interfaces, so those are read first.
+        let public_ids = table.get("public_ids").and_then(|node| self.list(node, MAX_PUBLIC_IDS, Self::text));
+        self.public_ids = public_ids.clone().unwrap_or_default();
         let domains = self.required(&table, "domains");
         let domains = domains.and_then(|node| self.filled_list(node, "name the vendor's host", Self::domain));
         let interfaces = table.get("interfaces").and_then(|node| {
@@ -130,6 +137,7 @@ impl Linter {
             no_card,
             pages,
             product,
+            public_ids,
             scorecards,
             site,
             slug,

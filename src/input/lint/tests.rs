@@ -102,6 +102,9 @@ const CASES: &[(&str, &str, &str)] = &[
     ("forbidden-header", "Api-Version", "Mcp-Session-Id"),
     ("forbidden-header", "Api-Version", "Payment-Signature"),
     ("credential", "Api-Version", "authorization"),
+    ("random-segment", "/v1/{account", "/v1/zq7M00x9SECRETa1b2c3/{account"),
+    ("random-segment", "v=2", "v=550e8400-e29b-41d4-a716-446655440000"),
+    ("random-segment", "Email.md", "9f8e7d6c5b4a3921.md"),
     ("credential", "v=2", "apiKey={key=abc}"),
     ("forbidden-url", "https://api", "http://api"),
     ("forbidden-url", "docs.acme.example", "0x7f.1"),
@@ -376,5 +379,16 @@ proptest! {
             prop_assert!(declared.resolve().is_ok());
             prop_assert_eq!(public(declared.to_toml()).declared, Some(declared));
         }
+    }
+}
+
+#[test]
+fn a_random_segment_passes_only_where_the_listing_names_it_and_is_never_quoted() {
+    let (id, other) = ("9f8e7d6c5b4a3921", "zq7M00x9SECRETa1b2c3");
+    let with = |ids: &[&str], path: &str| public(format!("public_ids = {ids:?}\n{}", CLEAN.replace("Email.md", path)));
+    assert!(with(&[id], &format!("{id}.md")).declared.is_some());
+    for linted in [with(&[id], &format!("{id}/{other}")), with(&["9", "M"], other)] {
+        let shown: String = linted.diagnostics.iter().map(|one| format!("{one:?}")).collect();
+        assert!(linted.declared.is_none() && shown.contains("public_ids") && !shown.contains(other), "{shown}");
     }
 }

@@ -1,6 +1,7 @@
 //! Lints URLs and domains: the network mode must allow each one, and none may contain a credential.
 
 use sealgrade_model::guard::Network;
+use sealgrade_model::holding::looks_random;
 use sealgrade_model::http::Method;
 use sealgrade_model::listing::address::{self, Parts, UrlFault};
 use url::{Host, Url, form_urlencoded};
@@ -110,10 +111,27 @@ impl Linter {
         if has_credential || credentials::holds_key(rest) {
             let mend = "remove it, and revoke it if it is real: a listing is public, and a probe has no key";
             self.refuse::<()>(node, "credential", "the URL holds a credential", mend);
+        } else {
+            self.check_for_tokens(node, rest);
         }
         if has_override {
             let mend = "remove the parameter, and state the job's real method in `method`";
             self.refuse::<()>(node, "method-override", "a query parameter would change the request's method", mend);
+        }
+    }
+
+    /// Many servers put a key in the path, where no name gives it away.
+    fn check_for_tokens(&mut self, node: &Node, rest: &str) {
+        let is_public = |piece: &&str| {
+            let ids = self.public_ids.iter().filter(|id| looks_random(id));
+            !looks_random(&ids.fold((*piece).to_owned(), |rest, id| rest.replace(id, "/")))
+        };
+        let tokens: Vec<_> = random_parts(rest).filter(|piece| !is_public(piece)).collect();
+        tokens.iter().for_each(|token| self.hide(node, token));
+        if !tokens.is_empty() {
+            let mend = "if it is a secret, remove it: a listing is public for good. If anyone may know it, copy it into \
+                        `public_ids = [\"...\"]` at the top of the listing";
+            self.refuse::<()>(node, "random-segment", "part of the URL looks like a token", mend);
         }
     }
 
@@ -136,4 +154,9 @@ impl Linter {
             self.report(warning.at(node.span.clone()).help("check that the vendor stands behind it"));
         }
     }
+}
+
+/// The segments and values that look like tokens, in what follows a URL's host.
+pub fn random_parts(rest: &str) -> impl Iterator<Item = &str> {
+    rest.split(['/', '?', '&', ';', '#', '=', '{', '}']).filter(|piece| looks_random(piece))
 }

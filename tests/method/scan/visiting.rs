@@ -123,6 +123,6 @@ fn a_session_in_a_link_is_neither_sent_nor_sealed() {
     let product = "<p>$5<form method=post action=/basket><input name=sku value=1><button>Купить</button></form>";
     let (done, _) =
         scan(site(says(200, "text/html", home)).on(&format!("{SITE}/products/mug"), says(200, "text/html", product)));
-    assert!(done.sealed.contains("/products/mug?size=2") && !done.sealed.contains("SECRET"));
+    assert!(done.sealed.contains("/products/mug?size=(held)1") && !done.sealed.contains("SECRET"));
     assert_eq!(done.result("action.add_to_cart"), CheckResult::Pass);
 }

@@ -3,6 +3,12 @@
 
 use crate::headers::{Header, Headers};
 
+/// The parameters that point to protected-resource metadata, and how many such pointers are followed.
+pub const POINTERS: [&str; 3] = ["resource_metadata", "resource_metadata_uri", "resource_metadata_url"];
+pub const MAX_POINTERS: usize = 4;
+/// The longest parameter that is used. Servers reject longer request lines, and records should stay small.
+pub const MAX_PARAMETER: usize = 4096;
+
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Challenge {
     /// In lower case, like the parameters' names. Empty where the server gave none.

@@ -40,6 +40,7 @@ pub enum Change {
     SealingBudget,
     HeldUrls,
     BareReadings,
+    BoundedLinks,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -114,6 +115,8 @@ impl Change {
             Self::HeldUrls => Edition::Two,
             // A reading holds no text that the method does not read, such as a success's member names or a cursor.
             Self::BareReadings => Edition::Two,
+            // The search for a document's links takes time in step with its size. Edition 1 read every URL inside a URL.
+            Self::BoundedLinks => Edition::Two,
         }
     }
 }

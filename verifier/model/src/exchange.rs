@@ -212,7 +212,9 @@ impl Response {
     }
 
     fn demands_payment(&self, edition: Edition) -> bool {
-        self.status == 402 && edition.has(Change::PaymentHeaders) && offer::has_payment_header(&self.headers)
+        self.status == 402
+            && edition.has(Change::PaymentHeaders)
+            && self.headers.first(Header::PaymentRequired).is_some()
     }
 
     /// SOAP sends every fault at 500, so that status is then no outage.

@@ -1,5 +1,5 @@
-//! The response headers that reach the public log, and what they state. No other header is kept, so a cookie
-//! cannot get in.
+//! The response headers that the method reads, and what they state. No other header is kept, so a cookie cannot get in.
+//! [`crate::holding`] says what is sealed of each.
 
 use std::collections::BTreeMap;
 
@@ -13,13 +13,11 @@ use crate::wall;
 /// The placeholder that the log has in place of a value that the prober keeps only in memory.
 pub const REDACTED: &str = "(held)";
 
-/// How many bytes of header values one response may put in the log. A value that does not fit is left out.
-const MAX_KEPT: usize = 32 << 10;
-
 /// The allow-list, in the order of the names as sealed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Header {
+    /// Only edition 1 seals this, and `ContentEncoding`.
     Allow,
     CfMitigated,
     ContentEncoding,
@@ -73,14 +71,13 @@ impl Headers {
     }
 
     pub fn allowed_in(all: &[(String, String)], is_scan: bool) -> Self {
-        let (mut kept, mut room) = (BTreeMap::<Header, String>::new(), MAX_KEPT);
+        let mut kept = BTreeMap::<Header, String>::new();
         for (name, value) in all {
             let name: StrDeserializer<Error> = name.as_str().into_deserializer();
-            let is_read = |header: &Header| is_scan || !header.is_for_scans() || wall::is_sign(*header, value);
+            let is_read =
+                |header: &Header| is_scan || !header.is_for_scans() || wall::signs_in(*header, value).next().is_some();
             let Some(header) = Header::deserialize(name).ok().filter(is_read) else { continue };
             let value = if header == Header::McpSessionId { REDACTED } else { value.trim() };
-            let Some(left) = room.checked_sub(value.len() + 1) else { continue };
-            room = left;
             kept.entry(header).and_modify(|lines| lines.extend(["\n", value])).or_insert_with(|| value.to_owned());
         }
         Self(kept)
@@ -136,7 +133,26 @@ impl Headers {
         u64::try_from(Time::from_http_date(stated)?.seconds_since(now)).ok()
     }
 
-    fn rate_limit_parameters(&self, names: [&'static str; 2]) -> impl Iterator<Item = &str> {
+    /// Whether a `Link` header (RFC 8288) has this relation.
+    pub fn links_as(&self, relation: &str) -> bool {
+        let links = self.all(Header::Link).flat_map(|header| header.split('<'));
+        let parameters = links.filter_map(|link| link.split_once('>')).flat_map(|(_, rest)| rest.split(';'));
+        let lists = parameters
+            .filter_map(|one| one.split_once('='))
+            .filter(|(name, _)| name.trim().eq_ignore_ascii_case("rel"));
+        lists.flat_map(|(_, list)| list.split([' ', '"', ','])).any(|listed| listed.eq_ignore_ascii_case(relation))
+    }
+
+    /// The digits of `Strict-Transport-Security`'s `max-age`.
+    pub fn hsts_max_age(&self) -> Option<&str> {
+        let policy = self.first(Header::StrictTransportSecurity)?;
+        let mut directives = policy.split([';', ',']).filter_map(|directive| directive.split_once('='));
+        let (_, value) = directives.find(|(name, _)| name.trim().eq_ignore_ascii_case("max-age"))?;
+        let digits = value.trim().trim_matches('"');
+        (!digits.is_empty() && digits.bytes().all(|byte| byte.is_ascii_digit())).then_some(digits)
+    }
+
+    pub(crate) fn rate_limit_parameters(&self, names: [&'static str; 2]) -> impl Iterator<Item = &str> {
         let parameters = self.all(Header::Ratelimit).flat_map(|value| value.split([';', ',']));
         let pairs = parameters.filter_map(|parameter| parameter.split_once('='));
         pairs.filter(move |(name, _)| names.contains(&name.trim())).map(|(_, value)| value.trim())

@@ -7,6 +7,7 @@ pub mod exchange;
 pub mod facts;
 pub mod guard;
 pub mod headers;
+pub mod holding;
 pub mod http;
 pub mod json;
 pub mod listing;

@@ -6,9 +6,12 @@ use serde::{Deserialize, Serialize};
 
 use crate::challenge::{self, Challenge};
 use crate::edition::{Change, Edition};
-use crate::headers::{Header, Headers};
+use crate::headers::{Header, Headers, REDACTED};
 use crate::json::Json;
 
+/// Of an offer in a header, only `network=real` or `network=test` is sealed.
+const NETWORK: &str = "network";
+const TEST: &str = "test";
 const PAYMENT_FIELDS: [&str; 4] = ["id", "realm", "method", "intent"];
 const TEST_NETWORKS: [&str; 11] = [
     "eip155:84532",
@@ -49,15 +52,39 @@ pub fn best(offers: impl IntoIterator<Item = Offer>) -> Option<Offer> {
     offers.into_iter().min_by_key(|offer| offer.test_network)
 }
 
+/// The offer in a response's sealed headers.
 pub fn in_headers(edition: Edition, headers: &Headers) -> Option<Offer> {
     let challenges = challenge::in_headers(headers);
-    let by_x402 = payment_headers(headers).filter_map(|offer| x402(edition, &offer));
-    best(by_x402.chain(challenges.iter().filter_map(|challenge| in_challenge(edition, challenge))))
+    if !edition.has(Change::BareReadings) {
+        let by_x402 = payment_headers(headers).filter_map(|offer| x402(edition, &offer));
+        return best(by_x402.chain(challenges.iter().filter_map(|challenge| in_challenge(edition, challenge))));
+    }
+    let by_x402 =
+        headers.first(Header::PaymentRequired).and_then(|value| value.strip_prefix(NETWORK)?.strip_prefix('='));
+    let by_challenge = challenges.iter().filter_map(|challenge| {
+        let protocol = if challenge.scheme == "payment" { Protocol::Payment } else { Protocol::L402 };
+        Some((protocol, challenge.values(NETWORK).next()?))
+    });
+    let stated = by_x402.map(|network| (Protocol::X402, network)).into_iter().chain(by_challenge);
+    best(stated.map(|(protocol, network)| Offer { protocol, test_network: network == TEST }))
 }
 
-/// Whether x402's header is there and decodes, whatever it holds.
-pub(crate) fn has_payment_header(headers: &Headers) -> bool {
-    payment_headers(headers).next().is_some()
+/// What is sealed of x402's header: the network of its best offer, or `(held)` if it decodes and has none.
+pub(crate) fn sealed_payment_header(received: &Headers) -> Option<String> {
+    payment_headers(received).next()?;
+    let offer = best(payment_headers(received).filter_map(|offer| x402(Edition::CURRENT, &offer)));
+    Some(offer.map_or_else(|| REDACTED.to_owned(), |offer| format!("{NETWORK}={}", offer.network())))
+}
+
+/// The parameter that is sealed in place of all those of a challenge that is an offer.
+pub(crate) fn sealed_parameter(received: &Challenge) -> Option<(&'static str, String)> {
+    in_challenge(Edition::CURRENT, received).map(|offer| (NETWORK, offer.network().to_owned()))
+}
+
+impl Offer {
+    fn network(self) -> &'static str {
+        if self.test_network { TEST } else { "real" }
+    }
 }
 
 fn payment_headers(headers: &Headers) -> impl Iterator<Item = Json> {

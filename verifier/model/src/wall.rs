@@ -9,7 +9,7 @@ use std::sync::LazyLock;
 use serde::{Deserialize, Serialize};
 
 use crate::edition::Edition;
-use crate::headers::{Header, Headers};
+use crate::headers::{Header, Headers, REDACTED};
 
 static TABLE: LazyLock<Vec<Row>> =
     LazyLock::new(|| serde_json::from_str(include_str!("../words/walls.json")).unwrap_or_default());
@@ -95,9 +95,13 @@ pub fn in_bodies(edition: Edition, status: u16, headers: &Headers) -> impl Itera
     fitting.filter_map(|row| Some((row.wall, row.body.as_ref()?)))
 }
 
-/// Whether some row asks for this value of a header.
-pub(crate) fn is_sign(header: Header, value: &str) -> bool {
-    TABLE.iter().flat_map(|row| &row.header).any(|sign| sign.name == header && sign.fits(value))
+/// What the rows look for in this header, of which `value` has each. These are sealed in the value's place.
+pub(crate) fn signs_in(header: Header, value: &str) -> impl Iterator<Item = String> {
+    let signs = TABLE.iter().flat_map(|row| &row.header).filter(move |sign| sign.name == header && sign.fits(value));
+    signs.map(|sign| match (&sign.is, &sign.holds) {
+        (Some(_), _) => value.to_ascii_lowercase(),
+        (None, part) => part.as_deref().unwrap_or(REDACTED).to_owned(),
+    })
 }
 
 impl Row {

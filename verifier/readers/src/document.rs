@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::collections::BTreeSet;
 
+use sealgrade_model::edition::Edition;
 use sealgrade_model::json::Json;
 use sealgrade_model::listing::{Job, Listing};
 use sealgrade_model::paths::{Address, same_origin};
@@ -13,7 +14,14 @@ use url::Url;
 use crate::links::{self, Ranking, Style};
 
 /// `json` is the text as parsed, where it is JSON. `follow` says whether its links are wanted.
-pub fn read(text: &str, json: Option<&Json>, fetched_from: &Url, listing: &Listing, follow: bool) -> Document {
+pub fn read(
+    edition: Edition,
+    text: &str,
+    json: Option<&Json>,
+    fetched_from: &Url,
+    listing: &Listing,
+    follow: bool,
+) -> Document {
     let text =
         if json.is_some() && text.contains("\\/") { Cow::Owned(text.replace("\\/", "/")) } else { Cow::Borrowed(text) };
     let mut ranking = follow.then(|| Ranking::new(listing));
@@ -21,7 +29,7 @@ pub fn read(text: &str, json: Option<&Json>, fetched_from: &Url, listing: &Listi
     let mut bases = vec![0u64; listing.interfaces.len()];
     let (listed, mut links_listed) = (sources::documents(listing), BTreeSet::new());
 
-    for mention in links::in_text(&text).chain(json.map(links::in_json).unwrap_or_default()) {
+    for mention in links::in_text(edition, &text).chain(json.map(links::in_json).unwrap_or_default()) {
         let Ok(mut url) = fetched_from.join(mention.target) else { continue };
         url.set_fragment(None);
         let number = listed.iter().position(|(listed, _)| *listed == url && url != *fetched_from);
@@ -77,7 +85,7 @@ mod tests {
 
     fn document(text: &str) -> Document {
         let url = Url::parse("https://acme.example/llms.txt").unwrap();
-        read(text, Json::parse(text).as_ref(), &url, &crate::sample_listing(), true)
+        read(Edition::CURRENT, text, Json::parse(text).as_ref(), &url, &crate::sample_listing(), true)
     }
 
     #[test]

@@ -29,6 +29,7 @@ use std::borrow::Cow;
 
 use sealgrade_model::edition::{Change, Edition};
 use sealgrade_model::headers::{Header, Headers};
+use sealgrade_model::holding::{self, Holder};
 use sealgrade_model::json::Json;
 use sealgrade_model::listing::Listing;
 use sealgrade_model::offer;
@@ -84,6 +85,46 @@ pub fn body_limit(reader: Reader, status: u16, start: &[u8]) -> usize {
     if may_be_openapi { MAX_OPENAPI_BODY } else { MAX_BODY }
 }
 
+/// The reading as it is sealed. `stand_in_for` is given each of the vendor's values that the log must not have.
+pub fn read_to_seal(
+    reader: Reader,
+    listing: &Listing,
+    received: &Received,
+    stand_in_for: &mut dyn FnMut(&str) -> String,
+) -> Reading {
+    hold(read(reader, listing, received), listing, received, stand_in_for)
+}
+
+/// The sealed form of a reading of the response to `received.url`.
+pub fn hold(
+    mut reading: Reading,
+    listing: &Listing,
+    received: &Received,
+    stand_in_for: &mut dyn FnMut(&str) -> String,
+) -> Reading {
+    if !received.edition.has(Change::HeldUrls) || !holding::names_anything(&reading) {
+        return reading;
+    }
+    // A stand-in may be longer than its value. What must go to make room may not depend on the stand-ins' numbers.
+    loop {
+        let (mut widest, mut holds_any) = (reading.clone(), false);
+        let mut widest_stand_in = |_: &str| {
+            holds_any = true;
+            holding::WIDEST_STAND_IN.to_owned()
+        };
+        Holder::new(listing, received.url, &mut widest_stand_in).reading(&mut widest);
+        if !holds_any && widest == reading {
+            return reading;
+        }
+        if !is_too_large(&widest) || !shrink(&mut reading) {
+            break;
+        }
+    }
+    Holder::new(listing, received.url, stand_in_for).reading(&mut reading);
+    reading
+}
+
+/// The reading with the vendor's values as they came.
 pub fn read(reader: Reader, listing: &Listing, received: &Received) -> Reading {
     let Some(text) = received.text() else {
         return Reading { format: Format::Binary, ..Reading::default() };
@@ -122,7 +163,9 @@ fn read_answer(text: &str, reader: Reader, received: &Received) -> Reading {
     let mut reading = Reading { format, failure, ..Reading::default() };
     let (json, succeeded) = (json.unwrap_or(Json::Null), is_success(status));
     match reader {
-        Reader::Job if succeeded && failure.is_none() && !json.is_null() => reading.shape = shape::of(&json),
+        Reader::Job if succeeded && failure.is_none() && !json.is_null() && !edition.has(Change::BareReadings) => {
+            reading.shape = shape::of(&json)
+        }
         Reader::Job | Reader::Page | Reader::Mcp(_) if !succeeded => reading.offer = offer::x402(edition, &json),
         Reader::Resource if succeeded => reading.resource = oauth::resource(edition, &json),
         Reader::Server if succeeded => reading.server = oauth::server(edition, &json, received.url).map(Box::new),
@@ -189,7 +232,8 @@ fn read_document(text: &str, listing: &Listing, received: &Received) -> Reading 
         let covered = found.filter(|(wanted, found)| wanted.slot == Slot::Job && matches!(found, Match::Found(_)));
         // The document may still mention an interface that it has no operation for, so also read it as plain text.
         let has_more_to_say = covered.count() < listing.interfaces.len() && text.len() <= MAX_BODY;
-        let document = has_more_to_say.then(|| Box::new(document::read(text, None, received.url, listing, false)));
+        let document = has_more_to_say
+            .then(|| Box::new(document::read(received.edition, text, None, received.url, listing, false)));
         let format = if text.trim_start().starts_with('{') { Format::Json } else { Format::Text };
         return Reading { format, document, openapi: Some(openapi), ..Reading::default() };
     }
@@ -200,7 +244,7 @@ fn read_document(text: &str, listing: &Listing, received: &Received) -> Reading 
     // A soft 404 in JSON may echo the requested URL, so an error body does not count as a document.
     let failure = json.as_ref().and_then(|json| failure::in_json(json, received.status, &media_type));
     let document = (is_read && failure.is_none()).then(|| {
-        let mut document = document::read(text, json.as_ref(), received.url, listing, true);
+        let mut document = document::read(received.edition, text, json.as_ref(), received.url, listing, true);
         if let Some(card) = json.as_ref().filter(|_| received.edition.has(Change::AgentCards)) {
             (document.agent_covers, document.agent_exempts) = agent_card::read(card, received.url, listing);
         }
@@ -219,15 +263,19 @@ fn read_parts(text: &str, listing: &Listing, received: &Received) -> Reading {
 
 /// Shrinks a reading to fit `MAX_READING`. A reading only exceeds that limit if its text needs much escaping.
 fn fit(reading: &mut Reading) {
-    while is_too_large(reading) {
-        let has_shrunk = reading.document.as_mut().is_some_and(|document| document.links.pop().is_some())
-            || reading.openapi.as_mut().is_some_and(|one| one.splits.pop().is_some() || one.nearest.pop().is_some())
-            || reading.parts.pop().is_some();
-        if !has_shrunk {
-            *reading = Reading { format: reading.format, failure: reading.failure, ..Reading::default() };
-            return;
-        }
+    while is_too_large(reading) && shrink(reading) {}
+}
+
+/// Drops what matters least. Where nothing small is left to drop, all but the format and the failure goes, and the result
+/// is false.
+fn shrink(reading: &mut Reading) -> bool {
+    let has_shrunk = reading.document.as_mut().is_some_and(|document| document.links.pop().is_some())
+        || reading.openapi.as_mut().is_some_and(|one| one.splits.pop().is_some() || one.nearest.pop().is_some())
+        || reading.parts.pop().is_some();
+    if !has_shrunk {
+        *reading = Reading { format: reading.format, failure: reading.failure, ..Reading::default() };
     }
+    has_shrunk
 }
 
 /// A vendor's text, if it is short enough to keep whole. Truncating would turn a URL or an id into a different one.

@@ -1,6 +1,7 @@
 //! Finds the links in a document, and ranks them by how likely each is to describe the job.
 
 use sealgrade_log::text::clip;
+use sealgrade_model::edition::{Change, Edition};
 use sealgrade_model::json::Json;
 use sealgrade_model::listing::{Job, Listing};
 use sealgrade_model::paths;
@@ -11,6 +12,10 @@ use url::Url;
 use crate::MAX_TEXT;
 
 const MAX_LABEL: usize = 200;
+/// How many bare URLs, and how many markdown links, are looked at. The largest real documents have far fewer.
+const MAX_MENTIONS: usize = 50_000;
+/// How many bytes are read again for URLs that start inside another, as in a redirect's parameter.
+const MAX_OVERLAP: usize = 1 << 20;
 const TEXT_ENDINGS: [&str; 6] = ["md", "mdx", "txt", "json", "yaml", "yml"];
 const OTHER_ENDINGS: &[&str] = word_list!("links/other-endings");
 /// Path segments of URLs that perform an action. The prober must not follow links to them.
@@ -46,8 +51,15 @@ pub enum Style {
 }
 
 /// Finds absolute URLs anywhere in the text, and markdown links, including relative ones.
-pub fn in_text(text: &str) -> impl Iterator<Item = Mention<'_>> {
-    let bare = memchr::memmem::find_iter(text.as_bytes(), "://").filter_map(|colon| {
+pub fn in_text(edition: Edition, text: &str) -> impl Iterator<Item = Mention<'_>> {
+    let is_bounded = edition.has(Change::BoundedLinks);
+    let most = if is_bounded { MAX_MENTIONS } else { usize::MAX };
+    let (mut last_end, mut overlap) = (0, 0);
+    let bare = memchr::memmem::find_iter(text.as_bytes(), "://").filter_map(move |colon| {
+        let is_nested = colon < last_end;
+        if is_bounded && is_nested && overlap > MAX_OVERLAP {
+            return None;
+        }
         let scheme = |length| text.get(colon.checked_sub(length)?..colon);
         let length = ["https", "http"]
             .iter()
@@ -58,16 +70,19 @@ pub fn in_text(text: &str) -> impl Iterator<Item = Mention<'_>> {
         let label = line.trim_start().strip_prefix("- ").or_else(|| line.trim_start().strip_prefix("* "));
         // A list item that is only a URL counts as a markdown link.
         let style = if label.is_some_and(|label| label.trim().is_empty()) { Style::Markdown } else { Style::Bare };
-        Some(Mention { target: target_at(&text[start..]), label: label.unwrap_or_default(), style })
+        let target = target_at(&text[start..]);
+        overlap += if is_nested { target.len() } else { 0 };
+        last_end = last_end.max(start + target.len());
+        Some(Mention { target, label: label.unwrap_or_default(), style })
     });
     let inline = memchr::memmem::find_iter(text.as_bytes(), "](");
-    let markdown = inline.chain(memchr::memmem::find_iter(text.as_bytes(), "]: ")).map(|bracket| {
+    let markdown = inline.chain(memchr::memmem::find_iter(text.as_bytes(), "]: ")).take(most).map(|bracket| {
         let before = &text[text.ceil_char_boundary(bracket.saturating_sub(MAX_LABEL))..bracket];
         let label = before.rsplit(['[', '\n']).next().unwrap_or_default();
         let rest = &text[bracket + 2..];
         Mention { target: target_at(rest.strip_prefix([' ', '<']).unwrap_or(rest)), label, style: Style::Markdown }
     });
-    bare.chain(markdown).filter(|mention| !mention.target.is_empty())
+    bare.take(most).chain(markdown).filter(|mention| !mention.target.is_empty())
 }
 
 /// The links of an API catalog, an AI catalog, and MCP and A2A cards, which may be relative.
@@ -208,10 +223,25 @@ mod tests {
     use super::*;
 
     #[test]
+    fn the_links_of_a_text_are_no_longer_than_it_by_much() {
+        let nested = "https://a.example/go?to=https://b.example/x ";
+        let targets: Vec<_> = in_text(Edition::CURRENT, nested).map(|mention| mention.target).collect();
+        assert_eq!(targets, [nested.trim(), "https://b.example/x"]);
+        for piece in ["http://", "http://a ", "[a](b)"] {
+            let text = piece.repeat(500_000);
+            let sizes: Vec<_> = in_text(Edition::CURRENT, &text).map(|mention| mention.target.len()).collect();
+            assert!(
+                sizes.len() <= MAX_MENTIONS && sizes.iter().sum::<usize>() < text.len() + 2 * MAX_OVERLAP,
+                "{piece}"
+            );
+        }
+    }
+
+    #[test]
     fn bare_and_relative_links_are_both_found() {
         let text =
             "See HTTPS://a.example/x.md, **https://a.example/y**; [z](/z.md \"t\") [é](<w.md>)\n[r]: ../r.md\nftp://a";
-        let targets: Vec<_> = in_text(text).map(|mention| mention.target).collect();
+        let targets: Vec<_> = in_text(Edition::CURRENT, text).map(|mention| mention.target).collect();
         assert_eq!(targets, ["HTTPS://a.example/x.md", "https://a.example/y", "/z.md", "w.md", "../r.md"]);
     }
 }

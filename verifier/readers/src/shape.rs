@@ -1,4 +1,5 @@
-//! The shape of a successful job answer: its types, and the keys that look like field names. Values are never recorded.
+//! The shape of a successful job answer: its types, and the keys that look like field names. Only edition 1 reads it,
+//! since such a key can be a person's name.
 
 use sealgrade_model::json::Json;
 

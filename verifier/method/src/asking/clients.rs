@@ -1,6 +1,6 @@
 //! What a probe asks about the workspace's stored OAuth clients, and what it reports of them.
 
-use sealgrade_log::is_default;
+use sealgrade_log::{Digest, is_default};
 use sealgrade_model::reading::oauth::Client;
 use serde::{Deserialize, Serialize};
 
@@ -9,6 +9,9 @@ use serde::{Deserialize, Serialize};
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Server {
     pub authorization: String,
+    /// What tells it from other servers whose endpoints differ only in parts that are held.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub held_endpoints: Option<Digest>,
     pub registration: String,
     /// The origin that served its metadata, unless that is the registration endpoint's own.
     #[serde(default, skip_serializing_if = "is_default")]
@@ -22,8 +25,11 @@ impl Server {
     /// The two texts under which a store keeps its client. A URL has no space, so no two servers have the same pair.
     pub fn key(&self) -> [String; 2] {
         let grants = self.without_refresh.then_some("without-refresh");
-        let parts: Vec<_> =
-            [Some(&*self.registration), self.served_by.as_deref(), grants].into_iter().flatten().collect();
+        let held = self.held_endpoints.map(|digest| digest.to_string());
+        let parts: Vec<_> = [Some(&*self.registration), self.served_by.as_deref(), grants, held.as_deref()]
+            .into_iter()
+            .flatten()
+            .collect();
         [self.authorization.clone(), parts.join(" ")]
     }
 }

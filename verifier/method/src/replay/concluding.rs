@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use sealgrade_log::chain::Mark;
+use sealgrade_log::text::clip;
 use sealgrade_model::edition::Change;
 use sealgrade_model::exchange::Request;
 use sealgrade_model::listing::{Listing, Scorecard};
@@ -17,6 +18,9 @@ use crate::replay::ProbeStart;
 use crate::scan::{CheckResult, Checked, Source};
 use crate::scorecard::{Observed, Scanned};
 use crate::wording;
+
+/// A card cites this many bytes of a URL. Its record has the rest.
+const MAX_CITED: usize = 300;
 
 /// The result of a probe or scan. It holds `None` if the probe or scan was interrupted, and then decides nothing.
 pub enum Concluded {
@@ -135,16 +139,19 @@ impl Sealed<'_> {
         let reader = *self.readers.get(at)?;
         let (answer, says) = wording::summary(self.start.edition, exchange, reader, unanswered);
         let Request { method, url, .. } = &exchange.request;
-        let url = reader.sent_url(url);
+        let brief = |text: &str| match self.start.edition.has(Change::SealingBudget) && text.len() > MAX_CITED {
+            true => format!("{}…", clip(text, MAX_CITED)),
+            false => text.to_owned(),
+        };
         Some(Cited {
             address: mark.address,
             answer,
             method: *method,
-            place: exchange.place.clone(),
+            place: brief(&exchange.place),
             says,
             seq: mark.seq,
             status: exchange.response().map(|response| response.status),
-            url: url.to_owned(),
+            url: brief(reader.sent_url(url)),
         })
     }
 

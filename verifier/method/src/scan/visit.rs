@@ -6,7 +6,7 @@ use std::borrow::Cow;
 use std::collections::HashMap;
 
 use sealgrade_log::text::clip;
-use sealgrade_model::edition::Edition;
+use sealgrade_model::edition::{Change, Edition};
 use sealgrade_model::exchange::{Kind, Response};
 use sealgrade_model::http::Cause;
 use sealgrade_model::listing::Listing;
@@ -140,8 +140,14 @@ impl<'v, 'a> Visit<'v, 'a> {
         }
         // The `Accept` header and the reader depend only on the URL, so it does not matter which check asks first.
         let (accept, reader) = (accept_for(&url), ScanReader::for_url(&url));
-        let (key, name) = (url.to_string(), url.as_str().strip_prefix(self.root.as_str()).unwrap_or(url.as_str()));
-        let sent = self.send(format!("get/{name}"), Draft::get(url, accept), reader);
+        let key = url.to_string();
+        let place = match key.strip_prefix(self.root.as_str()) {
+            Some(path) => format!("get/{path}"),
+            None if self.edition().has(Change::HeldUrls) => format!("get-elsewhere/{key}"),
+            // This is also the place of a path that spells out the URL.
+            None => format!("get/{key}"),
+        };
+        let sent = self.send(place, Draft::get(url, accept), reader);
         self.fetched.insert(key, sent.as_ref().ok().cloned());
         sent
     }

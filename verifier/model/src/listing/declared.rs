@@ -38,6 +38,9 @@ pub struct Declared {
     pub pages: Option<Vec<DeclaredPage>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub product: Option<String>,
+    /// The parts of its URLs that look like tokens and are no secret, such as a page's id.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub public_ids: Option<Vec<String>>,
     /// The scorecards that its site is scanned for.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub scorecards: Option<Vec<Scorecard>>,

@@ -148,6 +148,14 @@ pub enum Kind {
 }
 
 impl Listing {
+    /// Every URL that the listing gives.
+    pub fn urls(&self) -> impl Iterator<Item = &Url> {
+        let of_interfaces =
+            self.interfaces.iter().flat_map(|one| [one.url(), Some(&one.source), one.openapi.as_ref()]).flatten();
+        let pages = self.pages.iter().map(|page| &page.url).chain(self.no_card.iter().map(|no_card| &no_card.source));
+        of_interfaces.chain([&self.site]).chain(&self.documents).chain(pages)
+    }
+
     /// Whether `url` is on one of the domains, under one, or on an interface's own host. Ports do not matter.
     pub fn is_vendor_host(&self, url: &Url) -> bool {
         let Some(host) = address::host(url) else { return false };

@@ -101,6 +101,7 @@ pub struct Reading {
     pub scan: Option<Box<Content>>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub server: Option<Box<oauth::ServerMetadata>>,
+    /// The member names and types of a job's success. Only edition 1 has them.
     #[serde(default, skip_serializing_if = "is_default")]
     pub shape: Vec<String>,
     /// The body is a wall's. Nothing else is then read from it.

@@ -1,6 +1,6 @@
 //! What OAuth metadata, a registration and an authorization response say.
 
-use sealgrade_log::is_default;
+use sealgrade_log::{Digest, is_default};
 use serde::{Deserialize, Serialize};
 
 /// Where an authorization server is asked to send the person back. Nothing listens there.
@@ -41,6 +41,10 @@ pub struct ServerMetadata {
     /// The token, revocation and agent endpoints. They are recorded so that the probe never follows a link to them.
     #[serde(skip_serializing_if = "is_default")]
     pub forbidden: Vec<String>,
+    /// If part of the authorization or registration endpoint is held: a digest of both, which tells one tenant's server
+    /// from another's in every probe.
+    #[serde(skip_serializing_if = "is_default")]
+    pub held_endpoints: Option<Digest>,
     #[serde(skip_serializing_if = "is_default")]
     pub issuer: Option<String>,
     /// It lists its methods of client authentication, and `none` is not among them.

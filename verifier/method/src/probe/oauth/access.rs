@@ -1,6 +1,7 @@
 //! Tries each of an interface's authorization servers, by auth.md or by OAuth, and takes the best.
 
 use sealgrade_model::facts::WayIn;
+use sealgrade_model::holding::without_numbers;
 use sealgrade_model::listing::Interface;
 use sealgrade_model::reading::oauth::AgentAuth;
 use url::Url;
@@ -116,8 +117,9 @@ impl Listed<'_> {
         let origin = self.served_from.origin();
         let is_its_own = Url::parse(&registration).is_ok_and(|url| url.origin() == origin);
         Some(Server {
-            authorization: self.metadata.authorization.clone()?,
-            registration,
+            authorization: without_numbers(self.metadata.authorization.as_ref()?).into(),
+            held_endpoints: self.metadata.held_endpoints,
+            registration: without_numbers(&registration).into(),
             served_by: (!is_its_own).then(|| origin.ascii_serialization()),
             without_refresh: self.metadata.refresh_grant == Some(false),
         })

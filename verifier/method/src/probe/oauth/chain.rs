@@ -3,6 +3,7 @@
 
 use std::ops::Range;
 
+use sealgrade_model::challenge::{MAX_PARAMETER, MAX_POINTERS, POINTERS};
 use sealgrade_model::edition::Change;
 use sealgrade_model::headers::Header;
 use sealgrade_model::listing::{Interface, Job};
@@ -19,11 +20,7 @@ use crate::asking::{Answer, Asker, Asking, Draft, TimeRule};
 const RESOURCE: &str = "/.well-known/oauth-protected-resource";
 const OAUTH_SERVER: &str = "/.well-known/oauth-authorization-server";
 const OPENID_SERVER: &str = "/.well-known/openid-configuration";
-const POINTERS: [&str; 3] = ["resource_metadata", "resource_metadata_uri", "resource_metadata_url"];
-const MAX_POINTERS: usize = 4;
 const LABELS: [&str; MAX_SERVERS] = ["", "-at-second", "-at-third"];
-/// The longest challenge parameter that is used. Servers reject longer request lines, and records should stay small.
-const MAX_PARAMETER: usize = 4096;
 
 #[derive(Default)]
 pub(in crate::probe) struct Chain<'a> {

@@ -13,7 +13,8 @@ pub(super) fn authorize(asker: &mut Asker, context: &Context) -> Asking<Granted>
     if let Some((authorization, registration)) =
         context.server.authorization.clone().zip(context.server.registration.clone())
     {
-        let server = Server { authorization, registration, served_by: None, without_refresh: false };
+        let server =
+            Server { authorization, held_endpoints: None, registration, served_by: None, without_refresh: false };
         match with_registered_client(asker, context, server, &mut Registrar::new(Vec::new()))? {
             Ok(granted) => return Ok(granted),
             Err(found) => lack = found,

@@ -91,7 +91,7 @@ impl<'a> Registrar<'a> {
         query: &Query,
         localhost: bool,
     ) -> Asking<(Option<Client>, Option<Answer<'a>>)> {
-        let Ok(url) = Url::parse(&query.server.registration) else { return Ok((None, None)) };
+        let Some(Ok(url)) = context.server.registration.as_deref().map(Url::parse) else { return Ok((None, None)) };
         if self.attempts_left == 0 {
             asker.leave_unsent(context.place("register"), "the probe had used its four attempts to register");
             return Ok((None, None));

@@ -1,6 +1,6 @@
 //! Checks on the well-known files that describe a site to agents, and on the site's TLS.
 
-use sealgrade_model::headers::Header;
+use sealgrade_model::headers::Headers;
 use sealgrade_model::reading::scan::file::Trait;
 
 use super::of_members;
@@ -97,7 +97,7 @@ const TLS: Check = Check {
             Served::Not(why) => return Ok(Verdict::fail(why)),
         };
         // RFC 6797, section 8.1: only the first such header counts.
-        Ok(match home.response.headers.first(Header::StrictTransportSecurity).and_then(max_age) {
+        Ok(match max_age(&home.response.headers) {
             None => Verdict::half("the certificate is valid, and there is no HSTS"),
             Some(age) if age < LEAST_MAX_AGE => Verdict::half(format!("the HSTS max-age is only {age}")),
             Some(_) => match https::plain(visit)? {
@@ -117,11 +117,8 @@ fn absent(path: &str) -> Verdict {
     Verdict::fail(format!("there is no JSON object at {path}"))
 }
 
-fn max_age(policy: &str) -> Option<u64> {
-    let mut directives = policy.split([';', ',']).filter_map(|directive| directive.split_once('='));
-    let (_, value) = directives.find(|(name, _)| name.trim().eq_ignore_ascii_case("max-age"))?;
-    let digits = value.trim().trim_matches('"');
-    (!digits.is_empty() && digits.bytes().all(|byte| byte.is_ascii_digit())).then(|| digits.parse().unwrap_or(u64::MAX))
+fn max_age(headers: &Headers) -> Option<u64> {
+    headers.hsts_max_age().map(|digits| digits.parse().unwrap_or(u64::MAX))
 }
 
 #[cfg(test)]
@@ -139,7 +136,8 @@ mod tests {
             ("s-max-age=5", None),
         ];
         for (policy, age) in cases {
-            assert_eq!(max_age(policy), age, "{policy}");
+            let headers = Headers::allowed_in(&[("strict-transport-security".into(), policy.into())], true);
+            assert_eq!(max_age(&headers), age, "{policy}");
         }
     }
 }

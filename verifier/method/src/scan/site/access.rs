@@ -4,7 +4,7 @@
 use sealgrade_model::edition::Change;
 use sealgrade_model::guard::Network;
 use sealgrade_model::headers::Header;
-use sealgrade_model::reading::scan::page::{Sign, directive};
+use sealgrade_model::reading::scan::page::{Sign, directives_for_all};
 use sealgrade_model::reading::scan::robots::{Admission, Purpose};
 
 use super::pages::on_home;
@@ -104,16 +104,6 @@ const INDEXABLE: Check = Check {
         })
     },
 };
-
-/// The directives of an `X-Robots-Tag` header that apply to all crawlers. In `googlebot: noindex, nosnippet`,
-/// everything after the name applies only to that crawler.
-fn directives_for_all(header: &str) -> impl Iterator<Item = Sign> {
-    let names_a_crawler = |item: &str| {
-        let name = item.split_once(':').map(|(name, _)| name.trim().to_ascii_lowercase());
-        name.is_some_and(|name| !name.starts_with("max-") && name != "unavailable_after")
-    };
-    header.split(',').take_while(move |item| !names_a_crawler(item)).filter_map(directive)
-}
 
 const REAL_404: Check = Check {
     id: "access.real_404",

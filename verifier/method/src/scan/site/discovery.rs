@@ -1,12 +1,11 @@
 //! Whether an agent can find its way from the home page to the rest.
 
-use sealgrade_model::headers::Header;
 use sealgrade_model::reading::scan::page::{Sign, Tally};
 
 use super::pages::on_home;
 use crate::scan::check::{Check, Verdict};
 use crate::scan::locate::{self, Uncertainty};
-use crate::scan::visit::{Checking, Seen, Visit};
+use crate::scan::visit::{Checking, Visit};
 
 pub(super) const CHECKS: &[Check] = &[SITEMAP, LLMS_TXT, CANONICAL, NAVIGATION, API];
 
@@ -40,7 +39,11 @@ const CANONICAL: Check = Check {
     run: |visit| {
         on_home(visit, |page, seen| match &page.canonical {
             Some(url) => Verdict::pass(format!("the canonical URL is {url}")),
-            None => Verdict::either(links_as(seen, "canonical"), "a header names it", "no canonical URL is named"),
+            None => Verdict::either(
+                seen.response.headers.links_as("canonical"),
+                "a header names it",
+                "no canonical URL is named",
+            ),
         })
     },
 };
@@ -89,15 +92,6 @@ const API: Check = Check {
 
 fn is_pointed_to(visit: &mut Visit) -> Checking<bool> {
     let (seen, page) = visit.home_page()?;
-    let in_headers = ["api-catalog", "service-desc"].iter().any(|relation| links_as(&seen, relation));
+    let in_headers = ["api-catalog", "service-desc"].iter().any(|relation| seen.response.headers.links_as(relation));
     Ok(in_headers || page.has(Sign::ApiCatalog) || page.has(Sign::Mcp))
-}
-
-/// Whether a `Link` header (RFC 8288) has this relation.
-fn links_as(seen: &Seen, relation: &str) -> bool {
-    let links = seen.response.headers.all(Header::Link).flat_map(|header| header.split('<'));
-    let parameters = links.filter_map(|link| link.split_once('>')).flat_map(|(_, rest)| rest.split(';'));
-    let lists =
-        parameters.filter_map(|one| one.split_once('=')).filter(|(name, _)| name.trim().eq_ignore_ascii_case("rel"));
-    lists.flat_map(|(_, list)| list.split([' ', '"', ','])).any(|listed| listed.eq_ignore_ascii_case(relation))
 }

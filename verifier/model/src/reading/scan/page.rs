@@ -264,3 +264,13 @@ pub fn directive(text: &str) -> Option<Sign> {
         _ => None,
     }
 }
+
+/// The directives of an `X-Robots-Tag` header that apply to all crawlers. In `googlebot: noindex, nosnippet`,
+/// everything after the name applies only to that crawler.
+pub fn directives_for_all(header: &str) -> impl Iterator<Item = Sign> {
+    let names_a_crawler = |item: &str| {
+        let name = item.split_once(':').map(|(name, _)| name.trim().to_ascii_lowercase());
+        name.is_some_and(|name| !name.starts_with("max-") && name != "unavailable_after")
+    };
+    header.split(',').take_while(move |item| !names_a_crawler(item)).filter_map(directive)
+}

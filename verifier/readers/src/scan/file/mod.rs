@@ -31,12 +31,12 @@ pub(super) fn read(text: &str, format: Format, json: Option<&Json>, received: &R
                 file.xml = xml::read(text);
                 // Several docs generators open `llms-full.txt` with a `<SYSTEM>` line.
                 let is_text = received.url.path().ends_with(".txt") && !text.trim_start().starts_with("<?xml");
-                file.text = (is_text && file.xml.is_none()).then(|| text::read(text)).flatten();
+                file.text = (is_text && file.xml.is_none()).then(|| text::read(received.edition, text)).flatten();
             }
             None if received.body.starts_with(xml::GZIP) => {
                 file.xml = xml::read_packed(received.edition, received.body)
             }
-            None if format == Format::Text => file.text = text::read(text),
+            None if format == Format::Text => file.text = text::read(received.edition, text),
             None => {}
         }
     }

@@ -1,5 +1,6 @@
 //! Reads text files, such as `llms.txt`. A "not found" message does not count as a file, whatever its status.
 
+use sealgrade_model::edition::Edition;
 use sealgrade_model::reading::scan::file::Text;
 
 use crate::links;
@@ -15,14 +16,14 @@ const WORDS_BESIDE_A_LINK: usize = 8;
 /// Chinese and Japanese are written without spaces.
 const FIRST_UNSPACED: char = '\u{2e80}';
 
-pub(super) fn read(text: &str) -> Option<Text> {
+pub(super) fn read(edition: Edition, text: &str) -> Option<Text> {
     let text = text.trim_start_matches('\u{feff}');
     let lines = text.split(['\n', '\r']).map(str::trim).filter(|line| !line.is_empty());
     let lines: Vec<_> = lines.take(MAX_LINES).collect();
     let first = lines.first()?;
     (!says_missing(first) && !first.starts_with('{')).then(|| Text {
-        describes: lines.iter().any(|line| describes(line)),
-        has_links: holds_a_link(text),
+        describes: lines.iter().any(|line| describes(edition, line)),
+        has_links: holds_a_link(edition, text),
         lines: lines.len() as u8,
     })
 }
@@ -35,20 +36,20 @@ fn says_missing(line: &str) -> bool {
     }
 }
 
-fn describes(line: &str) -> bool {
+fn describes(edition: Edition, line: &str) -> bool {
     let unspaced = line.chars().filter(|next| *next >= FIRST_UNSPACED && next.is_alphabetic()).count();
     let words = line.split_whitespace().filter(|word| word.contains(char::is_alphabetic)).count() + unspaced / 2;
     let is_item = ["- ", "* ", "+ ", "["].iter().any(|mark| line.starts_with(mark)) || line.contains(". [");
     match line {
         _ if line.starts_with('#') || line.starts_with("<!--") => false,
-        _ if holds_a_link(line) => !is_item && words >= WORDS_BESIDE_A_LINK,
+        _ if holds_a_link(edition, line) => !is_item && words >= WORDS_BESIDE_A_LINK,
         _ => words >= if line.starts_with('>') { 1 } else { WORDS_IN_PROSE },
     }
 }
 
-fn holds_a_link(text: &str) -> bool {
+fn holds_a_link(edition: Edition, text: &str) -> bool {
     // Skip `[Note]: see below`, which only looks like a link definition, and `[top](#top)`, which stays on the page.
-    links::in_text(text).any(|link| link.target.contains(['/', '.']) && !link.target.starts_with('#'))
+    links::in_text(edition, text).any(|link| link.target.contains(['/', '.']) && !link.target.starts_with('#'))
 }
 
 #[cfg(test)]
@@ -69,7 +70,11 @@ mod tests {
             ("# 404 Media\n> News.", true, false),
         ];
         for (text, describes, has_links) in cases {
-            assert_eq!(read(text).map(|read| (read.describes, read.has_links)), Some((describes, has_links)), "{text}");
+            assert_eq!(
+                read(Edition::CURRENT, text).map(|read| (read.describes, read.has_links)),
+                Some((describes, has_links)),
+                "{text}"
+            );
         }
     }
 
@@ -77,7 +82,7 @@ mod tests {
     fn a_notice_that_there_is_no_file_is_no_file() {
         let cases = ["Not Found", "404", "# Page not found\n\nSee [the index](/a.md).", "Cannot GET /x", " \n", "{\"a"];
         for text in cases {
-            assert_eq!(read(text), None, "{text}");
+            assert_eq!(read(Edition::CURRENT, text), None, "{text}");
         }
     }
 }

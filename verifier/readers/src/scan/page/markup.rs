@@ -165,6 +165,11 @@ impl<'d> Element<'d> {
         self.node.within
     }
 
+    /// Which form it is in. Many fields may share one, so what is read from the form is best kept under this number.
+    pub fn form_number(self) -> Option<u32> {
+        self.node.within.form
+    }
+
     /// The form that it is in.
     pub fn form(self) -> Option<Self> {
         Some(Self { node: self.document.nodes.get(self.node.within.form? as usize)?, ..self })

@@ -34,7 +34,7 @@ pub(super) struct Reader<'d> {
 impl Reader<'_> {
     pub fn read(&self, data: &Data, platform: Option<ShopPlatform>) -> Shop {
         let marked = self.document.elements().filter(|element| adds_to_cart(*element));
-        let controls: Vec<_> = marked.chain(self.document.named("input").filter_map(cart_form_of)).collect();
+        let controls: Vec<_> = marked.chain(cart_forms(self.document)).collect();
         let mut shop = Shop {
             add_to_cart: controls.iter().map(|control| kind_of(*control)).max(),
             has_cart: self.anchors.iter().any(|(_, href)| is_cart(href)),
@@ -127,9 +127,12 @@ fn adds_to_cart(element: Element) -> bool {
 
 /// A form that posts a product to the cart is an add-to-cart form, in any language. A cart drawer's own form has no
 /// product field, so it does not match.
-fn cart_form_of(field: Element) -> Option<Element> {
-    let names_a_product = holds_any(&field.value("name").to_ascii_lowercase(), &["product", "sku", "variant"]);
-    field.form().filter(|form| names_a_product && form.is("method", "post") && is_cart(form.value("action")))
+fn cart_forms(document: &Document) -> impl Iterator<Item = Element<'_>> {
+    let names_a_product =
+        |field: &Element| holds_any(&field.value("name").to_ascii_lowercase(), &["product", "sku", "variant"]);
+    let mut seen = BTreeSet::new();
+    let fields = document.named("input").filter(names_a_product).filter(move |field| seen.insert(field.form_number()));
+    fields.filter_map(Element::form).filter(|form| form.is("method", "post") && is_cart(form.value("action")))
 }
 
 fn is_cart(href: &str) -> bool {

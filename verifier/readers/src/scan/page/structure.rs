@@ -1,6 +1,6 @@
 //! How a page is built: its headings, images, fields and menus, and whether it holds anything without its scripts.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use sealgrade_model::reading::scan::page::{Headings, Sign, Tally};
 
@@ -68,12 +68,13 @@ pub(super) fn navigation(document: &Document) -> Tally {
 }
 
 pub(super) fn search(document: &Document) -> impl Iterator<Item = Sign> {
-    document.named("input").filter(|input| is_field(*input)).filter_map(|input| {
+    let mut search_forms = HashMap::new();
+    document.named("input").filter(|input| is_field(*input)).filter_map(move |input| {
         let (name, form) = (input.value("name"), input.form());
         let is_search_form = |form: Element| form.is("role", "search") || form.value("action").contains("search");
         let is_search = input.is("type", "search")
             || SEARCH_NAMES.iter().any(|usual| usual.eq_ignore_ascii_case(name))
-            || form.is_some_and(is_search_form);
+            || *search_forms.entry(input.form_number()).or_insert_with(|| form.is_some_and(is_search_form));
         let gets = |form: Element| !form.is("method", "post") && !form.value("action").starts_with("javascript:");
         is_search.then_some(if !name.is_empty() && form.is_some_and(gets) { Sign::SearchUrl } else { Sign::SearchBox })
     })
