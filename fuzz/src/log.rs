@@ -1,13 +1,13 @@
 //! An operator in memory. It has the signing key, so its records are correctly chained, tiled and signed, whatever they
 //! contain.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{LazyLock, Mutex};
 
 use sealgrade::input::policy_file;
 use sealgrade::redaction::{LiveResponse, ProbeSecrets};
 use sealgrade::vendors;
-use sealgrade_log::chain::Head;
+use sealgrade_log::chain::{Envelope, Head};
 use sealgrade_log::checkpoint::Checkpoint;
 use sealgrade_log::layout::{CHECKPOINT, segment_of};
 use sealgrade_log::note::SigningKey;
@@ -22,7 +22,8 @@ use sealgrade_method::scorecard::Rubrics;
 use sealgrade_model::edition::Edition;
 use sealgrade_model::listing::Scorecard;
 use sealgrade_verifier::claim::Proof;
-use sealgrade_verifier::record::{Admission, ProbeEnd, ReleaseSeal};
+use sealgrade_verifier::record::{Admission, Kind, ProbeEnd, ReleaseSeal};
+use sealgrade_verifier::redaction::{Owner, Redaction, Remains, Withheld};
 use sealgrade_verifier::release::{Heading, Index, Manifest, Row, ScanFiles, Twin, layout};
 use sealgrade_verifier::replies::{Act, Reply, Request};
 use sealgrade_verifier::vendor_run::{self, Attestation, Bundle, Credential, RunStart, SealedRun};
@@ -51,6 +52,8 @@ pub struct Log {
     pub records: Vec<Record>,
     pub evidence: Memory,
     pub now: Time,
+    /// The records to withhold. Each owner's redaction comes last, before the release.
+    pub withheld: BTreeSet<usize>,
     revision: Digest,
 }
 
@@ -74,7 +77,8 @@ impl Log {
         }
         let admission = Admission::new(serde_json::from_value(listing).unwrap()).unwrap();
         let (now, revision) = (Time::from_unix_ms(1_800_000_000_000), admission.revision);
-        let mut log = Self { records: Vec::new(), evidence: Memory::default(), now, revision };
+        let mut log =
+            Self { records: Vec::new(), evidence: Memory::default(), now, withheld: BTreeSet::new(), revision };
         log.push("policy", &*POLICY);
         scorecards.iter().for_each(|scorecard| log.push("scorecard", &RUBRICS.get(*scorecard)));
         log.push("listing", &admission);
@@ -148,7 +152,23 @@ impl Log {
     /// The release derived from the records, or the audit's refusal. `None` if they cannot be sealed into a log at all.
     pub fn publish(&self) -> Option<Result<Memory, VerifyError>> {
         let mut sealed = Sealed::default();
-        self.records.iter().try_for_each(|record| sealed.push(record))?;
+        let (mut remains, mut named) = (None, BTreeMap::<Owner, Vec<Withheld>>::new());
+        for (seq, record) in self.records.iter().enumerate() {
+            let kind = Kind::parse(record.kind)?;
+            if !matches!(kind, Kind::Lookup | Kind::Exchange | Kind::ProbeEnd) {
+                remains = Remains::of(kind, &record.body).and_then(|remains| Some((remains.owner(kind)?, remains)));
+            }
+            let left = remains.as_ref().filter(|_| self.withheld.contains(&seq));
+            let (address, stub) = sealed.push_or_withhold(record, left.map(|(_, remains)| remains))?;
+            if let Some((owner, _)) = left {
+                named.entry(owner.clone()).or_default().push(Withheld { address, kind, seq: seq as u64, stub });
+            }
+        }
+        for (owner, records) in named {
+            let (domain, slug, reason) = (owner.domain().map(Into::into), owner.slug().cloned(), "asked to".into());
+            let redaction = Redaction { domain, edition: Edition::CURRENT, gates: Vec::new(), reason, records, slug };
+            sealed.push(&Record { at: self.now, kind: "redaction", body: canonical::to_vec(&redaction).ok()? })?;
+        }
         let audit = match Audit::of_log(&sealed.files(), &sealed.checkpoint()) {
             Ok(audit) => audit,
             Err(refusal) => return Some(Err(refusal)),
@@ -161,7 +181,8 @@ impl Log {
             rubrics: &audit.catalog.rubrics,
         };
         let (release, mut files) = derive(&audit, heading);
-        let body = canonical::to_vec(&ReleaseSeal { release, site: None, under_way: Vec::new() }).unwrap();
+        let body =
+            canonical::to_vec(&ReleaseSeal { outline: None, release, site: None, under_way: Vec::new() }).unwrap();
         sealed.push(&Record { at, kind: "release", body })?;
         for policy in self.records.iter().filter(|record| matches!(record.kind, "policy" | "scorecard")) {
             files.0.insert(layout::policy(Digest::of(&policy.body)), policy.body.clone());
@@ -182,12 +203,21 @@ struct Sealed {
 
 impl Sealed {
     fn push(&mut self, record: &Record) -> Option<()> {
+        self.push_or_withhold(record, None).map(drop)
+    }
+
+    /// Returns the record's address, and the digest of the line that was written.
+    fn push_or_withhold(&mut self, record: &Record, remains: Option<&Remains>) -> Option<(Digest, Digest)> {
         let segment = self.files.0.entry(segment_of(self.head.size())).or_default();
         let (line, address) = self.head.seal(record.at, record.kind, &record.body).ok()?;
+        let line = match remains {
+            Some(remains) => Envelope::split(&line).ok()?.stub(&canonical::to_vec(remains).ok()?),
+            None => line,
+        };
         segment.extend_from_slice(&line);
         segment.push(b'\n');
         self.files.0.extend(self.tree.push(tree::leaf(&address)).into_iter().map(|tile| (tile.id.path(), tile.hashes)));
-        Some(())
+        Some((address, Digest::of(&line)))
     }
 
     fn files(&self) -> Memory {

@@ -39,7 +39,7 @@ pub const TARGET: Target = Target {
 
 type Forgery = fn(&Honest, usize, &[u8]);
 
-const FORGERIES: [Forgery; 3] = [rewrite_record, rearrange, replace_file];
+const FORGERIES: [Forgery; 4] = [rewrite_record, rearrange, replace_file, withhold];
 const DAY: u64 = 86_400;
 
 pub(crate) struct Honest {
@@ -68,7 +68,8 @@ pub(crate) static HONEST: LazyLock<[Honest; 4]> = LazyLock::new(|| {
 
     let mut replied = scanned("open", &[]);
     replied.claim_and_run(&script::seed("open"));
-    replied.push("release", &ReleaseSeal { release: Digest::of(b""), site: None, under_way: Vec::new() });
+    replied
+        .push("release", &ReleaseSeal { outline: None, release: Digest::of(b""), site: None, under_way: Vec::new() });
     replied.now = replied.now.plus_seconds(2 * DAY);
     replied.push("reply", &Reply::Report { slug: slug() });
     replied.act(Act::Reassess { proposal: None, slug: slug() });
@@ -93,6 +94,7 @@ fn seeds() -> Vec<Seed> {
         let seed = |choice, place, rest: &[u8]| (choice, [&[number, place], rest].concat());
         seeds.extend((0..).zip(&log.records).map(|(place, record)| seed(0, place, &record.body)));
         seeds.extend((0..4).map(|edit| seed(1, 0, &[edit, 5, 9])));
+        seeds.extend((0..).zip(&log.records).map(|(place, _)| seed(3, place, &[])));
         let is_short = |(_, file): &(_, &Vec<u8>)| file.len() < 16 << 10;
         seeds.extend((0..).zip(release.0.values()).filter(is_short).map(|(place, file)| seed(2, place, file)));
     }
@@ -136,6 +138,16 @@ fn rearrange(honest: &Honest, _: usize, edits: &[u8]) {
             _ => records[a] = delayed(&records[a]),
         }
     }
+    audit(&log);
+}
+
+/// Withholds the record at `place`, and one for each further byte. An honest log must still verify.
+fn withhold(honest: &Honest, place: usize, more: &[u8]) {
+    let mut log = honest.log.clone();
+    log.withheld =
+        more.iter().map(|place| usize::from(*place)).chain([place]).map(|place| place % log.records.len()).collect();
+    let release = log.publish().unwrap().unwrap();
+    verify::verify(&release, Options::new(&KEY.verifier())).unwrap();
     audit(&log);
 }
 

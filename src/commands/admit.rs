@@ -31,7 +31,7 @@ pub struct Admit {
     /// Who did the review; this is published
     #[arg(long, value_name = "NAME", value_parser = reviewer)]
     by: Option<String>,
-    /// Go ahead all the same, and list a delisted vendor again or undo an accepted proposal
+    /// Go ahead all the same, and list a delisted or withheld listing again or undo an accepted proposal
     #[arg(long)]
     force: bool,
 }
@@ -95,7 +95,7 @@ impl Admit {
                 }
                 Outcome::Sealed(verb) => {
                     let review = Review::new(
-                        before.as_ref().map(|entry| &*entry.revision.listing),
+                        before.as_ref().filter(|entry| !entry.revision.withheld).map(|entry| &*entry.revision.listing),
                         &admission.listing,
                         probing,
                     )?;
@@ -115,14 +115,18 @@ impl Admit {
     }
 
     /// Decides whether to seal a listing. The same folder is admitted repeatedly, often unattended, and that must not
-    /// undo a later delisting or an accepted proposal.
+    /// undo a later delisting, a redaction or an accepted proposal.
     fn decide(&self, store: &Store, before: Option<&Entry>, admission: &Admission) -> Result<Outcome> {
         let Some(before) = before else { return Ok(Outcome::Sealed("admitted")) };
         Ok(match &before.delisted {
             Some(_) if self.force => Outcome::Sealed("relisted"),
             Some(reason) => Outcome::PassedOver(format!("it was delisted ({reason}); --force lists it again")),
-            None if before.revision.digest == admission.revision => Outcome::Unchanged,
+            None if before.revision.digest == admission.revision && !before.revision.withheld => Outcome::Unchanged,
             None if self.force => Outcome::Sealed("revised"),
+            None if store.has_withheld(&admission.listing.slug, admission.revision)? => Outcome::PassedOver(
+                "this very listing was withheld by a redaction; mend the file, or pass --force to publish it again"
+                    .into(),
+            ),
             None => {
                 let replaced = store.replaced_by_proposals(&admission.listing.slug)?;
                 match review::reverted_fields(&replaced, &before.revision.listing, &admission.listing)?.join(", ") {

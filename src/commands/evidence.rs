@@ -1,13 +1,12 @@
 use std::collections::BTreeSet;
+use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use clap::Args;
 use sealgrade_log::Digest;
 use sealgrade_log::text::count;
-use sealgrade_model::exchange::Exchange;
 use sealgrade_model::listing::Slug;
-use sealgrade_verifier::record::Kind;
 
 use super::{Answer, Home, admitted, slug};
 use crate::report::terminal::bar::Bar;
@@ -17,8 +16,10 @@ use crate::system::files;
 
 /// Export the private bodies for an auditor
 #[derive(Args)]
-#[command(after_help = "Each file is named by its hex digest.\n\n\
-        Example:\n  sealgrade evidence --out evidence\n  sealgrade-verify site --key \"$KEY\" --evidence evidence")]
+#[command(
+    after_help = "Each file is named by its hex digest. One that `redact` has dropped is removed from the folder.\n\n\
+        Example:\n  sealgrade evidence --out evidence\n  sealgrade-verify site --key \"$KEY\" --evidence evidence"
+)]
 pub struct Evidence {
     /// Write the bodies to this folder; keep it out of what you publish
     #[arg(long, value_name = "DIR")]
@@ -40,6 +41,12 @@ pub(super) fn export(store: &Store, slugs: &[Slug], out: &Path) -> Result<u64> {
     files::refuse_inside_a_release(out, "the bodies")?;
     let digests = if slugs.is_empty() { store.body_digests()? } else { bodies_of(store, slugs)? };
     files::private_folder(out)?;
+    for digest in store.withheld_bodies()? {
+        let file = out.join(digest.hex());
+        if file.exists() && store.body(digest)?.is_none() {
+            fs::remove_file(&file).map_err(files::failed("remove", &file))?;
+        }
+    }
     let mut written = 0;
     let bar = Bar::new("Exporting", digests.len());
     for digest in digests {
@@ -57,9 +64,7 @@ fn bodies_of(store: &Store, slugs: &[Slug]) -> Result<Vec<Digest>> {
     for slug in slugs {
         admitted(store, slug)?;
         store.runs_of(slug, |_, lines| {
-            for record in store::records(lines)?.iter().filter(|record| record.kind == Kind::Exchange.as_str()) {
-                digests.extend(Exchange::parse(record.body)?.response().and_then(|response| response.body.digest));
-            }
+            digests.extend(store::bodies_in(lines)?.into_iter().map(|(_, body)| body));
             anyhow::Ok(())
         })?;
     }

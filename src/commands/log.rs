@@ -8,12 +8,16 @@ use sealgrade_method::replay::{Ending, ProbeStart};
 use sealgrade_model::exchange::{Exchange, Reply};
 use sealgrade_model::listing::Slug;
 use sealgrade_verifier::record::{Admission, Delisting, Kind, Pausing, ProbeEnd};
+use sealgrade_verifier::redaction::Redaction;
+use sealgrade_verifier::replies::{self, Act};
 use serde::Serialize;
 use serde_json::from_str;
 use serde_json::value::RawValue;
 
+use super::redact::listed;
 use super::{Answer, Home, admitted, slug};
 use crate::report::terminal::{self, BOLD, DIM, say};
+use crate::store::each_line;
 
 /// Print a listing's latest probe, and what was sealed for it since
 #[derive(Args)]
@@ -22,7 +26,7 @@ pub struct Log {
     /// The listing's slug
     #[arg(value_parser = slug)]
     slug: Slug,
-    /// Include every probe, admission and pause, oldest first
+    /// Include every probe, admission, pause and claim, oldest first
     #[arg(long)]
     all: bool,
     /// Print the records as JSON, each whole and with its address
@@ -39,37 +43,47 @@ struct Logged<'l> {
 }
 
 #[derive(Serialize)]
-struct Record {
+pub(super) struct Record {
     address: Digest,
     at: Time,
+    /// For a withheld record, what its stub keeps.
     body: Box<RawValue>,
     kind: String,
     seq: u64,
+    #[serde(skip_serializing_if = "sealgrade_log::is_default")]
+    withheld: bool,
 }
 
 impl Log {
     pub(super) fn run(self, home: &Home) -> Result<Answer> {
         let store = home.open()?.reader()?.frozen()?;
-        admitted(&store, &self.slug)?;
+        let entry = admitted(&store, &self.slug)?;
         let mut log = Logged { slug: &self.slug, earlier: 0, records: Vec::new() };
         store.runs_of(&self.slug, |_, lines| {
-            for line in lines.split(|byte| *byte == b'\n').filter(|line| !line.is_empty()) {
-                let Envelope { at, body, kind, seq, .. } = Envelope::split(line)?;
-                // A scan follows its probe, and is shown with it.
-                let is_probe = kind == Kind::Probe.as_str()
-                    && from_str::<ProbeStart>(str::from_utf8(body)?)?.inputs.scan.is_none();
-                if !self.all && is_probe {
+            for line in each_line(lines) {
+                let record = Record::read(line)?;
+                if !self.all && record.opens_a_probe()? {
                     log.earlier += std::mem::take(&mut log.records).len() as u64;
                 }
-                let body = serde_json::from_slice(body)?;
-                log.records.push(Record { address: Digest::of(line), at, body, kind: kind.to_owned(), seq });
+                log.records.push(record);
             }
             anyhow::Ok(())
         })?;
+        if self.all {
+            // A claim is about a whole domain, so it is filed under no one listing.
+            log.records.extend(
+                store
+                    .claims_on(&entry.revision.listing.domains)?
+                    .iter()
+                    .map(|line| Record::read(line))
+                    .collect::<Result<Vec<_>>>()?,
+            );
+            log.records.sort_by_key(|record| record.seq);
+        }
         if self.json {
             return terminal::json(&log).map(|()| Answer::Yes);
         }
-        log.records.iter().try_for_each(print)?;
+        log.records.iter().try_for_each(Record::print)?;
         if log.earlier > 0 {
             say(format_args!("Pass --all for the {}.", count(log.earlier, "earlier record")));
         }
@@ -77,10 +91,42 @@ impl Log {
     }
 }
 
-fn print(Record { at, body, kind, seq, .. }: &Record) -> Result<()> {
+impl Record {
+    pub(super) fn read(line: &[u8]) -> Result<Self> {
+        let (Envelope { at, body, kind, seq, withheld, .. }, address) = Envelope::read(line)?;
+        let (body, kind) = (serde_json::from_slice(body)?, kind.to_owned());
+        Ok(Self { address, at, body, kind, seq, withheld: withheld.is_some() })
+    }
+
+    pub(super) fn body(&self) -> &str {
+        self.body.get()
+    }
+
+    pub(super) fn print(&self) -> Result<()> {
+        say(format_args!("{DIM}{:>7}{DIM:#}  {}", self.seq, in_words(self)?));
+        Ok(())
+    }
+
+    /// A scan follows its probe, and is shown with it.
+    fn opens_a_probe(&self) -> Result<bool> {
+        Ok(self.kind == Kind::Probe.as_str()
+            && (self.withheld || from_str::<ProbeStart>(self.body())?.inputs.scan.is_none()))
+    }
+}
+
+fn in_words(Record { at, body, kind, withheld, .. }: &Record) -> Result<String> {
     let body = body.get();
     let event = |at: Time, what: &str| format!("{BOLD}{at}  {}{BOLD:#}", printable(what));
-    let line = match Kind::parse(kind) {
+    Ok(match Kind::parse(kind) {
+        Some(kind @ (Kind::Lookup | Kind::Exchange | Kind::ProbeEnd)) if *withheld => {
+            format!("  withheld: {}", kind.in_words())
+        }
+        Some(kind) if *withheld => event(*at, &format!("withheld: {}", kind.in_words())),
+        Some(Kind::Redaction) => {
+            let Redaction { reason, records, .. } = from_str(body)?;
+            event(*at, &format!("redacted {}: {reason}", listed(records.iter().map(|record| record.seq))))
+        }
+        Some(Kind::Reply) => event(*at, &format!("reply: {}", reply(&from_str(body)?))),
         Some(Kind::Listing) => {
             let Admission { by, revision, .. } = from_str(body)?;
             event(
@@ -106,9 +152,21 @@ fn print(Record { at, body, kind, seq, .. }: &Record) -> Result<()> {
             Ending::Interrupted => "  interrupted, so it decided nothing".to_owned(),
         },
         _ => event(*at, kind),
-    };
-    say(format_args!("{DIM}{seq:>7}{DIM:#}  {line}"));
-    Ok(())
+    })
+}
+
+fn reply(reply: &replies::Reply) -> String {
+    let domain = reply.domain().unwrap_or_default();
+    match reply {
+        replies::Reply::Report { .. } => "a report".to_owned(),
+        replies::Reply::Lapse { .. } => format!("the claim on {domain} lapsed"),
+        replies::Reply::VendorRun(_) => format!("a run by {domain}"),
+        replies::Reply::Signed(signed) => match signed.request.act {
+            Act::Claim { .. } => format!("a claim on {domain}"),
+            Act::Reassess { .. } => format!("a request by {domain} to reassess"),
+            Act::Attest { .. } => format!("an attestation by {domain}"),
+        },
+    }
 }
 
 fn exchange(Exchange { place, request, result, took_ms, .. }: &Exchange) -> String {

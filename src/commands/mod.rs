@@ -27,6 +27,7 @@ mod probe;
 mod proposal;
 mod prune;
 mod publish;
+mod redact;
 mod render;
 mod restore;
 mod review;
@@ -100,6 +101,7 @@ enum Command {
     Pause(pause::Pause),
     Resume(pause::Resume),
     Delist(delist::Delist),
+    Redact(redact::Redact),
     Pin(pin::Pin),
     Policy(policy::Policy),
     Status(status::Status),
@@ -145,6 +147,7 @@ pub fn main() -> ExitCode {
         Command::Lint(command) => command.run(),
         Command::Admit(command) => command.run(&home),
         Command::Delist(command) => command.run(&home),
+        Command::Redact(command) => command.run(&home),
         Command::Probe(command) => command.run(&home),
         Command::Publish(command) => command.run(&home),
         Command::Pause(command) => command.run(&home),

@@ -1,9 +1,10 @@
 use anyhow::Result;
 use clap::Args;
-use sealgrade_log::text::printable;
+use sealgrade_log::text::{count, printable};
 use sealgrade_method::policy::Letter;
 use sealgrade_model::edition::Edition;
 use sealgrade_model::listing::Slug;
+use sealgrade_verifier::redaction::Redacted;
 use sealgrade_verifier::release::{Heading, ScanTwin, Twin};
 use serde::Serialize;
 
@@ -30,6 +31,8 @@ struct NoCard<'n> {
     slug: &'n Slug,
     letter: Option<Letter>,
     no_card: &'n str,
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    redactions: &'n [Redacted],
 }
 
 impl Show {
@@ -45,13 +48,18 @@ impl Show {
                 twin.project()?;
                 terminal::json(&twin)?;
             }
-            None if self.json => terminal::json(&NoCard { slug, letter: None, no_card })?,
+            None if self.json => {
+                terminal::json(&NoCard { slug, letter: None, no_card, redactions: &entry.redactions })?
+            }
             Some(twin) => say(format_args!("{}\n{}", Card { twin: &twin, policy: &policy }, freshness_words(&twin))),
             None => say(format_args!("{slug} has no card. It is {}.", printable(no_card))),
         }
         if let Some(scan) = ScanTwin::of(slug, &entry, heading).filter(|_| !self.json) {
             let (site, at) = (printable(&scan.scan.site), scan.scan.scanned_at);
             say(format_args!("\n{}Scanned {site} at {at}.", Scores(&scan.scorecards)));
+        }
+        for Redacted { at, reason, records, .. } in entry.redactions.iter().filter(|_| !self.json) {
+            say(format_args!("{} withheld on {}: {}", count(*records, "record"), at.date(), printable(reason)));
         }
         match (&entry.paused, store.due_times(&entry, &policy.times)?.probe) {
             _ if self.json => {}

@@ -1,4 +1,5 @@
-//! Writes the log's segments and tiles. A full one never changes, so those of the existing release are reused.
+//! Writes the log's segments and tiles. A full one changes only when one of its records is withheld, so those of the
+//! existing release are reused.
 
 use std::io::Write;
 
@@ -18,12 +19,13 @@ const PACKED_AT_ONCE: usize = 8;
 /// `existing` is the size of the log that is being replaced, which this one is known to extend.
 pub(super) fn write(ledger: &Ledger, staging: &Staging, existing: u64, compress: bool) -> Result<()> {
     let size = ledger.size();
-    let mut unpacked = Vec::new();
+    let (withheld, mut unpacked) = (ledger.store().withheld_since(existing)?, Vec::new());
     for number in 0..size.div_ceil(SEGMENT) {
         let records = number * SEGMENT..(number + 1) * SEGMENT;
         let is_packed = compress && records.end <= size;
         let path = if is_packed { layout::compressed_segment(number) } else { layout::segment(number) };
-        if !(records.end <= existing && staging.reuse(&path)) {
+        let is_unchanged = records.end <= existing && withheld.range(records.clone()).next().is_none();
+        if !(is_unchanged && staging.reuse(&path)) {
             let lines = ledger.store().lines(records)?;
             if is_packed { unpacked.push((path, lines)) } else { staging.write(&path, &lines)? }
         }

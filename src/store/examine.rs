@@ -5,24 +5,25 @@ use std::io::{self, Cursor, Read};
 use std::sync::{Mutex, PoisonError};
 
 use anyhow::{Context, Result, ensure};
-use sealgrade_log::chain::Head;
+use sealgrade_log::Time;
+use sealgrade_log::chain::{Envelope, Head};
 use sealgrade_log::check::files::{Files, Names, PathKind};
 use sealgrade_log::checkpoint::Checkpoint;
 use sealgrade_log::layout::SEGMENT;
 use sealgrade_log::tiles::TileId;
 use sealgrade_log::tree::{self, Tree};
-use sealgrade_log::{Digest, Time};
 use sealgrade_model::listing::Slug;
 use sealgrade_verifier::catalog::KeptClient;
 use sealgrade_verifier::verify::Audit;
 use serde_json::to_vec;
 
+use super::lines::{Stubs, each_line, with_stubs};
 use super::walk::{Walk, Walked};
 use super::{Store, from_json, packing};
 
 /// The state that is recomputed from the log's lines alone.
 pub struct Chain {
-    walk: Walk,
+    pub(super) walk: Walk,
     tree: Tree,
 }
 
@@ -30,6 +31,8 @@ pub struct Chain {
 struct Segments<'s> {
     store: Mutex<&'s mut Store>,
     tree: &'s Tree,
+    /// Stubs that the store does not have yet.
+    stubs: &'s Stubs,
 }
 
 impl Store {
@@ -61,8 +64,8 @@ impl Store {
     pub fn check_tiles(&self, chain: &Chain) -> Result<()> {
         let mut tree = Tree::default();
         self.each_run("SELECT first, lines FROM runs ORDER BY first", [], |_, lines| {
-            let lines = lines.split(|byte| *byte == b'\n').filter(|line| !line.is_empty());
-            for tile in lines.flat_map(|line| tree.push(tree::leaf(&Digest::of(line)))) {
+            let read = each_line(lines).map(Envelope::read).collect::<Result<Vec<_>, _>>()?;
+            for tile in read.iter().flat_map(|(_, address)| tree.push(tree::leaf(address))) {
                 ensure!(self.tile(tile.id)? == Some(tile.hashes), "{} is missing or has changed", tile.id.path());
             }
             Ok(())
@@ -71,11 +74,16 @@ impl Store {
         Ok(())
     }
 
+    /// Audits the log, whose tree is `tree`, as it would be with these stubs.
+    pub(super) fn audit(&mut self, tree: &Tree, stubs: &Stubs) -> Result<Audit> {
+        let checkpoint = Checkpoint { origin: self.key()?.name().to_owned(), size: tree.size(), root: tree.root() };
+        Ok(Audit::of_log(&Segments { store: Mutex::new(self), tree, stubs }, &checkpoint)?)
+    }
+
     /// Replays every probe, as the verifier does.
     pub fn check_folds(&mut self, chain: &Chain) -> Result<()> {
-        let (key, tree) = (self.key()?, &chain.tree);
-        let checkpoint = Checkpoint { origin: key.name().to_owned(), size: tree.size(), root: tree.root() };
-        let audit = Audit::of_log(&Segments { store: Mutex::new(self), tree }, &checkpoint)?;
+        let (key, audit) = (self.key()?, self.audit(&chain.tree, &Stubs::new())?);
+        audit.check_stubs_are_named().and_then(|()| audit.check_outlines())?;
         let policy = audit.catalog.policy.as_deref().context("the log has no policy")?;
         ensure!(self.policy()?.digest() == policy.digest(), "the policy in force is not the log's last");
         ensure!(
@@ -145,7 +153,12 @@ impl Files for Segments<'_> {
         let segment = || path.strip_prefix("log/")?.strip_suffix(".jsonl")?.parse::<u64>().ok();
         let bytes = match (TileId::parse(path), segment()) {
             (Some(id), _) => store.tile_of(self.tree, id),
-            (None, Some(number)) => store.lines(number * SEGMENT..(number + 1) * SEGMENT).map(Some),
+            (None, Some(number)) => {
+                let records = number * SEGMENT..(number + 1) * SEGMENT;
+                let has_stubs = self.stubs.range(records.clone()).next().is_some();
+                let (first, lines) = (records.start, store.lines(records));
+                lines.map(|lines| Some(if has_stubs { with_stubs(first, &lines, self.stubs) } else { lines }))
+            }
             (None, None) => Ok(None),
         };
         Ok(match bytes.map_err(io::Error::other)? {

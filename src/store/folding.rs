@@ -11,15 +11,12 @@ use super::{Result, Sealing, Store, damaged, packing};
 impl Store {
     /// What is in force at the end of the log, with no entry or company.
     pub(super) fn in_force(&self) -> Result<Catalog> {
-        Ok(Catalog {
-            policy: self.value("policy")?,
-            rubrics: self.rubrics()?,
-            edition: self.edition()?,
-            hand_overs: self.hand_overs()?,
-            last_release: self.last_release()?.zip(self.value("released_at")?),
-            under_way: self.value("under_way")?.unwrap_or_default(),
-            ..Catalog::default()
-        })
+        let mut catalog = Catalog::default();
+        (catalog.policy, catalog.rubrics) = (self.value("policy")?, self.rubrics()?);
+        (catalog.edition, catalog.hand_overs) = (self.edition()?, self.hand_overs()?);
+        catalog.last_release = self.last_release()?.zip(self.value("released_at")?);
+        catalog.under_way = self.value("under_way")?.unwrap_or_default();
+        Ok(catalog)
     }
 
     /// The part of the catalog that `event` touches, as it would be afterwards, or why the event is not allowed. Nothing is

@@ -16,9 +16,11 @@ use sealgrade_method::scorecard::Rubric;
 use sealgrade_model::listing::Slug;
 use sealgrade_verifier::catalog::{Catalog, Entry, Event, KeptClient, NoPin, Place, RecordError};
 use sealgrade_verifier::record::{Admission, Delisting, Kind, Pausing, Pin, ReleaseSeal, Resuming, SiteStatement};
+use sealgrade_verifier::redaction::Redaction;
 use sealgrade_verifier::replies::{Refusal, Reply};
 use serde::Serialize;
 
+use super::lines::Stubs;
 use super::run::{Encoded, Finished, Run};
 use super::writes::Writes;
 use super::{Note, ReplayFailures, Result, Store, StoreError, damaged, migration, packing, schema};
@@ -81,6 +83,7 @@ impl Ledger {
     pub fn open(path: &Path) -> Result<Self> {
         let store = Store { db: schema::open(path)? };
         migration::run(&store)?;
+        store.scrub_if_free();
         Ok(Self { tip: Tip::of(&store)?, store, accepts_clock: false })
     }
 
@@ -91,6 +94,11 @@ impl Ledger {
 
     pub fn store(&self) -> &Store {
         &self.store
+    }
+
+    /// Audits the whole log as it would be with these stubs. Returns the catalog that it gives.
+    pub(super) fn refold(&mut self, stubs: &Stubs) -> anyhow::Result<Catalog> {
+        Ok(self.store.audit(&self.tip.tree, stubs)?.catalog)
     }
 
     pub fn size(&self) -> u64 {
@@ -229,8 +237,23 @@ impl Sealing<'_> {
         under_way.retain(|probe| self.tip.in_force.may_be_under_way(probe, self.now));
         under_way.sort_by(|one, other| one.slug.cmp(&other.slug).then(other.started_at.cmp(&one.started_at)));
         under_way.dedup_by(|earlier, latest| earlier.slug == latest.slug);
-        let seal = ReleaseSeal { release, site: Some(site), under_way };
+        let seal = ReleaseSeal { outline: Some(self.store.outline()?), release, site: Some(site), under_way };
         self.append(Encoded::new(Kind::Release, &seal)?, None, Event::Release(seal)).map(drop)
+    }
+
+    /// Seals a redaction, and applies it to a whole catalog, which the caller must then [adopt](Self::adopt). Returns the
+    /// number of its record.
+    pub(super) fn redaction(&mut self, redaction: Redaction, catalog: &mut Catalog) -> Result<u64> {
+        self.store.check_clock()?;
+        let (slug, mut head) = (redaction.slug.clone(), self.tip.head.clone());
+        let run = Run::chain(&mut head, self.now, &[Encoded::new(Kind::Redaction, &redaction)?])?;
+        catalog.apply(Event::Redaction(redaction.into()), self.place_of(&run)?)?;
+        self.copy(Kind::Redaction, slug.as_ref(), &run, &head)?;
+        Ok(run.last()?.seq)
+    }
+
+    pub(super) fn tree(&self) -> &Tree {
+        &self.tip.tree
     }
 
     /// Stores a run that was chained elsewhere and ends at `head`. The caller must then [adopt](Self::adopt) its catalog.
@@ -263,9 +286,12 @@ impl Sealing<'_> {
 
     /// Writes nothing, so the transaction can go on after [`StoreError::NotAllowed`].
     fn fold(&self, run: &Run, event: Event) -> Result<Catalog> {
+        Ok(self.store.fold(self.tip.in_force.clone(), event, self.place_of(run)?)??)
+    }
+
+    fn place_of(&self, run: &Run) -> Result<Place<'_>> {
         let (last, after) = (run.last()?, self.tip.head.last());
-        let place = Place { origin: &self.tip.origin, after, first: run.marks[0], ended_at: last.at };
-        Ok(self.store.fold(self.tip.in_force.clone(), event, place)??)
+        Ok(Place { origin: &self.tip.origin, after, first: run.marks[0], ended_at: last.at })
     }
 
     fn save(&mut self, kind: Kind, slug: Option<&Slug>, run: &Run, head: Head, catalog: &Catalog) -> Result<()> {

@@ -2,21 +2,26 @@
 //! notes, is a fold over the log (state derived from it), stored so that no command has to read the whole log.
 
 mod bodies;
+mod erasing;
 mod examine;
 mod folding;
 mod inbox;
 mod journal;
 mod ledger;
+mod lines;
 mod migration;
 mod notes;
 mod packing;
 mod proposals;
 mod rebuild;
 mod recent;
+mod redacting;
 mod replay_failures;
 mod replies;
 mod run;
 mod schema;
+mod snapshot;
+mod unsealed_clients;
 mod upkeep;
 mod walk;
 mod writes;
@@ -43,13 +48,17 @@ use sealgrade_verifier::catalog::{Entry, KeptClient, RecordError};
 use serde::de::DeserializeOwned;
 
 pub use self::bodies::PackedBody;
+pub use self::erasing::Bodies;
 pub use self::inbox::{Added, Inbox, Item, State};
 pub use self::ledger::{Ledger, Sealing};
+pub use self::lines::{bodies_in, each_line, records};
 pub use self::notes::Note;
 pub use self::rebuild::{NotExtended, Rebuilt};
 pub use self::recent::Divergence;
+pub use self::redacting::{Affected, Plan};
 pub use self::replay_failures::ReplayFailures;
-pub use self::run::{CRASHED, Encoded, Finished, Run, records};
+pub use self::run::{CRASHED, Encoded, Finished, Run};
+pub use self::snapshot::Changed;
 use crate::system::clock::Dispute;
 
 /// How many entries are unpacked at a time, on all cores.
@@ -207,11 +216,29 @@ impl Store {
             "SELECT first, lines FROM runs WHERE kind IN ('policy', 'scorecard') ORDER BY first",
             [],
             |_, run| {
-                policies.extend(run::records(run)?.into_iter().map(|record| record.body.to_vec()));
+                policies.extend(records(run)?.into_iter().map(|record| record.body.to_vec()));
                 Ok::<_, StoreError>(())
             },
         )?;
         Ok(policies)
+    }
+
+    /// Each run that holds one of these records, with the `seq` of its first line.
+    fn runs_holding<E: From<StoreError>>(
+        &self,
+        seqs: impl IntoIterator<Item = u64>,
+        mut visit: impl FnMut(u64, &[u8]) -> std::result::Result<(), E>,
+    ) -> std::result::Result<(), E> {
+        let (sql, mut visited) = ("SELECT first, lines FROM runs WHERE first <= ? ORDER BY first DESC LIMIT 1", 0..0);
+        for seq in seqs {
+            if !visited.contains(&seq) {
+                self.each_run(sql, [seq as i64], |first, lines| {
+                    visited = first..first + each_line(lines).count() as u64;
+                    visit(first, lines)
+                })?;
+            }
+        }
+        Ok(())
     }
 
     fn each_run<E: From<StoreError>>(

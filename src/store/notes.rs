@@ -36,6 +36,6 @@ impl Sealing<'_> {
     }
 }
 
-fn name<N: Note>(subject: &str) -> String {
+pub(super) fn name<N: Note>(subject: &str) -> String {
     format!("{}/{subject}", N::KIND)
 }

@@ -17,7 +17,11 @@ impl Store {
         let (mut proposed, mut revisions) = (HashSet::new(), Vec::new());
         self.each_run(sql, [slug.as_str()], |_, lines| {
             for record in records(lines)? {
-                if record.kind == Kind::Listing.as_str() {
+                let is_listing = record.kind == Kind::Listing.as_str();
+                if record.withheld.is_some() {
+                    // Nothing is known of what a withheld listing replaced.
+                    revisions.retain(|_| !is_listing);
+                } else if is_listing {
                     let Admission { listing, revision, .. } = from_json(record.body)?;
                     if !proposed.remove(&revision) {
                         revisions.clear();

@@ -1,12 +1,11 @@
 //! Brings a store up to date with a verified release, in one transaction. The log's lines are copied, and the derived
 //! state is taken from the audit. The records already in the store must be a prefix of the release's log. Stored bodies
-//! are kept.
+//! are kept. What the release withholds is erased from the store too.
 
 use std::io::{BufRead, BufReader, Read};
 
 use anyhow::{Context, Result, bail, ensure};
 use flate2::read::MultiGzDecoder;
-use rusqlite::params;
 use sealgrade_log::chain::{Envelope, Head, MAX_RECORD};
 use sealgrade_log::check::files::{Files, PathKind};
 use sealgrade_log::layout::{self, SEGMENT};
@@ -14,6 +13,7 @@ use sealgrade_method::asking::inputs::Inputs;
 use sealgrade_verifier::record::Kind;
 use sealgrade_verifier::verify::Verified;
 
+use super::lines::{Stubs, each_line};
 use super::walk::{Walk, Walked};
 use super::{Ledger, Sealing};
 
@@ -41,20 +41,26 @@ impl Ledger {
     /// `verified` is the result of verifying `files`.
     pub fn rebuild(&mut self, files: &dyn Files, verified: &Verified) -> Result<Rebuilt> {
         let (had, wanted): (Head, _) = (self.store().value("head")?.unwrap_or_default(), verified.audit.head());
-        self.seal(|sealing| {
-            let mut walk = Walk::default();
-            // A record's address hashes every record before it, so equal heads mean equal logs.
+        let rebuilt = self.seal(|sealing| {
+            let (mut walk, mut stubs) = (Walk::default(), Stubs::new());
             let mut extends = had == walk.head;
             each_run(files, wanted.size(), |lines| {
                 let Walked { kind, slug, run } = walk.take(lines).context(CHANGED)?;
                 if extends {
                     sealing.copy(kind, slug.as_ref(), &run, &walk.head)?;
+                } else {
+                    let is_stub =
+                        |line: &[u8]| Envelope::split_or_stub(line).is_ok_and(|record| record.withheld.is_some());
+                    let lines = run.marks.iter().zip(each_line(&run.lines)).filter(|(_, line)| is_stub(line));
+                    stubs.extend(lines.map(|(mark, line)| (mark.seq, line.to_vec())));
                 }
                 extends |= had == walk.head;
                 Ok(())
             })?;
             ensure!(walk.head == *wanted, CHANGED);
-            ensure!(extends, NotExtended::Apart(had.size()));
+            // A stub's address does not hash the records before it, so equal heads do not prove equal logs.
+            ensure!(extends && sealing.tree() == verified.audit.tree(), NotExtended::Apart(had.size()));
+            sealing.withhold(&stubs)?;
             sealing.take_folds(verified, &walk)?;
             let added = wanted.size() - had.size();
             if added > 0 {
@@ -62,23 +68,16 @@ impl Ledger {
                 sealing.forget_journals()?;
             }
             Ok(Rebuilt { added, inputs: walk.inputs })
-        })
+        })?;
+        self.scrub().map(|()| rebuilt)
     }
 }
 
 impl Sealing<'_> {
     fn take_folds(&mut self, verified: &Verified, walk: &Walk) -> Result<()> {
-        let db = &self.store.db;
         self.adopt(&verified.audit.catalog)?;
         self.set("key", verified.report.keys.last().context("the release was verified with no key")?)?;
-        db.execute_batch("DELETE FROM clients")?;
-        for ((authorization, registration), kept) in &walk.clients {
-            if let Some(kept) = kept {
-                let row = params![authorization, registration, serde_json::to_vec(kept)?];
-                db.prepare_cached("INSERT INTO clients VALUES (?, ?, ?)")?.execute(row)?;
-            }
-        }
-        Ok(())
+        Ok(self.adopt_clients(walk)?)
     }
 }
 
@@ -90,7 +89,7 @@ fn each_run(files: &dyn Files, size: u64, mut visit: impl FnMut(Vec<u8>) -> Resu
             let start = run.len();
             segment.by_ref().take(MAX_RECORD as u64 + 1).read_until(b'\n', &mut run)?;
             let line = run[start..].strip_suffix(b"\n").context(CHANGED)?;
-            match Kind::parse(Envelope::split(line).context(CHANGED)?.kind) {
+            match Kind::parse(Envelope::split_or_stub(line).context(CHANGED)?.kind) {
                 Some(Kind::Probe) => is_in_probe = true,
                 Some(Kind::ProbeEnd) => is_in_probe = false,
                 _ => {}

@@ -4,7 +4,8 @@ use rusqlite::OptionalExtension;
 use sealgrade_log::chain::Head;
 use sealgrade_log::checkpoint::Checkpoint;
 use sealgrade_log::tree::Tree;
-use sealgrade_log::{Time, proof};
+use sealgrade_log::{Digest, Time, proof};
+use sealgrade_verifier::outline::Outline;
 use sealgrade_verifier::record::ReleaseSeal;
 
 use super::{Result, Store, damaged, from_json, records};
@@ -62,6 +63,18 @@ impl Store {
     pub fn released_size(&self) -> Result<u64> {
         let sql = "SELECT first + 1 FROM runs WHERE kind = 'release' ORDER BY first DESC LIMIT 1";
         Ok(self.db.query_row(sql, [], |row| row.get::<_, i64>(0)).optional()?.unwrap_or(0) as u64)
+    }
+
+    /// The outline of the records since the last release.
+    pub(super) fn outline(&self) -> Result<Digest> {
+        let mut select =
+            self.db.prepare_cached("SELECT first, kind, slug FROM runs WHERE first >= ? ORDER BY first")?;
+        let (mut rows, mut outline) = (select.query([self.released_size()? as i64])?, Outline::default());
+        while let Some(row) = rows.next()? {
+            let slug = row.get::<_, Option<String>>(2)?.map(|slug| slug.parse()).transpose().map_err(damaged)?;
+            outline = outline.and(row.get::<_, i64>(0)? as u64, &row.get::<_, String>(1)?, slug.as_ref());
+        }
+        Ok(outline.digest())
     }
 
     /// The release that ended the log when it had this size, if one did.

@@ -5,9 +5,11 @@ use sealgrade_log::Digest;
 use sealgrade_log::chain::Mark;
 use sealgrade_model::listing::Slug;
 use sealgrade_verifier::catalog::{Event, Place, RecordError};
+use sealgrade_verifier::record::Kind;
+use sealgrade_verifier::redaction::{Redaction, Remains};
 use sealgrade_verifier::replies::{Company, Refusal, Reply};
 
-use super::{Result, Store, from_json};
+use super::{Result, Store, StoreError, each_line, from_json, records};
 
 impl Store {
     pub fn company(&self, domain: &str) -> Result<Company> {
@@ -31,6 +33,33 @@ impl Store {
     /// The listings that have this domain, including delisted ones.
     pub fn slugs_with(&self, domain: &str) -> Result<Vec<Slug>> {
         self.slugs("SELECT slug FROM domains WHERE domain = ? ORDER BY slug", [domain])
+    }
+
+    /// The line of each claim and lapse of these domains, and of each redaction of one. Oldest first.
+    pub fn claims_on(&self, domains: &[String]) -> Result<Vec<Vec<u8>>> {
+        let mut found = Vec::new();
+        if domains
+            .iter()
+            .map(|domain| self.stored_company(domain))
+            .collect::<Result<Vec<_>>>()?
+            .iter()
+            .all(Option::is_none)
+        {
+            return Ok(found);
+        }
+        let sql = "SELECT first, lines FROM runs WHERE slug IS NULL AND kind IN ('reply', 'redaction') ORDER BY first";
+        self.each_run(sql, [], |_, lines| {
+            for (record, line) in records(lines)?.iter().zip(each_line(lines)) {
+                let domain = match Kind::parse(record.kind) {
+                    _ if record.withheld.is_some() => from_json::<Remains>(record.body)?.domain,
+                    Some(Kind::Redaction) => from_json::<Redaction>(record.body)?.domain,
+                    _ => from_json::<Reply>(record.body)?.domain().map(Into::into),
+                };
+                found.extend(domain.filter(|domain| domains.contains(domain)).map(|_| line.to_vec()));
+            }
+            Ok::<_, StoreError>(())
+        })?;
+        Ok(found)
     }
 
     /// The listings with a domain that has ever been claimed.

@@ -3,7 +3,7 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
-use sealgrade_log::chain::{Envelope, Head, MAX_RECORD, Mark};
+use sealgrade_log::chain::{Head, MAX_RECORD, Mark};
 use sealgrade_log::text::clip;
 use sealgrade_log::{Time, canonical};
 use sealgrade_method::asking::Answers;
@@ -18,7 +18,7 @@ use sealgrade_verifier::rereading;
 use sealgrade_verifier::verify::{MAX_PROBE_RECORDS, MAX_RUN};
 use serde::Serialize;
 
-use super::{Result, StoreError, damaged};
+use super::{Result, StoreError};
 
 pub const CRASHED: &str = "sealgrade crashed on one of its answers";
 /// An upper bound on the bytes that a record's line adds around its body.
@@ -171,10 +171,4 @@ fn leave_out(Answers { exchanges, lookups }: &mut Answers, position: Position) {
         _ if exchanges.is_empty() => drop(lookups.pop()),
         _ => drop(exchanges.pop()),
     }
-}
-
-/// The records in lines that came from the store.
-pub fn records(lines: &[u8]) -> Result<Vec<Envelope<'_>>> {
-    let lines = lines.split(|byte| *byte == b'\n').filter(|line| !line.is_empty());
-    lines.map(|line| Envelope::split(line).map_err(damaged)).collect()
 }

@@ -9,6 +9,7 @@ use super::{Result, StoreError, damaged};
 use crate::system::files;
 
 pub(super) const VERSION: u32 = 2;
+pub(super) const BUSY_TIMEOUT: Duration = Duration::from_secs(30);
 
 const TABLES: &str = "
     -- The log. A run is one record, or all of a probe's; its lines are compressed.
@@ -68,7 +69,7 @@ pub(super) fn create(path: &Path) -> Result<()> {
 fn connect(path: &Path, flags: OpenFlags) -> Result<Connection> {
     let db =
         Connection::open_with_flags(path, flags | OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX)?;
-    db.busy_timeout(Duration::from_secs(30))?;
+    db.busy_timeout(BUSY_TIMEOUT)?;
     db.set_prepared_statement_cache_capacity(32);
     // A record that was acknowledged must outlast a loss of power. On macOS, only a full sync empties the
     // drive's cache.

@@ -5,8 +5,8 @@ use std::path::Path;
 
 use rusqlite::Connection;
 use sealgrade_log::{Digest, Time};
-use sealgrade_verifier::record::Kind;
 
+use super::lines::bodies_in;
 use super::{Ledger, Result, Store, StoreError, packing, records, schema};
 
 /// How many bodies one step deletes, or how many pages it moves. The first step fits in the workspace's reserved disk
@@ -29,10 +29,7 @@ impl Store {
             }
             note_bodies(&lines, &mut needed)?;
         }
-        let mut journal = self.db.prepare("SELECT body FROM journal WHERE kind = 'exchange'")?;
-        for exchange in journal.query_map([], |row| row.get::<_, Vec<u8>>(0))? {
-            needed.extend(body_of(&exchange?).unwrap_or_default());
-        }
+        needed.extend(self.bodies_in_journal()?);
         let mut bodies = self.db.prepare("SELECT digest, sum(length(bytes)) FROM bodies GROUP BY digest")?;
         let bodies = bodies.query_map([], |row| Ok((Digest::from_bytes(row.get(0)?), row.get::<_, i64>(1)? as u64)))?;
         let spare = bodies.filter(|body| !body.as_ref().is_ok_and(|(digest, _)| needed.contains(digest)));
@@ -91,17 +88,11 @@ impl Ledger {
 }
 
 fn note_bodies(lines: &[u8], digests: &mut HashSet<Digest>) -> Result<()> {
-    for record in records(lines)?.iter().filter(|record| record.kind == Kind::Exchange.as_str()) {
-        digests.extend(body_of(record.body)?);
-    }
+    digests.extend(bodies_in(lines)?.into_iter().map(|(_, body)| body));
     Ok(())
 }
 
-fn body_of(exchange: &[u8]) -> Result<Option<Digest>> {
-    Ok(super::parse_exchange(exchange)?.response().and_then(|response| response.body.digest))
-}
-
 /// Runs a statement and reads all of its rows, because some pragmas do only one step of their work for each row read.
-fn run_to_end(db: &Connection, sql: &str) -> Result<()> {
+pub(super) fn run_to_end(db: &Connection, sql: &str) -> Result<()> {
     Ok(db.prepare(sql)?.query_map([], |_| Ok(()))?.collect::<rusqlite::Result<()>>()?)
 }

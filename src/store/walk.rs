@@ -5,7 +5,7 @@
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
-use sealgrade_log::Digest;
+use rusqlite::params;
 use sealgrade_log::chain::{Envelope, Head, Mark};
 use sealgrade_method::asking::Answers;
 use sealgrade_method::asking::inputs::Inputs;
@@ -13,11 +13,13 @@ use sealgrade_method::replay::ProbeStart;
 use sealgrade_model::listing::{Declared, Slug};
 use sealgrade_verifier::catalog::KeptClient;
 use sealgrade_verifier::record::{Admission, Kind};
+use sealgrade_verifier::redaction::Remains;
 use sealgrade_verifier::replies::Reply;
 use sealgrade_verifier::rereading;
 use serde::Deserialize;
 
-use super::{Result, Run, damaged, from_json};
+use super::ledger::to_json;
+use super::{Result, Run, Sealing, damaged, from_json};
 
 #[derive(Default)]
 pub(super) struct Walk {
@@ -26,7 +28,8 @@ pub(super) struct Walk {
     pub clients: BTreeMap<(String, String), Option<KeptClient>>,
     /// The inputs of the latest probe.
     pub inputs: Option<Inputs>,
-    listings: HashMap<Slug, Arc<Declared>>,
+    /// `None` while a listing's revision is withheld.
+    listings: HashMap<Slug, Option<Arc<Declared>>>,
 }
 
 pub(super) struct Walked {
@@ -40,23 +43,42 @@ struct About {
     slug: Option<Slug>,
 }
 
+impl Sealing<'_> {
+    /// Replaces the kept OAuth clients with those of a walk over the whole log.
+    pub(super) fn adopt_clients(&self, walk: &Walk) -> Result<()> {
+        let db = &self.store.db;
+        db.execute_batch("DELETE FROM clients")?;
+        for ((authorization, registration), kept) in walk.clients.iter().filter(|(_, kept)| kept.is_some()) {
+            let row = params![authorization, registration, to_json(kept)?];
+            db.prepare_cached("INSERT INTO clients VALUES (?, ?, ?)")?.execute(row)?;
+        }
+        Ok(())
+    }
+}
+
 impl Walk {
     /// Follows the next run, given its lines.
     pub fn take(&mut self, lines: Vec<u8>) -> Result<Walked> {
         let (mut records, mut marks) = (Vec::new(), Vec::new());
         for line in lines.strip_suffix(b"\n").unwrap_or_default().split(|byte| *byte == b'\n') {
-            let (seq, address) = (self.head.size(), Digest::of(line));
-            let record = Envelope::split(line).and_then(|record| self.head.follow(&record, address).map(|()| record));
-            let record = record.map_err(|error| damaged(format!("record {seq}: {error}")))?;
+            let seq = self.head.size();
+            let read = Envelope::read(line)
+                .and_then(|(record, address)| self.head.follow(&record, address).map(|()| (record, address)));
+            let (record, address) = read.map_err(|error| damaged(format!("record {seq}: {error}")))?;
             marks.push(Mark { address, at: record.at, seq });
             records.push(record);
         }
         let first = records.first().ok_or_else(|| damaged("a run has no records"))?;
         let kind = Kind::parse(first.kind).ok_or_else(|| damaged(format!("record {} is of no kind", first.seq)))?;
         let slug = match kind {
+            _ if first.withheld.is_some() => {
+                let Remains { slug, .. } = from_json(first.body)?;
+                self.listings.extend(slug.clone().filter(|_| kind == Kind::Listing).map(|slug| (slug, None)));
+                slug
+            }
             Kind::Listing => {
                 let Admission { listing, .. } = from_json(first.body)?;
-                self.listings.insert(listing.slug.clone(), listing.clone());
+                self.listings.insert(listing.slug.clone(), Some(listing.clone()));
                 Some(listing.slug.clone())
             }
             Kind::Probe => Some(self.probe(from_json(first.body)?, &records)?),
@@ -68,6 +90,12 @@ impl Walk {
 
     fn probe(&mut self, start: ProbeStart, records: &[Envelope]) -> Result<Slug> {
         self.inputs = Some(start.inputs.clone());
+        let declared = self.listings.get(&start.slug).ok_or_else(|| damaged("a probe is of no listing"))?;
+        // No client is kept from a probe that cannot be replayed.
+        let Some(declared) = declared.as_ref().filter(|_| records.iter().all(|record| record.withheld.is_none()))
+        else {
+            return Ok(start.slug);
+        };
         let bodies = |kind: Kind| records.iter().filter(move |one| one.kind == kind.as_str()).map(|one| one.body);
         let lookups = bodies(Kind::Lookup).map(from_json).collect::<Result<Vec<_>>>()?;
         // A probe that looked up no client cannot have changed one, so it need not be replayed.
@@ -76,7 +104,6 @@ impl Walk {
         }
         let answers =
             Answers { lookups, exchanges: bodies(Kind::Exchange).map(super::parse_exchange).collect::<Result<_>>()? };
-        let declared = self.listings.get(&start.slug).ok_or_else(|| damaged("a probe is of no listing"))?;
         let replayed = rereading::replay(&declared.resolve().map_err(damaged)?, &start, &answers).map_err(damaged)?;
         for event in replayed.clients {
             let kept = self.clients.entry(event.query.server.key().into()).or_default();

@@ -55,7 +55,9 @@ impl Workspace {
         };
         last_signed::write(folder, &read(release, CHECKPOINT)?)?;
         fill(&folder.join("listings"), |listings| {
-            for (slug, entry) in verified.entries().filter(|(_, entry)| entry.delisted.is_none()) {
+            for (slug, entry) in
+                verified.entries().filter(|(_, entry)| entry.delisted.is_none() && !entry.revision.withheld)
+            {
                 let json = serde_json::to_string_pretty(&entry.revision.listing)? + "\n";
                 files::write(&listings.join(format!("{slug}.json")), json.as_bytes())?;
             }

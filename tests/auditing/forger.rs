@@ -4,8 +4,8 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use sealgrade_log::chain::{Head, Mark};
-use sealgrade_log::checkpoint::Checkpoint;
+use sealgrade_log::chain::{Envelope, Head, Mark};
+use sealgrade_log::checkpoint::{Checkpoint, SignedCheckpoint};
 use sealgrade_log::hand_over::HandOver;
 use sealgrade_log::layout::{CHECKPOINT, segment, segment_of};
 use sealgrade_log::note::SigningKey;
@@ -22,6 +22,7 @@ use sealgrade_verifier::catalog::Entry;
 use sealgrade_verifier::record::{Admission, Delisting, Pausing, Resuming};
 use sealgrade_verifier::release::{Board, Heading, Index, Manifest, Row, ScanTwin, Twin, layout};
 use sealgrade_verifier::rereading;
+use sealgrade_verifier::verify::Audit;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
@@ -37,6 +38,14 @@ pub struct Forger {
     pub log: Vec<Record>,
     pub as_of: Time,
     pub key: SigningKey,
+    /// What is published in place of a record, by its `seq`.
+    pub stubs: BTreeMap<usize, Stub>,
+}
+
+#[derive(Clone)]
+pub struct Stub {
+    pub kind: String,
+    pub remains: Value,
 }
 
 #[derive(Clone, Deserialize)]
@@ -65,7 +74,7 @@ impl Forger {
     /// Starts from a release that was signed with the market's key.
     pub fn of(release: &Memory) -> Self {
         let mut log: Vec<Record> = release.text(LOG).lines().map(|line| serde_json::from_str(line).unwrap()).collect();
-        Self { as_of: log.pop().unwrap().at, log, key: MARKET.secret.clone() }
+        Self { as_of: log.pop().unwrap().at, log, key: MARKET.secret.clone(), stubs: BTreeMap::new() }
     }
 
     /// The `seq` of the last record of this kind.
@@ -118,6 +127,25 @@ impl Forger {
         self.push("hand_over", json!(hand_over))
     }
 
+    /// Withholds a record, truthfully or not, and seals no redaction.
+    pub fn withhold(&mut self, seq: usize, kind: &str, remains: Value) {
+        self.stubs.insert(seq, Stub { kind: kind.into(), remains });
+    }
+
+    /// Seals a redaction of a listing that names these lines as they stand, and returns its `seq`.
+    pub fn redact(&mut self, slug: &str, seqs: impl IntoIterator<Item = usize>) -> usize {
+        let lines = self.chain().1;
+        let named = seqs.into_iter().map(|seq| {
+            let (line, address) = &lines[seq];
+            json!({"address": address, "kind": Envelope::read(line).unwrap().0.kind, "seq": seq, "stub": Digest::of(line)})
+        });
+        let records: Vec<_> = named.collect();
+        self.push(
+            "redaction",
+            json!({"edition": Edition::CURRENT, "reason": "A court order", "records": records, "slug": slug}),
+        )
+    }
+
     /// Pads the log with `release` records, so that the next release has `size` records.
     pub fn grow_to(&mut self, size: usize) {
         while self.log.len() + 1 < size {
@@ -128,7 +156,7 @@ impl Forger {
     /// Seals a release that later ones extend.
     pub fn publish(&mut self) -> Memory {
         let release = self.seal();
-        self.push("release", json!({"release": Digest::of(&release.0[layout::MANIFEST]), "site": honest_site()}));
+        self.push("release", self.release_record(Digest::of(&release.0[layout::MANIFEST])));
         release
     }
 
@@ -163,9 +191,7 @@ impl Forger {
             files.0.insert(layout::policy(Digest::of(&policy)), policy);
         }
 
-        lines.push(
-            head.seal(self.as_of, "release", &bytes(&json!({"release": release, "site": honest_site()}))).unwrap(),
-        );
+        lines.push(head.seal(self.as_of, "release", &bytes(&self.release_record(release))).unwrap());
         self.sign(files, lines.into_iter().map(|(line, _)| line))
     }
 
@@ -175,17 +201,57 @@ impl Forger {
         let (mut tree, mut tiles) = (Tree::default(), Vec::new());
         for (seq, line) in (0..).zip(lines) {
             files.0.entry(segment_of(seq)).or_default().extend([&line[..], b"\n"].concat());
-            tiles.extend(tree.push(tree::leaf(&Digest::of(&line))));
+            tiles.extend(
+                tree.push(tree::leaf(&Envelope::read(&line).map_or(Digest::of(&line), |(_, address)| address))),
+            );
         }
         files.0.extend(tiles.into_iter().chain(tree.partial_tiles()).map(|tile| (tile.id.path(), tile.hashes)));
         let checkpoint = Checkpoint { origin: ORIGIN.into(), size: tree.size(), root: tree.root() };
         files.with(CHECKPOINT, checkpoint.sign(&self.key))
     }
 
+    fn release_record(&self, release: Digest) -> Value {
+        json!({"outline": self.outline(self.log.len()), "release": release, "site": honest_site()})
+    }
+
+    /// The true outline for a release at `seq`, worked out as docs/format.md says.
+    fn outline(&self, seq: usize) -> Digest {
+        let first = self.log[..seq].iter().rposition(|record| record.kind == "release").map_or(0, |last| last + 1);
+        let runs = (first..seq).filter(|seq| !["lookup", "exchange", "probe_end"].contains(&&*self.log[*seq].kind));
+        runs.fold(Digest::of(b""), |outline, seq| {
+            let Record { kind, body, .. } = &self.log[seq];
+            let act = &body["signed"]["request"]["act"];
+            let holders =
+                [body, &body["listing"], &body["report"], &body["vendor_run"], &act["attest"], &act["reassess"]];
+            let slug = holders.iter().find_map(|holder| holder["slug"].as_str()).unwrap_or_default();
+            Digest::of(format!("{outline} {seq} {kind} {slug}").as_bytes())
+        })
+    }
+
+    /// Each line with its address. A release's outline is brought up to date, unless it is all zeros.
     fn chain(&self) -> (Head, Vec<(Vec<u8>, Digest)>) {
         let mut head = Head::default();
-        let lines = self.log.iter().map(|one| head.seal(one.at, &one.kind, &bytes(&one.body)).unwrap()).collect();
+        let lines = self.log.iter().enumerate().map(|(seq, Record { at, kind, body })| {
+            let mut body = body.clone();
+            if body["outline"].as_str().is_some_and(|outline| !outline.ends_with(&"0".repeat(64))) {
+                body["outline"] = json!(self.outline(seq));
+            }
+            let (line, address) = head.seal(*at, kind, &bytes(&body)).unwrap();
+            let Some(Stub { kind, remains }) = self.stubs.get(&seq) else { return (line, address) };
+            (
+                Envelope { kind, withheld: Some(address), ..Envelope::split(&line).unwrap() }.stub(&bytes(remains)),
+                address,
+            )
+        });
+        let lines = lines.collect();
         (head, lines)
+    }
+
+    /// The entries that the audit itself gives, if it takes the records.
+    fn audited(&self, lines: &[(Vec<u8>, Digest)]) -> Option<BTreeMap<Slug, Entry>> {
+        let files = self.sign(Memory::default(), lines.iter().map(|(line, _)| line.clone()));
+        let checkpoint = SignedCheckpoint::parse(&files.0[CHECKPOINT]).unwrap();
+        Some(Audit::of_log(&files, checkpoint.unverified()).ok()?.catalog.entries)
     }
 
     /// Derives a release's files from the log, skipping any record that cannot be parsed.
@@ -241,6 +307,7 @@ impl Forger {
             };
             take_in();
         }
+        let entries = self.stubs.first_key_value().and_then(|_| self.audited(lines)).unwrap_or(entries);
         let heading =
             Heading { origin: ORIGIN, as_of: self.as_of, policy: policy.as_ref().unwrap(), rubrics: &rubrics };
         let editions = self.log.iter().filter_map(|record| read::<Edition>(&record.body["edition"]));

@@ -12,31 +12,31 @@ use crate::auditing::market::{MARKET, run};
 use crate::auditing::memory::Memory;
 use crate::support::{Run, Workspace};
 
-struct Auditor(tempfile::TempDir);
+pub struct Auditor(tempfile::TempDir);
 
 impl Auditor {
-    fn after(release: &Memory) -> Self {
+    pub fn after(release: &Memory) -> Self {
         let auditor = Self(tempfile::tempdir().unwrap());
         assert_eq!(auditor.reads(release, &[]), release.size());
         auditor
     }
 
-    fn file(&self) -> String {
+    pub fn file(&self) -> String {
         self.0.path().join("audit").display().to_string()
     }
 
-    fn run(&self, release: &Memory, flags: &[&str]) -> Run {
+    pub fn run(&self, release: &Memory, flags: &[&str]) -> Run {
         run(release, &[&["--json", "--state", &self.file()], flags].concat())
     }
 
     /// How many records the verifier reads to verify the release.
     #[track_caller]
-    fn reads(&self, release: &Memory, flags: &[&str]) -> u64 {
+    pub fn reads(&self, release: &Memory, flags: &[&str]) -> u64 {
         self.run(release, flags).succeeds().json()["new_records"].as_u64().unwrap()
     }
 
     #[track_caller]
-    fn stops(&self, release: &Memory, code: i32, why: &str) {
+    pub fn stops(&self, release: &Memory, code: i32, why: &str) {
         let before = fs::read(self.file()).unwrap();
         self.run(release, &[]).exits(code).says(why);
         assert!(fs::read(self.file()).unwrap() == before, "the state file changed");

@@ -72,6 +72,7 @@ fn pythons_rfc8785_gives_the_same_bytes_and_digests_and_refuses_altered_copies()
         (SEGMENT, "\"seq\":7}", "\"seq\":7.0}", "the encoding of record 7"),
         (SEGMENT, "é", "\\u00e9", "the encoding of record 1"),
         (SEGMENT, "\"status\":401", "\"status\":201", "the link from record"),
+        (SEGMENT, "\"body\":{\"slug\":\"", "\"body\":{\"slug\":\"x", "the redaction in record"),
         ("release.json", "\"cards\":", "\"cards\": ", "the encoding of release.json"),
         ("release.json", "tests.example", "other.example", "the release digest"),
         ("cards/acme-1.json", "</b>", "<\\/b>", "the encoding of cards/acme-1.json"),
@@ -95,6 +96,9 @@ impl History {
         workspace.run(&["key", "--rotate"]).succeeds();
         workspace.probe();
         workspace.run(&["delist", "acme-0", "--reason", AWKWARD]).succeeds();
+        let exchange = older.records_of("exchange").pop().unwrap()["seq"].to_string();
+        workspace.run(&["redact", &exchange, "--reason", AWKWARD]).succeeds();
+        workspace.run(&["probe"]).succeeds();
         Self { newer: workspace.publish_verified(), workspace, older, older_key }
     }
 }

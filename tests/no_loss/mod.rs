@@ -3,5 +3,6 @@
 
 mod full_disk;
 mod killing;
+mod redacting;
 mod rivals;
 pub mod trial;

@@ -11,7 +11,11 @@ pub mod claim;
 #[doc(hidden)]
 pub mod explain;
 #[doc(hidden)]
+pub mod outline;
+#[doc(hidden)]
 pub mod record;
+#[doc(hidden)]
+pub mod redaction;
 #[doc(hidden)]
 pub mod release;
 #[doc(hidden)]

@@ -12,7 +12,9 @@ use serde::de::IntoDeserializer;
 use serde::de::value::{Error, StrDeserializer};
 use serde::{Deserialize, Serialize};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+use crate::redaction::WITHHELD;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Kind {
     /// Its body is the policy itself.
@@ -32,6 +34,8 @@ pub enum Kind {
     Lookup,
     Exchange,
     ProbeEnd,
+    /// Its body is a [`crate::redaction::Redaction`].
+    Redaction,
     Release,
 }
 
@@ -76,6 +80,9 @@ pub struct ProbeEnd {
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct ReleaseSeal {
+    /// The [outline](crate::outline) of the records since the release before.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub outline: Option<Digest>,
     /// The digest of `release.json`.
     pub release: Digest,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -116,11 +123,33 @@ pub struct Revision {
     pub listing: Arc<Declared>,
     pub digest: Digest,
     pub admitted: Mark,
+    /// Its record is withheld. `listing` then holds only the slug, and cannot be probed.
+    #[serde(default, skip_serializing_if = "sealgrade_log::is_default")]
+    pub withheld: bool,
 }
 
 impl Revision {
     pub fn new(admission: Admission, admitted: Mark) -> Self {
-        Self { listing: admission.listing, digest: admission.revision, admitted }
+        Self { listing: admission.listing, digest: admission.revision, admitted, withheld: false }
+    }
+
+    pub(crate) fn withheld(slug: Slug, digest: Digest, admitted: Mark) -> Self {
+        let listing = Declared {
+            documents: None,
+            domains: Vec::new(),
+            interfaces: None,
+            job: WITHHELD.into(),
+            job_key: None,
+            no_card: None,
+            pages: None,
+            product: None,
+            public_ids: None,
+            scorecards: None,
+            site: None,
+            vendor: slug.to_string(),
+            slug,
+        };
+        Self { listing: Arc::new(listing), digest, admitted, withheld: true }
     }
 }
 
@@ -146,8 +175,35 @@ impl Kind {
             Self::Lookup => "lookup",
             Self::Exchange => "exchange",
             Self::ProbeEnd => "probe_end",
+            Self::Redaction => "redaction",
             Self::Release => "release",
         }
+    }
+
+    /// With its article, such as "a hand-over".
+    pub fn in_words(self) -> &'static str {
+        match self {
+            Self::Policy => "a policy",
+            Self::Scorecard => "a scorecard's policy",
+            Self::HandOver => "a hand-over",
+            Self::Listing => "a listing",
+            Self::Delist => "a delisting",
+            Self::Pause => "a pause",
+            Self::Resume => "the end of a pause",
+            Self::Pin => "a pin",
+            Self::Reply => "a reply",
+            Self::Probe => "the start of a probe",
+            Self::Lookup => "a look-up",
+            Self::Exchange => "an exchange",
+            Self::ProbeEnd => "the end of a probe",
+            Self::Redaction => "a redaction",
+            Self::Release => "a release",
+        }
+    }
+
+    /// Only a record about one listing or one company may be. Every card rests on the others.
+    pub fn may_be_withheld(self) -> bool {
+        !matches!(self, Self::Policy | Self::Scorecard | Self::HandOver | Self::Redaction | Self::Release)
     }
 }
 
@@ -156,7 +212,7 @@ impl Admission {
         Ok(Self { by: None, revision: Self::digest_of(&listing)?, listing: Arc::new(listing) })
     }
 
-    pub(crate) fn digest_of(listing: &Declared) -> Result<Digest, CanonicalError> {
+    pub fn digest_of(listing: &Declared) -> Result<Digest, CanonicalError> {
         Ok(Digest::of(&canonical::to_vec(listing)?))
     }
 }

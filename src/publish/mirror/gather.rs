@@ -2,18 +2,22 @@
 //! store, and the rest from the site. Every path is built here from a number, a digest or a slug, so the site cannot
 //! choose one.
 
+use std::collections::BTreeSet;
 use std::fs::{self, File};
 use std::io::{self, Read};
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, OnceLock, PoisonError};
 
 use sealgrade_log::Digest;
-use sealgrade_log::chain::MAX_RECORD;
+use sealgrade_log::chain::{Envelope, MAX_RECORD};
 use sealgrade_log::check::files::{Files, Names, PathKind};
+use sealgrade_log::check::{Batch, Lines};
 use sealgrade_log::layout::{SEGMENT, compressed_segment, segment};
 use sealgrade_log::tiles::TileId;
 use sealgrade_model::listing::Slug;
+use sealgrade_verifier::record::Kind;
+use sealgrade_verifier::redaction::Redaction;
 use sealgrade_verifier::release::layout;
 use sealgrade_verifier::shell::Folder;
 
@@ -51,6 +55,9 @@ pub(super) struct Gatherer<'g> {
     pub existing_size: Option<u64>,
     pub store: Option<&'g Mutex<Store>>,
     pub reused: &'g AtomicBool,
+    /// The full segments that no redaction has changed since the existing copy or the store took them. It is empty until
+    /// [`Self::gather_log`] has read the newer records, so no other segment is ever reused.
+    pub unchanged: OnceLock<BTreeSet<u64>>,
 }
 
 impl Part {
@@ -74,22 +81,33 @@ impl Part {
             Self::Tile(id) => (id.path(), u64::from(id.width) * 64),
         }
     }
-
-    /// Whether this part, as it is in a log of `size` records, stays the same in every longer log.
-    fn is_final_at(&self, size: u64) -> bool {
-        match self {
-            Self::Manifest | Self::Index | Self::Board | Self::Twin(_) | Self::Scan(_) => false,
-            // A tile's path includes its width and a policy's path its digest, so their content never changes.
-            Self::Policy(_) | Self::Tile(_) => true,
-            Self::Segment(number) => *number < size / SEGMENT,
-        }
-    }
 }
 
 impl Gatherer<'_> {
     /// Fetches these parts, which must be distinct. Parts that an earlier call fetched are skipped.
     pub fn gather(&self, parts: impl IntoIterator<Item = Part>) -> Result<(), MirrorError> {
         self.site.run(parts.into_iter().map(|part| self.take(part)))
+    }
+
+    /// Fetches every segment. The newer ones come first, since their redactions say which older ones have changed.
+    pub fn gather_log(&self) -> Result<(), MirrorError> {
+        let stored = self.store.and_then(|store| store.lock().unwrap_or_else(PoisonError::into_inner).log_size().ok());
+        let known = self.existing_size.into_iter().chain(stored).min().unwrap_or(0).min(self.size);
+        self.gather((known / SEGMENT..self.size.div_ceil(SEGMENT)).rev().map(Part::Segment))?;
+        let (mut lines, mut batch) = (Lines::between(&self.folder, known..self.size, self.size), Batch::default());
+        let mut unchanged: BTreeSet<_> = (0..known / SEGMENT).collect();
+        // A line that cannot be read is passed over here. The verifier refuses it later.
+        while !unchanged.is_empty() && lines.fill(&mut batch).unwrap_or(false) {
+            let records = (0..batch.len()).filter_map(|position| Envelope::split(batch.line(position)).ok());
+            let redactions = records.filter(|record| record.kind == Kind::Redaction.as_str());
+            let redactions = redactions.filter_map(|record| serde_json::from_slice::<Redaction>(record.body).ok());
+            for named in redactions.flat_map(|redaction| redaction.records) {
+                unchanged.remove(&(named.seq / SEGMENT));
+            }
+            batch.clear();
+        }
+        self.unchanged.get_or_init(|| unchanged);
+        self.gather((0..known / SEGMENT).rev().map(Part::Segment))
     }
 
     pub fn read(&self, part: &Part) -> Result<Vec<u8>, MirrorError> {
@@ -100,7 +118,7 @@ impl Gatherer<'_> {
     async fn take(&self, part: Part) -> Result<(), MirrorError> {
         let (path, limit) = part.path_and_limit();
         let packed = match part {
-            Part::Segment(number) if part.is_final_at(self.size) => Some(compressed_segment(number)),
+            Part::Segment(number) if number < self.size / SEGMENT => Some(compressed_segment(number)),
             _ => None,
         };
         let names = || [&path].into_iter().chain(&packed);
@@ -108,9 +126,8 @@ impl Gatherer<'_> {
         if names().any(|name| self.staging.path(name).exists()) {
             return Ok(());
         }
-        let is_unchanged = self
-            .existing_size
-            .is_some_and(|existing_size| existing_size == self.size || part.is_final_at(existing_size));
+        let is_unchanged =
+            self.existing_size.is_some_and(|existing_size| existing_size == self.size || self.is_final(&part));
         if is_unchanged && names().any(|name| self.staging.reuse(name)) {
             self.reused.store(true, Relaxed);
             return Ok(());
@@ -126,13 +143,21 @@ impl Gatherer<'_> {
         if found { Ok(()) } else { Err(self.site.bad_file(&path, "the file is missing")) }
     }
 
+    /// Whether this part is the same as in any shorter log that is at hand.
+    fn is_final(&self, part: &Part) -> bool {
+        match part {
+            Part::Manifest | Part::Index | Part::Board | Part::Twin(_) | Part::Scan(_) => false,
+            // A tile's path includes its width and a policy's path its digest, so their content never changes.
+            Part::Policy(_) | Part::Tile(_) => true,
+            Part::Segment(number) => self.unchanged.get().is_some_and(|unchanged| unchanged.contains(number)),
+        }
+    }
+
     /// The part from the store, if it is a full segment or tile that the store has.
     fn stored(&self, part: &Part) -> Option<Vec<u8>> {
         let store = self.store?.lock().unwrap_or_else(PoisonError::into_inner);
         match *part {
-            Part::Segment(number) if part.is_final_at(store.log_size().ok()?.min(self.size)) => {
-                store.lines(number * SEGMENT..(number + 1) * SEGMENT).ok()
-            }
+            Part::Segment(number) if self.is_final(part) => store.lines(number * SEGMENT..(number + 1) * SEGMENT).ok(),
             Part::Tile(id) if id.is_full() => store.tile(id).ok()?,
             _ => None,
         }

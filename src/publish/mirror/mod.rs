@@ -7,13 +7,13 @@ mod site;
 
 use std::collections::BTreeSet;
 use std::path::Path;
-use std::sync::Mutex;
 use std::sync::atomic::AtomicBool;
+use std::sync::{Mutex, OnceLock};
 use std::{fs, io};
 
 use sealgrade_log::check::files::Files;
 use sealgrade_log::checkpoint::Checkpoint;
-use sealgrade_log::layout::{CHECKPOINT, SEGMENT};
+use sealgrade_log::layout::CHECKPOINT;
 use sealgrade_log::note::VerifierKey;
 use sealgrade_log::text::clip;
 use sealgrade_log::tiles::TileId;
@@ -98,6 +98,7 @@ pub fn mirror(
             existing_size: existing_size.as_ref().filter(|_| reuses).map(|existing_size| existing_size.size),
             store: store.as_ref().filter(|_| reuses),
             reused: &reused,
+            unchanged: OnceLock::new(),
         };
         let error = match copy(&gatherer, checkpoint, existing_size.as_ref(), out, card, key) {
             Ok(mirrored) => {
@@ -185,7 +186,7 @@ fn copy(
             let twins = manifest.cards.into_keys().map(Part::Twin).chain(manifest.scans.into_keys().map(Part::Scan));
             gatherer.gather([Part::Index].into_iter().chain(board).chain(twins))?;
             gatherer.gather(TileId::all(checkpoint.size).map(Part::Tile))?;
-            gatherer.gather((0..checkpoint.size.div_ceil(SEGMENT)).rev().map(Part::Segment))?;
+            gatherer.gather_log()?;
             let verified = verify::verify(gatherer, options)?;
             // Render the pages again if the copy had some. Otherwise they would be lost, or show old letters.
             if gatherer.staging.had_pages() && verified.site().is_some() {

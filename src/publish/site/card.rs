@@ -10,7 +10,7 @@ use sealgrade_verifier::release::{JobStatus, PathView, ScanTwin, Twin};
 
 use super::frame::Page;
 use super::parts::{self, code_block, date, letter, letter_name, quoted, text, with_code};
-use super::{Site, changes, jobs, method, replies, scores, steps};
+use super::{Site, changes, jobs, method, redactions, replies, scores, steps};
 use crate::report::advice;
 use crate::report::improve::Adviser;
 
@@ -47,6 +47,7 @@ pub(super) fn page(site: &Site, twin: &Twin, scan: Option<&ScanTwin>, entry: &En
             aside aria-label="About this card" {
                 (about(twin))
                 section.panel { h2 { "History" } (changes::history(twin.history)) }
+                (redactions::panel(twin.redactions))
                 (replies::panel(site, twin))
                 (embed(site, twin.slug))
             }

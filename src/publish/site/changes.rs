@@ -79,6 +79,7 @@ fn because(cause: Cause) -> &'static str {
         Cause::First => "The first letter",
         Cause::Vendor => "The vendor changed",
         Cause::Listing => "The listing was revised",
+        Cause::Redaction => "The first letter since a redaction",
         Cause::Policy => "The policy changed",
         Cause::Method => "First probe under a new edition of the method; the vendor may have changed too",
     }

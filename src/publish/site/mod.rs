@@ -14,6 +14,7 @@ mod list;
 mod method;
 mod no_card;
 mod parts;
+mod redactions;
 mod replies;
 mod rubrics;
 mod scan;
@@ -124,7 +125,9 @@ impl<'a> Site<'a> {
         let (twin, scanned) = (Twin::of(slug, entry, self.heading), ScanTwin::of(slug, entry, self.heading));
         scan::write(self, slug, entry, scanned.as_ref(), sink)?;
         sink(&format!("cards/{slug}.svg"), badge::of(entry, twin.as_ref()).as_bytes())?;
-        sink(&format!("listings/{slug}.toml"), entry.graded().listing.to_toml().as_bytes())?;
+        if !entry.graded().withheld {
+            sink(&format!("listings/{slug}.toml"), entry.graded().listing.to_toml().as_bytes())?;
+        }
         let page = match twin {
             Some(mut twin) => {
                 twin.project()?;

@@ -8,7 +8,7 @@ use sealgrade_verifier::release::{ListingWithoutCard, ScanTwin};
 
 use super::frame::Page;
 use super::parts::text;
-use super::{Sink, Site, card, changes, scores};
+use super::{Sink, Site, card, changes, redactions, scores};
 
 pub(super) fn page(site: &Site, slug: &Slug, entry: &Entry, scan: Option<&ScanTwin>) -> String {
     let listing = &entry.revision.listing;
@@ -17,6 +17,12 @@ pub(super) fn page(site: &Site, slug: &Slug, entry: &Entry, scan: Option<&ScanTw
         Some(reason) => {
             ("Delisted", "The operator has taken this card away. Its records stay in the log.", reason.as_str())
         }
+        None if entry.awaits_probe_after_redaction => (
+            "Pending",
+            "Some of its records were withheld, so it has no letter until a new probe settles. That says nothing against \
+             the vendor.",
+            entry.waiting_for().unwrap_or_default(),
+        ),
         None => (
             "Pending",
             "No probe has settled yet, so there is no letter. That says nothing against the vendor.",
@@ -38,10 +44,13 @@ pub(super) fn page(site: &Site, slug: &Slug, entry: &Entry, scan: Option<&ScanTw
             section {
                 h2 { "Why" }
                 p.reason { (text(reason)) }
-                p.links { a href={ "../listings/" (slug) ".toml" } download { "Download the listing" } }
+                @if !entry.revision.withheld {
+                    p.links { a href={ "../listings/" (slug) ".toml" } download { "Download the listing" } }
+                }
             }
             aside aria-label="About this listing" {
                 @if !entry.history.is_empty() { section.panel { h2 { "Earlier letters" } (changes::history(&entry.history)) } }
+                (redactions::panel(&entry.redactions))
                 (card::embed(site, slug))
             }
         }

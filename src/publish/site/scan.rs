@@ -37,7 +37,8 @@ pub(super) fn write(site: &Site, slug: &Slug, entry: &Entry, twin: Option<&ScanT
             Some(twin) => (scanned(site, twin, entry, &badges)),
             None => p.empty {
                 @if entry.delisted.is_some() { "Delisted. The operator has taken these scorecards away. " }
-                @else { "Pending. No scan has ended yet, which says nothing against the site. " }
+                @else if entry.redactions.is_empty() { "Pending. No scan has ended yet, which says nothing against the site. " }
+                @else { "Pending. No scan stands, and some of the listing's records were withheld. That says nothing against the site. " }
                 a href={ "../cards/" (slug) ".html" } { "See the listing" } "."
             },
         }

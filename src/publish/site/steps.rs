@@ -2,12 +2,16 @@
 
 use maud::{Markup, html};
 use sealgrade_log::Digest;
-use sealgrade_log::text::count;
+use sealgrade_log::text::{clip, count};
 use sealgrade_method::cited::Cited;
 use sealgrade_method::policy::Policy;
+use sealgrade_model::headers::REDACTED;
 use sealgrade_verifier::release::{StepView, Twin};
 
 use super::parts::{outside_link, question, sign, text, who};
+
+/// The most bytes of a URL that a page shows. Its record has the rest.
+const MAX_URL: usize = 320;
 
 pub(super) fn path(steps: &[StepView], twin: &Twin, policy: &Policy) -> Markup {
     html! { ol.path { @for view in steps { li class=(view.outcome) { (step(view, twin, policy)) } } } }
@@ -59,11 +63,14 @@ pub(super) fn cited(evidence: Option<Digest>, twin: &Twin) -> Markup {
 pub(super) fn exchange(cited: &Cited) -> Markup {
     // Link only to pages and documents. Following a job's URL or an authorization request would have side effects.
     let is_for_reading = ["page/", "document/", "link/"].iter().any(|place| cited.place.starts_with(place));
+    // A URL with a part that is held, or that was cut, is not the one that was asked.
+    let (url, is_cut) = (clip(&cited.url, MAX_URL), cited.url.len() > MAX_URL);
+    let is_whole = !is_cut && !url.ends_with('…') && !url.contains(REDACTED);
     html! {
         div.exchange {
             p.request {
                 b { (cited.method) } " "
-                @if is_for_reading { (outside_link(&cited.url)) } @else { (text(&cited.url)) }
+                @if is_for_reading && is_whole { (outside_link(url)) } @else { (text(url)) @if is_cut { "…" } }
             }
             p { @if let Some(status) = cited.status { b.status { (status) } " " } (text(&cited.says)) }
             p.record { "record " (cited.seq) " · " (cited.address) }

@@ -193,6 +193,7 @@ fn problem(rejection: &Rejection) -> Problem {
                 StatusCode::FORBIDDEN
             }
             Refusal::Replayed
+            | Refusal::BeforeRedaction(_)
             | Refusal::NoCard(_)
             | Refusal::OtherRevision { .. }
             | Refusal::Run(RunError::OtherRevision { .. }) => StatusCode::CONFLICT,

@@ -36,14 +36,19 @@ def main(release: Path) -> None:
     segments = sorted(release.glob("log/*.jsonl"))
     lines = [line for segment in segments for line in segment.read_bytes().removesuffix(b"\n").split(b"\n")]
     records = [parse(f"record {seq}", line) for seq, line in enumerate(lines)]
-    before = None
+    before, stubs = None, {}
     for seq, record in enumerate(records):
         require(f"the link from record {seq}", (record["seq"], record["prev"]) == (seq, before))
-        before, body = digest(record), record["body"]
-        if record["kind"] == "listing":
+        before, body = record.get("withheld") or digest(record), record["body"]
+        if "withheld" in record:
+            stubs[seq] = {"address": before, "kind": record["kind"], "seq": seq, "stub": digest(record)}
+        elif record["kind"] == "redaction":
+            require(f"the redaction in record {seq}", all(stubs.pop(one["seq"], None) == one for one in body["records"]))
+        elif record["kind"] == "listing":
             require(f"the revision in record {seq}", digest(body["listing"]) == body["revision"])
         elif record["kind"] == "policy":
             require(f"the policy in record {seq}", read(f"policies/{digest(body)[7:]}.json") == body)
+    require("a withheld record that no redaction names", not stubs)
 
     manifest = read("release.json")
     require("the release digest", records[-1]["body"]["release"] == digest(manifest))

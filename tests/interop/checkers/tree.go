@@ -8,6 +8,8 @@ package main
 import (
 	"bytes"
 	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -78,11 +80,24 @@ func (r release) leaves() ([]tlog.Hash, error) {
 			return nil, err
 		}
 		for line := range bytes.Lines(text) {
-			address := sha256.Sum256(bytes.TrimSuffix(line, []byte("\n")))
-			leaves = append(leaves, tlog.RecordHash(address[:]))
+			leaves = append(leaves, tlog.RecordHash(address(bytes.TrimSuffix(line, []byte("\n")))))
 		}
 	}
 	return leaves, nil
+}
+
+// address is the digest of a record's line, or the one that its stub states.
+func address(line []byte) []byte {
+	var stub struct {
+		Withheld string `json:"withheld"`
+	}
+	if json.Unmarshal(line, &stub) == nil && stub.Withheld != "" {
+		stated, err := hex.DecodeString(strings.TrimPrefix(stub.Withheld, "sha256:"))
+		must("the log", err)
+		return stated
+	}
+	digest := sha256.Sum256(line)
+	return digest[:]
 }
 
 // stored is a tree that tlog has built from the leaves alone.

@@ -9,6 +9,16 @@
 //! - `at` is when the record was sealed. It may repeat, but never goes back.
 //! - `kind` matches `[a-z_]+` and says what `body` holds.
 //!
+//! A record's body can be withheld later. Its line is then a stub, which has one more member and states the address that
+//! the whole line had. The stub's `body` is whatever the log's own rules leave of the real one:
+//!
+//! ```text
+//! {"at":"2026-12-25T09:25:51.000Z","body":REMAINS,"kind":"probe","prev":"sha256:...","seq":7,"withheld":"sha256:..."}
+//! ```
+//!
+//! Anyone can write a stub that fits the chain and the tree, so a reader must believe none that a later record does not
+//! vouch for.
+//!
 //! Canonical order fixes everything around the body, so the frame is read from both ends and the body is parsed once,
 //! as the type that its kind names. A line is canonical JSON if its frame parses and its body is canonical JSON.
 
@@ -29,6 +39,8 @@ pub struct Envelope<'a> {
     pub kind: &'a str,
     pub prev: Option<Digest>,
     pub seq: u64,
+    /// Set in a stub, to the address of the record that it stands for.
+    pub withheld: Option<Digest>,
 }
 
 /// The end of a chain: all that is needed to add or check the next record.
@@ -47,6 +59,8 @@ pub enum ChainError {
     Frame { expected: &'static str, found: String },
     #[error("the line ends in a carriage return: copy the release again without converting its line ends to CRLF")]
     Crlf,
+    #[error("its body is withheld, and nothing may rest on a withheld record")]
+    Withheld,
     #[error("wrong seq: expected {expected}, found {found}")]
     WrongSeq { expected: u64, found: u64 },
     #[error("wrong prev: expected {}, found {}", or_null(.expected), or_null(.found))]
@@ -57,8 +71,21 @@ pub enum ChainError {
 
 impl<'a> Envelope<'a> {
     /// Parses the frame of a line that has no newline. `body` is not validated: the caller must still pass it to
-    /// `canonical::parse` or `canonical::check`.
+    /// `canonical::parse` or `canonical::check`. A stub is refused.
     pub fn split(line: &'a [u8]) -> Result<Self, ChainError> {
+        match Self::split_or_stub(line)? {
+            Self { withheld: Some(_), .. } => Err(ChainError::Withheld),
+            whole => Ok(whole),
+        }
+    }
+
+    /// Like [`Self::split`], for a line that may be a stub. Also returns the record's address.
+    pub fn read(line: &'a [u8]) -> Result<(Self, Digest), ChainError> {
+        Self::split_or_stub(line).map(|record| (record, record.withheld.unwrap_or_else(|| Digest::of(line))))
+    }
+
+    /// Like [`Self::read`], without the cost of a digest.
+    pub fn split_or_stub(line: &'a [u8]) -> Result<Self, ChainError> {
         if line.len() > MAX_RECORD {
             return Err(ChainError::TooLong { size: line.len() });
         }
@@ -66,7 +93,9 @@ impl<'a> Envelope<'a> {
             return Err(ChainError::Crlf);
         }
         let (at, rest) = split_time(line).ok_or_else(|| frame(r#"`{"at":"TIME","body":` at the start"#, line))?;
-        let (rest, seq) = split_seq(rest).ok_or_else(|| frame(r#"`,"seq":NUMBER}` at the end"#, end_of(rest)))?;
+        let no_end = || frame(r#"`,"seq":NUMBER}` at the end"#, end_of(rest));
+        let (rest, withheld) = split_withheld(rest.strip_suffix(b"}").ok_or_else(no_end)?);
+        let (rest, seq) = split_seq(rest).ok_or_else(no_end)?;
         let (rest, prev) =
             split_prev(rest).ok_or_else(|| frame("`prev`, a digest or null, before `seq`", end_of(rest)))?;
         let (body, kind) =
@@ -74,14 +103,21 @@ impl<'a> Envelope<'a> {
         if body.is_empty() {
             return Err(frame("a body", body));
         }
-        Ok(Self { at, body, kind, prev, seq })
+        Ok(Self { at, body, kind, prev, seq, withheld })
+    }
+
+    /// The stub that stands for this record, with the canonical JSON `remains` in place of its body.
+    pub fn stub(&self, remains: &[u8]) -> Vec<u8> {
+        let address = self.withheld.unwrap_or_else(|| Digest::of(&self.line()));
+        Envelope { body: remains, withheld: Some(address), ..*self }.line()
     }
 
     fn line(&self) -> Vec<u8> {
         let (at, prev, seq) = (self.at.text(), self.prev.map(|prev| prev.text()), self.seq.to_string());
         let (quote, prev): (&[u8], &[u8]) = prev.as_ref().map_or((b"", b"null"), |text| (b"\"", text));
-        [AT, &at, BODY, self.body, KIND, self.kind.as_bytes(), PREV, quote, prev, quote, SEQ, seq.as_bytes(), b"}"]
-            .concat()
+        let withheld = self.withheld.map(|address| [WITHHELD, &address.text(), b"\""].concat()).unwrap_or_default();
+        let kind = self.kind.as_bytes();
+        [AT, &at, BODY, self.body, KIND, kind, PREV, quote, prev, quote, SEQ, seq.as_bytes(), &withheld, b"}"].concat()
     }
 }
 
@@ -111,7 +147,7 @@ impl Head {
             return Err(frame("a body of one line", body));
         }
         let at = self.at.map_or(now, |last| last.max(now));
-        let record = Envelope { at, body, kind, prev: self.last, seq: self.size };
+        let record = Envelope { at, body, kind, prev: self.last, seq: self.size, withheld: None };
         let line = record.line();
         if line.len() > MAX_RECORD {
             return Err(ChainError::TooLong { size: line.len() });
@@ -121,7 +157,7 @@ impl Head {
         Ok((line, address))
     }
 
-    /// Checks that `record` is the next in the chain, and advances the head to it. `address` is the digest of its line.
+    /// Checks that `record` is the next in the chain, and advances the head to it. `address` is its own.
     /// An error leaves the head unchanged.
     pub fn follow(&mut self, record: &Envelope<'_>, address: Digest) -> Result<(), ChainError> {
         if record.seq != self.size {
@@ -143,14 +179,23 @@ const BODY: &[u8] = br#"","body":"#;
 const KIND: &[u8] = br#","kind":""#;
 const PREV: &[u8] = br#"","prev":"#;
 const SEQ: &[u8] = br#","seq":"#;
+const WITHHELD: &[u8] = br#","withheld":""#;
 
 fn split_time(line: &[u8]) -> Option<(Time, &[u8])> {
     let (at, rest) = line.strip_prefix(AT)?.split_at_checked(Time::TEXT_LEN)?;
     Some((Time::from_text(at)?, rest.strip_prefix(BODY)?))
 }
 
+fn split_withheld(text: &[u8]) -> (&[u8], Option<Digest>) {
+    let split = || {
+        let (rest, address) = text.strip_suffix(b"\"")?.split_last_chunk::<{ Digest::TEXT_LEN }>()?;
+        Some((rest.strip_suffix(WITHHELD)?, Some(Digest::from_text(address)?)))
+    };
+    split().unwrap_or((text, None))
+}
+
 fn split_seq(text: &[u8]) -> Option<(&[u8], u64)> {
-    let (rest, digits) = split_run(text.strip_suffix(b"}")?, |byte| byte.is_ascii_digit());
+    let (rest, digits) = split_run(text, |byte| byte.is_ascii_digit());
     Some((rest.strip_suffix(SEQ)?, spelled::decimal(digits).filter(|&seq| seq <= MAX_INTEGER)?))
 }
 
@@ -265,6 +310,19 @@ mod tests {
         assert_eq!(Envelope::split(&longest).unwrap().body, fits);
         longest.insert(100, b'1');
         assert_eq!(Envelope::split(&longest), Err(ChainError::TooLong { size: MAX_RECORD + 1 }));
+    }
+
+    #[test]
+    fn a_stub_keeps_its_records_place_and_address_and_is_never_taken_for_the_record() {
+        let (mut head, line) = second_record();
+        let (whole, address) = Envelope::read(line.as_bytes()).unwrap();
+        let stub = whole.stub(b"{}");
+        assert_eq!(canonical::parse::<Value>(&stub).unwrap()["withheld"], json!(Digest::of(line.as_bytes())));
+        let read = Envelope::read(&stub).unwrap();
+        assert_eq!(read, (Envelope { body: b"{}", withheld: Some(address), ..whole }, address));
+        assert_eq!((head.follow(&read.0, read.1), read.0.stub(b"{}")), (Ok(()), stub.clone()));
+        assert_eq!(Envelope::split(&stub), Err(ChainError::Withheld));
+        assert!((0..stub.len()).all(|end| Envelope::read(&stub[..end]).is_err()));
     }
 
     #[test]

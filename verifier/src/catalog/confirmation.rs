@@ -48,6 +48,21 @@ pub(super) struct Confirmation {
 }
 
 impl Confirmation {
+    /// The state after a redaction, which keeps only the gates.
+    pub fn with_gates(gates: BTreeSet<(String, Fact)>) -> Self {
+        Self { gates, ..Self::default() }
+    }
+
+    pub fn lasting_gates(&self) -> impl Iterator<Item = &(String, Fact)> {
+        self.gates.iter()
+    }
+
+    /// The gates whose absence would hold back a better letter. `card` is the card of this revision.
+    pub fn every_gate(&self, card: Option<&Settled>) -> BTreeSet<(String, Fact)> {
+        let in_card = card.iter().flat_map(|card| gates_in(&card.interfaces));
+        self.gates.iter().chain(&self.glimpsed).cloned().chain(in_card).collect()
+    }
+
     /// Takes what the time rules made of a probe, and returns what comes of it. `card` is the card of this revision, and
     /// `moved_gate` is what [`Self::moved_gate`] said of the probe.
     pub fn review(
@@ -90,10 +105,7 @@ impl Confirmation {
 
     /// Why the probe cannot settle, if a gate that was there is gone or silent, and that would raise the letter.
     pub fn moved_gate(&self, report: &Report, card: Option<&Settled>, policy: &Pinned) -> Option<String> {
-        let found = &report.findings.interfaces;
-        let in_card: BTreeSet<_> = card.iter().flat_map(|card| gates_in(&card.interfaces)).collect();
-        let was_there =
-            |gate: &(String, Fact)| [&self.gates, &self.glimpsed, &in_card].iter().any(|all| all.contains(gate));
+        let (found, seen) = (&report.findings.interfaces, self.every_gate(card));
         let letter = best_of(found, policy).1.letter;
         if card.is_some_and(|card| letter >= card.best(policy).1.letter) {
             return None;
@@ -103,7 +115,7 @@ impl Confirmation {
         for (fact, role) in GATES {
             let mut shown_by = None;
             for finding in
-                restored.iter_mut().filter(|one| !one.facts.holds(fact) && was_there(&(one.id.clone(), fact)))
+                restored.iter_mut().filter(|one| !one.facts.holds(fact) && seen.contains(&(one.id.clone(), fact)))
             {
                 finding.facts.set(fact, Value::Flag(true));
                 shown_by = shown_by.or(finding.shown_by(fact));

@@ -14,6 +14,7 @@ use super::time_rules::{Settlement, TimeRuleState};
 use super::{Scans, Settled, Trouble};
 use crate::claim::Claim;
 use crate::record::{Admission, Revision};
+use crate::redaction::Redacted;
 use crate::replies::{Replies, Subject};
 
 /// How many changes of letter a card remembers.
@@ -45,6 +46,12 @@ pub struct Entry {
     pub(super) confirmation: Confirmation,
     #[serde(default, skip_serializing_if = "sealgrade_log::is_default")]
     pub replies: Replies,
+    /// Oldest first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub redactions: Vec<Redacted>,
+    /// A redaction took its card and its history, and no probe has settled since.
+    #[serde(default, skip_serializing_if = "sealgrade_log::is_default")]
+    pub awaits_probe_after_redaction: bool,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -90,6 +97,8 @@ pub enum Cause {
     Policy,
     /// The probe was the first to settle under a new edition of the method.
     Method,
+    /// The probe was the first to settle after a redaction, which took the earlier letters.
+    Redaction,
 }
 
 impl Entry {
@@ -105,8 +114,12 @@ impl Entry {
 
     /// Admits a revision. The time rules compare only probes since the same admission, so their state is reset.
     pub fn admit(before: Option<Self>, admission: Admission, admitted: Mark) -> Self {
-        let revision = Revision::new(admission, admitted);
+        Self::with_revision(before, Revision::new(admission, admitted))
+    }
+
+    pub(super) fn with_revision(before: Option<Self>, revision: Revision) -> Self {
         let mut entry = Self {
+            touched_at: revision.admitted.at,
             revision,
             delisted: None,
             paused: None,
@@ -115,17 +128,20 @@ impl Entry {
             latest: None,
             history: Vec::new(),
             interrupted: 0,
-            touched_at: admitted.at,
             scans: Scans::default(),
             time_rules: TimeRuleState::default(),
             confirmation: Confirmation::default(),
             replies: Replies::default(),
+            redactions: Vec::new(),
+            awaits_probe_after_redaction: false,
         };
         if let Some(before) = before {
             entry.replies = before.replies.into_next_revision();
             entry.superseded = before.settled.is_some().then(|| before.superseded.unwrap_or(before.revision));
             (entry.settled, entry.history, entry.interrupted) = (before.settled, before.history, before.interrupted);
             (entry.paused, entry.scans.pinned_until) = (before.paused, before.scans.pinned_until);
+            entry.redactions = before.redactions;
+            entry.awaits_probe_after_redaction = before.awaits_probe_after_redaction;
         }
         entry
     }
@@ -230,6 +246,11 @@ impl Entry {
         self.replies.of_this_revision(now).collect()
     }
 
+    /// Whether it is listed and not paused, and its listing is not withheld.
+    pub fn may_be_probed(&self) -> bool {
+        self.delisted.is_none() && self.paused.is_none() && !self.revision.withheld
+    }
+
     /// The letter of its card, if it has one.
     pub fn letter(&self) -> Option<Letter> {
         self.settled.as_ref().and(self.history.last()).map(|change| change.letter)
@@ -247,7 +268,13 @@ impl Entry {
 
     /// Why the listing has no card, or why its card does not come from the latest probe.
     pub fn waiting_for(&self) -> Option<&str> {
-        let unprobed = if self.paused.is_some() { "paused, and not probed yet" } else { "not probed yet" };
+        let unprobed = match (self.paused.is_some(), self.awaits_probe_after_redaction) {
+            _ if self.revision.withheld => "its listing was withheld, and has not been admitted again",
+            (true, true) => "paused, and not probed since some of its records were withheld",
+            (false, true) => "not probed since some of its records were withheld",
+            (true, false) => "paused, and not probed yet",
+            (false, false) => "not probed yet",
+        };
         self.latest.as_ref().map_or(Some(unprobed), |latest| latest.unsettled.as_deref())
     }
 
@@ -268,9 +295,11 @@ impl Entry {
 
     fn note_letter(&mut self, policy: &Pinned, at: Time, cause: Cause) {
         let Some(letter) = self.settled.as_ref().map(|settled| settled.best(policy).1.letter) else { return };
+        let first =
+            if std::mem::take(&mut self.awaits_probe_after_redaction) { Cause::Redaction } else { Cause::First };
         match self.history.last() {
             Some(last) if last.letter == letter => {}
-            last => self.history.push(Change { at, cause: last.map_or(Cause::First, |_| cause), letter }),
+            last => self.history.push(Change { at, cause: last.map_or(first, |_| cause), letter }),
         }
         if self.history.len() > MAX_HISTORY {
             self.history.remove(0);

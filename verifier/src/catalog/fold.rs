@@ -13,9 +13,11 @@ use sealgrade_model::edition::Edition;
 use sealgrade_model::listing::{Scorecard, Slug};
 use serde::{Deserialize, Serialize};
 
-use super::{Entry, NoPin};
+use super::withholding::Unnamed;
+use super::{Entry, Gap, NoPin};
 use crate::record::{Admission, Delisting, Pausing, Pin, ReleaseSeal, Resuming, UnderWay};
-use crate::replies::{Company, Reply, SealContext};
+use crate::redaction::{Owner, Redaction, RedactionError};
+use crate::replies::{Company, Refusal, Reply, SealContext};
 use crate::vendor_run::Bundle;
 
 /// An audit holds every entry and company. A store loads only those that the next record [touches](Event::touches).
@@ -37,6 +39,9 @@ pub struct Catalog {
     /// In a state file, each has a line of its own.
     #[serde(skip)]
     pub entries: BTreeMap<Slug, Entry>,
+    /// Empty wherever a log may end.
+    #[serde(skip)]
+    pub(super) unnamed: Unnamed,
 }
 
 /// One record, or all of a probe's.
@@ -53,6 +58,8 @@ pub enum Event {
     Release(ReleaseSeal),
     /// With what its replay came to.
     Probe(Box<ProbeStart>, Box<Concluded>),
+    Gap(Box<Gap>),
+    Redaction(Box<Redaction>),
 }
 
 /// Where an event lies in the log.
@@ -92,7 +99,11 @@ pub enum RecordError {
     #[error("the listing {0} cannot be pinned: {1}")]
     Pin(Slug, NoPin),
     #[error("the reply could not have been admitted: {0}")]
-    Reply(Box<crate::replies::Refusal>),
+    Reply(Box<Refusal>),
+    #[error(transparent)]
+    Redaction(RedactionError),
+    #[error("the listing {0} was probed after it was withheld")]
+    ListingWithheld(Slug),
     #[error("the probe's start is impossible: expected a time from {earliest} to {latest}, found {found}")]
     StartTime { earliest: Time, latest: Time, found: Time },
     #[error(
@@ -124,6 +135,18 @@ impl Event {
                 (reply.slug().map_or_else(of_domain, Touched::Listing), reply.domain().into_iter().collect())
             }
             Self::Probe(start, _) => (Touched::Listing(&start.slug), Vec::new()),
+            // Only a fold over the whole log can apply these.
+            Self::Gap(_) | Self::Redaction(_) => (Touched::All, Vec::new()),
+        }
+    }
+
+    /// The one listing that it is about.
+    pub fn slug(&self) -> Option<&Slug> {
+        match (self, self.touches().0) {
+            (Self::Gap(gap), _) => gap.owner.slug(),
+            (Self::Redaction(redaction), _) => redaction.slug.as_ref(),
+            (_, Touched::Listing(slug)) => Some(slug),
+            _ => None,
         }
     }
 }
@@ -157,11 +180,16 @@ impl Catalog {
             },
             Event::Pin(Pin { slug }) => {
                 let pinned = listed(&mut self.entries, &slug)?.pin(&self.rubrics, at);
-                pinned.map_err(|refusal| RecordError::Pin(slug, refusal))?;
+                // The score that earned it may rest on a stub.
+                if !self.awaits_redaction(&slug) {
+                    pinned.map_err(|refusal| RecordError::Pin(slug, refusal))?;
+                }
             }
             Event::Release(seal) => self.apply_release(seal, at)?,
             Event::Reply(reply) => self.apply_reply(&reply, place)?,
             Event::Probe(start, concluded) => self.apply_probe(*start, *concluded, place)?,
+            Event::Gap(gap) => self.apply_gap(*gap, place)?,
+            Event::Redaction(redaction) => self.apply_redaction(&redaction, place)?,
         }
         Ok(())
     }
@@ -176,8 +204,18 @@ impl Catalog {
     }
 
     fn apply_reply(&mut self, reply: &Reply, place: Place) -> Result<(), RecordError> {
-        let has_domain =
-            |entry: &&mut Entry| entry.revision.listing.domains.iter().any(|own| Some(own.as_str()) == reply.domain());
+        // Until a stub's redaction comes, a withheld claim may be by any key, and a withheld listing may have any domain.
+        let is_unknown = |entry: &Entry| {
+            entry.revision.withheld && self.unnamed.contains_key(&Owner::Listing(entry.revision.listing.slug.clone()))
+        };
+        if reply.domain().is_some_and(|domain| self.unnamed.contains_key(&Owner::Domain(domain.to_owned())))
+            || reply.slug().and_then(|slug| self.entries.get(slug)).is_some_and(is_unknown)
+        {
+            return Ok(());
+        }
+        let has_domain = |entry: &&mut Entry| {
+            is_unknown(entry) || entry.revision.listing.domains.iter().any(|own| Some(own.as_str()) == reply.domain())
+        };
         let mut subjects: Vec<_> = match reply.slug() {
             Some(slug) => self.entries.get_mut(slug).and_then(Entry::subject).into_iter().collect(),
             None => self.entries.values_mut().filter(has_domain).filter_map(Entry::subject).collect(),
@@ -185,7 +223,10 @@ impl Catalog {
         let mut nobody = Company::default();
         let company = reply.domain().map_or(&mut nobody, |domain| self.companies.entry(domain.to_owned()).or_default());
         let context = SealContext { origin: place.origin, mark: place.first };
-        reply.apply(context, company, &mut subjects).map_err(|refusal| RecordError::Reply(Box::new(refusal)))?;
+        match reply.apply(context, company, &mut subjects) {
+            Err(Refusal::NoCard(slug)) if self.awaits_redaction(&slug) => {}
+            applied => applied.map_err(|refusal| RecordError::Reply(Box::new(refusal)))?,
+        }
         // A vendor's program may be older than the operator's, and its run moves no letter. So any edition is allowed.
         if let Reply::VendorRun(run) = reply
             && let Ok(bundle) = Bundle::parse(&run.bundle)
@@ -196,33 +237,44 @@ impl Catalog {
     }
 
     fn apply_probe(&mut self, start: ProbeStart, concluded: Concluded, place: Place) -> Result<(), RecordError> {
+        self.check_start(&start, place)?;
+        let policy = self.policy.as_ref().ok_or(RecordError::NoPolicy)?;
+        listed(&mut self.entries, &start.slug)?.take_in(concluded, policy, place.ended_at);
+        self.edition = start.edition;
+        Ok(())
+    }
+
+    /// Checks that this probe or scan may come here.
+    pub(super) fn check_start(&mut self, start: &ProbeStart, place: Place) -> Result<(), RecordError> {
         // Otherwise an operator could choose, for each vendor, the edition that suits it.
         if start.edition < self.edition {
             return Err(RecordError::EditionFalls { expected: self.edition, found: start.edition });
         }
         let by_releases = self.earliest_start(&start.slug, start.started_at);
+        let awaits_redaction = self.awaits_redaction(&start.slug);
         let entry = listed(&mut self.entries, &start.slug)?;
         if entry.paused.is_some() {
-            return Err(RecordError::Paused(start.slug));
+            return Err(RecordError::Paused(start.slug.clone()));
+        }
+        if entry.revision.withheld && !awaits_redaction {
+            return Err(RecordError::ListingWithheld(start.slug.clone()));
         }
         let earliest = by_releases.map_or(entry.touched_at, |at| at.max(entry.touched_at));
         if !(earliest..=place.first.at).contains(&start.started_at) {
             return Err(RecordError::StartTime { earliest, latest: place.first.at, found: start.started_at });
         }
         // A scan that left a check out could hide a failure, and one that added `signup` would act without permission.
-        if let Some(plan) = &start.inputs.scan {
+        if let Some(plan) = start.inputs.scan.as_ref().filter(|_| !entry.revision.withheld) {
             let expected = self.rubrics.checks(entry.revision.listing.scorecards()).map_err(RecordError::NoRubric)?;
             if plan.checks != expected || expected.is_empty() {
                 return Err(RecordError::OtherChecks);
             }
         }
-        entry.take_in(concluded, self.policy.as_ref().ok_or(RecordError::NoPolicy)?, place.ended_at);
-        self.edition = start.edition;
         Ok(())
     }
 }
 
-fn listed<'e>(entries: &'e mut BTreeMap<Slug, Entry>, slug: &Slug) -> Result<&'e mut Entry, RecordError> {
+pub(super) fn listed<'e>(entries: &'e mut BTreeMap<Slug, Entry>, slug: &Slug) -> Result<&'e mut Entry, RecordError> {
     let entry = entries.get_mut(slug).filter(|entry| entry.delisted.is_none());
     entry.ok_or_else(|| RecordError::NotAdmitted(slug.clone()))
 }

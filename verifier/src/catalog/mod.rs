@@ -12,6 +12,7 @@ mod settled;
 mod starts;
 mod time_rules;
 mod trouble;
+mod withholding;
 
 pub use self::clients::KeptClient;
 pub use self::entry::{Attempt, Cause, Change, Entry, MAX_HISTORY, Paused};
@@ -19,3 +20,4 @@ pub use self::fold::{Catalog, Event, Place, RecordError, Touched};
 pub use self::scans::{NoPin, Scans};
 pub use self::settled::{Settled, Silent};
 pub use self::trouble::Trouble;
+pub use self::withholding::{Gap, Loss};

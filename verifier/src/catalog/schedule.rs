@@ -14,7 +14,7 @@ const JITTER_DIVISOR: u32 = 7;
 impl Entry {
     /// A scan sends many requests, so retries of an incomplete scan back off until they are weekly again.
     pub fn scan_due_at(&self, times: &Times) -> Option<Time> {
-        if self.delisted.is_some() || self.paused.is_some() || self.revision.listing.scorecards().is_empty() {
+        if !self.may_be_probed() || self.revision.listing.scorecards().is_empty() {
             return None;
         }
         let (scans, Some(current)) = (&self.scans, &self.scans.current) else {
@@ -28,7 +28,7 @@ impl Entry {
     }
 
     pub fn probe_due_at(&self, times: &Times) -> Option<Time> {
-        if self.delisted.is_some() || self.paused.is_some() {
+        if !self.may_be_probed() {
             return None;
         }
         let Some(latest) = &self.latest else { return Some(self.revision.admitted.at) };

@@ -20,6 +20,7 @@ use serde::Serialize;
 
 use super::{Heading, ScanFacts, ScanTwin};
 use crate::catalog::{Change, Entry, Paused, Settled};
+use crate::redaction::Redacted;
 use crate::replies::ShownReplies;
 
 const FORMAT: &str = "sealgrade.card/1";
@@ -68,6 +69,9 @@ pub struct Twin<'a> {
     pub probed_at: Time,
     pub product: Option<&'a str>,
     pub records: Records,
+    /// The redactions of this listing's records, oldest first. The card rests on no withheld record.
+    #[serde(default, skip_serializing_if = "<[_]>::is_empty")]
+    pub redactions: &'a [Redacted],
     pub replies: ShownReplies,
     /// Absent, like `scorecards`, until the listing's site has been scanned.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -229,6 +233,7 @@ impl<'a> Twin<'a> {
             probed_at: settled.at,
             product: listing.product.as_deref(),
             records: Records { listing: revision.admitted.seq, probe: settled.records },
+            redactions: &entry.redactions,
             replies: ShownReplies::default(),
             scan: None,
             scorecards: BTreeMap::new(),

@@ -20,6 +20,9 @@ pub struct Company {
     claimed_as_of: Option<Time>,
     /// The digest and time of each admitted request or bundle, kept for as long as it could be replayed.
     spent: Vec<(Digest, Time)>,
+    /// When one of its replies was last withheld. `spent` cannot know that one, so nothing from before then is admitted.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    redacted_at: Option<Time>,
 }
 
 impl Company {
@@ -40,6 +43,7 @@ impl Company {
         if request.at > now.plus_seconds(CLOCK_SKEW) || now > request.at.plus_seconds(VALID_FOR) {
             return Err(Refusal::OutOfTime { signed: request.at, now });
         }
+        self.check_made_at(request.at)?;
         let own = self.claim.as_ref().filter(|claim| claim.key == signed.key);
         let Act::Claim { proof, repositories } = &request.act else {
             let domain = signed.key.name().to_owned();
@@ -71,6 +75,19 @@ impl Company {
             Some(Claim { key: signed.key.clone(), proof: *proof, repositories: repositories.clone(), since, seq });
         self.claimed_as_of = Some(request.at);
         Ok(())
+    }
+
+    /// Keeps anyone who has a copy of a withheld reply from having it sealed again.
+    pub(crate) fn refuse_until(&mut self, redacted_at: Time) {
+        self.redacted_at = Some(redacted_at);
+    }
+
+    pub(super) fn check_made_at(&self, made_at: Time) -> Result<(), Refusal> {
+        self.redacted_at.filter(|at| made_at <= *at).map_or(Ok(()), |at| Err(Refusal::BeforeRedaction(at)))
+    }
+
+    pub(crate) fn drop_claim(&mut self) {
+        self.claim = None;
     }
 
     pub(super) fn lapse(&mut self, domain: &str) -> Result<(), Refusal> {

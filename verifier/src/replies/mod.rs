@@ -57,6 +57,8 @@ pub enum Refusal {
     OutOfTime { signed: Time, now: Time },
     #[error("it has been admitted before, or is older than the claim that stands: sign a new one")]
     Replayed,
+    #[error("it was made before {0}, when a reply of this company was withheld: make a new one")]
+    BeforeRedaction(Time),
     #[error("the domain {0} is not claimed: claim it first")]
     NotClaimed(String),
     #[error("the key is not the one that has claimed {0}: use that key, or claim the domain again")]
@@ -132,6 +134,7 @@ impl Reply {
             Self::VendorRun(sealed) => {
                 let claim = company.claim().ok_or_else(|| Refusal::NotClaimed(domain.to_owned()))?;
                 let run = sealed.check(context.origin, subject.revision, claim, now)?;
+                company.check_made_at(run.ran_at)?;
                 company.spend(run.bundle, now)?;
                 subject.run(run, context.mark);
                 Ok(())

@@ -15,11 +15,13 @@ use sealgrade_model::listing::Slug;
 use serde::{Deserialize, Serialize};
 
 use super::fault::{Problem, VerifyError};
-use super::probes::{self, Checked, Withheld};
-use super::report::Counts;
-use super::{Options, runs};
+use super::probes::{self, Checked, MissingBody};
+use super::report::{Counts, RedactionReport};
+use super::{Options, runs, stubs};
 use crate::catalog::{Catalog, Event, Place, RecordError};
-use crate::record::{Revision, SiteStatement};
+use crate::outline::Outline;
+use crate::record::{Kind, ReleaseSeal, Revision, SiteStatement};
+use crate::redaction::{RedactionError, Withheld};
 use crate::release::layout;
 use crate::replies::Refusal;
 use crate::vendor_run::RunError;
@@ -49,7 +51,16 @@ pub struct Audit {
     /// The first body missing from the evidence, for each probe or scan that a card is based on. The key's `bool` is
     /// true for a scan.
     #[serde(skip)]
-    withheld: BTreeMap<(Slug, bool), Withheld>,
+    missing_bodies: BTreeMap<(Slug, bool), MissingBody>,
+    pub(super) redactions: Vec<RedactionReport>,
+    /// Every record that they name, by its `seq`.
+    pub(super) withheld: BTreeMap<u64, Withheld>,
+    /// The outline of the records since the last release, and how many of them are stubs.
+    #[serde(skip)]
+    unreleased: (Outline, u64),
+    /// The first release whose outline is wrong: its `seq`, the outline that it states, and the true one.
+    #[serde(skip)]
+    false_outline: Option<(u64, Digest, Digest)>,
 }
 
 impl Audit {
@@ -85,6 +96,7 @@ impl Audit {
 
     /// Runs the checks that need the whole log. Returns the policy in force.
     pub(super) fn conclude(&self, options: Options) -> Result<&Pinned, VerifyError> {
+        self.check_stubs_are_named()?;
         // Check every policy again: a resumed audit accepted some of them under an earlier run's flags.
         let is_named = runs::names_a_letter_policy(options, self.all_rubrics.iter().map(Rubric::digest));
         for (position, policy) in self.policies.iter().enumerate() {
@@ -94,29 +106,40 @@ impl Audit {
         for digest in self.all_rubrics.iter().map(Rubric::digest) {
             runs::accept_rubric(digest, options).map_err(|problem| problem.in_file(layout::policy(digest)))?;
         }
-        if let Some(((slug, _), withheld)) = self.withheld.iter().min_by_key(|(_, withheld)| withheld.seq) {
-            return Err(withheld.fault(slug));
+        // A redaction may have taken away the card or the scan since.
+        let is_in_use = |slug, seq| {
+            let mut in_use = self.catalog.entries.get(slug).into_iter().flat_map(|entry| entry.records_in_use());
+            in_use.any(|records| (records.first..=records.last).contains(&seq))
+        };
+        let needed = self.missing_bodies.iter().filter(|((slug, _), missing)| is_in_use(slug, missing.seq));
+        if let Some(((slug, _), missing)) = needed.min_by_key(|(_, missing)| missing.seq) {
+            return Err(missing.fault(slug));
         }
         self.policies.last().ok_or_else(|| Problem::Log(LogProblem::Missing).in_file(segment(0)))
     }
 
+    pub fn check_stubs_are_named(&self) -> Result<(), VerifyError> {
+        self.catalog.first_unnamed_stub().map_or(Ok(()), |seq| Err(stubs::refusal(RedactionError::Unexplained, seq)))
+    }
+
+    pub fn check_outlines(&self) -> Result<(), VerifyError> {
+        self.false_outline.map_or(Ok(()), |(seq, expected, found)| Err(Problem::Outline { expected, found }.at(seq)))
+    }
+
     fn take_in(&mut self, runs: &[&[Record]], origin: &str, options: Options) -> Result<(), VerifyError> {
-        let read: Vec<_> = runs.par_iter().map(|records| runs::read(&records[0], options)).collect();
-        // A probe is replayed against the revision that was current at its position in the log. That revision may have
-        // been admitted earlier in this same batch.
-        let mut admitted = HashMap::new();
-        let revisions = read.iter().zip(runs).map(|(run, records)| match run {
-            Ok(Event::Listing(admission)) => {
-                admitted.insert(&admission.listing.slug, Revision::new(admission.clone(), records[0].mark));
-                None
-            }
-            Ok(Event::Probe(start, _)) => admitted
-                .get(&start.slug)
-                .or(self.catalog.entries.get(&start.slug).map(|entry| &entry.revision))
-                .cloned(),
-            _ => None,
+        let read = runs.par_iter().map(|records| match records.iter().any(|record| record.stub.is_some()) {
+            true => stubs::read_gap(records).map(|gap| Event::Gap(gap.into())),
+            false => runs::read(&records[0], options),
         });
-        let revisions: Vec<Option<Revision>> = revisions.collect();
+        let mut read: Vec<_> = read.collect();
+        let revisions = self.revisions_probed(&read, runs);
+        for ((run, records), revision) in read.iter_mut().zip(runs).zip(&revisions) {
+            if let (Ok(Event::Probe(start, _)), Some(revision @ Revision { withheld: true, .. })) = (&run, revision) {
+                let gap = probes::check_revision(start, revision, records[0].mark.seq)
+                    .and_then(|()| stubs::read_gap(records));
+                *run = gap.map(|gap| Event::Gap(gap.into()));
+            }
+        }
         let checked =
             read.par_iter().zip(runs).zip(revisions).map(|((run, records), revision)| match (run, revision) {
                 (Ok(Event::Probe(start, _)), Some(revision)) => {
@@ -132,6 +155,29 @@ impl Audit {
             .try_for_each(|((run, checked), records)| self.apply(run?, checked, records, origin))
     }
 
+    /// For each probe, the revision that was current at its position in the log. That revision may have been admitted
+    /// earlier in this same batch.
+    fn revisions_probed(&self, read: &[Result<Event, VerifyError>], runs: &[&[Record]]) -> Vec<Option<Revision>> {
+        let mut admitted = HashMap::new();
+        let revisions = read.iter().zip(runs).map(|(run, records)| match run {
+            Ok(Event::Listing(admission)) => {
+                admitted.insert(&admission.listing.slug, Revision::new(admission.clone(), records[0].mark));
+                None
+            }
+            Ok(Event::Gap(gap)) => {
+                let (slug, digest) = gap.owner.slug().zip(gap.remains.revision)?;
+                admitted.insert(slug, Revision::withheld(slug.clone(), digest, records[0].mark));
+                None
+            }
+            Ok(Event::Probe(start, _)) => admitted
+                .get(&start.slug)
+                .or(self.catalog.entries.get(&start.slug).map(|entry| &entry.revision))
+                .cloned(),
+            _ => None,
+        });
+        revisions.collect()
+    }
+
     /// Applies the event to the catalog, and notes what only an audit needs. `checked` is a probe's replay.
     fn apply(
         &mut self,
@@ -142,6 +188,10 @@ impl Audit {
     ) -> Result<(), VerifyError> {
         let (first, last) = (records[0].mark, records[records.len() - 1].mark);
         self.counts.records = last.seq + 1;
+        self.unreleased.0 = match &event {
+            Event::Release(seal) => self.close_outline(seal, first.seq)?,
+            event => self.unreleased.0.and(first.seq, records[0].kind, event.slug()),
+        };
         let mut replayed = Ok(None);
         match (&mut event, checked) {
             (Event::Policy(policy), _) => {
@@ -152,14 +202,21 @@ impl Audit {
                 self.all_rubrics.retain(|earlier| earlier.digest() != rubric.digest());
                 self.all_rubrics.push(Rubric::clone(rubric));
             }
-            (Event::Listing(admission), _) => drop(self.withheld.remove(&(admission.listing.slug.clone(), true))),
-            (Event::Delist(delisting), _) => self.withheld.retain(|(owner, _), _| *owner != delisting.slug),
+            (Event::Gap(gap), _) => {
+                self.unreleased.1 += gap.stubs.len() as u64;
+                self.counts.unreplayed_probes += u64::from(gap.kind == Kind::Probe);
+            }
+            (Event::Redaction(redaction), _) => {
+                self.withheld.extend(redaction.records.iter().map(|record| (record.seq, *record)));
+                self.counts.withheld_records += redaction.records.len() as u64;
+                self.redactions.push(RedactionReport::of(redaction, first));
+            }
             (Event::Release(seal), _) => (self.previous_release, self.site) = (self.last_release(), seal.site.take()),
             (Event::Probe(start, outcome), Some(checked)) => {
-                replayed = checked.map(|Checked { concluded, readings, withheld }| {
+                replayed = checked.map(|Checked { concluded, readings, missing_body }| {
                     self.counts.add_probe(concluded.is_complete(), readings);
                     **outcome = concluded;
-                    Some(((start.slug.clone(), start.inputs.scan.is_some()), withheld))
+                    Some(((start.slug.clone(), start.inputs.scan.is_some()), missing_body))
                 });
             }
             _ => {}
@@ -167,14 +224,31 @@ impl Audit {
         // A probe that may not come here at all is refused for that, whatever its replay showed.
         let place = Place { origin, after: records[0].prev, first, ended_at: last.at };
         self.catalog.apply(event, place).map_err(|error| refusal(error, first.seq))?;
-        if let Some((owner, withheld)) = replayed?
+        if let Some((owner, missing_body)) = replayed?
             && let Some(entry) = self.catalog.entries.get(&owner.0)
             && entry.records_in_use().any(|records| records.first == first.seq)
         {
-            self.withheld.remove(&owner);
-            self.withheld.extend(withheld.map(|withheld| (owner, withheld)));
+            self.missing_bodies.remove(&owner);
+            self.missing_bodies.extend(missing_body.map(|missing| (owner, missing)));
         }
         Ok(())
+    }
+
+    /// Checks a release's outline, if it has one, and returns the start of the next.
+    fn close_outline(&mut self, seal: &ReleaseSeal, seq: u64) -> Result<Outline, VerifyError> {
+        let (outline, stubs) = std::mem::take(&mut self.unreleased);
+        match (seal.outline, outline.digest()) {
+            (Some(expected), found) if expected != found => {
+                self.false_outline.get_or_insert((seq, expected, found));
+                // With no stub in it, some other fault is likely to say better what was changed.
+                if stubs > 0 {
+                    self.check_outlines()?;
+                }
+            }
+            (Some(_), _) => {}
+            (None, _) => self.counts.withheld_without_outline += stubs,
+        }
+        Ok(Outline::default())
     }
 }
 

@@ -22,12 +22,13 @@ use serde::{Deserialize, Serialize};
 
 use super::audit::{MAX_PROBE_RECORDS, MAX_RUN};
 use super::fault::{Problem, VerifyError};
-use super::report::{Readings, write_heading};
+use super::report::{Readings, write_heading, write_redaction};
 use super::runs::{self, out_of_place};
 use super::signed::{Signed, Witnessed, check_seal};
 use super::{Options, derived, probes};
 use crate::catalog::{Change, Entry, Event, Paused, RecordError};
 use crate::record::Revision;
+use crate::redaction::Redacted;
 use crate::release::{Heading, Manifest, Records, ScanFacts, ScanTwin, Twin, Unsettled, layout};
 
 pub struct VerifiedCard {
@@ -50,6 +51,8 @@ pub struct CardReport {
     /// How many records were proved to be in the log.
     pub records: u64,
     pub readings: Readings,
+    /// As the twin states them.
+    pub redactions: Vec<Redacted>,
     pub witnesses: Vec<Witnessed>,
     /// The size of the older log that this one was shown to extend.
     pub extends: Option<u64>,
@@ -64,6 +67,8 @@ struct Claims {
     interrupted: u32,
     paused: Option<Paused>,
     records: Records,
+    #[serde(default)]
+    redactions: Vec<Redacted>,
     replies: crate::replies::ShownReplies,
     scan: Option<ScanFacts>,
     silent: Vec<Silence>,
@@ -160,6 +165,7 @@ pub fn verify(files: &dyn Files, slug: &Slug, options: Options) -> Result<Verifi
         (twin.history, twin.changed_at) = (&claims.history, last.at);
     }
     (twin.interrupted, twin.superseded) = (claims.interrupted, claims.superseded);
+    twin.redactions = &claims.redactions;
     // A paused listing is not probed, so its pause comes after the card's probe.
     twin.paused = claims.paused.as_ref().filter(|paused| (entry.touched_at..=heading.as_of).contains(&paused.at));
     twin.unsettled = claims.unsettled.as_ref().map(|later| Unsettled { at: later.at, reason: &later.reason });
@@ -182,6 +188,7 @@ pub fn verify(files: &dyn Files, slug: &Slug, options: Options) -> Result<Verifi
         scanned_at: twin.scan.as_ref().map(|scan| scan.scanned_at),
         records: log.proved,
         readings,
+        redactions: claims.redactions.clone(),
         witnesses: signed.witnesses.clone(),
         extends,
         rules_out_a_later_probe: false,
@@ -258,8 +265,8 @@ fn replay(
         .at(first.seq));
     }
     let checked = probes::check(&start, &probe, &Revision::new(admission.clone(), admitted), options.evidence)?;
-    if let Some(withheld) = checked.withheld {
-        return Err(withheld.fault(slug));
+    if let Some(missing) = checked.missing_body {
+        return Err(missing.fault(slug));
     }
     let mut entry = Entry::admit(None, admission, admitted);
     if let Concluded::Probe(Some(report)) = &checked.concluded {
@@ -289,6 +296,7 @@ impl fmt::Display for CardReport {
             "  what rests on other records: the card's history, its claim, attestation and vendor run, whether it is superseded, paused or pinned, how long a request \
              has been silent or a web page seen, and the policy's pinning"
         )?;
+        self.redactions.iter().try_for_each(|redacted| write_redaction(f, &self.slug, redacted))?;
         self.readings.write_not_proved(f)
     }
 }

@@ -3,6 +3,7 @@
 use std::{fmt, io};
 
 use sealgrade_log::canonical::CanonicalError;
+use sealgrade_log::chain::ChainError;
 use sealgrade_log::check::{LogError, LogProblem};
 use sealgrade_log::checkpoint::CheckpointError;
 use sealgrade_log::hand_over::HandOverError;
@@ -68,6 +69,11 @@ pub enum Problem {
     NotCanonical(CanonicalError),
     #[error("the last record must seal release.json: expected {expected}, found {found}")]
     NotSealed { expected: String, found: String },
+    #[error(
+        "the records since the release before are not of the kinds and listings that this one states, so one was changed \
+         or a withheld one is misnamed: expected the outline {expected}, found {found}"
+    )]
+    Outline { expected: Digest, found: Digest },
     #[error("the record is out of place: expected {expected}, found a record of the kind {found}")]
     OutOfPlace { expected: &'static str, found: String },
     #[error("the probe's records are larger than any that the method can make")]
@@ -103,6 +109,7 @@ impl Problem {
     pub(crate) fn may_come_from_copying(&self) -> bool {
         match self {
             Self::Log(LogProblem::Missing | LogProblem::NotAFile | LogProblem::Stray) => false,
+            Self::Log(LogProblem::Chain(ChainError::Withheld)) => false,
             Self::Log(LogProblem::Shorter { .. } | LogProblem::Fork { .. }) => false,
             Self::Log(_) | Self::Checkpoint(_) | Self::NotCanonical(_) | Self::Derived { .. } => true,
             _ => false,

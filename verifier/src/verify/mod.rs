@@ -13,6 +13,7 @@ mod report;
 mod runs;
 mod signed;
 mod state;
+mod stubs;
 
 use sealgrade_log::chain::Head;
 use sealgrade_log::check::files::Files;
@@ -27,13 +28,15 @@ use sealgrade_model::listing::Slug;
 
 pub use self::audit::{Audit, MAX_PROBE_RECORDS, MAX_RUN};
 pub use self::fault::{COPYING_HELP, Fault, Problem, VerifyError};
-pub use self::report::{Counts, Readings, Report};
+pub use self::report::{Counts, Readings, RedactionReport, Report};
 use self::signed::Signed;
 pub use self::signed::Witnessed;
 pub use self::state::{State, StateError};
-use crate::catalog::Entry;
+use self::stubs::Gates;
+use crate::catalog::{Entry, RecordError};
 use crate::record::SiteStatement;
-use crate::release::{Heading, Twin};
+use crate::redaction::RedactionError;
+use crate::release::{Heading, Manifest, Twin};
 
 #[derive(Clone, Copy)]
 pub struct Options<'a> {
@@ -100,7 +103,8 @@ pub fn verify(files: &dyn Files, options: Options) -> Result<Verified, VerifyErr
     resume(files, options, None)
 }
 
-/// Resumes an earlier audit, and reads only the records added since.
+/// Resumes an earlier audit, and reads only the records added since. If a record that it read has been withheld, the whole
+/// log is read again, so that nothing is kept of that record.
 pub fn resume(files: &dyn Files, options: Options, state: Option<State>) -> Result<Verified, VerifyError> {
     let signed = Signed::read(files, options)?;
     let checkpoint = &signed.checkpoint;
@@ -111,25 +115,19 @@ pub fn resume(files: &dyn Files, options: Options, state: Option<State>) -> Resu
         return Err(VerifyError::OtherLog { audited: audited.origin.clone(), origin: checkpoint.origin.clone() });
     }
     let older: Vec<&Checkpoint> = since.iter().chain(&audited).collect();
-    let resumed_at = audit.counts.records;
-    let mut seals = Seals::new(files, checkpoint, &older, audit.head.clone(), audit.tree.clone())?;
-    let mut lines = Lines::resuming(files, &audit.head, checkpoint.size)?;
-
-    let outcome = signed.parse_manifest().and_then(|manifest| {
-        audit.follow(&mut lines, &mut seals, options)?;
-        Ok(manifest)
-    });
-    let manifest = match outcome {
-        // Advise an upgrade only if the unsupported content really is signed, so check the rest of the chain first.
-        // Unsigned content is a forgery and must be refused.
-        Err(upgrade @ VerifyError::Unsupported(_)) => {
-            seals.follow_the_rest(&mut lines)?;
-            finish(&mut seals, &audit, &signed)?;
-            return Err(upgrade);
+    let (resumed_at, gates, mut read_again) = (audit.counts.records, Gates::of(&audit.catalog), false);
+    let manifest = loop {
+        match read_log(files, options, &signed, &older, &mut audit)? {
+            Some(manifest) => break manifest,
+            None => (audit, read_again) = (Audit::default(), true),
         }
-        outcome => outcome?,
     };
-    (audit.head, audit.tree) = finish(&mut seals, &audit, &signed)?;
+    if read_again {
+        gates.check_kept(&audit.catalog)?;
+    }
+    if let Some((files, older)) = options.since.zip(since.as_ref()) {
+        stubs::check_against(files, older.size, &audit.withheld)?;
+    }
     let policy = audit.conclude(options)?.clone();
     let as_of = audit.head.at().ok_or_else(|| Problem::Log(LogProblem::Missing).in_file(layout::segment(0)))?;
     let heading = Heading { origin: &checkpoint.origin, as_of, policy: &policy, rubrics: &audit.catalog.rubrics };
@@ -141,9 +139,46 @@ pub fn resume(files: &dyn Files, options: Options, state: Option<State>) -> Resu
     let inventory = inventory?;
     derived::check_policies(files, &audit, &inventory)?;
     cards?;
+    audit.check_outlines()?;
     let extends = older.iter().map(|older| older.size).max();
     let report = Report::new(&audit, signed, as_of, policy.digest(), inventory).beside(resumed_at, extends);
-    Ok(Verified { report, audit, policy })
+    Ok(Verified { report: Report { read_again, ..report }, audit, policy })
+}
+
+/// Takes `audit` to the end of the log. `None` if the records that it has already read are no longer as it read them,
+/// which cannot be so for an audit that has read none.
+fn read_log(
+    files: &dyn Files,
+    options: Options,
+    signed: &Signed,
+    older: &[&Checkpoint],
+    audit: &mut Audit,
+) -> Result<Option<Manifest>, VerifyError> {
+    let (checkpoint, audited) = (&signed.checkpoint, audit.head.size());
+    let mut seals = Seals::new(files, checkpoint, older, audit.head.clone(), audit.tree.clone())?;
+    let (mut lines, stubs) = Lines::resuming(files, &audit.head, checkpoint.size)?;
+    let known = audit.withheld.range(audited / layout::SEGMENT * layout::SEGMENT..audited);
+    if !known.map(|(seq, record)| (*seq, record.stub)).eq(stubs) {
+        return Ok(None);
+    }
+    let names_an_audited_record = |fault: &Fault| matches!(fault.problem, Problem::Record(RecordError::Redaction(RedactionError::NotWithheld(seq))) if seq < audited);
+    let outcome = signed.parse_manifest().and_then(|manifest| {
+        audit.follow(&mut lines, &mut seals, options)?;
+        Ok(manifest)
+    });
+    let manifest = match outcome {
+        Err(VerifyError::Refused(fault)) if names_an_audited_record(&fault) => return Ok(None),
+        // Advise an upgrade only if the unsupported content really is signed, so check the rest of the chain first.
+        // Unsigned content is a forgery and must be refused.
+        Err(upgrade @ VerifyError::Unsupported(_)) => {
+            seals.follow_the_rest(&mut lines)?;
+            finish(&mut seals, audit, signed)?;
+            return Err(upgrade);
+        }
+        outcome => outcome?,
+    };
+    (audit.head, audit.tree) = finish(&mut seals, audit, signed)?;
+    Ok(Some(manifest))
 }
 
 /// Checks that the log ends at the signed root, with a record that seals this `release.json`.

@@ -24,16 +24,16 @@ pub(super) struct Checked {
     pub concluded: Concluded,
     pub readings: Readings,
     /// The probe's first kept body that is missing from the evidence.
-    pub withheld: Option<Withheld>,
+    pub missing_body: Option<MissingBody>,
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct Withheld {
+pub(super) struct MissingBody {
     pub body: Digest,
     pub seq: u64,
 }
 
-impl Withheld {
+impl MissingBody {
     pub fn fault(&self, card: &Slug) -> VerifyError {
         Problem::BodyWithheld(card.clone()).of_record(evidence_file(self.body), self.seq)
     }
@@ -47,7 +47,8 @@ fn not_canonical(record: &Record) -> impl Fn(canonical::CanonicalError) -> Verif
     |error| Problem::NotCanonical(error).at(record.mark.seq)
 }
 
-pub(super) fn read_start(record: &Record) -> Result<ProbeStart, VerifyError> {
+/// Parses a body that has an `edition`. One that this version does not know calls for an upgrade.
+pub(super) fn parse_with_edition<'b, T: Deserialize<'b> + Serialize>(record: &Record<'b>) -> Result<T, VerifyError> {
     parse(record).map_err(|malformed| match Edition::check_known_in(record.body) {
         Err(UnknownEdition(edition)) => VerifyError::Unsupported(format!("edition {edition} of the method")),
         Ok(()) => malformed,
@@ -69,9 +70,7 @@ pub(super) fn check(
     if sealing_budget(start.edition).is_some_and(|budget| size > budget) {
         return Err(Problem::Tampered(Box::new(Tampering::OverBudget)).at(first.mark.seq));
     }
-    if start.revision != revision.digest {
-        return Err(Problem::Revision { expected: revision.digest, found: start.revision }.at(first.mark.seq));
-    }
+    check_revision(start, revision, first.mark.seq)?;
     let listing = revision.listing.resolve().map_err(|error| Problem::Listing(error).at(revision.admitted.seq))?;
     let mut answers = Answers { exchanges: Vec::with_capacity(records.len()), lookups: Vec::new() };
     let (mut marks, mut lookups) = (Vec::<Mark>::with_capacity(records.len()), Vec::new());
@@ -100,7 +99,7 @@ pub(super) fn check(
     let replayed = rereading::replay(&listing, start, &answers).map_err(tampered)?;
     replayed.check_ending(end.ending).map_err(tampered)?;
 
-    let (mut readings, mut withheld) = (Readings::default(), None);
+    let (mut readings, mut missing_body) = (Readings::default(), None);
     for (position, (exchange, mark)) in answers.exchanges.iter().zip(&marks).enumerate() {
         let Some(response) = exchange.response() else { continue };
         let Some(digest) = response.body.digest else {
@@ -114,7 +113,7 @@ pub(super) fn check(
                 readings.checked += 1;
             }
             None => {
-                withheld = withheld.or(evidence.map(|_| Withheld { body: digest, seq: mark.seq }));
+                missing_body = missing_body.or(evidence.map(|_| MissingBody { body: digest, seq: mark.seq }));
                 readings.unchecked += 1;
             }
         }
@@ -122,7 +121,12 @@ pub(super) fn check(
     let records = Span { first: first.mark.seq, last: last.mark.seq };
     let concluded =
         replayed.conclude(&listing, start, &answers, Marks { exchanges: &marks, lookups: &lookups, records });
-    Ok(Checked { concluded, readings, withheld })
+    Ok(Checked { concluded, readings, missing_body })
+}
+
+pub(super) fn check_revision(start: &ProbeStart, revision: &Revision, seq: u64) -> Result<(), VerifyError> {
+    let (expected, found) = (revision.digest, start.revision);
+    if expected == found { Ok(()) } else { Err(Problem::Revision { expected, found }.at(seq)) }
 }
 
 fn evidence_file(body: Digest) -> String {

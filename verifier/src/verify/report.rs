@@ -2,14 +2,17 @@
 
 use std::fmt;
 
+use sealgrade_log::chain::Mark;
 use sealgrade_log::note::VerifierKey;
 use sealgrade_log::text::{count, printable};
 use sealgrade_log::{Digest, Time};
+use sealgrade_model::listing::Slug;
 use serde::{Deserialize, Serialize};
 
 use super::audit::Audit;
 use super::inventory::Inventory;
 use super::signed::{Signed, Witnessed};
+use crate::redaction::{Owner, Redacted, Redaction};
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Report {
@@ -23,8 +26,13 @@ pub struct Report {
     /// Totals for the whole log, including the records that earlier audits read.
     #[serde(flatten)]
     pub counts: Counts,
-    /// How many records this run read. The rest were audited before.
+    /// How many records no earlier audit had covered.
     pub new_records: u64,
+    /// Whether this run read the older records again, because one of them has been withheld since they were audited.
+    #[serde(skip)]
+    pub read_again: bool,
+    /// Oldest first.
+    pub redactions: Vec<RedactionReport>,
     pub cards: usize,
     /// How many sites have scorecards.
     pub scans: usize,
@@ -43,7 +51,28 @@ pub struct Counts {
     /// Complete probes, replayed.
     pub probes: u64,
     pub interrupted_probes: u64,
+    /// Probes and scans that have a withheld record, or are of a withheld listing.
+    pub unreplayed_probes: u64,
+    pub withheld_records: u64,
+    /// Those of them that were first released with no outline, so that only the operator says what they were.
+    pub withheld_without_outline: u64,
     pub readings: Readings,
+}
+
+/// A redaction, with the listing or the claimed domain whose records it withholds.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct RedactionReport {
+    pub slug: Option<Slug>,
+    pub domain: Option<String>,
+    #[serde(flatten)]
+    pub redacted: Redacted,
+}
+
+impl RedactionReport {
+    pub(super) fn of(redaction: &Redaction, mark: Mark) -> Self {
+        let (slug, domain) = (redaction.slug.clone(), redaction.domain.clone());
+        Self { slug, domain, redacted: redaction.in_brief(mark.seq, mark.at) }
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
@@ -84,6 +113,8 @@ impl Report {
             witnesses: signed.witnesses,
             counts: audit.counts,
             new_records: audit.counts.records,
+            read_again: false,
+            redactions: audit.redactions.clone(),
             cards,
             scans: audit.catalog.entries.values().filter(|entry| entry.scans.current.is_some()).count(),
             pending: audit.catalog.entries.len().saturating_sub(cards + delisted),
@@ -133,9 +164,10 @@ impl fmt::Display for Report {
         counts.readings.write_proved(f)?;
 
         writeln!(f, "\nNot proved")?;
-        if audited > 0 {
+        if audited > 0 && !self.read_again {
             writeln!(f, "  that this copy's older segments and tiles are unharmed: an earlier run read those records")?;
         }
+        self.write_withheld(f)?;
         if counts.interrupted_probes > 0 {
             writeln!(f, "  {} interrupted, and so decided nothing", count(counts.interrupted_probes, "probe"))?;
         }
@@ -148,6 +180,44 @@ impl fmt::Display for Report {
         }
         counts.readings.write_not_proved(f)
     }
+}
+
+impl Report {
+    fn write_withheld(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Counts { unreplayed_probes, withheld_records, withheld_without_outline, .. } = self.counts;
+        if withheld_records > 0 {
+            let (records, redactions) =
+                (count(withheld_records, "record"), count(self.redactions.len() as u64, "redaction"));
+            writeln!(f, "  {records} withheld by {redactions}; no card rests on a withheld record")?;
+        }
+        for RedactionReport { slug, domain, redacted } in &self.redactions {
+            write!(f, "  ")?;
+            Owner::of(slug, domain).iter().try_for_each(|owner| write_redaction(f, owner, redacted))?;
+        }
+        if unreplayed_probes > 0 {
+            writeln!(f, "  {} not replayed, for lack of a withheld record", count(unreplayed_probes, "probe"))?;
+        }
+        if withheld_without_outline > 0 {
+            let records = count(withheld_without_outline, "withheld record");
+            writeln!(f, "  the kind and listing of {records}, which no release outlines: --since checks them")?;
+        }
+        Ok(())
+    }
+}
+
+pub(super) fn write_redaction(
+    f: &mut fmt::Formatter<'_>,
+    owner: &impl fmt::Display,
+    redacted: &Redacted,
+) -> fmt::Result {
+    let Redacted { at, reason, records, seq } = redacted;
+    writeln!(
+        f,
+        "  {} of {owner}, withheld on {} by record {seq}: {}",
+        count(*records, "record"),
+        at.date(),
+        printable(reason)
+    )
 }
 
 /// Writes the report's heading and the first items of its "Proved" list.

@@ -11,9 +11,9 @@ use sealgrade_method::replay::Concluded;
 use sealgrade_method::scorecard::{self, Rubric, RubricError, Rules};
 use serde::Deserialize;
 
-use super::Options;
 use super::fault::{Problem, VerifyError};
 use super::probes::{self, parse};
+use super::{Options, stubs};
 use crate::catalog::Event;
 use crate::record::{Admission, Kind};
 
@@ -22,6 +22,9 @@ use crate::record::{Admission, Kind};
 pub(super) fn split<'r, 'b>(records: &'r [Record<'b>]) -> (Vec<&'r [Record<'b>]>, Result<(), VerifyError>) {
     let (mut runs, mut start) = (Vec::new(), 0);
     for (position, record) in records.iter().enumerate() {
+        if let Some(Err(fault)) = record.stub.map(|_| stubs::kind_of(record)) {
+            return (runs, Err(fault));
+        }
         let is_in_probe = position > start;
         let fault = match (Kind::parse(record.kind), is_in_probe) {
             (None, _) => VerifyError::Unsupported(format!("records of the kind {:?}", clip(record.kind, 40))),
@@ -58,8 +61,9 @@ pub(super) fn read(first: &Record, options: Options) -> Result<Event, VerifyErro
         Some(Kind::Resume) => Event::Resume(parse(first)?),
         Some(Kind::Pin) => Event::Pin(parse(first)?),
         Some(Kind::Reply) => Event::Reply(parse(first)?),
+        Some(Kind::Redaction) => Event::Redaction(probes::parse_with_edition(first)?),
         Some(Kind::Release) => Event::Release(parse(first)?),
-        _ => Event::Probe(Box::new(probes::read_start(first)?), Box::new(Concluded::Probe(None))),
+        _ => Event::Probe(Box::new(probes::parse_with_edition(first)?), Box::new(Concluded::Probe(None))),
     })
 }
 

@@ -1,5 +1,6 @@
 //! Streams the log's lines from its segments, a few megabytes at a time, however large a segment is or decompresses to.
 
+use std::collections::BTreeMap;
 use std::io::{BufRead, BufReader, ErrorKind, Read};
 use std::ops::Range;
 
@@ -80,17 +81,19 @@ impl<'f> Lines<'f> {
     }
 
     /// Reads the records after `head`. Earlier records in the same segment have to be read anyway, so this also checks
-    /// that they chain up to `head`.
-    pub fn resuming(files: &'f dyn Files, head: &Head, size: u64) -> Result<Self, LogError> {
+    /// that they chain up to `head`. The chain says nothing of a stub's own bytes, so the digest of each stub among them
+    /// is returned, by its `seq`.
+    pub fn resuming(files: &'f dyn Files, head: &Head, size: u64) -> Result<(Self, BTreeMap<u64, Digest>), LogError> {
         let mut lines = Self::between(files, head.size() / SEGMENT * SEGMENT..head.size(), size);
-        let (mut batch, mut last) = (Batch::default(), None);
+        let (mut batch, mut last, mut stubs) = (Batch::default(), None, BTreeMap::new());
         while lines.fill(&mut batch)? {
             for (seq, line) in (batch.first..).zip((0..batch.len()).map(|position| batch.line(position))) {
-                let named = Envelope::split(line).map_err(|error| LogProblem::Chain(error).at(seq))?.prev;
-                if let Some((expected, found)) = named.zip(last).filter(|(named, last)| named != last) {
+                let (record, address) = Envelope::read(line).map_err(|error| LogProblem::Chain(error).at(seq))?;
+                if let Some((expected, found)) = record.prev.zip(last).filter(|(named, last)| named != last) {
                     return Err(LogProblem::Changed { expected, found }.at(seq - 1));
                 }
-                last = Some(Digest::of(line));
+                stubs.extend(record.withheld.map(|_| (seq, Digest::of(line))));
+                last = Some(address);
             }
             batch.clear();
         }
@@ -98,7 +101,7 @@ impl<'f> Lines<'f> {
             Some((expected, found)) if expected != found => {
                 Err(LogProblem::Rewritten { expected, found }.at(head.size() - 1))
             }
-            _ => Ok(Self { end: size, ..lines }),
+            _ => Ok((Self { end: size, ..lines }, stubs)),
         }
     }
 

@@ -37,20 +37,24 @@ impl<'p> Partial<'p> {
         Ok(Some(batch))
     }
 
+    /// A stub is refused.
     pub fn prove<'b>(&mut self, batch: &'b Batch) -> Result<Vec<Record<'b>>, LogError> {
         let Checkpoint { size, root, .. } = self.checkpoint;
         let records = (batch.first..).zip(0..batch.len()).map(|(seq, position)| {
             let (line, address) = (batch.line(position), Digest::of(batch.line(position)));
+            if let Err(stub @ ChainError::Withheld) = Envelope::split(line) {
+                return Err(LogProblem::Chain(stub).at(seq));
+            }
             let included = proof::inclusion(*size, seq, &mut |id| self.tile(id))
                 .and_then(|hashes| proof::check_inclusion(*size, seq, &tree::leaf(&address), &hashes, root));
             included.map_err(|error| LogProblem::NotIncluded(error).at(seq))?;
-            let Envelope { at, body, kind, prev, seq: found } =
+            let Envelope { at, body, kind, prev, seq: found, .. } =
                 Envelope::split(line).map_err(|error| LogProblem::Chain(error).at(seq))?;
             if found != seq {
                 return Err(LogProblem::Chain(ChainError::WrongSeq { expected: seq, found }).at(seq));
             }
             self.proved += 1;
-            Ok(Record { kind, body, prev, mark: Mark { address, at, seq } })
+            Ok(Record { kind, body, prev, mark: Mark { address, at, seq }, stub: None })
         });
         records.collect()
     }

@@ -20,6 +20,8 @@ pub struct Record<'b> {
     pub body: &'b [u8],
     pub prev: Option<Digest>,
     pub mark: Mark,
+    /// If its body is withheld, the digest of the stub that stands for it. The seals then prove only its address.
+    pub stub: Option<Digest>,
 }
 
 pub struct Seals<'f> {
@@ -33,6 +35,7 @@ pub struct Seals<'f> {
     tree: Tree,
     /// The kind and body of the last record, once it has been read.
     last: Option<(String, Vec<u8>)>,
+    ends_with_a_stub: bool,
     /// The first tile that does not match the lines. It is reported only once the lines prove to be the signed ones,
     /// since until then the lines may be what is wrong.
     wrong_tile: Option<LogError>,
@@ -50,7 +53,17 @@ impl<'f> Seals<'f> {
         if let Some(older) = older.iter().find(|older| older.size > checkpoint.size) {
             return Err(LogProblem::Shorter { older: older.size, size: checkpoint.size }.in_file(layout::CHECKPOINT));
         }
-        let seals = Self { files, checkpoint, older, audited: head.size(), head, tree, last: None, wrong_tile: None };
+        let seals = Self {
+            files,
+            checkpoint,
+            older,
+            audited: head.size(),
+            head,
+            tree,
+            last: None,
+            ends_with_a_stub: false,
+            wrong_tile: None,
+        };
         // Audited records are not read again, so a checkpoint that ends among them is checked with a consistency proof
         // from the tiles.
         for older in older.iter().filter(|older| older.size <= seals.audited) {
@@ -73,12 +86,11 @@ impl<'f> Seals<'f> {
     /// Parses the frame of each line, and adds the lines not seen before to the chain and the tree.
     pub fn follow<'b>(&mut self, batch: &'b Batch) -> Result<Vec<Record<'b>>, LogError> {
         let split = (0..batch.len()).into_par_iter().with_min_len(64).map(|position| {
-            let address = Digest::of(batch.line(position));
-            (Envelope::split(batch.line(position)), address, tree::leaf(&address))
+            Envelope::read(batch.line(position)).map(|(envelope, address)| (envelope, address, tree::leaf(&address)))
         });
         let mut records = Vec::with_capacity(batch.len());
-        for (seq, (envelope, address, leaf)) in (batch.first..).zip(split.collect::<Vec<_>>()) {
-            let envelope = envelope.map_err(|error| LogProblem::Chain(error).at(seq))?;
+        for (seq, (position, read)) in (batch.first..).zip(split.collect::<Vec<_>>().into_iter().enumerate()) {
+            let (envelope, address, leaf) = read.map_err(|error| LogProblem::Chain(error).at(seq))?;
             if seq == self.head.size() {
                 self.head.follow(&envelope, address).map_err(|error| self.blame(error, seq))?;
                 self.grow(leaf)?;
@@ -88,9 +100,11 @@ impl<'f> Seals<'f> {
                 body: envelope.body,
                 prev: envelope.prev,
                 mark: Mark { address, at: envelope.at, seq },
+                stub: envelope.withheld.map(|_| Digest::of(batch.line(position))),
             });
         }
         if let Some(last) = records.last().filter(|last| last.mark.seq + 1 == self.checkpoint.size) {
+            self.ends_with_a_stub = last.stub.is_some();
             self.last = Some((last.kind.to_owned(), last.body.to_vec()));
             self.check_root()?;
         }
@@ -111,9 +125,13 @@ impl<'f> Seals<'f> {
         self.last.as_ref().map(|(kind, body)| (kind.as_str(), body.as_slice()))
     }
 
-    /// Call after the last line. Checks the root and the partial tiles.
+    /// Call after the last line. Checks the root and the partial tiles, and that the last line is no stub, since no
+    /// later record could vouch for it.
     pub fn finish(&mut self) -> Result<(Head, Tree), LogError> {
         self.check_root()?;
+        if self.ends_with_a_stub {
+            return Err(LogProblem::Chain(ChainError::Withheld).at(self.checkpoint.size.saturating_sub(1)));
+        }
         self.tree.partial_tiles().iter().try_for_each(|tile| self.check_tile(tile))?;
         self.wrong_tile.take().map_or(Ok(()), Err)?;
         Ok((self.head.clone(), self.tree.clone()))
