@@ -62,6 +62,12 @@ pub fn start() -> Result<(u16, Runtime)> {
 
 async fn answer(uri: Uri, headers: HeaderMap, body: Bytes) -> Response {
     let host = headers.get(HOST).and_then(|host| host.to_str().ok()).unwrap_or_default();
+    let unruly = host.strip_prefix('u').and_then(|rest| rest.split('.').next()?.parse().ok());
+    if let Some(number) = unruly
+        && let Some(response) = crate::unruly::answer(number, &uri).await
+    {
+        return response;
+    }
     let kind =
         kind(host.trim_start_matches('v').split('.').next().and_then(|number| number.parse().ok()).unwrap_or_default());
     let (site, filler) = (format!("http://{host}"), filler(host, uri.path()));

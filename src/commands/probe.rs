@@ -9,14 +9,14 @@ use sealgrade_model::listing::Slug;
 use tokio_util::sync::CancellationToken;
 
 use super::{Answer, Home, admitted, slug};
-use crate::prober::{self, Probed, Until};
+use crate::prober::{self, Probed};
 use crate::report::terminal::bar::Bar;
 use crate::report::terminal::card::Badge;
 use crate::report::terminal::scores::Brief;
 use crate::report::terminal::{DIM, say};
-use crate::store::{Ledger, Store};
+use crate::store::Store;
 use crate::vendors::intake::proofs::{self, Checked};
-use crate::workspace::Workspace;
+use crate::workspace::{Workspace, Writer};
 
 /// Probe the listings that are due, and seal what happens
 #[derive(Args)]
@@ -33,7 +33,7 @@ pub struct Probe {
 impl Probe {
     pub(super) fn run(self, home: &Home) -> Result<Answer> {
         let (workspace, mut writer) = home.write("probe")?;
-        let until = Until { only_due: self.slugs.is_empty() && !self.all, ..Until::default() };
+        let only_due = self.slugs.is_empty() && !self.all;
         let slugs = self.choose(writer.ledger.store(), writer.ledger.now())?;
         if slugs.is_empty() {
             match writer.ledger.store().next_due()? {
@@ -42,19 +42,19 @@ impl Probe {
                     say("There is no listing to probe. Run `sealgrade admit FILE` first, or resume one that is paused.")
                 }
             }
-            return check_claims(&workspace, &mut writer.ledger, BTreeSet::new()).map(|()| Answer::Yes);
+            return check_claims(&workspace, &mut writer, BTreeSet::new()).map(|()| Answer::Yes);
         }
         let (mut total, mut settled, mut unsettled, mut scans, mut failures) = (0, 0, 0, 0, Vec::new());
         let (bar, mut domains, rubrics) =
             (Bar::new("Probing", slugs.len()), BTreeSet::new(), writer.ledger.store().rubrics()?);
-        prober::round_until(&workspace, &mut writer.ledger, slugs, &until, |probed| {
+        prober::round(&workspace, &mut writer, slugs, only_due, |probed| {
             if probed.is_scan {
                 bar.say(scan_line(&probed, &rubrics));
                 scans += u64::from(probed.interruption().is_none());
             } else {
                 bar.step();
                 bar.say(line(&probed));
-                total += 1;
+                total += u64::from(probed.dropped.is_none());
                 let tally = if probed.entry.waiting_for().is_some() { &mut unsettled } else { &mut settled };
                 *tally += usize::from(probed.interruption().is_none());
             }
@@ -62,7 +62,7 @@ impl Probe {
             failures.extend(probed.failure);
         })?;
         drop(bar);
-        check_claims(&workspace, &mut writer.ledger, domains)?;
+        check_claims(&workspace, &mut writer, domains)?;
         let interrupted = failures.len();
         let scanned = if scans > 0 { format!(" Scanned {}.", count(scans, "site")) } else { String::new() };
         say(format_args!("Probed {}: {settled} settled, {unsettled} not yet.{scanned}", count(total, "listing")));
@@ -86,14 +86,18 @@ impl Probe {
                 entry.delisted.is_none(),
                 "{slug} is delisted: run `sealgrade admit --force FILE` to list it again"
             );
+            ensure!(
+                !entry.revision.withheld,
+                "the listing {slug} was withheld: run `sealgrade admit FILE` with a mended one"
+            );
             ensure!(entry.paused.is_none(), "{slug} is paused: run `sealgrade resume {slug}` to probe it");
         }
         Ok(self.slugs)
     }
 }
 
-fn check_claims(workspace: &Workspace, ledger: &mut Ledger, domains: BTreeSet<String>) -> Result<()> {
-    for (domain, checked) in proofs::check_again(workspace, ledger, domains, &CancellationToken::new())? {
+fn check_claims(workspace: &Workspace, writer: &mut Writer, domains: BTreeSet<String>) -> Result<()> {
+    for (domain, checked) in proofs::check_again(workspace, writer, domains, &CancellationToken::new())? {
         let outcome = match checked {
             Checked::Stands => continue,
             Checked::Missed(why) => format!("lapses if its proof is still missing a day after it first was: {why}"),
@@ -117,8 +121,12 @@ fn scan_line(probed @ Probed { entry, .. }: &Probed, rubrics: &Rubrics) -> Strin
 }
 
 /// Describes an interruption. A failure on the prober's own side is left out here, and reported once at the end.
-fn interrupted(Probed { flaw, .. }: &Probed) -> String {
-    flaw.as_ref().map_or_else(|| "interrupted".to_owned(), |flaw| format!("interrupted: {flaw}"))
+fn interrupted(Probed { flaw, dropped, .. }: &Probed) -> String {
+    match (dropped, flaw) {
+        (Some(why), _) => format!("dropped: {why}"),
+        (None, Some(flaw)) => format!("interrupted: {flaw}"),
+        (None, None) => "interrupted".to_owned(),
+    }
 }
 
 fn line(probed @ Probed { entry, letter_before, .. }: &Probed) -> String {

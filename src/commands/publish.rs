@@ -32,7 +32,7 @@ impl Publish {
         workspace.settings.offline = self.offline;
         let bar = Bar::spinner("Publishing");
         let Published { release, records, cards, pending, delisted, client_document, .. } =
-            publish(&workspace, &mut writer.ledger, &self.out)?;
+            publish(&workspace, &mut writer, &self.out)?;
         drop(bar);
         let (cards, records) = (count(cards as u64, "card"), count(records, "record"));
         say(format_args!(

@@ -48,7 +48,8 @@ impl Run {
         let additions = super::serve::additions(Workspace::open(&folder)?, home, metrics.additions());
         let server =
             self.listen.map(|address| Server::bind(address, Source::Release(out.clone()), additions)).transpose()?;
-        let schedule = Schedule { folder, out, accept_clock: home.accept_clock, offline: self.offline, metrics, stop };
+        let (accept_clock, offline, probed_domains) = (home.accept_clock, self.offline, Default::default());
+        let schedule = Schedule { folder, out, accept_clock, offline, metrics, stop, probed_domains };
         start_logging();
         let runtime = serve::runtime()?;
         let ended = runtime.block_on(until_stopped(schedule, server));
@@ -74,7 +75,7 @@ async fn until_stopped(schedule: Schedule, server: Option<Server>) -> Result<()>
     url.iter().for_each(say);
     info!(version = env!("CARGO_PKG_VERSION"), out = %schedule.out.display(), url, "started");
     let serving = server.map(|server| tokio::spawn(server.run(stop.clone().cancelled_owned())));
-    // The schedule runs on a thread outside this runtime, because each round starts a runtime of its own.
+    // The schedule runs on a thread outside this runtime, because the prober has a runtime of its own.
     let (ended, mut has_ended) = tokio::sync::oneshot::channel();
     std::thread::Builder::new().spawn(move || {
         schedule.run();

@@ -150,7 +150,8 @@ fn sealed(listing: Declared, probing: &Probing, planner: &Planner, out: &Path) -
     ensure!(is_free, "{} is already there, and is no empty folder: name another with --out", out.display());
     let folder = tempfile::tempdir().context("cannot make a temporary folder")?;
     let workspace = Workspace::init_with_own_key(folder.path(), ONE_SCAN, planner.network)?;
-    let ledger = &mut workspace.write("scan", false)?.ledger;
+    let mut writer = workspace.write("scan", false)?;
+    let ledger = &mut writer.ledger;
     let entry = ledger.seal(|sealing| {
         let mut rubrics = listing.scorecards().iter().filter_map(|scorecard| planner.rubrics.get(*scorecard));
         rubrics.try_for_each(|rubric| sealing.pin_rubric(rubric.clone()))?;
@@ -158,8 +159,8 @@ fn sealed(listing: Declared, probing: &Probing, planner: &Planner, out: &Path) -
     })?;
     let finished = prober::scan_entry(&entry, ledger.now(), probing, planner)?;
     let entry = ledger.seal(|sealing| sealing.probe(finished))?;
-    let digest = publish(&workspace, ledger, out)?.release;
-    Ok((entry, Written { digest, key: ledger.store().key()?.to_string() }))
+    let digest = publish(&workspace, &mut writer, out)?.release;
+    Ok((entry, Written { digest, key: writer.ledger.store().key()?.to_string() }))
 }
 
 /// Warnings that the score may describe a different site from the one that the user meant.

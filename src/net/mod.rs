@@ -2,8 +2,10 @@
 
 pub mod dns;
 mod fetch;
+pub mod lane;
 pub mod proxy;
 pub mod remote;
+pub mod spool;
 pub mod transport;
 
 pub use self::fetch::{FetchError, fetch};

@@ -1,28 +1,48 @@
-//! Delays sealing a round's first probes until the `Date` headers of their responses show whether our clock is right.
+//! Delays sealing probes until the `Date` headers of their responses show whether our clock is right.
 //!
 //! Each probe has one vote, decided by the majority of its hosts, so no vendor can outvote the others. Once a listing
 //! has been outvoted, its votes are ignored until it agrees with our clock again.
 
+use std::time::{Duration, Instant};
+
 use sealgrade_log::Time;
 use serde::{Deserialize, Serialize};
 
-use super::sealer::Message;
-use crate::store::{Ledger, Note, StoreError};
-use crate::system::clock::{Dispute, Skew};
+use super::queue::Task;
+use crate::store::{Note, Sealing, StoreError};
+use crate::system::clock::{self, Dispute, Skew};
 
-/// This many votes decide, without waiting for the round's end.
+/// This many votes decide, without waiting for the other probes.
 const QUORUM: usize = 5;
 /// This many votes against our clock also stop later commands from sealing. One or two vendors alone must not be able
 /// to do that.
 const LASTING: usize = 3;
 /// Once this many probes are held back, the votes so far decide. This matters when hardly any host answers.
 const MAX_HELD: usize = 256;
+/// Unless they are against our clock, fewer votes decide after this long. Otherwise one slow vendor would hold up the rest.
+const LONGEST_HOLD: Duration = Duration::from_millis(500);
+/// A vote for our clock stands for this many seconds, unless the clock is set meanwhile.
+const STANDS_FOR: i64 = 60;
 
 #[derive(Default)]
 pub(super) struct ClockCheck {
-    votes: Vec<Skew>,
-    held: Vec<Message>,
-    is_passed: bool,
+    held_since: Option<Instant>,
+    passed_at: Option<Time>,
+}
+
+/// A probe that has ended, and how far our clock is from that of most of its hosts.
+pub(super) struct Ballot<'b> {
+    pub task: &'b Task,
+    pub skew: Option<Skew>,
+}
+
+/// What is to become of the probes that have ended.
+pub(super) enum Verdict {
+    Undecided,
+    Right,
+    /// Too few are against the clock to stop anything but their own probes.
+    Wrong(Dispute),
+    WrongForAll(Dispute),
 }
 
 /// Marks a listing whose hosts are known to send a wrong `Date`.
@@ -34,49 +54,51 @@ impl Note for WrongDate {
 }
 
 impl ClockCheck {
-    /// Removes the `End` messages from the batch, and puts them back once the vote has accepted our clock. Fails if the
-    /// vote rejects it.
-    pub fn filter(&mut self, batch: &mut Vec<Message>, ledger: &mut Ledger, is_last: bool) -> Result<(), StoreError> {
-        for end in batch.extract_if(.., |message| matches!(message, Message::End { .. })) {
-            if let Some((slug, skew)) = end.vote().filter(|_| !self.is_passed)
-                && !(skew.is_far() && ledger.store().note::<WrongDate>(slug)?.is_some())
-            {
-                self.votes.push(skew);
+    /// Takes every probe that has ended and is not sealed. `is_last` says that no other is going to end.
+    pub fn count(&mut self, sealing: &Sealing, ballots: &[Ballot], is_last: bool) -> Result<Verdict, StoreError> {
+        let stands = self.passed_at.is_some_and(|at| (0..STANDS_FOR).contains(&clock::now().seconds_since(at)));
+        let verdict = match ballots {
+            [] => Verdict::Undecided,
+            _ if stands => Verdict::Right,
+            _ => self.decide(sealing, ballots, is_last)?,
+        };
+        if !matches!(verdict, Verdict::Undecided) {
+            self.held_since = None;
+        }
+        for Ballot { task, skew } in ballots.iter().filter(|_| matches!(verdict, Verdict::Right)) {
+            match skew.map(Skew::is_far) {
+                Some(true) => sealing.remember(task.slug.as_str(), &WrongDate)?,
+                Some(false) => sealing.forget::<WrongDate>(task.slug.as_str())?,
+                None => {}
             }
-            self.held.push(end);
         }
-        let is_decided = self.is_passed || is_last || self.votes.len() >= QUORUM || self.held.len() >= MAX_HELD;
-        if !is_decided || self.held.is_empty() {
-            return Ok(());
-        }
-        if !self.is_passed {
-            self.decide(ledger)?;
-        }
-        ledger.seal(|sealing| {
-            self.held.iter().filter_map(Message::vote).try_for_each(|(slug, skew)| match skew.is_far() {
-                true => sealing.remember(slug, &WrongDate),
-                false => sealing.forget::<WrongDate>(slug),
-            })
-        })?;
-        batch.append(&mut self.held);
-        Ok(())
+        Ok(verdict)
     }
 
-    fn decide(&mut self, ledger: &mut Ledger) -> Result<(), StoreError> {
-        let Some(skew) = Skew::median(self.votes.iter().copied()) else { return Ok(()) };
-        if !skew.is_far() || ledger.accepts_clock {
-            self.is_passed = true;
-            return ledger.seal(|sealing| sealing.forget::<Dispute>(""));
+    fn decide(&mut self, sealing: &Sealing, ballots: &[Ballot], is_last: bool) -> Result<Verdict, StoreError> {
+        let mut votes = Vec::new();
+        for Ballot { task, skew } in ballots {
+            let is_outvoted = sealing.store.note::<WrongDate>(task.slug.as_str())?.is_some();
+            votes.extend(skew.filter(|skew| !(skew.is_far() && is_outvoted)));
         }
-        let listings = ledger.store().count_due(Time::from_unix_ms(i64::MAX))? as usize;
-        let (dispute, against) = (Dispute::new(skew), self.votes.iter().filter(|vote| vote.is_far()).count());
-        ledger.seal(|sealing| {
-            if against >= LASTING.min(listings) {
-                sealing.remember("", &dispute)?;
+        let is_accepted = ballots.iter().any(|ballot| ballot.task.accepts_clock);
+        let against = Skew::median(votes.iter().copied()).filter(|skew| skew.is_far() && !is_accepted);
+        let has_waited = self.held_since.get_or_insert_with(Instant::now).elapsed() >= LONGEST_HOLD;
+        if !(is_last || votes.len() >= QUORUM || ballots.len() >= MAX_HELD || (has_waited && against.is_none())) {
+            return Ok(Verdict::Undecided);
+        }
+        let Some(dispute) = against.map(Dispute::new) else {
+            if !votes.is_empty() {
+                self.passed_at = Some(clock::now());
+                sealing.forget::<Dispute>("")?;
             }
-            sealing.forget_journals()
-        })?;
-        Err(dispute.into())
+            return Ok(Verdict::Right);
+        };
+        let listings = sealing.store.count_due(Time::from_unix_ms(i64::MAX))? as usize;
+        if votes.iter().filter(|vote| vote.is_far()).count() < LASTING.min(listings) {
+            return Ok(Verdict::Wrong(dispute));
+        }
+        sealing.remember("", &dispute).map(|()| Verdict::WrongForAll(dispute))
     }
 }
 
@@ -91,8 +113,7 @@ mod tests {
 
     use super::*;
     use crate::input::listing_file;
-    use crate::prober::Until;
-    use crate::prober::round::round_with;
+    use crate::prober::{Shift, Station, round};
     use crate::workspace::{Workspace, Writer};
 
     /// A vendor on loopback whose clock is right, or years slow, which is how ours would look if it were fast.
@@ -138,19 +159,21 @@ mod tests {
         /// How many probes were sealed. `None` if the clock was rejected, in which case it asserts that nothing was
         /// sealed.
         fn probe(&self, numbers: &[usize], accept_clock: bool) -> Option<usize> {
-            let (mut writer, mut sealed) = (self.writer(accept_clock), 0);
-            let (slugs, before) = (numbers.iter().map(|n| format!("v{n}").parse().unwrap()), writer.ledger.size());
-            let check = Some(ClockCheck::default());
-            let until = Until::default();
-            match round_with(&self.workspace, &mut writer.ledger, slugs.collect(), &until, check, |_| sealed += 1) {
-                Ok(()) => Some(sealed),
-                Err(error) => {
-                    drop(writer);
-                    assert!(error.to_string().contains("days ahead of the Date"), "{error}");
-                    assert_eq!(self.writer(false).ledger.size(), before);
-                    None
-                }
-            }
+            let (mut writer, mut sealed, mut failure) = (self.writer(accept_clock), 0, None);
+            let tasks = numbers.iter().map(|n| Task::new(format!("v{n}").parse().unwrap(), false, accept_clock));
+            let (mut station, before) =
+                (Station::open(&self.workspace, &mut writer).unwrap().unwrap(), writer.ledger.size());
+            station.clock_check = Some(ClockCheck::default());
+            let shift = Shift::begin(&mut station, &self.workspace, &mut writer).unwrap();
+            let worked = round::work(shift, tasks.collect(), |probed| {
+                sealed += usize::from(probed.dropped.is_none());
+                failure = probed.failure;
+            });
+            let Some(error) = worked.err().or(failure) else { return Some(sealed) };
+            drop((writer, station));
+            assert!(error.to_string().contains("days ahead of the Date"), "{error}");
+            assert_eq!(self.writer(false).ledger.size(), before);
+            None
         }
 
         fn can_delist(&self) -> bool {

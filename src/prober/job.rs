@@ -12,8 +12,8 @@ use sealgrade_model::exchange::{Exchange, Kind};
 use sealgrade_model::listing::Listing;
 use sealgrade_verifier::vendor_run::{self, RunStart};
 
-use super::collecting::BodyPermits;
-use super::sealer::Journal;
+use super::journal::Journal;
+use super::reading::Lanes;
 use super::sending::{Fill, Observe, Sender};
 use crate::net::transport::Session;
 
@@ -24,8 +24,8 @@ pub async fn do_job(
     start: &RunStart,
     fill: &Fill<'_>,
 ) -> Result<(Vec<Exchange>, Kind)> {
-    let (body_permits, journal) = (BodyPermits::default(), Journal::default());
-    let sender = Sender::new(session, listing, &body_permits, &journal).for_vendor_run(fill);
+    let (lanes, journal) = (Lanes::default(), Journal::default());
+    let sender = Sender::new(session, listing, &lanes, &journal).for_vendor_run(fill);
     send_in_order(&sender, |answers| vendor_run::progress(listing, start, answers)).await
 }
 
@@ -36,8 +36,8 @@ pub async fn list_tools(
     inputs: &Inputs,
     observe: &Observe<'_>,
 ) -> Result<(Vec<Exchange>, Kind)> {
-    let (body_permits, journal) = (BodyPermits::default(), Journal::default());
-    let sender = Sender::new(session, listing, &body_permits, &journal).with_observer(observe);
+    let (lanes, journal) = (Lanes::default(), Journal::default());
+    let sender = Sender::new(session, listing, &lanes, &journal).with_observer(observe);
     send_in_order(&sender, |answers| procedure::list_tools(Edition::CURRENT, listing, inputs, answers)).await
 }
 

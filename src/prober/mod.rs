@@ -3,17 +3,24 @@
 mod clients;
 mod clock_check;
 mod collecting;
+mod errands;
 mod job;
+mod journal;
 mod limits;
+mod load;
 mod once;
 mod planning;
+mod queue;
+mod reading;
 mod room;
 mod round;
-mod sealer;
 mod sending;
 mod services;
+mod shift;
 pub mod signup;
+mod station;
 mod turns;
+mod under_way;
 
 use std::collections::HashSet;
 use std::net::SocketAddr;
@@ -21,6 +28,7 @@ use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
 
 use anyhow::Result;
+use futures_util::future::join_all;
 use futures_util::stream::FuturesUnordered;
 use futures_util::{FutureExt, StreamExt};
 use sealgrade_log::{Digest, Time};
@@ -36,18 +44,24 @@ use sealgrade_model::listing::Listing;
 use sealgrade_model::reading::Reader;
 use sealgrade_verifier::catalog::{Entry, KeptClient};
 use sealgrade_verifier::record::Kind;
+use tokio_util::sync::CancellationToken;
+use url::Url;
 
-use self::clients::{Clients, Registering};
-use self::collecting::BodyPermits;
+use self::clients::{Clients, InUse, Registering};
 pub use self::job::{do_job, list_tools};
+use self::journal::Journal;
 pub use self::once::{once, scan_entry, scan_once};
 pub use self::planning::Planner;
 use self::planning::Prepared;
-pub use self::round::{Until, round, round_until};
-use self::sealer::Journal;
-pub use self::sealer::Probed;
+pub use self::queue::Task;
+use self::reading::Lanes;
+pub use self::round::round;
 use self::sending::Sender;
 use self::services::Services;
+pub use self::shift::Shift;
+pub use self::station::Station;
+use self::turns::Turns;
+pub use self::under_way::Probed;
 use crate::net::dns;
 use crate::net::transport::Transport;
 use crate::store::{CRASHED, Encoded, Finished};
@@ -55,20 +69,29 @@ use crate::system::clock::Skew;
 use crate::workspace::settings::Probing;
 
 /// The state that concurrent probes share.
-pub struct Prober {
+struct Prober {
     transport: Transport,
     inputs: Inputs,
-    clients: Clients,
-    body_permits: BodyPermits,
-    services: Services,
+    is_paced: bool,
+    clients: Arc<Clients>,
+    lanes: Arc<Lanes>,
+    services: Arc<Services>,
+}
+
+/// A probe that has its start, and has sent nothing yet.
+struct Begun {
+    listing: Arc<Listing>,
+    start: ProbeStart,
+    prepared: Prepared,
 }
 
 /// A probe that has ended. `failure` is what interrupted it, which is always on our own side.
-pub struct Ended {
+struct Ended {
     pub finished: Finished,
     pub failure: Option<anyhow::Error>,
     /// How far our clock is from the `Date` headers of most of the probe's hosts.
     pub skew: Option<Skew>,
+    pub clients: InUse,
 }
 
 /// One probe that is under way.
@@ -79,11 +102,13 @@ struct Live<'l> {
     sender: &'l Sender<'l>,
     dns_servers: &'l [SocketAddr],
     journal: &'l Journal,
+    clients: &'l InUse,
+    withdrawn: &'l CancellationToken,
 }
 
 enum Done {
     Exchange(Box<Exchange>, FollowUp),
-    /// The probe had run out of room.
+    /// The probe had run out of room, or was withdrawn.
     Unsent,
     Lookup(Lookup, Option<Box<(Query, Registering)>>),
 }
@@ -110,40 +135,65 @@ pub fn runtime() -> Result<tokio::runtime::Runtime> {
 
 impl Prober {
     /// `kept` loads the OAuth client, if any, that was stored for a server before this prober was made.
-    pub fn new(
+    fn new(
         probing: &Probing,
         kept: impl Fn(&Server) -> Result<Option<KeptClient>> + Send + Sync + 'static,
     ) -> Result<Self> {
-        let (transport, inputs) = (probing.transport()?, probing.inputs());
-        let services = Services::new(probing.requests_per_second > 0.0);
         Ok(Self {
-            transport,
-            inputs,
-            clients: Clients::new(Box::new(kept)),
-            body_permits: BodyPermits::default(),
-            services,
+            transport: probing.transport()?,
+            inputs: probing.inputs(),
+            is_paced: probing.requests_per_second > 0.0,
+            clients: Arc::new(Clients::new(Box::new(kept))),
+            lanes: Arc::default(),
+            services: Arc::default(),
         })
     }
 
-    /// Scans the listing's site if there is a planner, and otherwise probes the listing's job.
-    pub async fn probe(
-        &self,
-        entry: &Entry,
-        planner: Option<&Planner>,
-        started_at: Time,
-        journal: &Journal,
-    ) -> Result<Ended> {
+    /// A prober with other settings, whose probes can run beside this one's.
+    fn with_settings(&self, probing: &Probing) -> Result<Self> {
+        let (clients, lanes, services) = (self.clients.clone(), self.lanes.clone(), self.services.clone());
+        Ok(Self { clients, lanes, services, ..Self::new(probing, |_| Ok(None))? })
+    }
+
+    /// Waits until the hosts of these URLs can take another probe. One that cannot be looked up is left for the probe to
+    /// report.
+    async fn wait_for_hosts(&self, urls: Vec<Url>, look_ups: &Turns) {
+        let session = self.transport.session();
+        let look_up =
+            urls.iter().map(|url| async { Some((url.host_str()?, session.addresses(url.as_str()).await.ok()?)) });
+        let hosts = look_ups.take().await.spend(join_all(look_up)).await;
+        self.transport.wait_for_room(&hosts.into_iter().flatten().collect::<Vec<_>>()).await;
+    }
+
+    /// Begins a scan of the listing's site if there is a planner, and otherwise a probe of the listing's job.
+    fn begin(&self, entry: &Entry, planner: Option<&Planner>, started_at: Time) -> Result<Begun> {
         let prepared = planner.map(|planner| planner.prepare(&entry.revision.listing)).transpose()?;
-        let Prepared { plan, secrets, dns_servers, booking } = prepared.unwrap_or_default();
-        let listing = Arc::new(entry.revision.listing.resolve()?);
-        let inputs =
-            Inputs { nonce: Digest::from_bytes(crate::system::random::bytes()?), scan: plan, ..self.inputs.clone() };
+        let (mut prepared, listing) = (prepared.unwrap_or_default(), Arc::new(entry.revision.listing.resolve()?));
+        let nonce = Digest::from_bytes(crate::system::random::bytes()?);
+        let inputs = Inputs { nonce, scan: prepared.plan.take(), ..self.inputs.clone() };
         let (revision, slug) = (entry.revision.digest, listing.slug.clone());
-        let start = ProbeStart { edition: Edition::CURRENT, inputs, revision, slug, started_at };
-        journal.write(Encoded::new(Kind::Probe, &start)?, None, false).await?;
-        let sender = Sender::new(self.transport.session(), &listing, &self.body_permits, journal).with_secrets(secrets);
-        let sender = sender.with_services(&self.services);
-        let live = Live { listing: &listing, start: &start, sender: &sender, dns_servers: &dns_servers, journal };
+        Ok(Begun {
+            listing,
+            start: ProbeStart { edition: Edition::CURRENT, inputs, revision, slug, started_at },
+            prepared,
+        })
+    }
+
+    /// Once `withdrawn` is cancelled the probe sends nothing more, and ends as interrupted.
+    async fn probe(&self, begun: Begun, journal: &Journal, withdrawn: &CancellationToken) -> Result<Ended> {
+        let Begun { listing, start, prepared: Prepared { secrets, dns_servers, booking, .. } } = begun;
+        let sender = Sender::new(self.transport.session(), &listing, &self.lanes, journal).with_secrets(secrets);
+        let (sender, clients) =
+            (sender.with_services(&self.services, self.is_paced).until(withdrawn), InUse::default());
+        let live = Live {
+            listing: &listing,
+            start: &start,
+            sender: &sender,
+            dns_servers: &dns_servers,
+            journal,
+            clients: &clients,
+            withdrawn,
+        };
         let mut answers = Answers::default();
         let (failure, flaw) = match AssertUnwindSafe(self.gather(live, &mut answers)).catch_unwind().await {
             Ok(failure) => (failure, None),
@@ -156,7 +206,7 @@ impl Prober {
         if let Some(Err(error)) = booking.map(|booking| booking.settle(&answers.exchanges)) {
             crate::report::terminal::warn(format_args!("the sign-up quotas could not be settled: {error:#}"));
         }
-        Ok(Ended { finished: Finished::new(listing, start, answers, flaw)?, failure, skew })
+        Ok(Ended { finished: Finished::new(listing, start, answers, flaw)?, failure, skew, clients })
     }
 
     /// Runs the procedure until it needs nothing more. Returns the error that interrupted the probe, if any.
@@ -175,8 +225,9 @@ impl Prober {
             }
             // After a failure, start nothing new. Requests in flight still finish, since one may be registering a
             // client.
-            let needs = progress.needs.into_iter().filter(|need| failure.is_none() && started.add(need));
-            under_way.extend(needs.map(|need| self.answer_need(need, live)));
+            let may_go_on = failure.is_none() && !live.withdrawn.is_cancelled();
+            let needs = progress.needs.into_iter().filter(|need| may_go_on && started.add(need));
+            under_way.extend(needs.map(|need| self.answer_unless_withdrawn(need, live)));
             // Give up unused turns to register now. Otherwise a later look-up, even this probe's own, would wait on
             // them for ever.
             if started.requests.len() <= answers.exchanges.len() + failed {
@@ -206,10 +257,20 @@ impl Prober {
         }
     }
 
+    /// A registration that has gone out is awaited in any case, so that its client is not lost.
+    async fn answer_unless_withdrawn(&self, need: Need, live: Live<'_>) -> Result<Done> {
+        let registers = matches!(&need, Need::Request(ask) if ask.reader == Reader::Registration);
+        tokio::select! {
+            biased;
+            () = live.withdrawn.cancelled(), if !registers => Ok(Done::Unsent),
+            done = self.answer_need(need, live) => done,
+        }
+    }
+
     async fn answer_need(
         &self,
         need: Need,
-        Live { start, sender, dns_servers, journal, .. }: Live<'_>,
+        Live { start, sender, dns_servers, journal, clients, .. }: Live<'_>,
     ) -> Result<Done> {
         match need {
             Need::Request(ask) => {
@@ -222,11 +283,11 @@ impl Prober {
                 ))
             }
             Need::Client(query) => {
-                let (kept, turn) = self.clients.look_up(&query, &start.slug, start.started_at).await?;
+                let (kept, turn) = self.clients.look_up(&query, &start.slug, start.started_at, clients).await?;
                 let (turn, lookup) = (turn.map(|turn| Box::new((query.clone(), turn))), Lookup::Client { kept, query });
                 // Before registering a client, wait until this record is durable, which shows that the store can still
                 // be written.
-                journal.write(Encoded::new(Kind::Lookup, &lookup)?, None, turn.is_some()).await?;
+                journal.write(Encoded::new(Kind::Lookup, &lookup)?, turn.is_some()).await?;
                 Ok(Done::Lookup(lookup, turn))
             }
             Need::Dns(name) => {
@@ -235,7 +296,7 @@ impl Prober {
                 if !sender.room.take(Encoded::new(Kind::Lookup, &lookup)?.line_size()) {
                     lookup = Lookup::dns(name, None);
                 }
-                journal.write(Encoded::new(Kind::Lookup, &lookup)?, None, false).await?;
+                journal.write(Encoded::new(Kind::Lookup, &lookup)?, false).await?;
                 Ok(Done::Lookup(lookup, None))
             }
         }

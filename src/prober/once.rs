@@ -68,8 +68,11 @@ fn run(
     started_at: Time,
 ) -> Result<(Finished, Option<anyhow::Error>)> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-    let Ended { finished, failure, .. } =
-        runtime.block_on(prober.probe(entry, planner, started_at, &Journal::default()))?;
+    let Ended { finished, failure, .. } = runtime.block_on(prober.probe(
+        prober.begin(entry, planner, started_at)?,
+        &Journal::default(),
+        &Default::default(),
+    ))?;
     let failure = failure.or_else(|| finished.flaw.clone().map(anyhow::Error::msg));
     Ok((finished, failure))
 }

@@ -7,6 +7,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
+use futures_util::FutureExt;
 use futures_util::future::maybe_done;
 use sealgrade_method::asking::Ask;
 use sealgrade_model::exchange::{Exchange, Reply, Request, Response};
@@ -15,15 +16,18 @@ use sealgrade_model::listing::Listing;
 use sealgrade_model::reading::scan::ScanReader;
 use sealgrade_model::reading::{Awaits, McpReader, Reader};
 use sealgrade_readers::Awaiting;
-use tokio::sync::OwnedSemaphorePermit;
+use tokio_util::sync::CancellationToken;
 use url::{Position, Url};
 
-use super::collecting::{BodyPermits, Collected, Collector, Stream};
+use super::collecting::{Collected, Collector, Stream};
+use super::journal::Journal;
 use super::limits::{Budget, OPENAPI_TIME, REQUEST_TIME};
+use super::reading::{Lanes, Reading};
 use super::room::{self, Booking, Room};
-use super::sealer::Journal;
 use super::services::Services;
 use super::turns::Turns;
+use crate::net::lane::Permit;
+use crate::net::spool::Spool;
 use crate::net::transport::{Cleared, Failure, Incoming, Outgoing, Session};
 use crate::redaction::{LiveResponse, ProbeSecrets};
 use crate::store::{Encoded, PackedBody};
@@ -34,8 +38,6 @@ use crate::vendors::vendor_run::response;
 /// a slow server gets more connections and its waits overlap.
 const CONNECTIONS: usize = 2;
 const QUICK: Duration = Duration::from_millis(50);
-/// A larger body is read on a thread of its own, so that it holds up no other probe.
-const READ_IN_PLACE: usize = 16 << 10;
 
 /// Puts a vendor run's key, arguments and URL into a request.
 pub type Fill<'f> = dyn Fn(&Ask, Request) -> Request + Sync + 'f;
@@ -47,9 +49,11 @@ pub type Observe<'o> = dyn Fn(&Ask, &[u8]) + Sync + 'o;
 pub(super) struct Sender<'p> {
     session: Session,
     listing: &'p Arc<Listing>,
-    body_permits: &'p BodyPermits,
+    reading: Reading<'p>,
     journal: &'p Journal,
-    services: Option<&'p Services>,
+    /// With whether they are paced.
+    services: Option<(&'p Services, bool)>,
+    withdrawn: Option<&'p CancellationToken>,
     vendor_run: Option<&'p Fill<'p>>,
     observe: Option<&'p Observe<'p>>,
     budget: Budget,
@@ -69,22 +73,18 @@ struct State {
     leads: HashMap<String, Skew>,
 }
 
-/// A response with its body, and the permit to hold that body in memory.
-type Came = (LiveResponse, Option<OwnedSemaphorePermit>);
+/// A response, and apart from it its body, which is loaded only to be parsed.
+type Came = (LiveResponse, Spool);
 
 impl<'p> Sender<'p> {
-    pub fn new(
-        session: Session,
-        listing: &'p Arc<Listing>,
-        body_permits: &'p BodyPermits,
-        journal: &'p Journal,
-    ) -> Self {
+    pub fn new(session: Session, listing: &'p Arc<Listing>, lanes: &'p Lanes, journal: &'p Journal) -> Self {
         Self {
             session,
             listing,
-            body_permits,
+            reading: Reading::new(lanes),
             journal,
             services: None,
+            withdrawn: None,
             vendor_run: None,
             observe: None,
             budget: Budget::default(),
@@ -98,8 +98,13 @@ impl<'p> Sender<'p> {
         Self { state: Mutex::new(State { secrets, ..State::default() }), ..self }
     }
 
-    pub fn with_services(self, services: &'p Services) -> Self {
-        Self { services: Some(services), ..self }
+    pub fn with_services(self, services: &'p Services, is_paced: bool) -> Self {
+        Self { services: Some((services, is_paced)), ..self }
+    }
+
+    /// No request goes out once this is cancelled.
+    pub fn until(self, withdrawn: &'p CancellationToken) -> Self {
+        Self { withdrawn: Some(withdrawn), ..self }
     }
 
     /// Requests are completed by `fill`, and only the parts of a response that a bundle may contain are kept.
@@ -125,7 +130,7 @@ impl<'p> Sender<'p> {
             Booking::Refused => {
                 let (Ask { hop, place, request, .. }, sent_ms) = (ask, milliseconds(self.started.elapsed()));
                 let unsent = Exchange { hop, place, request, result: room::no_room(), sent_ms, took_ms: 0 };
-                self.journal.write(Encoded::exchange(&unsent)?, None, false).await?;
+                self.journal.write(Encoded::exchange(&unsent)?, false).await?;
                 return Ok(Some(unsent));
             }
         };
@@ -141,11 +146,11 @@ impl<'p> Sender<'p> {
         };
         let (sent_ms, took_ms) = (milliseconds(sent - self.started), milliseconds(sent.elapsed()));
         let (result, mut body, permit) = match came {
-            Ok((arrived, permit)) if self.vendor_run.is_some() => {
-                (Reply::Response(self.read_for_bundle(&ask, arrived)?), None, permit)
+            Ok((head, body)) if self.vendor_run.is_some() => {
+                (Reply::Response(self.read_for_bundle(&ask, LiveResponse { body: body.load()?, ..head })?), None, None)
             }
-            Ok((arrived, permit)) => {
-                let (response, body) = self.read(ask.reader, ask.url, arrived).await?;
+            Ok(came) => {
+                let (response, body, permit) = self.read(ask.reader, ask.url, came).await?;
                 (Reply::Response(response), body, permit)
             }
             Err(Failure::Vendor(silence)) => (Reply::None(silence), None, None),
@@ -157,32 +162,30 @@ impl<'p> Sender<'p> {
             (exchange.result, body) = (room::no_room(), None);
             record = Encoded::exchange(&exchange)?;
         }
-        // Wait until the record is durable in two cases: a registration must not be lost, and a large body must keep
-        // its memory permit until it is stored.
-        let waits = ask.reader == Reader::Registration || permit.is_some();
-        self.journal.write(record, body, waits).await?;
+        // A registration must not be lost, so wait until its record is durable.
+        self.journal.write_with_body(record, body, permit, ask.reader == Reader::Registration).await?;
         Ok(Some(exchange))
     }
 
     /// Sends the request. One to an outside service first waits for that service's own rate limit.
     async fn send_in_turn(&self, ask: &Ask, sent: &mut Instant) -> Result<Came, Failure> {
         let turn = match (ask.reader, self.services) {
-            (Reader::Scan(ScanReader::Service { service, .. }), Some(services)) => {
-                Some(services.turn(service, ask.request.headers.contains_key("authorization")).await?)
+            (Reader::Scan(ScanReader::Service { service, .. }), Some((services, is_paced))) => {
+                Some(services.turn(service, ask.request.headers.contains_key("authorization"), is_paced).await?)
             }
             _ => None,
         };
-        let (arrived, permit) = self.send(ask, sent).await?;
+        let (arrived, body) = self.send(ask, sent).await?;
         if let Some((host, skew)) = ask.url.host_str().zip(Skew::over(&arrived.headers, clock::now())) {
             self.state().leads.entry(host.to_owned()).and_modify(|known| *known = known.nearer(skew)).or_insert(skew);
         }
         if let Some(observe) = self.observe {
-            observe(ask, &arrived.body);
+            observe(ask, &body.slice(0..usize::MAX).load().map_err(Failure::Ours)?);
         }
         if let Some(turn) = turn {
             turn.end(arrived.status, &Headers::allowed(&arrived.headers), clock::now());
         }
-        Ok((arrived, permit))
+        Ok((arrived, body))
     }
 
     async fn send(&self, ask: &Ask, sent: &mut Instant) -> Result<Came, Failure> {
@@ -192,6 +195,9 @@ impl<'p> Sender<'p> {
             Reader::Scan(ScanReader::PlainRoot) => self.session.clear_plain_root(&request.url).await?,
             _ => self.session.clear(&request.url).await?,
         };
+        if self.withdrawn.is_some_and(CancellationToken::is_cancelled) {
+            return Err(Failure::Ours(std::io::Error::other("the probe was withdrawn")));
+        }
         // A real job may take far longer than a refusal does.
         let is_slow = ask.reader.expects_openapi() || ask.reader.asks_the_judge() || self.vendor_run.is_some();
         let within = self.budget.left()?.min(if is_slow { OPENAPI_TIME } else { REQUEST_TIME });
@@ -204,7 +210,8 @@ impl<'p> Sender<'p> {
         let sending = self.send_cleared(cleared, outgoing, within, ask.reader);
         match ask.reader {
             Reader::Mcp(expected @ McpReader { on_stream: true, awaits: Awaits::Response(_), .. }) => {
-                self.with_reply_on_stream(sending, expected).await
+                // Boxed, so that this rare case does not enlarge every request's future.
+                Box::pin(self.with_reply_on_stream(sending, expected)).await
             }
             _ => sending.await,
         }
@@ -219,27 +226,20 @@ impl<'p> Sender<'p> {
     ) -> Result<Came, Failure> {
         let Incoming { status, headers, peer, certificate, mut body } =
             self.session.send(cleared, outgoing, within).await?;
-        let awaiting = Awaiting::new(reader, status, &Headers::allowed(&headers));
-        // These two cases could deadlock on the window pool, so they do not use it. A stream that stays open would keep
-        // its windows from the requests that its own probe waits for. A POST to that stream would wait for a window
-        // while its reply holds a memory permit.
-        if !matches!(
-            reader,
-            Reader::Mcp(McpReader { awaits: Awaits::Endpoint, .. } | McpReader { on_stream: true, .. })
-        ) {
-            body.share(&self.body_permits.windows);
-        }
-        let Collected { bytes, cut, permit } = if awaiting.is_watching() {
-            let mut stream = Stream::new(body, reader);
+        let allowed = Headers::allowed(&headers);
+        let awaiting = || Awaiting::new(reader, status, &allowed);
+        self.reading.share(&mut body);
+        let Collected { bytes, cut } = if awaiting().is_watching() {
+            let mut stream = Stream::new(body);
             let collected = self.collector().watch(&mut stream, awaiting).await?;
             if let Reader::Mcp(McpReader { awaits: Awaits::Endpoint, interface, .. }) = reader {
-                self.state().streams.insert(interface, stream.release_permit());
+                self.state().streams.insert(interface, stream.set_aside());
             }
             collected
         } else {
             self.collector().whole(body, reader, status).await?
         };
-        Ok((LiveResponse { status, headers, body: bytes, cut, peer, certificate }, permit))
+        Ok((LiveResponse { status, headers, body: Vec::new(), cut, peer, certificate }, bytes))
     }
 
     /// The stream is read while the POST is under way, since a server may answer the POST only once it has written
@@ -253,37 +253,46 @@ impl<'p> Sender<'p> {
         let collector = self.collector();
         let came = async {
             let mut reply = pin!(maybe_done(collector.reply_on(&mut stream, expected.awaits)));
-            let reading = async {
-                reply.as_mut().await;
-                std::future::pending().await
-            };
-            let (posted, permit) = tokio::select! { posted = posting => posted?, never = reading => never };
-            if !(200..300).contains(&posted.status) || sealgrade_readers::holds_awaited(expected.awaits, &posted.body) {
-                return Ok((posted, permit));
+            let reading = reply.as_mut().then(|()| std::future::pending());
+            let (posted, body) = tokio::select! { posted = posting => posted?, never = reading => never };
+            if !(200..300).contains(&posted.status) {
+                return Ok((posted, body));
             }
-            drop(permit);
+            // The stream is still read meanwhile, since it may hold what this parse waits for.
+            let holds = move |body: Vec<u8>| sealgrade_readers::holds_awaited(expected.awaits, &body);
+            let holds = self.reading.parse(body.slice(0..usize::MAX), holds);
+            let reading = reply.as_mut().then(|()| std::future::pending());
+            if tokio::select! { holds = holds => holds.map_err(Failure::Ours)?, never = reading => never } {
+                return Ok((posted, body));
+            }
             reply.as_mut().await;
-            let Collected { bytes, cut, permit } = reply.take_output().transpose()?.unwrap_or_default();
-            Ok((LiveResponse { body: bytes, cut, ..posted }, permit))
+            let Collected { bytes, cut } = reply.take_output().transpose()?.unwrap_or_default();
+            Ok((LiveResponse { cut, ..posted }, bytes))
         };
         let came = came.await;
-        self.state().streams.insert(expected.interface, stream.release_permit());
+        self.state().streams.insert(expected.interface, stream.set_aside());
         came
     }
 
-    async fn read(&self, reader: Reader, url: Url, arrived: LiveResponse) -> Result<(Response, Option<PackedBody>)> {
-        let (secrets, listing, size) = (self.state().secrets.clone(), self.listing.clone(), arrived.body.len());
+    /// Returns the response to seal, the body to store, and the permit to hold that body in memory.
+    async fn read(
+        &self,
+        reader: Reader,
+        url: Url,
+        (head, body): Came,
+    ) -> Result<(Response, Option<PackedBody>, Option<Permit>)> {
+        let (secrets, listing) = (self.state().secrets.clone(), self.listing.clone());
         let stores = self.journal.keeps_bodies();
-        let read = move || {
-            let (response, body, learnt) = secrets.take(reader, &listing, &url, arrived);
+        let read = move |body| {
+            let (response, body, learnt) = secrets.take(reader, &listing, &url, LiveResponse { body, ..head });
             let packed =
                 body.zip(response.body.digest).filter(|_| stores).map(|(body, digest)| PackedBody::new(digest, body));
             packed.transpose().map(|packed| (response, packed, learnt))
         };
-        let (response, packed, learnt) =
-            if size <= READ_IN_PLACE { read()? } else { self.body_permits.work(size, read).await?? };
+        let (read, permit) = self.reading.parse_and_hold(body, read).await?;
+        let (response, packed, learnt) = read?;
         self.state().secrets.absorb(learnt);
-        Ok((response, packed))
+        Ok((response, packed, permit))
     }
 
     fn read_for_bundle(&self, ask: &Ask, arrived: LiveResponse) -> Result<Response> {
@@ -303,7 +312,7 @@ impl<'p> Sender<'p> {
     }
 
     fn collector(&self) -> Collector<'_> {
-        Collector { body_permits: self.body_permits, budget: &self.budget }
+        Collector { reading: &self.reading, budget: &self.budget }
     }
 
     fn state(&self) -> MutexGuard<'_, State> {

@@ -19,8 +19,8 @@ use crate::net::transport::Failure;
 const MIN_BACK_OFF: Duration = Duration::from_secs(60);
 const MAX_BACK_OFF: Duration = Duration::from_secs(24 * 3600);
 
+#[derive(Default)]
 pub(super) struct Services {
-    is_paced: bool,
     gates: Mutex<BTreeMap<Service, Arc<tokio::sync::Mutex<Gate>>>>,
 }
 
@@ -37,13 +37,9 @@ pub(super) struct ServiceTurn {
 }
 
 impl Services {
-    /// If `is_paced` is false, which only loopback allows, there is no interval between requests.
-    pub fn new(is_paced: bool) -> Self {
-        Self { is_paced, gates: Mutex::default() }
-    }
-
     /// Waits for the service's next turn. During a back-off it fails at once, so the scan's look-up goes unanswered.
-    pub async fn turn(&self, service: Service, has_token: bool) -> Result<ServiceTurn, Failure> {
+    /// If `is_paced` is false, which only loopback allows, there is no interval between requests.
+    pub async fn turn(&self, service: Service, has_token: bool, is_paced: bool) -> Result<ServiceTurn, Failure> {
         let gate = self.gates.lock().unwrap_or_else(PoisonError::into_inner).entry(service).or_default().clone();
         let gate = gate.lock_owned().await;
         if gate.rests_until.is_some_and(|end| end > Instant::now()) {
@@ -53,7 +49,7 @@ impl Services {
         if let Some(opens) = gate.opens.filter(|opens| *opens > Instant::now()) {
             sleep_until(opens).await;
         }
-        Ok(ServiceTurn { gate, interval: if self.is_paced { interval(service, has_token) } else { Duration::ZERO } })
+        Ok(ServiceTurn { gate, interval: if is_paced { interval(service, has_token) } else { Duration::ZERO } })
     }
 }
 
@@ -92,10 +88,10 @@ mod tests {
 
     #[tokio::test(start_paused = true)]
     async fn each_service_has_its_own_pace() {
-        let (services, start) = (&Services::new(true), Instant::now());
+        let (services, start) = (&Services::default(), Instant::now());
         let asked = [Service::Github, Service::Github, Service::Npm, Service::Npm, Service::Github];
         let turns = asked.map(|service| async move {
-            drop(services.turn(service, false).await);
+            drop(services.turn(service, false, true).await);
             start.elapsed().as_secs()
         });
         assert_eq!(join_all(turns).await, [0, 6, 0, 1, 12]);
@@ -106,8 +102,8 @@ mod tests {
         let now: Time = "2026-12-25T10:00:00.000Z".parse().unwrap();
         let cases = [(429, "300", 300), (429, "0", 60), (403, "", 60), (503, "99999999999999999999", 86_400)];
         for (status, wait, rest) in cases {
-            let services = Services::new(false);
-            let turn = |service| services.turn(service, false);
+            let services = Services::default();
+            let turn = |service| services.turn(service, false, false);
             turn(Service::Npm).await.unwrap().end(
                 status,
                 &Headers::allowed(&[("retry-after".into(), wait.into())]),

@@ -1,5 +1,6 @@
 //! Seals a release and writes it atomically. It never overwrites a release that this log does not extend.
 
+mod draft;
 mod live;
 mod log;
 pub mod mirror;
@@ -11,19 +12,18 @@ use std::fmt::Display;
 use std::path::Path;
 
 use anyhow::{Result, bail};
-use rayon::prelude::*;
+use sealgrade_log::Digest;
 use sealgrade_log::checkpoint::Checkpoint;
 use sealgrade_log::layout::CHECKPOINT;
-use sealgrade_log::note::VerifierKey;
-use sealgrade_log::{Digest, canonical};
+use sealgrade_log::note::{SigningKey, VerifierKey};
 use sealgrade_verifier::record::SiteStatement;
-use sealgrade_verifier::release::{Heading, Index, Manifest, Row, ScanFiles, Twin, layout};
 
-use crate::publish::site::{Site, client_document};
+use self::draft::{Counts, Draft};
+use crate::publish::site::client_document;
 use crate::publish::staging::{Staging, existing_checkpoint};
-use crate::store::{Divergence, Ledger, Store};
+use crate::store::{Divergence, Store};
 use crate::workspace::settings::Settings;
-use crate::workspace::{Workspace, last_signed, published};
+use crate::workspace::{Workspace, Writer, last_signed, published};
 
 pub struct Published {
     pub release: Digest,
@@ -37,81 +37,77 @@ pub struct Published {
     pub client_document: Option<(String, String)>,
 }
 
-pub fn publish(workspace: &Workspace, ledger: &mut Ledger, out: &Path) -> Result<Published> {
-    let (key, policy) = (workspace.signing_key(ledger.store())?, ledger.store().policy()?);
-    workspace.check_pin(&policy)?;
-    let origin = workspace.settings.origin.as_str();
+/// The workspace is locked only to seal the release, and is unlocked afterwards.
+pub fn publish(workspace: &Workspace, writer: &mut Writer, out: &Path) -> Result<Published> {
+    let (_publishing, settings) = (writer.become_the_publisher()?, &workspace.settings);
+    let mut key = writer.locked(|ledger| key_to_sign_with(workspace, ledger.store()))?;
     let staging = Staging::beside(out, &workspace.folder, "the workspace")?;
     let existing = existing_checkpoint(out)?;
     // Resolve the path now, since `out` may be the current folder, which the swap deletes.
     let noted = std::fs::canonicalize(out).or_else(|_| std::path::absolute(out))?;
     if let Some(existing) = &existing {
-        check_extends(ledger.store(), out.display(), existing)?;
+        check_extends(writer.ledger.store(), out.display(), existing)?;
     }
-    live::check(&workspace.settings, ledger)?;
+    live::check(settings, &writer.ledger)?;
 
-    let (store, statement) = (ledger.store(), statement(&workspace.settings, &key.verifier(), out));
-    let (entries, rubrics) = (store.entries()?, store.rubrics()?);
-    let entries: Vec<_> = entries.iter().map(|(slug, entry)| (slug, entry)).collect();
-    let heading = Heading { origin, as_of: ledger.now(), policy: &policy, rubrics: &rubrics };
-    let twins = entries.par_iter().filter_map(|(slug, entry)| Twin::of(slug, entry, heading));
-    let projections = twins.map(|mut twin| Ok((twin.slug.clone(), twin.project()?))).collect::<Result<_>>()?;
-    let ScanFiles { digests, board } = ScanFiles::derive(heading, &entries, |slug, file| {
-        let file = file?;
-        staging.write_if_changed(&layout::scan(slug), &file)?;
-        anyhow::Ok(Digest::of(&file))
+    // The files are written before the release is sealed, so that an attempt that fails does not grow the log. If others
+    // have sealed records meanwhile, the release takes them in, and its files are written again afterwards.
+    writer.ledger.freeze()?;
+    let (draft, mut site) = (Draft::of(&writer.ledger)?, statement(settings, &key.verifier(), out));
+    writer.ledger.thaw()?;
+    let (mut counts, drafted) = (draft.write(&staging, &site)?, (draft.records, key.verifier()));
+    let draft = writer.locked(|ledger| {
+        if ledger.store().key()? != key.verifier() {
+            key = key_to_sign_with(workspace, ledger.store())?;
+            site.key = key.verifier().to_string();
+        }
+        let draft = if draft.records == ledger.size() { draft } else { draft.catch_up(ledger)? };
+        // Seal before signing, so that a signed checkpoint never covers records that the log lacks.
+        ledger.seal(|sealing| {
+            sealing.now = draft.as_of;
+            sealing.release(draft.release, site.clone())
+        })?;
+        // A later redaction would take bodies out of the records that are yet to be copied.
+        Ok(ledger.freeze().map(|()| draft)?)
     })?;
-    let manifest =
-        Manifest::new(store.edition()?, heading, store.last_release()?, store.hand_overs()?, projections, digests);
-    let (manifest, projections) = (canonical::to_vec(&manifest)?, manifest.cards);
-    let release = Digest::of(&manifest);
-
-    let twins =
-        entries.par_iter().filter_map(|(slug, entry)| Twin::of(slug, entry, heading).zip(projections.get(*slug)));
-    let rows = twins.map(|(mut twin, projection)| {
-        staging.write(&layout::twin(twin.slug), &twin.file(*projection, release)?)?;
-        Ok(Row::from(&twin))
-    });
-    let index = Index::new(heading, release, rows.collect::<Result<_>>()?, entries.iter().copied());
-    Site { heading, statement: &statement, index: &index, entries: &entries }
-        .write(&|path, bytes| Ok(staging.write_if_changed(path, bytes)?))?;
-    staging.write(layout::INDEX, &canonical::to_vec(&index)?)?;
-    if let Some(board) = &board {
-        staging.write(layout::BOARD, &canonical::to_vec(board)?)?;
+    let is_outdated = drafted != (draft.records, key.verifier());
+    if is_outdated {
+        staging.clear()?;
     }
-    staging.write(layout::MANIFEST, &manifest)?;
-    for policy in ledger.store().policies()? {
-        staging.write(&layout::policy(Digest::of(&policy)), &policy)?;
+    let ledger = &writer.ledger;
+    log::write(ledger, &staging, existing.map_or(0, |existing| existing.size), settings.compress)?;
+    ledger.thaw()?;
+    if is_outdated {
+        counts = draft.write(&staging, &site)?;
     }
-    staging.check_names()?;
 
-    let path_of = |url: &String| (url.clone(), client_document::path(url, statement.base_url.as_deref()));
-    let client_document = statement.client_id_url.as_ref().map(path_of);
-
-    // Seal only after every check that could refuse the release, so that failed attempts do not grow the log. Seal
-    // before signing, so that a signed checkpoint never covers records that the log lacks.
-    ledger.seal(|sealing| {
-        sealing.now = heading.as_of;
-        sealing.release(release, statement)
-    })?;
-    log::write(ledger, &staging, existing.map_or(0, |existing| existing.size), workspace.settings.compress)?;
-    let checkpoint = Checkpoint { origin: origin.to_owned(), size: ledger.size(), root: ledger.tree().root() };
+    let checkpoint = Checkpoint { origin: settings.origin.clone(), size: ledger.size(), root: ledger.tree().root() };
     let mut signed = checkpoint.sign(&key);
     // Record the checkpoint locally before a witness or a reader can see it.
     last_signed::write(&workspace.folder, signed.as_bytes())?;
-    let uncosigned = witnesses::cosign(&mut signed, ledger, &workspace.settings)?;
+    let answers = witnesses::cosign(&mut signed, ledger, settings)?;
     staging.write(CHECKPOINT, signed.as_bytes())?;
     staging.put_in_place()?;
     published::note(&workspace.folder, &noted)?;
+    let (Counts { cards, pending, delisted }, uncosigned) = (counts, answers.note(writer)?);
+    let path_of = |url: &String| (url.clone(), client_document::path(url, site.base_url.as_deref()));
+    let client_document = site.client_id_url.as_ref().map(path_of);
     Ok(Published {
-        release,
-        records: ledger.size(),
-        cards: index.cards.len(),
-        pending: index.pending.len(),
-        delisted: index.delisted.len(),
+        release: draft.release,
+        records: checkpoint.size,
+        cards,
+        pending,
+        delisted,
         uncosigned,
         client_document,
     })
+}
+
+/// Fails if the log must not be published as it is. Call it with the workspace locked.
+fn key_to_sign_with(workspace: &Workspace, store: &Store) -> Result<SigningKey> {
+    let key = workspace.signing_key(store)?;
+    // Another command may have pinned a policy, and changed the settings to match.
+    Workspace::open(&workspace.folder)?.check_pin(&store.policy()?).map(|()| key)
 }
 
 /// What a release in the folder `out` would state. An operator's own client ID metadata document there stays as it is.

@@ -14,14 +14,16 @@ use base64::engine::general_purpose::STANDARD;
 use futures_util::future::join_all;
 use sealgrade_log::checkpoint::SignedCheckpoint;
 use sealgrade_log::text::clip;
+use sealgrade_log::witness::WitnessKey;
 use sealgrade_log::{Time, layout, proof};
 use serde::{Deserialize, Serialize};
 
 use crate::net::FetchError;
 use crate::net::remote::{PAUSES, Remote};
 use crate::report::terminal;
-use crate::store::{Ledger, Note, Store, StoreError};
+use crate::store::{Ledger, Note, Sealing, Store, StoreError};
 use crate::system::files;
+use crate::workspace::Writer;
 use crate::workspace::settings::{Settings, Witness};
 
 const WAIT: Duration = Duration::from_secs(10);
@@ -38,6 +40,9 @@ pub struct Failing {
     pub since: Time,
     pub reason: String,
 }
+
+/// Each witness that was asked, and why it did not cosign, if it did not.
+pub(super) struct Answers(Vec<(WitnessKey, Option<String>)>);
 
 impl Note for Failing {
     const KIND: &str = "witness";
@@ -63,10 +68,12 @@ pub fn uncosigned(out: &Path, store: &Store, witnesses: &[Witness]) -> Result<Op
 }
 
 /// Asks again each witness that has not cosigned the release in `out`. Returns how many failed again.
-pub fn ask_again(out: &Path, ledger: &mut Ledger, settings: &Settings) -> Result<usize> {
-    let Some(before) = uncosigned(out, ledger.store(), &settings.witnesses)? else { return Ok(0) };
+pub fn ask_again(out: &Path, writer: &mut Writer, settings: &Settings) -> Result<usize> {
+    let _publishing = writer.become_the_publisher()?;
+    let before = writer.locked(|ledger| uncosigned(out, ledger.store(), &settings.witnesses))?;
+    let Some(before) = before else { return Ok(0) };
     let (mut file, path) = (before.clone(), out.join(layout::CHECKPOINT));
-    let failed = cosign(&mut file, ledger, settings)?;
+    let answers = cosign(&mut file, &writer.ledger, settings)?;
     if file != before {
         // Preserve the checkpoint's modification time. The next publish uses it to detect files modified since this
         // release.
@@ -74,16 +81,15 @@ pub fn ask_again(out: &Path, ledger: &mut Ledger, settings: &Settings) -> Result
         files::replace(&path, file.as_bytes(), false)?;
         File::options().write(true).open(&path)?.set_modified(finished)?;
     }
-    Ok(failed)
+    answers.note(writer)
 }
 
-/// Appends each witness's cosignature to `file`, the signed checkpoint of the whole log. Returns how many witnesses did
-/// not cosign.
-pub(super) fn cosign(file: &mut String, ledger: &mut Ledger, settings: &Settings) -> Result<usize> {
+/// Appends each witness's cosignature to `file`, the signed checkpoint of the log as `ledger` last saw it.
+pub(super) fn cosign(file: &mut String, ledger: &Ledger, settings: &Settings) -> Result<Answers> {
     let signed = SignedCheckpoint::parse(file.as_bytes())?;
     let wanted: Vec<_> = settings.witnesses.iter().filter(|witness| is_missing(witness, &signed)).collect();
     if wanted.is_empty() {
-        return Ok(0);
+        return Ok(Answers(Vec::new()));
     }
     // The text, the empty line and the log's own signature.
     let own: String = file.split_inclusive('\n').take(5).collect();
@@ -92,26 +98,37 @@ pub(super) fn cosign(file: &mut String, ledger: &mut Ledger, settings: &Settings
         answer.unwrap_or_else(|_| Err(anyhow!("it did not answer in {} seconds", WAIT.as_secs())))
     });
     let answers = tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(join_all(asked));
-    let failed = answers.iter().filter(|answer| answer.is_err()).count();
-    ledger.seal(|sealing| {
-        for (Witness { url, key }, answer) in wanted.into_iter().zip(answers) {
-            let (name, subject) = (key.name().to_owned(), key.to_string());
-            match answer {
-                Ok(line) if file.contains(&line) => {}
-                Ok(line) => {
-                    file.push_str(&line);
-                    terminal::progress(format_args!("Cosigned by {name}."));
-                    sealing.forget::<Failing>(&subject)?;
-                }
-                Err(why) => {
-                    terminal::warn(format_args!("the witness {name} at {url} did not cosign: {why:#}"));
-                    let since = sealing.store.note::<Failing>(&subject)?.map_or(sealing.now, |known| known.since);
-                    sealing.remember(&subject, &Failing { name, since, reason: format!("{why:#}") })?;
-                }
+    let answers = wanted.into_iter().zip(answers).map(|(Witness { url, key }, answer)| {
+        match &answer {
+            Ok(line) if file.contains(line) => {}
+            Ok(line) => {
+                file.push_str(line);
+                terminal::progress(format_args!("Cosigned by {}.", key.name()));
             }
+            Err(why) => terminal::warn(format_args!("the witness {} at {url} did not cosign: {why:#}", key.name())),
         }
-        Ok(failed)
-    })
+        (key.clone(), answer.err().map(|why| format!("{why:#}")))
+    });
+    Ok(Answers(answers.collect()))
+}
+
+impl Answers {
+    /// Notes which witnesses are failing, and returns how many are.
+    pub(super) fn note(self, writer: &mut Writer) -> Result<usize> {
+        if self.0.is_empty() {
+            return Ok(0);
+        }
+        let failed = self.0.iter().filter(|(_, why)| why.is_some()).count();
+        let note = |sealing: &mut Sealing| {
+            self.0.into_iter().try_for_each(|(key, why)| {
+                let subject = key.to_string();
+                let Some(reason) = why else { return sealing.forget::<Failing>(&subject) };
+                let since = sealing.store.note::<Failing>(&subject)?.map_or(sealing.now, |known| known.since);
+                sealing.remember(&subject, &Failing { name: key.name().to_owned(), since, reason })
+            })
+        };
+        writer.locked(|ledger| Ok(ledger.seal(note).map(|()| failed)?))
+    }
 }
 
 fn is_missing(witness: &Witness, signed: &SignedCheckpoint) -> bool {

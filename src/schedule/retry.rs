@@ -3,14 +3,15 @@
 use std::time::{Duration, Instant};
 
 use crate::store::StoreError;
+use crate::system::clock::Dispute;
 use crate::workspace::Busy;
 
 const FIRST: Duration = Duration::from_secs(1);
 const LONGEST: Duration = Duration::from_secs(300);
 /// Retrying is cheap, and the lock's holder may finish at any moment.
 const LONGEST_WHEN_BUSY: Duration = Duration::from_secs(4);
-/// A wrong clock needs a person to fix it, and each retry sends vendors requests whose results are thrown away.
-const LONGEST_WITH_A_WRONG_CLOCK: Duration = Duration::from_secs(3600);
+/// For when each retry sends vendors requests whose results are thrown away, as with a wrong clock.
+const LONGEST_AT_A_VENDORS_COST: Duration = Duration::from_secs(3600);
 
 #[derive(Default)]
 pub(super) struct Retry {
@@ -29,11 +30,18 @@ impl Retry {
 
     /// Returns the wait.
     pub fn failed(&mut self, error: &anyhow::Error) -> Duration {
-        let (first, longest) = match error.downcast_ref() {
-            Some(StoreError::Clock(_)) => (LONGEST, LONGEST_WITH_A_WRONG_CLOCK),
-            _ if error.is::<Busy>() => (FIRST, LONGEST_WHEN_BUSY),
-            _ => (FIRST, LONGEST),
-        };
+        if error.is::<Dispute>() || matches!(error.downcast_ref(), Some(StoreError::Clock(_))) {
+            return self.back_off(LONGEST, LONGEST_AT_A_VENDORS_COST);
+        }
+        self.back_off(FIRST, if error.is::<Busy>() { LONGEST_WHEN_BUSY } else { LONGEST })
+    }
+
+    /// The same for one listing's probe. A wrong clock needs a person to fix it, so that wait begins longer.
+    pub fn listing_failed(&mut self, disputes_the_clock: bool) -> Duration {
+        self.back_off(if disputes_the_clock { LONGEST } else { FIRST }, LONGEST_AT_A_VENDORS_COST)
+    }
+
+    fn back_off(&mut self, first: Duration, longest: Duration) -> Duration {
         let wait = (first * (1 << self.failures.min(16))).min(longest);
         *self = Self { failures: self.failures.saturating_add(1), not_before: Some(Instant::now() + wait) };
         wait

@@ -149,6 +149,7 @@ impl Survey {
                 Cause::First | Cause::Vendor => "the vendor",
                 Cause::Listing => "the listing",
                 Cause::Policy => "the policy",
+                Cause::Redaction => "the records, by a redaction, and perhaps the vendor",
                 Cause::Method => "the method, and perhaps the vendor,",
             };
             self.changed.add(slug, last.at, format!("{} to {}, as {cause} changed", before.letter, last.letter));

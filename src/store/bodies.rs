@@ -32,6 +32,14 @@ impl PackedBody {
         };
         Ok(Self { digest, parts })
     }
+
+    /// How much memory it takes.
+    pub fn size(&self) -> usize {
+        match &self.parts {
+            Parts::Packed(parts) => parts.iter().map(Vec::len).sum(),
+            Parts::Whole(bytes) => bytes.len(),
+        }
+    }
 }
 
 impl Sealing<'_> {

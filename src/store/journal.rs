@@ -1,9 +1,10 @@
-//! The journal holds a probe's records as they happen, until the probe enters the log as one run. If a command dies,
-//! the next one seals the probes that it left here: as complete if every answer is there, and otherwise as interrupted.
+//! The journal holds a probe's records as they happen, until the probe enters the log as one run. If the prober dies,
+//! the next command seals the probes that it left here: as complete if every answer is there, and otherwise as interrupted.
 
 use rusqlite::params;
 use sealgrade_method::asking::Answers;
 use sealgrade_method::replay::ProbeStart;
+use sealgrade_verifier::catalog::{Entry, RecordError};
 use sealgrade_verifier::record::{Kind, UnderWay};
 
 use super::{Encoded, Finished, Ledger, Result, Sealing, Store, StoreError, from_json};
@@ -30,11 +31,28 @@ impl Sealing<'_> {
         Ok(())
     }
 
+    /// Seals a probe in place of its journal, and returns its listing's entry. One that the log cannot take is dropped.
+    pub fn end_probe(&mut self, probe: u32, finished: Finished) -> Result<std::result::Result<Entry, RecordError>> {
+        let (start, clients) = (finished.start.clone(), finished.clients().to_vec());
+        self.forget_journal(probe)?;
+        match self.probe(finished) {
+            Ok(entry) => self.update_unsealed_clients(&start, &clients).map(|()| Ok(entry)),
+            Err(StoreError::NotAllowed(refusal)) => self.keep_unsealed_clients(&start, &clients).map(|()| Err(refusal)),
+            Err(error) => Err(error),
+        }
+    }
+
+    /// Seals nothing of a probe, and keeps only the clients that it registered.
+    pub fn drop_probe(&self, probe: u32, finished: &Finished) -> Result<()> {
+        self.keep_unsealed_clients(&finished.start, finished.clients())?;
+        self.forget_journal(probe)
+    }
+
     /// A journal that cannot be sealed is dropped. Otherwise it would block every later command.
     fn seal_journal(&mut self, probe: u32) -> Result<()> {
-        match self.read_journal(probe)?.map(|finished| self.probe(finished)) {
-            Some(Ok(_) | Err(StoreError::NotAllowed(_))) | None => self.forget_journal(probe),
-            Some(Err(error)) => Err(error),
+        match self.read_journal(probe)? {
+            Some(finished) => self.end_probe(probe, finished).map(drop),
+            None => self.forget_journal(probe),
         }
     }
 
@@ -72,6 +90,7 @@ impl Store {
 }
 
 impl Ledger {
+    /// Seals the probes in the journal. No prober may be working on them.
     pub fn recover(&mut self) -> Result<()> {
         let left: Vec<u32> = {
             let mut select = self.store().db.prepare("SELECT DISTINCT probe FROM journal ORDER BY probe")?;

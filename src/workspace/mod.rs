@@ -21,8 +21,7 @@ use sealgrade_method::policy::Pinned;
 use sealgrade_model::guard::Network;
 
 use self::key::Keys;
-use self::lock::Lock;
-pub use self::lock::{Busy, SCHEDULE};
+pub use self::lock::{Busy, Lock, SCHEDULE};
 use self::outside::Outside;
 use self::records::{LOCK_FILE, STORE_FILE, lay_out};
 pub use self::restore::Restored;
@@ -38,6 +37,7 @@ use crate::system::files;
 /// The size limit for `sealgrade.toml` and for policies.
 const MAX_FILE: usize = 1 << 19;
 
+#[derive(Clone)]
 pub struct Workspace {
     pub folder: PathBuf,
     pub settings: Settings,

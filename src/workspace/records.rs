@@ -1,7 +1,7 @@
 //! `records/`, the workspace's private folder.
 
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 use sealgrade_log::Digest;
@@ -11,13 +11,17 @@ use crate::system::files;
 
 pub(super) const FOLDER: &str = "records";
 pub(super) const STORE_FILE: &str = "records/store.sqlite";
+/// Held to seal.
 pub(super) const LOCK_FILE: &str = "records/lock";
+/// Held by the workspace's one prober, and by the one command that writes a release, for as long as they work.
+pub(super) const PROBING_LOCK_FILE: &str = "records/lock.probing";
+pub(super) const PUBLISHING_LOCK_FILE: &str = "records/lock.publishing";
 /// Even deleting from the store needs disk space. This file reserves some, which `prune` frees so that it can work on a
 /// full disk.
 const RESERVE: &str = "records/store.sqlite.reserve";
 const RESERVE_BYTES: u32 = 1 << 20;
 const IGNORED: &str =
-    "# The private store and the signing key.\n/store.sqlite*\n/signing.key*\n/lock\n/published\n/.tmp*\n";
+    "# The private store and the signing key.\n/store.sqlite*\n/signing.key*\n/lock*\n/published\n/.tmp*\n";
 
 pub(super) fn lay_out(workspace: &Path) -> Result<()> {
     let (records, listings) = (workspace.join(FOLDER), workspace.join("listings"));
@@ -46,6 +50,10 @@ pub(super) fn free_reserve(workspace: &Path) {
 }
 
 impl Workspace {
+    pub fn records(&self) -> PathBuf {
+        self.folder.join(FOLDER)
+    }
+
     /// Fails if `records/` is open to all users or is inside a release. Group access is the operator's choice, and is
     /// allowed.
     pub fn check_private(&self) -> Result<()> {

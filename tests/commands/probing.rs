@@ -1,7 +1,7 @@
 use std::process::Stdio;
-use std::time::Duration;
 
 use crate::commands::{KEYED, keyed_vendor, listing};
+use crate::support::stall::eventually;
 use crate::support::{Reply, Server, Workspace};
 
 #[test]
@@ -14,15 +14,14 @@ fn a_vendor_that_is_down_is_no_error() {
 }
 
 #[test]
-fn a_second_writer_is_told_of_the_first_and_a_killed_probe_is_sealed_as_interrupted() {
+fn a_killed_probe_is_sealed_as_interrupted() {
     let (vendor, workspace) = (keyed_vendor(), Workspace::new());
     vendor.route("GET /openapi.json", Reply::silence());
     workspace.admit("acme", &listing("acme", &vendor));
     let mut probe = workspace.sealgrade(&["probe"]).stdout(Stdio::null()).spawn().unwrap();
-    while vendor.requests_to("GET /openapi.json").is_empty() {
-        std::thread::sleep(Duration::from_millis(10));
-    }
-    workspace.run(&["publish", "--out", "site"]).exits(2).says(&format!("`sealgrade probe` (process {}", probe.id()));
+    let has_the_job = "SELECT 1 FROM journal WHERE instr(CAST(body AS TEXT), '\"job/http\"')";
+    eventually(|| workspace.store().prepare(has_the_job).unwrap().exists([]).unwrap());
+    workspace.publish("site");
     workspace.evidence("while-it-runs");
     probe.kill().unwrap();
     probe.wait().unwrap();
@@ -67,4 +66,13 @@ fn status_groups_the_listings_that_need_a_look() {
         assert_eq!((after.card(slug), &after.twin(slug)["unsettled"]["reason"]), (card, &item["reason"]));
     }
     workspace.run(&["status"]).says("Needs a look, as a wall answers: 1");
+}
+
+#[test]
+fn a_command_that_cannot_get_the_lock_is_told_who_has_it() {
+    let workspace = Workspace::new();
+    workspace.admit("acme", &listing("acme", &keyed_vendor()));
+    let lock = std::fs::File::open(workspace.home().join("records/lock")).unwrap();
+    lock.lock().unwrap();
+    workspace.run(&["probe"]).exits(2).says("the workspace is held by `sealgrade admit` (process");
 }

@@ -2,26 +2,17 @@
 
 use std::fs::{self, File};
 use std::process::Command;
-use std::time::{Duration, Instant};
 
 use serde_json::Value;
 
 use crate::commands::{KEYED, keyed_vendor, listing, probed};
+pub use crate::support::stall::eventually;
 use crate::support::{Release, Reply, Serving, Workspace};
 
 pub fn start(workspace: &Workspace) -> Serving {
     let mut command = workspace.sealgrade(&["run", "--out", "site"]);
     command.stderr(File::create(workspace.path("log")).unwrap());
     Serving::start(command)
-}
-
-#[track_caller]
-pub fn eventually(holds: impl Fn() -> bool) {
-    let started = Instant::now();
-    while !holds() {
-        assert!(started.elapsed() < Duration::from_secs(120), "it never came to hold");
-        std::thread::sleep(Duration::from_millis(50));
-    }
 }
 
 pub fn has_logged(workspace: &Workspace, text: &str) -> bool {

@@ -7,11 +7,20 @@ use crate::commands::running::{eventually, has_logged, start};
 use crate::commands::{KEYED, keyed_vendor, listing};
 use crate::support::{Reply, Server, Workspace, scanned};
 
-/// A site whose two sitemaps get the same `place` in a scan, so replay takes the second request for an altered first.
-fn colliding_site() -> Server {
-    let site = scanned::poor_site();
-    site.route("GET /robots.txt", Reply::text(200, "Sitemap: a:b\nSitemap: /a:b\n"));
-    site
+/// Leaves a scan of `odd` in the journal, with an answer to a request that the method never makes.
+fn workspace_with_a_wrong_scan(site: &Server) -> Workspace {
+    let (workspace, of_robots) = (Workspace::new(), "WHERE instr(CAST(body AS TEXT), '/robots.txt')");
+    site.route("GET /sitemap.xml", Reply::silence());
+    workspace.admit("odd", &scanned::listing("odd", site, &["discoverability", "site"]));
+    let mut probing = workspace.sealgrade(&["probe"]).stdout(Stdio::null()).spawn().unwrap();
+    let has_robots =
+        || workspace.store().prepare(&format!("SELECT 1 FROM journal {of_robots}")).unwrap().exists([]).unwrap();
+    eventually(|| !site.requests_to("GET /sitemap.xml").is_empty() && has_robots());
+    probing.kill().and_then(|()| probing.wait()).unwrap();
+    let edit = "UPDATE journal SET body = CAST(replace(CAST(body AS TEXT), '/robots.txt', '/other.txt') AS BLOB)";
+    workspace.store().execute(&format!("{edit} {of_robots}"), []).unwrap();
+    site.route("GET /sitemap.xml", Reply::empty(404));
+    workspace
 }
 
 fn interrupted_probes(workspace: &Workspace) -> u64 {
@@ -21,33 +30,30 @@ fn interrupted_probes(workspace: &Workspace) -> u64 {
 
 #[test]
 fn a_scan_that_cannot_be_replayed_is_put_off_and_keeps_no_command_out() {
-    let (site, vendor, workspace) = (colliding_site(), keyed_vendor(), Workspace::new());
-    workspace.admit("odd", &scanned::listing("odd", &site, &["discoverability", "site"]));
+    let (site, vendor) = (scanned::poor_site(), keyed_vendor());
+    let workspace = workspace_with_a_wrong_scan(&site);
     workspace.admit("acme", &listing("acme", &vendor));
-    workspace.run(&["probe"]).succeeds().says("scan odd  interrupted: it cannot be replayed").says("2 settled");
+    workspace.run(&["probe"]).succeeds().says("Probed 1 listing: 1 settled, 0 not yet.\n");
     workspace.run(&["probe"]).succeeds().says("Nothing is due");
-    workspace.run(&["status"]).succeeds().says("Interrupted, and put off: 1").says("its scan");
+    workspace.run(&["status"]).succeeds().says("Interrupted, and put off: 1").says("its scan: it cannot be replayed");
     let commands: [&[&str]; 5] =
         [&["pause", "odd", "--reason", "x"], &["resume", "odd"], &["prune"], &["key", "--rotate"], &["doctor"]];
     commands.iter().for_each(|command| drop(workspace.run(command).succeeds()));
     assert_eq!((interrupted_probes(&workspace), workspace.publish("site").card("acme").as_str()), (1, KEYED));
-    workspace.run_outside(&["scan", "--loopback", &site.url("/")]).exits(2).says("cannot be replayed");
 
-    site.route("GET /robots.txt", Reply::empty(404));
     workspace.run(&["probe", "odd"]).succeeds().says("Scanned 1 site");
     assert_eq!(workspace.run(&["status", "--json"]).json()["interrupted"]["count"], 0);
 }
 
 #[test]
-fn run_tries_it_once_and_counts_no_failure() {
-    let (site, vendor, workspace) = (colliding_site(), keyed_vendor(), Workspace::new());
-    workspace.admit("odd", &scanned::listing("odd", &site, &["discoverability", "site"]));
+fn run_leaves_it_alone_and_counts_no_failure() {
+    let (site, vendor) = (scanned::poor_site(), keyed_vendor());
+    let workspace = workspace_with_a_wrong_scan(&site);
     let running = start(&workspace);
-    eventually(|| has_logged(&workspace, "cannot be replayed"));
     workspace.admit("acme", &listing("acme", &vendor));
     let metrics = || String::from_utf8(running.get("/metrics").body).unwrap();
     eventually(|| metrics().contains("\nsealgrade_cards 2\n"));
-    assert!(metrics().contains("\nsealgrade_failures_total 0\n"));
+    assert!(metrics().contains("\nsealgrade_failures_total 0\n") && !has_logged(&workspace, "scanned"));
     drop(running);
     assert_eq!(interrupted_probes(&workspace), 1);
 }

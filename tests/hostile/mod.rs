@@ -4,6 +4,7 @@
 mod crowding;
 mod damaged;
 mod markup;
+mod neighbours;
 #[cfg(unix)]
 mod own_side;
 mod round;

@@ -7,6 +7,7 @@ use std::thread::{scope, sleep};
 use std::time::{Duration, Instant};
 
 use sealgrade_log::Digest;
+use serde_json::Value;
 
 use crate::no_loss::trial::{ADMIT, PROBE, PUBLISH, Started, Trial, bodies};
 
@@ -34,6 +35,42 @@ fn nothing_is_lost_to_two_hundred_kills() {
     }
 }
 
+/// Releases are sealed beside the probes, by `run` and by `publish`, so many of the kills leave a probe that a release names.
+#[test]
+fn nothing_is_lost_when_run_is_killed_among_other_commands() {
+    const SEEDS: usize = 24;
+    let trial = |seed: usize| {
+        let mut trial = Trial::new(format!("seed {seed}"));
+        trial.workspace.set("requests_per_second", 100);
+        trial.succeed(ADMIT);
+        let mut running = trial.start(&[], &["run", "--out", "site"]);
+        let (asked, enough) = (trial.vendors.asked.clone(), (fraction(seed, "run") * 50.0) as usize);
+        until(&mut running, || asked.get() > enough / 2);
+        let other = trial.start(&[], [PUBLISH, PROBE][seed % 2]);
+        until(&mut running, || asked.get() > enough);
+        running.child.kill().unwrap();
+        assert_eq!((trial.wait(running).code, trial.wait(other).code), (None, Some(0)), "seed {seed}");
+        if trial.workspace.path("site").exists() {
+            trial.workspace.verify("site", &[]).succeeds();
+        }
+        trial.succeed(PROBE);
+        let log = trial.assert_no_loss();
+        // Every probe that a release named is in the log, with that start.
+        let named: Vec<_> = bodies(&log, "release").flat_map(|it| it["under_way"].as_array()).flatten().collect();
+        for probe in &named {
+            let is_it = |start: &Value| ["slug", "started_at"].iter().all(|name| start[name] == probe[name]);
+            assert!(bodies(&log, "probe").any(is_it), "seed {seed}: {probe} is lost");
+        }
+        !named.is_empty()
+    };
+    let named: usize = scope(|scope| {
+        let work = |worker| move || (worker..SEEDS).step_by(WORKERS).filter(|seed| trial(*seed)).count();
+        let workers: Vec<_> = (0..WORKERS).map(|worker| scope.spawn(work(worker))).collect();
+        workers.into_iter().map(|worker| worker.join().unwrap()).sum()
+    });
+    assert!(named >= SEEDS / 6, "only {named} trials had a release beside a probe");
+}
+
 #[derive(Debug, Default)]
 struct Tally {
     /// How many kills hit a running `admit`, `probe` and `publish`.
@@ -51,7 +88,7 @@ impl Tally {
 
 struct Killer {
     worker: usize,
-    /// How long `admit`, `probe` and `publish` each hold the workspace's lock.
+    /// How long `admit`, `probe` and `publish` each go on after they first lock the workspace.
     spans: [Duration; 3],
     /// How many requests a round sends.
     requests: usize,

@@ -1,4 +1,4 @@
-//! Two commands at once: the second waits for the first, or is told who holds the workspace.
+//! Two commands at once: they work side by side, or the second is told who holds the workspace.
 
 use crate::no_loss::trial::{ADMIT, PROBE, PROBE_ALL, PUBLISH, SLUGS, Trial, bodies};
 

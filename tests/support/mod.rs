@@ -20,6 +20,7 @@ pub mod scanned;
 mod server;
 mod serving;
 pub mod signup;
+pub mod stall;
 mod workspace;
 
 pub use self::program::{Run, program};

@@ -96,8 +96,8 @@ fn grade(folder: &Path, release: &Path, evidence: &Path) -> Result<VerifierKey> 
             .into_iter()
             .try_for_each(|listing| anyhow::Ok(sealing.admit(Admission::new(listing)?).map(drop)?))
     })?;
-    prober::round(&workspace, &mut writer.ledger, slugs, drop)?;
-    publish(&workspace, &mut writer.ledger, release)?;
+    prober::round(&workspace, &mut writer, slugs, false, drop)?;
+    publish(&workspace, &mut writer, release)?;
     evidence::export(writer.ledger.store(), &[], evidence)?;
     Ok(writer.ledger.store().key()?)
 }

@@ -1,70 +1,106 @@
 //! A response's body, read a piece at a time: decoded only as far as the caller reads, and never past the deadline.
 
-use std::io::ErrorKind;
+use std::pin::pin;
 use std::time::Duration;
 
 use bytes::{Buf, Bytes};
-use reqwest::header::{CONTENT_ENCODING, CONTENT_LENGTH, TRANSFER_ENCODING};
-use reqwest::{Response, Version};
+use reqwest::Response;
+use reqwest::header::CONTENT_ENCODING;
 use sealgrade_model::http::Cause;
 use tokio::time::{Instant, timeout_at};
 
-use super::decode::{Decoder, Fault, Step};
-use super::failure::{Failure, io_causes};
-use super::windows::{Reservation, WindowPool};
+use super::decode::{Decoder, Step};
+use super::failure::Failure;
+use super::sharing::{BodyLanes, Sharing, Windows};
+use super::wire::{Arrived, Wire};
+use crate::net::lane::Usage;
+use crate::net::spool::IN_MEMORY;
 
 /// How long one body may occupy its thread before it yields to other probes.
 const TURN: Duration = Duration::from_millis(2);
 /// Keeps the sum of now and any wait from overflowing.
 const LONGEST_WAIT: Duration = Duration::from_secs(365 * 24 * 60 * 60);
+/// A body with no windows is decoded again once its bytes on the wire have doubled, and grown by this much.
+const GATHERED: usize = 1 << 20;
 
 pub struct Body {
-    response: Response,
+    wire: Wire,
     decoder: Decoder,
-    reservation: Reservation,
+    sharing: Option<Sharing>,
     /// How many bytes the caller has received, and how many the decoder has produced since it last started. After a
     /// restart, the difference is skipped.
     given: usize,
     decoded: usize,
     deadline: Instant,
+    stepped_at: Instant,
     turn_ends: Instant,
+    /// The last piece was empty, because the body must wait for a turn or for windows.
+    waits: bool,
     outcome: Option<Result<(), Failure>>,
 }
 
 impl Body {
     pub(super) fn new(response: Response, deadline: Instant) -> Self {
         let labels = response.headers().get_all(CONTENT_ENCODING);
-        let decoder = Decoder::new(labels.iter().filter_map(|label| label.to_str().ok()));
+        let (decoder, now) = (Decoder::new(labels.iter().filter_map(|label| label.to_str().ok())), Instant::now());
         Self {
-            response,
+            wire: Wire::new(response),
             decoder,
-            reservation: Reservation::NONE,
+            sharing: None,
             given: 0,
             decoded: 0,
             deadline,
-            turn_ends: Instant::now() + TURN,
+            stepped_at: now,
+            turn_ends: now + TURN,
+            waits: false,
             outcome: None,
         }
     }
 
-    /// Makes the decoder reserve its windows from this pool before it fills one. While the body
-    /// [waits](Self::waits_for_windows) for them, it yields empty pieces. Must be called before the first piece is read.
-    pub fn share(&mut self, windows: &WindowPool) {
+    /// Makes the body take turns with others once it is large. Whenever it [must wait](Self::waits_for_a_turn), it yields
+    /// an empty piece. Must be called before the first piece is read.
+    pub fn share(&mut self, lanes: &BodyLanes, usage: &Usage) {
+        self.sharing = Some(Sharing::new(lanes, usage, self.decoder.windows()));
         if self.decoder.windows() > 0 {
-            self.reservation = Reservation::open(windows);
+            self.wire.keep();
         }
     }
 
-    pub fn waits_for_windows(&self) -> bool {
-        self.reservation.waits()
+    pub fn waits_for_a_turn(&self) -> bool {
+        self.waits
     }
 
-    /// Waits for the decoder's windows. The delay is not the vendor's, so the deadline is postponed by the same time.
-    pub async fn wait_for_windows(&mut self) {
+    /// The delay is not the vendor's, so the deadline is postponed by the same time.
+    pub async fn wait_for_a_turn(&mut self) {
         let start = Instant::now();
-        self.reservation.wait(self.decoder.windows()).await;
-        self.decoded = 0;
-        self.postpone_deadline(start.elapsed());
+        if let Some(sharing) = &mut self.sharing {
+            sharing.wait().await;
+        }
+        self.waits = false;
+        self.resume_after(start);
+    }
+
+    /// Awaits something on our own side. The deadline is postponed by that time, and no other body is kept waiting.
+    pub async fn meanwhile<T>(&mut self, ours: impl Future<Output = T>) -> T {
+        let (start, mut ours) = (Instant::now(), pin!(ours));
+        self.sharing.iter_mut().for_each(Sharing::end_turn);
+        let done = tokio::select! {
+            done = &mut ours => done,
+            () = windows_wanted(self.sharing.as_ref()) => {
+                self.set_aside();
+                ours.await
+            }
+        };
+        self.resume_after(start);
+        done
+    }
+
+    /// Gives up all that the body shares with others, since it will not be read for a while.
+    pub fn set_aside(&mut self) {
+        self.sharing.iter_mut().for_each(Sharing::end_turn);
+        if matches!(self.windows(), Some(Windows::Held(..))) {
+            self.restart(Windows::Wanted);
+        }
     }
 
     /// The next decoded piece, of at most 64 KiB, or `None` at the end. Dropping the future loses nothing.
@@ -73,17 +109,21 @@ impl Body {
             if let Some(outcome) = &self.outcome {
                 return outcome.as_ref().map(|()| None).map_err(Failure::duplicate);
             }
-            let now = Instant::now();
-            if now >= self.deadline {
-                return Err(Failure::vendor(Cause::Timeout, "the body did not end in time"));
-            }
+            let now = self.check_deadline()?;
             if now >= self.turn_ends {
-                self.turn_ends = now + TURN;
-                tokio::task::yield_now().await;
+                self.end_turn(now).await;
             }
-            let step = if self.reservation.waits() { Ok(Step::Working) } else { self.step() };
+            if let Some(&Windows::AwaitingInput { size, until }) = self.windows() {
+                self.gather_input(size, until).await;
+                continue;
+            }
+            self.waits = self.is_large() && self.sharing.as_mut().is_some_and(|sharing| !sharing.may_work());
+            if self.waits {
+                return Ok(Some(Bytes::new()));
+            }
+            let step = self.decoder.step();
             match step {
-                _ if self.reservation.waits() => return Ok(Some(Bytes::new())),
+                _ if self.lacks_windows() => self.restart(Windows::Wanted),
                 Ok(Step::Piece(mut piece)) => {
                     let repeated = (self.given - self.decoded).min(piece.len());
                     self.decoded += piece.len();
@@ -94,7 +134,7 @@ impl Body {
                     }
                 }
                 Ok(Step::Working) => {}
-                Ok(Step::NeedsInput) => self.receive().await,
+                Ok(Step::NeedsInput) => self.feed().await,
                 Ok(Step::End) => self.outcome = Some(Ok(())),
                 Err(fault) => self.outcome = Some(Err(Failure::vendor(Cause::Protocol, fault))),
             }
@@ -120,7 +160,7 @@ impl Body {
 
     /// Moves the deadline to `from_now` after now, unless it is already later. For a stream that stays open.
     pub fn extend_deadline(&mut self, from_now: Duration) {
-        self.deadline = self.deadline.max(deadline_after(from_now));
+        (self.deadline, self.stepped_at) = (self.deadline.max(deadline_after(from_now)), Instant::now());
     }
 
     /// Postpones the deadline, to make up for time in which we were not reading for a reason of our own.
@@ -128,33 +168,95 @@ impl Body {
         self.deadline += by.min(LONGEST_WAIT);
     }
 
-    fn step(&mut self) -> Result<Step, Fault> {
-        let step = self.decoder.step();
-        self.reservation.review(&mut self.decoder);
-        step
+    /// Returns the time. What goes to decoding the same bytes again is not the vendor's, and is given back.
+    fn check_deadline(&mut self) -> Result<Instant, Failure> {
+        let now = Instant::now();
+        if self.decoded < self.given && matches!(self.windows(), Some(Windows::Held(..))) {
+            self.postpone_deadline(now - self.stepped_at);
+        }
+        self.stepped_at = now;
+        if now < self.deadline { Ok(now) } else { Err(Failure::vendor(Cause::Timeout, "the body did not end in time")) }
     }
 
-    fn feed(&mut self, bytes: Option<Bytes>) {
-        self.reservation.buffer(bytes.as_ref());
-        self.decoder.feed(bytes);
+    fn resume_after(&mut self, start: Instant) {
+        let now = Instant::now();
+        self.postpone_deadline(now - start);
+        (self.stepped_at, self.turn_ends) = (now, now + TURN);
     }
 
-    async fn receive(&mut self) {
-        match timeout_at(self.deadline, self.response.chunk()).await {
-            Ok(Ok(bytes)) => self.feed(bytes),
-            Ok(Err(error)) if self.ended_by_closing(&error) => self.feed(None),
-            Ok(Err(error)) => self.outcome = Some(Err(Failure::of(&error, false))),
-            Err(_deadline) => {}
+    async fn end_turn(&mut self, now: Instant) {
+        if let Some(sharing) = &mut self.sharing {
+            sharing.end_turn();
+            if self.decoded == self.given && sharing.owes_its_windows(now) {
+                sharing.lengthen_work_spell();
+                self.restart(Windows::Wanted);
+            }
+        }
+        tokio::task::yield_now().await;
+        self.turn_ends = Instant::now() + TURN;
+    }
+
+    fn windows(&self) -> Option<&Windows> {
+        self.sharing.as_ref().map(|sharing| &sharing.windows)
+    }
+
+    fn is_large(&self) -> bool {
+        self.decoder.most_produced().max(self.given) > IN_MEMORY || matches!(self.windows(), Some(Windows::Wanted))
+    }
+
+    /// Called after each decoding step, so that a window that cannot be had is freed before any other body can fill one.
+    fn lacks_windows(&mut self) -> bool {
+        let unreserved = self.sharing.as_mut().filter(|sharing| matches!(sharing.windows, Windows::Unneeded));
+        unreserved.is_some_and(|sharing| self.decoder.fills_a_window() && !sharing.try_windows())
+    }
+
+    /// Drops the decoder, and with it the windows.
+    fn restart(&mut self, next: Windows) {
+        (self.decoder, self.decoded) = (self.decoder.restarted(), 0);
+        self.wire.rewind();
+        if let Some(sharing) = &mut self.sharing {
+            sharing.windows = next;
         }
     }
 
-    /// A body of no stated length ends when the server closes, and many close without TLS's `close_notify`.
-    fn ended_by_closing(&self, error: &reqwest::Error) -> bool {
-        let headers = self.response.headers();
-        self.response.version() < Version::HTTP_2
-            && !headers.contains_key(CONTENT_LENGTH)
-            && !headers.contains_key(TRANSFER_ENCODING)
-            && io_causes(error).any(|cause| cause.kind() == ErrorKind::UnexpectedEof)
+    async fn feed(&mut self) {
+        match self.wire.read() {
+            Ok(Arrived::Bytes(bytes)) => self.decoder.feed(Some(bytes)),
+            Ok(Arrived::End) => self.decoder.feed(None),
+            Ok(Arrived::Nothing) => self.receive().await,
+            Err(failure) => self.outcome = Some(Err(failure)),
+        }
+    }
+
+    async fn receive(&mut self) {
+        self.sharing.iter_mut().for_each(Sharing::end_turn);
+        let is_wanted = tokio::select! {
+            biased;
+            _ = timeout_at(self.deadline, self.wire.receive()) => false,
+            () = windows_wanted(self.sharing.as_ref()) => true,
+        };
+        if let Some(sharing) = self.sharing.as_mut().filter(|_| is_wanted) {
+            let next = sharing.awaiting_input(self.wire.kept(), self.deadline);
+            self.restart(next);
+        }
+        self.turn_ends = Instant::now() + TURN;
+    }
+
+    /// Receives without decoding, and asks for the windows again once that is worth the work.
+    async fn gather_input(&mut self, size: usize, until: Instant) {
+        let has_more = self.wire.kept() > size;
+        if self.wire.has_ended() || self.wire.kept() > 2 * size + GATHERED || (has_more && Instant::now() >= until) {
+            return self.restart(Windows::Wanted);
+        }
+        let limit = if has_more { until.min(self.deadline) } else { self.deadline };
+        timeout_at(limit, self.wire.receive()).await.unwrap_or(());
+    }
+}
+
+async fn windows_wanted(sharing: Option<&Sharing>) {
+    match sharing {
+        Some(sharing) => sharing.windows_wanted().await,
+        None => std::future::pending().await,
     }
 }
 

@@ -10,6 +10,9 @@ const PIECE: usize = 64 * 1024;
 const MAX_LABELS: usize = 3;
 /// The most input that may be consumed with no output. This stops an endless gzip header or run of empty blocks.
 const MAX_INPUT_WITHOUT_OUTPUT: usize = 1024 * 1024;
+/// The most by which a stage's input may exceed twice the decoded body. This bounds the work that a body can cause.
+const MAX_EXCESS_INPUT: usize = 4 << 20;
+const BARREN: Fault = "the compressed body goes on without content";
 /// 16 MiB, like Brotli's largest window.
 const ZSTD_WINDOW_LOG: u32 = 24;
 /// The first byte of a gzip member (RFC 1952).
@@ -58,14 +61,22 @@ impl Decoder {
         stages.filter(|stage| matches!(stage.coding, Coding::Brotli | Coding::Zstd)).count()
     }
 
-    /// Whether any stage has produced `PIECE` bytes. By then Brotli may have filled its whole window.
+    /// Whether it has a window, and any stage has produced `PIECE` bytes. By then Brotli may have filled its whole window.
     pub(super) fn fills_a_window(&self) -> bool {
-        self.stages.iter().any(|stage| stage.produced >= PIECE)
+        self.most_produced() >= PIECE && self.windows() > 0
+    }
+
+    pub(super) fn most_produced(&self) -> usize {
+        self.stages.iter().map(|stage| stage.produced).max().unwrap_or(0)
     }
 
     pub(super) fn step(&mut self) -> Result<Step, Fault> {
         if self.stages.len() > MAX_LABELS {
             return Err("the body is compressed too many times over");
+        }
+        let decoded = self.stages.first().map_or(0, |stage| stage.produced);
+        if self.stages.iter().any(|stage| stage.taken.saturating_sub(MAX_EXCESS_INPUT) / 2 > decoded) {
+            return Err(BARREN);
         }
         pull(&mut self.stages, &mut self.wire)
     }
@@ -163,7 +174,8 @@ struct Stage {
     coding: Coding,
     state: State,
     input: Input,
-    /// Output so far.
+    /// Input and output so far.
+    taken: usize,
     produced: usize,
     /// Input taken since the last output.
     input_without_output: usize,
@@ -176,6 +188,7 @@ impl Stage {
             coding,
             state: State::Unstarted,
             input: Input::default(),
+            taken: 0,
             produced: 0,
             input_without_output: 0,
             scratch: Vec::new(),
@@ -184,7 +197,7 @@ impl Stage {
 
     fn step(&mut self) -> Result<Step, Fault> {
         if self.input_without_output > MAX_INPUT_WITHOUT_OUTPUT {
-            return Err("the compressed body goes on without content");
+            return Err(BARREN);
         }
         let State::Decoding(codec) = &mut self.state else { return Ok(self.start_stream()) };
         let Input { bytes, ended } = &mut self.input;
@@ -202,6 +215,7 @@ impl Stage {
             _ => return Err("the body is damaged, cut short, or not compressed as its Content-Encoding says"),
         }
         bytes.advance(taken);
+        self.taken = self.taken.saturating_add(taken);
         self.produced = self.produced.saturating_add(piece.len());
         self.input_without_output = if piece.is_empty() { self.input_without_output + taken } else { 0 };
         Ok(if piece.is_empty() { Step::Working } else { Step::Piece(piece) })

@@ -8,12 +8,14 @@ mod failure;
 mod pace;
 mod resolve;
 mod session;
+mod sharing;
 #[cfg(test)]
 mod tests;
 mod tls;
-mod windows;
+mod wire;
 
 use std::io;
+use std::net::IpAddr;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -23,7 +25,7 @@ use sealgrade_model::guard::Network;
 pub use self::body::Body;
 pub use self::failure::Failure;
 pub use self::session::{Cleared, Incoming, Outgoing, Session};
-pub use self::windows::WindowPool;
+pub use self::sharing::BodyLanes;
 
 #[derive(Clone, Debug)]
 pub struct Settings {
@@ -63,11 +65,16 @@ impl Transport {
         Session::new(Arc::clone(&self.0))
     }
 
+    /// Waits until these hosts, each with the addresses that a [session gave](Session::addresses), can take another probe.
+    pub async fn wait_for_room(&self, hosts: &[(&str, Vec<IpAddr>)]) {
+        self.0.pacer.wait_for_room(hosts).await;
+    }
+
     fn with_resolver(settings: Settings, resolver: resolve::Resolver) -> Result<Self, SetupError> {
         Ok(Self(Arc::new(Shared {
             network: settings.network,
             user_agent: HeaderValue::try_from(settings.user_agent).map_err(|_| SetupError::UserAgent)?,
-            pacer: pace::Pacer::new(settings.requests_per_second)?,
+            pacer: pace::Pacer::shared(settings.requests_per_second)?,
             trust: tls::Trust::new(settings.network, settings.ca_file.as_deref())?,
             resolver,
         })))
@@ -87,7 +94,7 @@ pub fn raise_file_limit() -> u64 {
 struct Shared {
     network: Network,
     user_agent: HeaderValue,
-    pacer: pace::Pacer,
+    pacer: Arc<pace::Pacer>,
     trust: tls::Trust,
     resolver: resolve::Resolver,
 }

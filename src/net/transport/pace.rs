@@ -2,8 +2,11 @@
 //!
 //! A request queues for its host first, and only the head of that queue waits for the addresses. So a host with a
 //! backlog takes turns with other hosts on the same address, and delays no other host.
+//!
+//! A probe queues in the same way before it starts, one at a time for each host and address. The longer the queues, the
+//! more slowly new probes join them, so only a few on one address are under way, however many are due.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::net::IpAddr;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
@@ -31,17 +34,31 @@ impl Pacer {
         Ok(Self { interval, table: Mutex::default() })
     }
 
+    /// The one pacer of this process for this rate, so that probes and every other request keep to it together.
+    pub(super) fn shared(requests_per_second: f64) -> Result<Arc<Self>, SetupError> {
+        static PACERS: Mutex<BTreeMap<Duration, Arc<Pacer>>> = Mutex::new(BTreeMap::new());
+        let pacer = Self::new(requests_per_second)?;
+        Ok(PACERS.lock().unwrap_or_else(PoisonError::into_inner).entry(pacer.interval).or_insert(pacer.into()).clone())
+    }
+
+    /// Waits until these hosts, each with its addresses, can take another probe. It uses no request's turn.
+    pub(super) async fn wait_for_room(&self, hosts: &[(&str, Vec<IpAddr>)]) {
+        let keys: BTreeSet<_> = hosts.iter().flat_map(|(host, addresses)| keys_of(host, addresses)).collect();
+        for key in keys {
+            let mut lobby = self.pass(Key::Lobby(key.clone().into())).await;
+            drop(self.pass(key).await);
+            *lobby = Instant::now() + self.interval;
+        }
+    }
+
     /// Waits for a turn, and returns how long that took. A wait that is dropped uses no turn.
     pub(super) async fn wait(&self, host: &str, addresses: &[IpAddr]) -> Duration {
         if self.interval.is_zero() {
             return Duration::ZERO;
         }
         let start = Instant::now();
-        // Any of the addresses may be the one dialed. Taking gates in one order, host first, rules out deadlock.
-        let mut keys: Vec<Key> = addresses.iter().map(|address| Key::Address(address.to_canonical())).collect();
-        keys.push(Key::Host(host.trim_end_matches('.').to_owned()));
-        keys.sort();
-        keys.dedup();
+        // Taking gates in one order, host first, rules out deadlock.
+        let keys = keys_of(host, addresses);
         let mut gates = Vec::with_capacity(keys.len());
         for key in keys {
             gates.push(self.pass(key).await);
@@ -63,10 +80,18 @@ impl Pacer {
     }
 }
 
-#[derive(PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
 enum Key {
     Host(String),
     Address(IpAddr),
+    /// Where probes wait to start.
+    Lobby(Box<Key>),
+}
+
+/// Any of the addresses may be the one dialed.
+fn keys_of(host: &str, addresses: &[IpAddr]) -> BTreeSet<Key> {
+    let addresses = addresses.iter().map(|address| Key::Address(address.to_canonical()));
+    addresses.chain([Key::Host(host.trim_end_matches('.').to_owned())]).collect()
 }
 
 /// When the next request may start. Its lock is the queue: first come, first served.
@@ -117,6 +142,23 @@ mod tests {
             let expected: Vec<u64> = requests.iter().map(|request| request.2).collect();
             assert_eq!(join_all(waits).await, expected, "{requests:?}");
         }
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn a_crowd_on_one_address_starts_a_few_at_a_time_and_wastes_few_turns() {
+        const REQUESTS: u64 = 10;
+        let (pacer, start, under_way) = (&Pacer::new(1.0).unwrap(), Instant::now(), &std::cell::Cell::new(0));
+        let probe = |host: String, address: u8| async move {
+            pacer.wait_for_room(&[(&host, addresses(&[address]))]).await;
+            let (started, beside) = (start.elapsed().as_secs(), under_way.replace(under_way.get() + 1));
+            join_all((0..REQUESTS).map(|_| async { pacer.wait(&host, &addresses(&[address])).await })).await;
+            under_way.set(under_way.get() - 1);
+            (started, beside)
+        };
+        let crowd = join_all((0..200).map(|number| probe(format!("crowd-{number}"), 1)));
+        let (crowd, (elsewhere, _)) = tokio::join!(biased; crowd, probe("elsewhere".into(), 2));
+        assert!(crowd.iter().all(|(_, beside)| *beside <= 2 * REQUESTS), "{crowd:?}");
+        assert_eq!((elsewhere, start.elapsed().as_secs()), (0, 200 * REQUESTS - 1));
     }
 
     #[tokio::test(start_paused = true)]

@@ -88,6 +88,20 @@ impl Session {
 
     async fn clear_by(&self, guard: Guard, url: &str) -> Result<Cleared, Failure> {
         let url = self.guarded(guard, url)?;
+        let (known, addresses) = self.resolve(&url).await?;
+        let secure = url.scheme() == "https";
+        let route = if secure { &known.https } else { &known.http };
+        let route = route.get_or_try_init(|| self.route(secure, &addresses)).await.map_err(Failure::Ours)?.clone();
+        self.shared.pacer.wait(url.host_str().unwrap_or_default(), &addresses).await;
+        Ok(Cleared { origin: url.origin(), route, guard })
+    }
+
+    /// The addresses that a request for this URL may be sent to.
+    pub async fn addresses(&self, url: &str) -> Result<Vec<IpAddr>, Failure> {
+        Ok(self.resolve(&self.guarded(Network::check_url, url)?).await?.1)
+    }
+
+    async fn resolve(&self, url: &Url) -> Result<(Arc<Known>, Vec<IpAddr>), Failure> {
         let host = url.host().ok_or(Refusal::NoAddress)?.to_owned();
         let known = self.known(&host);
         let answer = timeout(LOOK_UP_TIME, known.answer.get_or_try_init(|| self.look_up(&host)))
@@ -95,11 +109,7 @@ impl Session {
             .map_err(|_| Failure::vendor(Cause::Dns, "the look-up of the host's name timed out"))??;
         self.shared.network.check_addresses(answer)?;
         let addresses = shortlist(answer);
-        let secure = url.scheme() == "https";
-        let route = if secure { &known.https } else { &known.http };
-        let route = route.get_or_try_init(|| self.route(secure, &addresses)).await.map_err(Failure::Ours)?.clone();
-        self.shared.pacer.wait(url.host_str().unwrap_or_default(), &addresses).await;
-        Ok(Cleared { origin: url.origin(), route, guard })
+        Ok((known, addresses))
     }
 
     /// Sends a request once. `within` runs from now to the end of the response's body.

@@ -117,6 +117,25 @@ impl Staging {
         if is_same && self.reuse(path) { Ok(()) } else { self.write(path, bytes) }
     }
 
+    /// Removes all that has been staged so far.
+    pub fn clear(&self) -> Result<(), FileError> {
+        self.empty_crowded_folders();
+        let clear = |entry: io::Result<fs::DirEntry>| match entry?.path() {
+            folder if folder.is_dir() => fs::remove_dir_all(folder),
+            file => fs::remove_file(file),
+        };
+        fs::read_dir(&self.folder)
+            .and_then(|mut entries| entries.try_for_each(clear))
+            .map_err(files::failed("clear", &self.folder))
+    }
+
+    /// These folders hold nearly all of a release's files, so they are emptied in parallel.
+    fn empty_crowded_folders(&self) {
+        let crowded = ["cards", "listings"].map(|name| self.folder.join(name));
+        let entries = crowded.iter().filter(|folder| !folder.is_symlink()).flat_map(fs::read_dir).flatten().flatten();
+        entries.collect::<Vec<_>>().par_iter().for_each(|entry| fs::remove_file(entry.path()).unwrap_or(()));
+    }
+
     pub fn put_in_place(mut self) -> Result<()> {
         // Do the slow sync before listing the operator's files again. A file added between that listing and the swap
         // would be lost, so the gap must be short.
@@ -178,11 +197,8 @@ impl Staging {
 /// Removes the staging folder, which now holds either an unfinished release or the one that was replaced.
 impl Drop for Staging {
     fn drop(&mut self) {
-        // These folders hold nearly all of a release's files, so empty them in parallel. The next publish removes
-        // anything left behind.
-        let crowded = ["cards", "listings"].map(|name| self.folder.join(name));
-        let entries = crowded.iter().filter(|folder| !folder.is_symlink()).flat_map(fs::read_dir).flatten().flatten();
-        entries.collect::<Vec<_>>().par_iter().for_each(|entry| fs::remove_file(entry.path()).unwrap_or(()));
+        self.empty_crowded_folders();
+        // The next publish removes anything left behind.
         remove(&self.folder).unwrap_or(());
     }
 }

@@ -20,8 +20,7 @@ use crate::vendors::submission::{MAX_REPORT, Receipt, Report, Signed, Status, Su
 use crate::workspace::Workspace;
 
 const PURPOSE: &str = "inbox";
-/// How long to wait for the workspace's lock: long enough for another submission to be sealed, but not for a round of
-/// probes.
+/// How long to wait for the workspace's lock: long enough for another submission, or some probes, to be sealed.
 const MAX_LOCK_WAIT: Duration = Duration::from_millis(500);
 
 /// Why a submission is rejected. Any other error is a failure on the operator's side.

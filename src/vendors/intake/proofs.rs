@@ -2,7 +2,6 @@
 //! probed.
 
 use std::collections::BTreeSet;
-use std::time::Duration;
 
 use anyhow::{Context, Result};
 use futures_util::{StreamExt, stream};
@@ -17,9 +16,9 @@ use url::{Host, Url};
 
 use super::web::{Web, block_on, text_of};
 use crate::net::dns;
-use crate::store::{Ledger, Note, Sealing, Store};
-use crate::workspace::Workspace;
+use crate::store::{Note, Sealing, Store};
 use crate::workspace::settings::Settings;
+use crate::workspace::{Workspace, Writer};
 
 const AT_ONCE: usize = 16;
 
@@ -74,61 +73,73 @@ pub fn rechecks_due(store: &Store) -> Result<Vec<String>> {
     Ok(missed.into_iter().map(|(domain, _)| domain).collect())
 }
 
-/// Checks the claims on the domains of listings that were just probed, and those that are due a second check.
+/// Those of the domains that have a claim to check.
+pub fn claimed(store: &Store, domains: BTreeSet<String>) -> Result<BTreeSet<String>> {
+    let mut claimed = BTreeSet::new();
+    for domain in domains {
+        if store.company(&domain)?.claim().is_some() {
+            claimed.insert(domain);
+        }
+    }
+    Ok(claimed)
+}
+
+/// Checks the claims on the domains of listings that were just probed, and those that are due a second check. The
+/// workspace is unlocked while it looks.
 pub fn check_again(
     workspace: &Workspace,
-    ledger: &mut Ledger,
+    writer: &mut Writer,
     mut domains: BTreeSet<String>,
     stop: &CancellationToken,
 ) -> Result<Vec<(String, Checked)>> {
-    let (settings, mut searches) = (&workspace.settings, Vec::new());
-    for domain in rechecks_due(ledger.store())? {
-        if is_probed(ledger.store(), &domain)? {
-            domains.insert(domain);
-        } else {
-            ledger.seal(|sealing| sealing.forget::<Missed>(&domain))?;
-        }
-    }
+    writer.unlock();
+    let (settings, store) = (&workspace.settings, writer.ledger.store());
+    let (mut searches, mut settled) = (Vec::new(), Vec::new());
+    domains.extend(rechecks_due(store)?);
     for domain in domains {
-        match ledger.store().company(&domain)?.claim() {
-            Some(claim) => searches.push(Search::new(settings, ledger.store(), &claim.key, claim.proof)?),
-            None if ledger.store().note::<Missed>(&domain)?.is_some() => {
-                ledger.seal(|sealing| sealing.forget::<Missed>(&domain))?
+        match store.company(&domain)?.claim() {
+            Some(claim) if is_probed(store, &domain)? => {
+                searches.push((claim.seq, Search::new(settings, store, &claim.key, claim.proof)?))
             }
-            None => {}
+            _ => settled.extend(store.note::<Missed>(&domain)?.map(|_| domain)),
         }
     }
-    if searches.is_empty() {
+    if searches.is_empty() && settled.is_empty() {
         return Ok(Vec::new());
     }
     let web = &Web::new(&settings.probing)?;
-    // This transport's pacer has not seen the probes' last requests, so wait one interval before starting.
-    let pace = Duration::try_from_secs_f64(settings.probing.requests_per_second.recip()).unwrap_or_default();
-    let checks = searches.iter().map(|search| async move { (search.domain.clone(), search.run(settings, web).await) });
-    let looks: Vec<_> = block_on(async {
-        stop.run_until_cancelled(tokio::time::sleep(pace)).await;
-        stream::iter(checks).buffered(AT_ONCE).take_until(stop.cancelled()).collect().await
-    })?;
-    ledger.seal(|sealing| {
-        looks
-            .into_iter()
-            .map(|(domain, look)| record_proof_check(sealing, &domain, look).map(|checked| (domain, checked)))
-            .collect()
+    let checks =
+        searches.iter().map(|(claim, search)| async move { (*claim, search, search.run(settings, web).await) });
+    let mut looks: Vec<_> =
+        block_on(stream::iter(checks).buffer_unordered(AT_ONCE).take_until(stop.cancelled()).collect())?;
+    looks.sort_by_key(|(_, search, _)| &search.domain);
+    writer.locked(|ledger| {
+        ledger.seal(|sealing| {
+            settled.iter().try_for_each(|domain| sealing.forget::<Missed>(domain))?;
+            let mut checked = Vec::new();
+            for (claim, Search { domain, .. }, look) in looks {
+                // A look says nothing of a claim that has come since.
+                if sealing.store.company(domain)?.claim().is_some_and(|now| now.seq == claim) {
+                    checked.push((domain.clone(), record_proof_check(sealing, domain, claim, look)?));
+                }
+            }
+            Ok(checked)
+        })
     })
 }
 
 /// Whether any of the domain's listings may be sent requests.
 fn is_probed(store: &Store, domain: &str) -> Result<bool> {
     for slug in store.slugs_with(domain)? {
-        if store.entry(&slug)?.is_some_and(|entry| entry.delisted.is_none() && entry.paused.is_none()) {
+        if store.entry(&slug)?.is_some_and(|entry| entry.may_be_probed()) {
             return Ok(true);
         }
     }
     Ok(false)
 }
 
-fn record_proof_check(sealing: &mut Sealing, domain: &str, ProofCheck { status, why }: ProofCheck) -> Result<Checked> {
-    let (now, claim) = (sealing.now, sealing.store.company(domain)?.claim().context("the claim has gone")?.seq);
+fn record_proof_check(sealing: &mut Sealing, domain: &str, claim: u64, look: ProofCheck) -> Result<Checked> {
+    let (now, ProofCheck { status, why }) = (sealing.now, look);
     let missed = sealing.store.note::<Missed>(domain)?.filter(|missed| missed.claim == claim);
     let state = missed.map_or(ClaimState::Holds, |missed| ClaimState::MissingSince(missed.since)).after(status, now);
     match state {

@@ -1,4 +1,4 @@
-//! The GETs that intake makes. They go through the workspace's address guard, and share one pacer across the process.
+//! The GETs that intake makes. They go through the workspace's address guard, and keep to its pace.
 
 use std::sync::{Mutex, PoisonError};
 use std::time::Duration;

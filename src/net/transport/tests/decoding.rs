@@ -112,6 +112,8 @@ fn a_cut_damaged_or_barren_stream_is_a_fault() {
         ("gzip,gzip,gzip,gzip", packed("gzip gzip gzip gzip", b"deep")),
         // A file name that never ends.
         ("gzip", [&b"\x1f\x8b\x08\x08\0\0\0\0\0\0"[..], &vec![b'a'; 2 << 20]].concat()),
+        // Skippable frames of half a megabyte, each with one byte of content after it.
+        ("zstd", [&b"\x50\x2a\x4d\x18\0\0\x08\0"[..], &vec![0; 1 << 19], &packed("zstd", b"a")].concat().repeat(10)),
         // A frame that asks for a window of 128 MiB.
         ("zstd", b"\x28\xb5\x2f\xfd\x00\x88\x08\x00\x00a".into()),
     ];

@@ -78,11 +78,12 @@ async fn a_look_up_that_hangs_is_a_dns_failure() {
 }
 
 #[tokio::test(start_paused = true)]
-async fn pacing_holds_across_sessions() {
-    let transport = Transport::new(Settings { requests_per_second: 2.0, ..settings(Network::Loopback) }).unwrap();
-    for (url, waited) in [("http://a.localhost", 0), ("http://127.0.0.1:81", 500), ("http://127.0.0.2", 0)] {
+async fn pacing_holds_across_sessions_and_transports() {
+    // No other test has this rate, and so this pacer.
+    let transport = || Transport::new(Settings { requests_per_second: 4.0, ..settings(Network::Loopback) }).unwrap();
+    for (url, waited) in [("http://a.localhost", 0), ("http://127.0.0.1:81", 250), ("http://127.0.0.2", 0)] {
         let start = tokio::time::Instant::now();
-        transport.session().clear(url).await.unwrap();
+        transport().session().clear(url).await.unwrap();
         assert_eq!(start.elapsed().as_millis(), waited, "{url}");
     }
 }

@@ -1,0 +1,42 @@
+//! Lets a writer that does not hold the workspace's lock read the store as it was at one moment, and learn what others
+//! have sealed since.
+
+use sealgrade_model::listing::Slug;
+
+use super::{Ledger, Result, Store, damaged};
+
+/// The listings whose entries some records may have changed.
+pub enum Changed {
+    Only(Vec<Slug>),
+    Any,
+}
+
+impl Ledger {
+    /// Until [`Self::thaw`], the store reads as it is now, whatever others seal, and this ledger can seal nothing.
+    pub fn freeze(&mut self) -> Result<()> {
+        self.thaw()?;
+        self.store().db.execute_batch("BEGIN")?;
+        self.catch_up()
+    }
+
+    pub fn thaw(&self) -> Result<()> {
+        let db = &self.store().db;
+        if db.is_autocommit() { Ok(()) } else { Ok(db.execute_batch("COMMIT")?) }
+    }
+}
+
+impl Store {
+    /// What the records after the first `size` may have changed.
+    pub fn changed_since(&self, size: u64) -> Result<Changed> {
+        let sql = "SELECT slug FROM runs WHERE first >= ? AND kind != 'release'";
+        let mut select = self.db.prepare_cached(sql)?;
+        let mut slugs = Vec::new();
+        for slug in select.query_map([size as i64], |row| row.get::<_, Option<String>>(0))? {
+            let Some(slug) = slug? else { return Ok(Changed::Any) };
+            slugs.push(slug.parse().map_err(damaged)?);
+        }
+        slugs.sort();
+        slugs.dedup();
+        Ok(Changed::Only(slugs))
+    }
+}
