@@ -14,7 +14,7 @@ use sealgrade_log::Digest;
 use sealgrade_model::edition::Edition;
 use sealgrade_model::exchange::{Body, Request, Response, keeps_body};
 use sealgrade_model::headers::{Header, Headers, REDACTED};
-use sealgrade_model::holding::Holder;
+use sealgrade_model::holding::{Holder, is_plain};
 use sealgrade_model::listing::Listing;
 use sealgrade_model::reading::mcp::endpoint_placeholder;
 use sealgrade_model::reading::scan::ScanReader;
@@ -62,7 +62,7 @@ impl ProbeSecrets {
         let sent_url = reader.sent_url(&sealed.url);
         request.url.truncate(sent_url.len());
         self.stand_ins.fill(reader, &mut request);
-        if let Some(real) = self.urls.get(&(interface, sent_url.to_owned())) {
+        if let Some(real) = self.urls.get(&(interface, request.url.clone())) {
             request.url.clone_from(real);
         }
         self.server(reader).into_iter().for_each(|server| server.fill(&mut request));
@@ -116,22 +116,22 @@ impl ProbeSecrets {
             return (response, None, learnt);
         }
         let LiveResponse { status, headers: all_headers, mut body, cut, peer, certificate } = arrived;
-        let mut learnt = self.with_headers(reader, listing, status, &all_headers);
+        let mut learnt = self.with_headers(reader, status, &all_headers);
         let mut live = Headers::allowed_in(&all_headers, matches!(reader, Reader::Scan(_)));
         if let Reader::Mcp(expected) = reader {
             let received = Received { edition: Edition::CURRENT, url, status, headers: &live, body: &body, cut };
             learnt.learn_from_reply(expected.interface, held::in_reply(expected, listing, &received));
         }
         let (location, mut blanked) = (live.first(Header::Location).map(String::from), Blanked::default());
-        live.0.values_mut().for_each(|value| learnt.echoes.blank_text(value, &mut blanked));
+        live.0.values_mut().for_each(|value| learnt.echoes.blank_text(listing, value, &mut blanked));
         // Do not blank bodies with values that the procedure sends back, such as a client id. They are not stored.
         if !(is_success(status) && matches!(reader, Reader::Registration | Reader::Push)) {
-            learnt.echoes.blank(&mut body, &mut blanked);
+            learnt.echoes.blank(listing, &mut body, &mut blanked);
         }
         let mut stand_in_for = |value: &str| learnt.stand_ins.of(&blanked.restore(value));
         let mut headers = Holder::new(listing, url, &mut stand_in_for).headers(&live);
         let location = location.filter(|_| (300..400).contains(&status));
-        let target = location.as_ref().and_then(|location| url.join(location).ok());
+        let target = location.as_ref().and_then(|location| self.stand_ins.real_url(url).join(location).ok());
         // An authorization's reading rests on its whole redirect, which is read and then dropped.
         let is_read_whole = reader == Reader::Authorization;
         let sealed_target = target.and_then(|target| learnt.sealed_location(reader, listing, url, target));
@@ -151,11 +151,13 @@ impl ProbeSecrets {
     }
 
     /// What is known once a response's headers are: all the secrets to blank, and any new MCP session.
-    fn with_headers(&self, reader: Reader, listing: &Listing, status: u16, headers: &[(String, String)]) -> Self {
+    fn with_headers(&self, reader: Reader, status: u16, headers: &[(String, String)]) -> Self {
         let mut learnt = Self { echoes: self.echoes.clone(), stand_ins: self.stand_ins.clone(), ..Self::default() };
         let values = |wanted| headers.iter().filter(move |(name, _)| name == wanted).map(|(_, value)| value.trim());
         if let Some(session) = values("mcp-session-id").next_back() {
-            learnt.echoes.add(session);
+            if !is_plain(session) {
+                learnt.echoes.add(session);
+            }
             if let Some(at) = mcp_interface(reader).filter(|_| is_success(status)) {
                 learnt.servers.entry(at).or_default().session = Some(session.into());
             }
@@ -163,10 +165,6 @@ impl ProbeSecrets {
         let cookies = values("set-cookie").filter_map(|line| line.split(';').next()?.split_once('='));
         let tokens = cookies.map(|(_, value)| value.trim_matches([' ', '"'])).chain(values("mcp-session-id"));
         tokens.for_each(|token| learnt.echoes.add_token(token));
-        // A cookie's value may be, say, a region's name. Text that appears in the listing's own URLs is not a secret,
-        // and must not be blanked out of documents.
-        let own_urls = || listing.interfaces.iter().filter_map(|interface| interface.url());
-        learnt.echoes.forget(|secret| own_urls().any(|url| url.as_str().contains(secret)));
         learnt
     }
 
@@ -177,7 +175,7 @@ impl ProbeSecrets {
     fn learn_from_reply(&mut self, interface: usize, held: Held) {
         let Held { endpoint, last_event, request_state, next_cursor, mirrored } = held;
         endpoint.iter().for_each(|real| self.learn_endpoint(interface, real));
-        request_state.iter().for_each(|state| self.echoes.add(state));
+        request_state.iter().filter(|state| !is_plain(state)).for_each(|state| self.echoes.add(state));
         let newer = mcp::Server { session: None, last_event, request_state, next_cursor, mirrored };
         self.servers.entry(interface).or_default().absorb(newer);
     }
@@ -196,14 +194,15 @@ impl ProbeSecrets {
         if real.as_str().len() > MAX_LOCATION {
             return None;
         }
-        if reader == Reader::Authorization {
-            return Some(endpoint_placeholder(&real));
-        }
         let (mut after_origin, mut blanked) = (real[Position::BeforePath..].to_owned(), Blanked::default());
-        self.echoes.blank_text(&mut after_origin, &mut blanked);
+        self.echoes.blank_text(listing, &mut after_origin, &mut blanked);
         let without_echoes = Url::parse(&[&real[..Position::BeforePath], &after_origin].concat()).ok()?;
         let mut stand_in_for = |value: &str| self.stand_ins.of(&blanked.restore(value));
-        let sealed = Holder::new(listing, from, &mut stand_in_for).url(&without_echoes);
+        let mut holder = Holder::new(listing, from, &mut stand_in_for);
+        if reader == Reader::Authorization {
+            return Some(format!("{}/{REDACTED}", holder.origin(&real)));
+        }
+        let sealed = holder.url(&without_echoes);
         if !matches!(reader, Reader::Job | Reader::Mcp(_)) {
             return Some(sealed);
         }

@@ -89,14 +89,14 @@ impl ProbeSecrets {
     ) -> (Response, Self) {
         let LiveResponse { status, headers: all_headers, body, cut, peer, certificate } = came;
         let reader = Reader::Scan(ScanReader::Flow(step));
-        let real = Url::parse(&self.stand_ins.fill_url(url.as_str())).unwrap_or_else(|_| url.clone());
-        let mut learnt = self.with_headers(reader, listing, status, &all_headers);
+        let real = self.stand_ins.real_url(url);
+        let mut learnt = self.with_headers(reader, status, &all_headers);
         learnt.signup.set_cookies = SetCookie::all_in(&all_headers, &real);
 
         let (mut live, mut blanked) = (Headers::allowed(&all_headers), Blanked::default());
         let target = live.first(Header::Location).filter(|_| (300..400).contains(&status));
         let target = target.and_then(|target| real.join(target).ok());
-        live.0.values_mut().for_each(|value| learnt.echoes.blank_text(value, &mut blanked));
+        live.0.values_mut().for_each(|value| learnt.echoes.blank_text(listing, value, &mut blanked));
         let mut headers = Holder::new(listing, url, &mut |value| self.stand_ins.of(value)).headers(&live);
         let received = Received { edition: Edition::CURRENT, url: &real, status, headers: &headers, body: &body, cut };
         let mut reading = sealgrade_readers::read(reader, listing, &received);
@@ -107,7 +107,7 @@ impl ProbeSecrets {
                 tokens.for_each(|field| learnt.echoes.add_token(&field.value));
                 learnt.signup.forms.insert(real.to_string(), given);
             }
-            flow.urls_mut().for_each(|link| learnt.echoes.blank_text(link, &mut blanked));
+            flow.urls_mut().for_each(|link| learnt.echoes.blank_text(listing, link, &mut blanked));
         }
         let mut stand_in_for = |value: &str| self.stand_ins.of(&blanked.restore(value));
         let reading = sealgrade_readers::hold(reading, listing, &Received { url, ..received }, &mut stand_in_for);

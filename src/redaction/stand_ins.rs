@@ -12,7 +12,7 @@ use url::{Url, form_urlencoded};
 /// `(held)` inside a parameter's value.
 const ENCODED: &str = "%28held%29";
 /// The headers in which a request repeats a vendor's value.
-const REPEATING_HEADERS: [&str; 2] = ["mcp-protocol-version", "referer"];
+const REPEATING_HEADERS: [&str; 3] = ["mcp-protocol-version", "origin", "referer"];
 
 /// Clones share one table, since responses are read side by side and a value must get one number.
 #[derive(Clone, Default)]
@@ -58,8 +58,12 @@ impl StandIns {
         }
     }
 
-    /// The real URL of a sealed one. Encoding leaves no `(held)` in a value, so no value is taken for a stand-in.
-    pub fn fill_url(&self, sealed: &str) -> String {
+    pub fn real_url(&self, sealed: &Url) -> Url {
+        Url::parse(&self.fill_url(sealed.as_str())).unwrap_or_else(|_| sealed.clone())
+    }
+
+    /// Encoding leaves no `(held)` in a value, so no value is taken for a stand-in.
+    fn fill_url(&self, sealed: &str) -> String {
         self.replace(&self.replace(sealed, ENCODED, form_encoded), REDACTED, str::to_owned)
     }
 

@@ -28,6 +28,13 @@ fn no_secret_reaches_the_log_or_the_store() {
         (Reader::Registration, 201, &[], r#"{"client_id": "c", "client_secret": "s3cr3tvalue"}"#),
         (Reader::Authorization, 302, &[("location", "http://127.0.0.1:8976/callback?code=s3cr3tvalue")], "s3cr3tvalue"),
         (Reader::Authorization, 303, &[("location", "/interaction/s3cr3tvalue")], ""),
+        (Reader::Authorization, 302, &[("location", "s3cr3tvalue://s3cr3tvalue/")], ""),
+        (
+            mcp(Awaits::Endpoint, false),
+            200,
+            &[],
+            "event: endpoint\ndata: //s3cr3tvalue-of-a-session.acme.example/m\n\n",
+        ),
         (Reader::Authorization, 200, &[], "<html><input name=code value=s3cr3tvalue>"),
         (
             mcp(Awaits::Response(2), false),

@@ -107,7 +107,6 @@ fn a_cursor_goes_back_as_it_came() {
 
 #[test]
 fn a_cookie_that_a_link_repeats_is_sent_back_and_stored_nowhere_however_many_came_before() {
-    // It could pass for a word, so only the cookie shows that it is a secret.
     const COOKIE: &str = "tulip2026";
     for crowd in [0, 5] {
         let server = Server::start();
@@ -128,7 +127,7 @@ fn a_cookie_that_a_link_repeats_is_sent_back_and_stored_nowhere_however_many_cam
             [release.folder, workspace.evidence("kept")].iter().all(|folder| files_holding(folder, COOKIE).is_empty())
         );
         let links: Vec<_> = server.requests().into_iter().filter(|request| request.path.ends_with("/api.md")).collect();
-        assert!(links.len() == 1 && (crowd > 0 || links[0].path == format!("/{COOKIE}/api.md")), "{links:?}");
+        assert!(links.len() == 1 && links[0].path == format!("/{COOKIE}/api.md"), "{links:?}");
     }
 }
 
@@ -143,4 +142,32 @@ fn a_path_that_spells_out_a_url_has_a_place_of_its_own() {
     let (_workspace, release) = probed(&listing);
     assert_eq!(other.requests_to("GET /feed").len(), 1);
     assert!(release.records_of("probe_end").iter().all(|end| end["body"]["ending"] == "complete"));
+}
+
+#[test]
+fn a_host_with_a_token_or_a_cookies_value_in_it_is_still_the_one_asked() {
+    for (cookie, label) in
+        [("us-east-1", "us-east-1"), ("pod7shard42", "pod7shard42"), ("none", "zq7m00x9secreta1b2c3")]
+    {
+        let server = Server::start();
+        let (host, job) = (format!("{label}.id.localhost"), server.url("/v1/send"));
+        let issuer = format!("http://{host}:{}", server.port());
+        server.route("POST /v1/send", Reply::empty(401).header("Set-Cookie", &format!("where={cookie}")));
+        let resource = json!({"resource": job, "authorization_servers": [issuer]});
+        server.route("GET /.well-known/oauth-protected-resource", Reply::json(200, resource));
+        let metadata = json!({"issuer": issuer, "agent_auth": {"identity_types_supported": ["anonymous"]}});
+        server.route(&format!("GET {host}/.well-known/oauth-authorization-server"), Reply::json(200, metadata));
+        let (_workspace, release) = probed(&job_at(&server));
+        assert!(!release.card("acme").contains("hand_over_key"), "{label}: {}", release.card("acme"));
+        assert_eq!(files_holding(&release.folder, label).is_empty(), label != "us-east-1");
+    }
+}
+
+#[test]
+fn a_relative_redirect_from_a_long_url_goes_where_it_should() {
+    let (server, folder) = (Server::start(), "/docs".repeat(220));
+    server.route("POST /v1/send", Reply::redirect(307, &format!("{folder}/a")));
+    server.route(&format!("POST {folder}/a"), Reply::redirect(307, "b"));
+    server.route(&format!("POST {folder}/b"), Reply::json(200, json!({"id": 1})));
+    assert_eq!(probed(&job_at(&server)).1.twin("acme")["job_status"], "reachable");
 }

@@ -141,14 +141,14 @@ fn lines(values: impl Iterator<Item = String>) -> Option<String> {
 
 /// The media type and the charset.
 fn content_type(value: &str) -> String {
-    let is_name = |name: &&str| {
-        name.len() <= MAX_NAME
-            && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_.".contains(&byte))
-            // Some registered types have words that are not plain, such as `openxmlformats`.
-            && name.split('.').all(|word| {
-                is_plain(word) || (!looks_random(word) && word.bytes().all(|byte| byte.is_ascii_lowercase() || byte == b'-'))
-            })
+    // Registered names are less plain than a path's words: `mp4`, `gb18030`, `openxmlformats`.
+    let is_word = |word: &str| {
+        let is_lower = word.len() <= 14 && word.bytes().all(|byte| byte.is_ascii_lowercase());
+        let is_short = word.len() <= 7 && word.bytes().all(|byte| byte.is_ascii_alphanumeric());
+        is_short || is_lower || word == "wordprocessingml"
     };
+    let is_name =
+        |name: &&str| name.len() <= MAX_NAME && !looks_random(name) && name.split(['-', '_', '.']).all(is_word);
     let name = |name: &str| Some(name).filter(is_name).unwrap_or(REDACTED).to_owned();
     let media_type = value.split([';', ',']).next().unwrap_or_default().trim();
     let parts = media_type.splitn(2, '/').map(|part| part.splitn(2, '+').map(name).collect::<Vec<_>>().join("+"));

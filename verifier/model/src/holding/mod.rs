@@ -17,10 +17,12 @@ pub use self::reading::names_anything;
 use crate::headers::REDACTED;
 use crate::listing::Listing;
 
-/// A URL whose sealed form would be longer has one stand-in for all that follows its origin.
+/// If the sealed path and query would be longer, they have one stand-in.
 const MAX_URL: usize = 1024;
 /// A query with more parameters has one stand-in for all of them.
 const MAX_PARAMETERS: usize = 8;
+/// Clouds give ordinary hosts short random names, which an auditor should see.
+const MIN_HELD_LABEL: usize = 16;
 /// The endings that say how a file is asked for and read.
 const FILE_ENDINGS: [&str; 8] = [".html", ".json", ".md", ".mdx", ".txt", ".xml", ".yaml", ".yml"];
 
@@ -72,11 +74,11 @@ impl<'h> Holder<'h> {
             let scheme = if is_plain(real.scheme()) { real.scheme() } else { "other" };
             return format!("{scheme}:{}", self.hold(&real[Position::AfterScheme..Position::AfterQuery][1..]));
         }
-        let origin = format!("{}://{}", real.scheme(), &real[Position::BeforeHost..Position::AfterPort]);
+        let origin = self.origin(real);
         let rest = &real[Position::BeforePath..Position::AfterQuery];
         let mut sealed = origin.clone();
         // The length is judged with the widest stand-ins, so that it does not depend on their numbers.
-        let mut width = sealed.len();
+        let mut width = 0;
         for (separator, part) in self.parts_of(real) {
             sealed.push_str(separator);
             width += separator.len() + part.width();
@@ -91,7 +93,29 @@ impl<'h> Holder<'h> {
         sealed
     }
 
-    /// The same for a URL as the vendor wrote it, which may be relative. Where nothing is held it stays as written, since
+    /// A URL's origin, which is `null` unless it is a web URL. A subdomain that may be a token is held.
+    pub fn origin(&mut self, real: &Url) -> String {
+        let Some(domain) = real.domain().filter(|_| matches!(real.scheme(), "http" | "https")) else {
+            return match real.scheme() {
+                "http" | "https" => real.origin().ascii_serialization(),
+                _ => "null".to_owned(),
+            };
+        };
+        let subdomains = domain.trim_end_matches('.').split('.').count().saturating_sub(2);
+        let labels = domain.split('.').enumerate().map(|(number, label)| {
+            let is_short = label.len() < MIN_HELD_LABEL && label.bytes().filter(u8::is_ascii_digit).count() < 8;
+            let is_kept = number >= subdomains
+                || (is_short && !label.contains(REDACTED))
+                || is_plain(label)
+                || label.starts_with("xn--")
+                || self.public_hosts().any(|host| host.split('.').any(|own| own == label));
+            if is_kept { label.to_owned() } else { self.hold(label) }
+        });
+        let host = labels.collect::<Vec<_>>().join(".");
+        format!("{}://{host}{}", real.scheme(), &real[Position::AfterHost..Position::AfterPort])
+    }
+
+    /// The sealed form of a URL as the vendor wrote it, which may be relative. Where nothing is held it stays as written, since
     /// an issuer or a resource is compared letter for letter.
     pub fn written_url(&mut self, text: &str) -> String {
         let Ok(real) = self.asked.join(text) else { return self.hold(text) };
@@ -159,6 +183,10 @@ impl<'h> Holder<'h> {
             }
         }
         parts
+    }
+
+    fn public_hosts(&self) -> impl Iterator<Item = &str> {
+        self.public_urls().filter_map(Url::domain).chain(self.listing.domains.iter().map(String::as_str))
     }
 
     fn public_urls(&self) -> impl Iterator<Item = &Url> {

@@ -77,6 +77,9 @@ impl Holder<'_> {
         for value in &mut reply.challenges {
             *value = self.challenges(&challenge::read(value));
         }
+        if let Some(endpoint) = reply.endpoint.as_deref().and_then(|endpoint| Url::parse(endpoint).ok()) {
+            reply.endpoint = Some(format!("{}/{REDACTED}", self.origin(&endpoint)));
+        }
         if let Some(Next::Cursor(cursor)) = reply.tools.as_mut().map(|page| &mut page.next)
             && !cursor.is_empty()
         {
@@ -136,14 +139,21 @@ impl Holder<'_> {
         let single = [canonical, markdown, moves_to, &mut shop.listing, &mut shop.product_link];
         self.urls(single.into_iter().flatten().chain(feeds).chain(openapi));
         let price = shop.product.iter_mut().flat_map(|product| &mut product.price);
-        let odd_price = price.filter(|price| price.bytes().filter(u8::is_ascii_alphabetic).count() > 4);
+        let count = |text: &str, test: fn(&u8) -> bool| text.bytes().filter(test).count();
+        let odd_price =
+            price.filter(|price| count(price, u8::is_ascii_alphabetic) > 4 || count(price, u8::is_ascii_digit) > 11);
         json_ld
             .types
             .iter_mut()
-            .filter(|kind| !is_plain(kind))
+            .filter(|kind| !is_a_type(kind))
             .chain(odd_price)
             .for_each(|text| *text = REDACTED.into());
     }
+}
+
+/// schema.org's short names have abbreviations in them, as `WebAPI` and `FAQPage` do.
+fn is_a_type(name: &str) -> bool {
+    is_plain(name) || (name.len() <= 12 && name.bytes().all(|byte| byte.is_ascii_alphabetic()))
 }
 
 /// `METHOD /path`, with only the path's plain segments and placeholders.
@@ -152,12 +162,33 @@ fn operation_in_brief(operation: &str) -> String {
     operation.split('/').map(|segment| if is_kept(segment) { segment } else { REDACTED }).collect::<Vec<_>>().join("/")
 }
 
-/// A page's text, without the words that look like tokens and the URLs that may carry one.
+/// A page's text, with only the words of sentences and plain URLs. An address, a parameter or a sample key is held.
 fn prose(text: &str) -> String {
+    let is_kept = |word: &str| {
+        let word = word.trim_matches(|next: char| !next.is_alphanumeric());
+        let is_mixed = |run: &str| run.len() >= 8 && run.contains(|next: char| next.is_ascii_digit()) && !is_plain(run);
+        match word.split_once("://") {
+            Some((_, rest)) => rest.split('/').all(is_plain),
+            None => {
+                !word.contains(['@', '=', '%', ':'])
+                    && !word.split(|next: char| !next.is_ascii_alphanumeric()).any(is_mixed)
+                    && !looks_random(word)
+            }
+        }
+    };
     let words = text.split_inclusive(char::is_whitespace).map(|spaced| {
         let word = spaced.trim_end();
-        let is_url = word.contains("://") && !word.split(['/', ':', '.', ',', '(', ')', '[', ']']).all(is_plain);
-        if is_url || looks_random(word) { [REDACTED, &spaced[word.len()..]].concat() } else { spaced.to_owned() }
+        if is_kept(word) { spaced.to_owned() } else { [REDACTED, &spaced[word.len()..]].concat() }
     });
     words.collect()
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn prose_keeps_sentences_and_no_address_or_key() {
+        let kept = "Bots may sign up (see https://acme.example/terms): 100% frei, für alle, from 2026-01-01.\n";
+        let held = "a@b.example /x?token=abc admin:hunter2 redis://default:pw sk_zq7M00x9SEC";
+        assert_eq!(super::prose(&format!("{kept}{held}")), format!("{kept}{}", ["(held)"; 5].join(" ")));
+    }
 }

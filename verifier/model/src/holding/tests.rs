@@ -45,6 +45,9 @@ fn a_url_keeps_only_what_is_named() {
         // The listing and the request have made these public, and no other stand-in is taken at its word.
         ("/v2/9f8e7d6c5b4a3921?v=2", "/v2/9f8e7d6c5b4a3921?v=2"),
         ("next.md", "next.md"),
+        ("//zq7m00x9secreta1b2.id.example/in", "https://(held)1.id.example/in"),
+        ("//d1x2y3z4w5.cloud.example:8443/in", "//d1x2y3z4w5.cloud.example:8443/in"),
+        ("/in/hunter2/Alice_Smith", "https://acme.example/in/(held)1/(held)2"),
         ("/(held)1", "https://acme.example/(held)1"),
         ("/(held)7/(held)8", "https://acme.example/(held)7/(held)1"),
     ];
@@ -78,14 +81,29 @@ fn names_are_plain_and_tokens_look_random() {
     for name in names {
         assert!(is_plain(name) && !looks_random(name), "{name}");
     }
-    let neither =
-        ["123456", "4111-1111-1111-1111", "alice@corp.example", "getUserAccountByEmailV2", "internationalization"];
+    let neither = [
+        "123456",
+        "4111-1111-1111-1111",
+        "alice@corp.example",
+        "getUserAccountByEmailV2",
+        "Mixtral-8x7B-Instruct-v0.1",
+        "API_AssignIpv6Addresses.html",
+        "20240101T000000Z",
+        "OAuth2-PKCE-S256-Flow",
+        "%D0%B4%D0%BE%D0%BA%D1%83%D0%BC%D0%B5%D0%BD%D1%82%D1%8B",
+        "internationalization",
+    ];
     for text in neither.into_iter().chain(["00000000-0000-0000-0000-000000000000", "AWSSimpleQueueService2012"]) {
         assert!(!is_plain(text) && !looks_random(text), "{text}");
     }
-    for token in
-        ["550e8400-e29b-41d4-a716-446655440000", PUBLIC_ID, "zq7M00x9SECRETa1b2c3", "bot1:AAHdqTcvCH1vGWJxfSeo"]
-    {
+    for token in [
+        "550e8400-e29b-41d4-a716-446655440000",
+        PUBLIC_ID,
+        "zq7M00x9SECRETa1b2c3",
+        "bot1:AAHdqTcvCH1vGWJxfSeo",
+        "8ld8c-ra940-mhwv6-6qkss-56u61",
+        "q8Zr1Lw%2Bx9Kd3Vb%2Fa1Tn7c3",
+    ] {
         assert!(!is_plain(token) && looks_random(token), "{token}");
     }
 }

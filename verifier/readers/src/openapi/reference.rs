@@ -3,6 +3,7 @@
 
 use percent_encoding::percent_decode_str;
 use sealgrade_model::edition::Change;
+use sealgrade_model::holding::looks_random;
 use sealgrade_model::paths::same_origin;
 use sealgrade_model::reading::parts::{Reference, Role};
 use url::Position;
@@ -67,6 +68,8 @@ impl<'a> Resolved<'a> {
         url.set_fragment(None);
         let is_followed = last.document.edition.has(Change::SplitDocuments)
             && same_origin(&url, own)
+            // A pointer is sealed whole, since the other file is read by it.
+            && !looks_random(&pointer)
             && url.username().is_empty()
             && url.password().is_none();
         Some(Reference { file: short(url.as_str()).filter(|_| is_followed)?, pointer, role })

@@ -120,7 +120,7 @@ impl Listed<'_> {
             authorization: without_numbers(self.metadata.authorization.as_ref()?).into(),
             held_endpoints: self.metadata.held_endpoints,
             registration: without_numbers(&registration).into(),
-            served_by: (!is_its_own).then(|| origin.ascii_serialization()),
+            served_by: (!is_its_own).then(|| without_numbers(&origin.ascii_serialization()).into()),
             without_refresh: self.metadata.refresh_grant == Some(false),
         })
     }
