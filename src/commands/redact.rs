@@ -96,24 +96,31 @@ fn effects(store: &Store, owner: &Owner, affected: &Affected) -> Result<Vec<Stri
     };
     let (entry, mut effects) = (admitted(store, slug)?, Vec::new());
     let names = |seq| affected.records.iter().any(|(record, _)| record.seq == seq);
-    let next = match &entry {
-        entry if entry.delisted.is_some() => "It stays delisted".to_owned(),
-        entry if entry.revision.withheld || names(entry.revision.admitted.seq) => {
-            "It is pending until a mended listing is admitted and probed".to_owned()
-        }
-        entry if entry.paused.is_some() => "It is pending until it is resumed and probed".to_owned(),
-        _ => "It is pending until its next probe, which is due now.\n  If the vendor still sends the text, pause the listing"
-            .into(),
-    };
-    if affected.loss.card {
-        effects.push(format!("Its card and its earlier letters go. {next}."));
+    if affected.loss.card && !entry.history.is_empty() {
+        effects.push(
+            if entry.settled.is_some() {
+                "Its card and its history of letters go."
+            } else {
+                "Its history of letters goes."
+            }
+            .to_owned(),
+        );
     }
+    let next = match &entry {
+        entry if entry.delisted.is_some() => "It stays delisted.",
+        entry if entry.revision.withheld || names(entry.revision.admitted.seq) => {
+            "It is pending until a mended listing is admitted and probed."
+        }
+        entry if entry.paused.is_some() => "It is pending until it is resumed and probed.",
+        _ => "It is pending, and a probe is due now. If the vendor still sends the text, pause it.",
+    };
+    effects.extend(affected.loss.card.then(|| next.to_owned()));
     if affected.loss.scores && entry.scans.current.is_some() {
         effects.push("Its scores go, and any pin, until it is scanned again.".to_owned());
     }
-    let partly = affected.partly.iter().flat_map(|Span { first, last }| *first..=*last);
     if !affected.partly.is_empty() {
-        effects.push(format!("The rest of records {} stays public, and may repeat the text.", listed(partly)));
+        let partly = listed(affected.partly.iter().flat_map(|Span { first, last }| *first..=*last));
+        effects.push(format!("The others of records {partly} stay public, and may repeat the text."));
     }
     let unnamed: Vec<_> =
         probes_of_withheld_listings(store, slug, affected)?.into_iter().filter(|seq| !names(*seq)).collect();

@@ -88,6 +88,7 @@ impl Sealing<'_> {
                 self.erase_probe_notes(&slug)
             }
             (Some(Kind::Probe | Kind::Lookup | Kind::Exchange | Kind::ProbeEnd), Some(slug)) => {
+                self.forget_unsealed_clients_in(record.body)?;
                 self.erase_probe_notes(&slug)
             }
             _ => Ok(()),

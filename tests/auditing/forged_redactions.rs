@@ -13,6 +13,8 @@ use crate::auditing::market::{MARKET, options, run, verify};
 use crate::auditing::memory::Memory;
 use crate::auditing::resuming::Auditor;
 use crate::auditing::{LOG, refusal};
+use crate::support::keyed::{keyed_vendor, listing};
+use crate::support::{ORIGIN, Reply, Workspace};
 
 #[track_caller]
 fn why<T>(outcome: Result<T, VerifyError>) -> (RedactionError, usize) {
@@ -191,6 +193,24 @@ fn no_card_stays_or_comes_back_after_a_redaction() {
         let release = forger.seal_with(|draft| draft.twins["bolt"] = twin);
         refused!(verify(&release), Problem::Derived { member, .. } if member == "cards.bolt", "release.json");
     }
+}
+
+#[test]
+fn a_redaction_that_forgets_a_gate_is_refused_by_an_audit_that_saw_it() {
+    let (vendor, workspace) = (keyed_vendor(), Workspace::uninitialised());
+    vendor.route("GET /sales", Reply::html(200, "Talk to us"));
+    workspace.write("workspace/records/signing.key", &MARKET.secret_file);
+    workspace.run(&["init", "--origin", ORIGIN, "--loopback"]).succeeds();
+    let page = format!("[[pages]]\nrole = \"sales\"\nurl = \"{}\"\n", vendor.url("/sales"));
+    workspace.admit("acme", &(listing("acme", &vendor) + &page));
+    workspace.probe();
+    let mut forger = Forger::of(&Memory::load(workspace.publish("release")));
+    let (auditor, job) = (Auditor::after(&forger.publish()), forger.job("acme"));
+    forger.withhold(job, "exchange", of("acme"));
+    let seq = forger.redact("acme", [job]);
+    auditor.stops(&forger.seal(), 1, "leaves out a gate");
+    forger.log[seq].body["gates"] = json!([[0, "sales_page"]]);
+    assert_eq!(auditor.reads(&forger.seal(), &[]), 2);
 }
 
 #[test]

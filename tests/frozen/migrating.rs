@@ -77,3 +77,12 @@ fn a_command_that_is_killed_as_it_opens_the_store_leaves_it_whole() {
         check_goes_on(&workspace);
     }
 }
+
+#[test]
+fn a_record_of_edition_1_can_be_withheld() {
+    let workspace = thawed();
+    workspace.run(&["redact", "29", "--reason", "a test", "--accept-clock"]).succeeds().says("1 record of acme");
+    check_goes_on(&workspace);
+    verify(&workspace, "next", &[]).succeeds().says("1 withheld record, which no release outlines");
+    assert!(Release { folder: workspace.path("next") }.card("acme").starts_with("pending"));
+}

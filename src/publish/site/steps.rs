@@ -77,3 +77,23 @@ pub(super) fn exchange(cited: &Cited) -> Markup {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use sealgrade_model::exchange::Kind;
+    use sealgrade_model::http::Method;
+
+    use super::*;
+
+    #[test]
+    fn only_a_whole_url_is_a_link_and_a_long_one_is_cut() {
+        let long = "é".repeat(MAX_URL);
+        for (path, is_link) in [("docs", true), ("(held)/docs", false), ("docs…", false), (&long, false)] {
+            let (place, says, url) = ("link/0".into(), String::new(), format!("https://acme.example/{path}"));
+            let (address, answer, method) = (Digest::of(b""), Kind::Page, Method::Get);
+            let page =
+                exchange(&Cited { address, answer, method, place, says, seq: 0, status: None, url }).into_string();
+            assert_eq!((page.contains("href"), page.contains(&long)), (is_link, false), "{path}");
+        }
+    }
+}

@@ -2,6 +2,8 @@
 
 use std::fs;
 use std::io::Read;
+use std::thread::sleep;
+use std::time::{Duration, Instant};
 
 use flate2::read::GzDecoder;
 use sealgrade_log::layout::SEGMENT;
@@ -10,13 +12,13 @@ use super::{PENDING, TEXT, assert_gone, copy_of, holding, leaked, listing, redac
 use crate::support::{Serving, Workspace};
 
 #[test]
-fn a_full_segment_is_written_and_fetched_again_and_no_other_is() {
+fn a_full_segment_is_written_and_fetched_again_while_its_tiles_are_kept() {
     let (workspace, [_, vendor]) = leaked();
     for number in 0..40 {
         workspace.write(&format!("many/v{number}.toml"), listing(&format!("v{number}"), &vendor));
     }
     workspace.run(&["admit", "many"]).succeeds();
-    while workspace.run(&["status", "--json"]).json()["records"].as_u64().unwrap() < 2 * SEGMENT {
+    while workspace.run(&["status", "--json"]).json()["records"].as_u64().unwrap() <= SEGMENT {
         workspace.probe();
     }
     let publish = |flags: &[&str]| workspace.run(&[&["publish", "--out"], flags].concat()).succeeds();
@@ -29,7 +31,7 @@ fn a_full_segment_is_written_and_fetched_again_and_no_other_is() {
     mirror(&["part", "--card", "other"]);
     let (older, tag) = (copy_of(&workspace), server.get("/log/00000000.jsonl").header("etag").to_owned());
     let written_at =
-        |folder: &str| fs::metadata(workspace.path(folder).join("log/00000001.jsonl")).unwrap().modified().unwrap();
+        |folder: &str| fs::metadata(workspace.path(folder).join("tile/0/000")).unwrap().modified().unwrap();
     let before = ["site", "whole"].map(written_at);
 
     redact(&workspace, &holding(&workspace, "acme", TEXT)).succeeds();
@@ -75,4 +77,20 @@ fn a_restore_withholds_what_the_release_does_and_brings_nothing_back() {
     // With the store lost, the last checkpoint that was signed still keeps the older release out.
     fs::remove_file(workspace.home().join("records/store.sqlite")).unwrap();
     workspace.run(&["restore", "older"]).exits(1).says("would fork the log");
+}
+
+#[test]
+fn a_catalog_that_runs_by_itself_publishes_the_redaction_and_probes_again() {
+    let (workspace, _vendors) = leaked();
+    let _running = Serving::start(workspace.sealgrade(&["run", "--out", "site"]));
+    redact(&workspace, &holding(&workspace, "acme", TEXT)).succeeds();
+    let has_new_card =
+        || fs::read_to_string(workspace.path("site/cards/acme.json")).is_ok_and(|twin| twin.contains("redactions"));
+    let deadline = Instant::now() + Duration::from_secs(300);
+    while !has_new_card() {
+        assert!(Instant::now() < deadline, "no release has the new card");
+        sleep(Duration::from_millis(50));
+    }
+    workspace.verify("site", &[]).succeeds().says("1 record of acme, withheld");
+    [workspace.home(), workspace.path("site")].iter().for_each(|folder| assert_gone(TEXT, folder));
 }

@@ -22,6 +22,10 @@ pub struct KeptClient {
 }
 
 impl KeptClient {
+    pub fn id(&self) -> &str {
+        &self.client.id
+    }
+
     /// The client that a probe of `slug` gets when it looks one up, if this one is still usable.
     pub fn offer(&self, slug: &Slug, instead_of: Option<&str>, now: Time) -> Option<Kept> {
         let is_forgotten = !self.accepted && now >= self.registered_at.plus_seconds(UNACCEPTED_FOR);
