@@ -105,8 +105,8 @@ fn proxy_variables_are_ignored() {
     assert_eq!(workspace.publish_verified().card("acme"), KEYED);
 }
 
-/// Each URL is the test's own server with a user name, which the guard refuses before any look-up. If the guard were
-/// missing, the request would reach that server and no other.
+/// Each URL is the test's own server, written as an IPv4-mapped address, which the guard refuses before any look-up. If the
+/// guard were missing, the request would reach that server and no other.
 #[test]
 fn every_url_that_a_vendor_supplies_passes_the_guard() {
     type Supply = fn(&Server, &str) -> Reply;
@@ -130,7 +130,7 @@ fn every_url_that_a_vendor_supplies_passes_the_guard() {
     let slug = |place: &str| place.trim_end_matches('/').replace('/', "-");
     let vendors = cases.map(|(place, route, supply)| {
         let (vendor, slug) = (oauth_vendor(), slug(place));
-        vendor.route(route, supply(&vendor, &with_user(&vendor, "/refused")));
+        vendor.route(route, supply(&vendor, &vendor.url("[::ffff:127.0.0.1]/refused")));
         let is_mcp = place.ends_with("/mcp");
         workspace.admit(
             &slug,
@@ -145,19 +145,19 @@ fn every_url_that_a_vendor_supplies_passes_the_guard() {
         let exchanges = release.exchanges(&slug(place));
         let mut refused = exchanges.iter().filter(|exchange| exchange["result"]["none"]["cause"] == "guard");
         assert!(refused.any(|one| one["place"].as_str().unwrap().starts_with(place)), "{place}: {exchanges:#?}");
-        assert_saw_no_user(vendor);
+        assert_saw_nothing_refused(vendor);
     }
 }
 
 #[test]
 fn a_link_with_a_user_name_is_not_even_asked_for() {
     let (vendor, workspace) = (oauth_vendor(), Workspace::new());
-    let links = format!("- [API]({})\n- [API](/docs/linked.md)\n", with_user(&vendor, "/docs/refused.md"));
+    let links = format!("- [API]({})\n- [API](/docs/linked.md)\n", vendor.url("user@127.0.0.1/docs/refused.md"));
     vendor.route("GET /llms.txt", Reply::text(200, &links));
     workspace.admit("acme", &listing("acme", &vendor));
     workspace.probe();
     assert_eq!(vendor.requests_to("GET /docs/linked.md").len(), 1);
-    assert_saw_no_user(&vendor);
+    assert_saw_nothing_refused(&vendor);
 }
 
 /// A job behind OAuth, with pushed requests. Nothing describes it, so the probe follows the link in `llms.txt`.
@@ -186,14 +186,8 @@ fn metadata(vendor: &Server, replaced: Option<(&str, &str)>) -> Reply {
     Reply::json(200, metadata)
 }
 
-fn with_user(vendor: &Server, path: &str) -> String {
-    vendor.url(&format!("user@127.0.0.1{path}"))
-}
-
-/// An HTTP client either sends a URL's user name as `Authorization` or drops it. Either way, the server would see the
-/// refused URL's path.
 #[track_caller]
-fn assert_saw_no_user(vendor: &Server) {
+fn assert_saw_nothing_refused(vendor: &Server) {
     for request in vendor.requests() {
         assert!(!request.path.contains("refused") && request.header("authorization").is_none(), "{request:?}");
     }

@@ -166,14 +166,20 @@ mod tests {
     use serde_json::{Value, json};
 
     use super::*;
+    use crate::holding::tests::sealed_headers;
 
     fn second_version(network: &str) -> Value {
         let entry = json!({"scheme": "exact", "network": network, "amount": "1", "asset": "a", "payTo": "p", "maxTimeoutSeconds": 9});
         json!({"x402Version": 2, "resource": {"url": "u", "description": ""}, "accepts": [entry]})
     }
 
+    /// The offer that the method reads, once the header is sealed.
+    fn sealed(name: &str, value: &str) -> Option<Offer> {
+        in_headers(Edition::CURRENT, &sealed_headers(&[(name, value)]))
+    }
+
     fn in_header(offer: &Value) -> Option<Offer> {
-        in_headers(Edition::CURRENT, &Headers::of(&[("payment-required", &STANDARD.encode(offer.to_string()))]))
+        sealed("payment-required", &STANDARD.encode(offer.to_string()))
     }
 
     #[test]
@@ -212,7 +218,7 @@ mod tests {
             (r#"L402 token="m""#.into(), None),
         ];
         for (value, wanted) in cases {
-            let offer = in_headers(Edition::CURRENT, &Headers::of(&[("www-authenticate", &value)]));
+            let offer = sealed("www-authenticate", &value);
             assert_eq!(offer.map(|offer| (offer.protocol, offer.test_network)), wanted, "{value}");
         }
     }

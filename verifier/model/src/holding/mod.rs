@@ -6,7 +6,7 @@ mod headers;
 mod plain;
 mod reading;
 #[cfg(test)]
-mod tests;
+pub(crate) mod tests;
 
 use std::borrow::Cow;
 

@@ -27,6 +27,10 @@ fn held<T>(seal: impl FnOnce(&mut Holder) -> T) -> (T, Vec<String>) {
     (seal(&mut Holder::new(&listing, &asked, &mut stand_in_for)), values)
 }
 
+pub(crate) fn sealed_headers(received: &[(&str, &str)]) -> Headers {
+    held(|holder| holder.headers(&Headers::of(received))).0
+}
+
 #[test]
 fn a_url_keeps_only_what_is_named() {
     let cases = [
