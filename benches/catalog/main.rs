@@ -55,11 +55,7 @@ fn main() -> Result<()> {
     } else {
         arguments.iter().map(|size| size.parse()).collect::<Result<_, _>>()?
     };
-    // `cargo bench` builds only this package's programs, so build the workspace's too. Naming the benchmark keeps
-    // Cargo's feature selection the same.
-    if let Some(cargo) = std::env::var_os("CARGO") {
-        run(Command::new(cargo).args(["build", "--release", "--workspace", "--bins", "--bench", "catalog"]))?;
-    }
+    build_the_verifier()?;
     let (port, _server) = vendors::start()?;
 
     let mut aged = Vec::new();
@@ -92,6 +88,19 @@ fn main() -> Result<()> {
         kept.push(fresh);
     }
     aged.first().zip(first_disk).map_or(Ok(()), |(aged, after_one)| aged.print_disk(after_one))
+}
+
+/// `cargo bench` builds only this package's programs. Naming the benchmark keeps Cargo's feature selection the same.
+fn build_the_verifier() -> Result<()> {
+    let Some(cargo) = std::env::var_os("CARGO") else { return Ok(()) };
+    let mut build = Command::new(cargo);
+    // `ring` is built again if the variables that describe this package reach it, and with it this running program.
+    for (name, _) in std::env::vars_os() {
+        if ["CARGO_PKG_", "CARGO_MANIFEST_"].iter().any(|start| name.to_string_lossy().starts_with(start)) {
+            build.env_remove(name);
+        }
+    }
+    run(build.args(["build", "--release", "--workspace", "--bins", "--bench", "catalog"])).map(drop)
 }
 
 impl Catalog {
