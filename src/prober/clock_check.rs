@@ -202,6 +202,24 @@ mod tests {
     }
 
     #[test]
+    fn a_vendor_that_never_votes_holds_back_no_other() {
+        let (catalog, silent) = (Catalog::of(&[true]), TcpListener::bind("127.0.0.1:0").unwrap());
+        let listing = listing_file::for_url(&format!("http://{}/v1/send", silent.local_addr().unwrap()), None, None);
+        let (slugs, mut writer) = ([listing.slug.clone(), "v0".parse().unwrap()], catalog.writer(false));
+        writer.ledger.seal(|sealing| sealing.admit(Admission::new(listing)?)).unwrap();
+        let mut station = Station::open(&catalog.workspace, &mut writer).unwrap().unwrap();
+        station.clock_check = Some(ClockCheck::default());
+        let mut shift = Shift::begin(&mut station, &catalog.workspace, &mut writer).unwrap();
+        shift.add(slugs.clone().map(|slug| Task::new(slug, false, false)));
+        let first = std::iter::repeat_with(|| shift.step().unwrap()).find(|over| !over.is_empty()).unwrap();
+        assert_eq!(
+            first.iter().map(|(probed, _)| &probed.entry.revision.listing.slug).collect::<Vec<_>>(),
+            [&slugs[1]]
+        );
+        assert!(first[0].0.interruption().is_none() && shift.has_probes_under_way());
+    }
+
+    #[test]
     fn the_operator_can_overrule_the_only_vendor() {
         let catalog = Catalog::of(&[false]);
         assert_eq!(catalog.probe(&[0], false), None);

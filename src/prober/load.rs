@@ -1,20 +1,20 @@
-//! How many probes may be under way. A new probe is taken to be busy, and some dozens of those fill the cores. One that
+//! How many probes may be under way. A new probe is taken to be busy, and a few dozen of those fill the cores. One that
 //! has lasted is waiting on its vendor, so it stops counting and another starts.
 
 use std::time::{Duration, Instant};
 
-use tokio::runtime::Handle;
-
+use super::workers::Workers;
 use crate::net::transport;
 
 /// Probes start in batches, since each batch costs a commit: up to `MOST_BUSY` when no more than `FEW_BUSY` are left.
 pub(super) const MOST_BUSY: usize = 96;
-pub(super) const FEW_BUSY: usize = 32;
-const BUSY_FOR: Duration = Duration::from_millis(200);
-/// While our own threads have no time to spare, a probe that lasts may be waiting for them.
+pub(super) const FEW_BUSY: usize = 52;
+/// How long a probe counts as busy. While our own threads have no time to spare, one that lasts may be waiting for them.
+const BUSY_FOR: Duration = Duration::from_millis(50);
 const BUSY_FOR_WHEN_SATURATED: Duration = Duration::from_millis(800);
-const SATURATED: f64 = 0.6;
-const SAMPLE: Duration = Duration::from_millis(100);
+/// The share of its time that the busiest thread works when they are saturated, and over about how long that is averaged.
+const SATURATED: f64 = 0.3;
+const AVERAGED_OVER: Duration = Duration::from_millis(100);
 
 const MAX_PROBES: u64 = 512;
 /// How many file descriptors one probe of slow servers may need at once, and how many are reserved for the rest of the
@@ -24,19 +24,16 @@ const SPARE_FILES: u64 = 64;
 
 pub(super) struct Load {
     pub max_probes: usize,
-    /// How long a new probe counts as busy.
-    pub busy_for: Duration,
-    runtime: Handle,
+    working_share: f64,
     sampled_at: Instant,
-    worked: Duration,
+    worked: Vec<Duration>,
 }
 
 impl Load {
-    pub fn new(runtime: Handle) -> Self {
+    pub fn new() -> Self {
         let max_probes =
             (transport::raise_file_limit().saturating_sub(SPARE_FILES) / FILES_PER_PROBE).clamp(1, MAX_PROBES);
-        let worked = worked(&runtime);
-        Self { max_probes: max_probes as usize, busy_for: BUSY_FOR, runtime, sampled_at: Instant::now(), worked }
+        Self { max_probes: max_probes as usize, working_share: 0.0, sampled_at: Instant::now(), worked: Vec::new() }
     }
 
     /// Scans queue for outside services that allow a request every few seconds, so they get only a part of the room.
@@ -44,20 +41,17 @@ impl Load {
         self.max_probes.div_ceil(4)
     }
 
-    pub fn sample(&mut self) {
-        let elapsed = self.sampled_at.elapsed();
-        if elapsed >= SAMPLE {
-            let before = std::mem::replace(&mut self.worked, worked(&self.runtime));
-            let is_saturated = self.worked.saturating_sub(before) > elapsed.mul_f64(SATURATED);
-            self.busy_for = if is_saturated { BUSY_FOR_WHEN_SATURATED } else { BUSY_FOR };
-            self.sampled_at = Instant::now();
-        }
+    pub fn is_saturated(&self) -> bool {
+        self.working_share > SATURATED
     }
-}
 
-/// How long the average worker thread has been at work.
-fn worked(runtime: &Handle) -> Duration {
-    let metrics = runtime.metrics();
-    let workers = metrics.num_workers();
-    (0..workers).map(|worker| metrics.worker_total_busy_duration(worker)).sum::<Duration>() / workers.max(1) as u32
+    pub fn busy_for(&self) -> Duration {
+        if self.is_saturated() { BUSY_FOR_WHEN_SATURATED } else { BUSY_FOR }
+    }
+
+    pub fn sample(&mut self, workers: &Workers) {
+        let elapsed = std::mem::replace(&mut self.sampled_at, Instant::now()).elapsed().max(Duration::from_millis(1));
+        let share = workers.most_work_since(&mut self.worked).div_duration_f64(elapsed).min(1.0);
+        self.working_share += (share - self.working_share) * elapsed.div_duration_f64(AVERAGED_OVER + elapsed);
+    }
 }

@@ -21,10 +21,12 @@ pub mod signup;
 mod station;
 mod turns;
 mod under_way;
+mod workers;
 
 use std::collections::HashSet;
 use std::net::SocketAddr;
 use std::panic::AssertUnwindSafe;
+use std::pin::pin;
 use std::sync::Arc;
 
 use anyhow::Result;
@@ -83,6 +85,8 @@ struct Begun {
     listing: Arc<Listing>,
     start: ProbeStart,
     prepared: Prepared,
+    /// Other probes leave the cores no time to spare.
+    is_crowded: bool,
 }
 
 /// A probe that has ended. `failure` is what interrupted it, which is always on our own side.
@@ -128,7 +132,7 @@ struct Started {
     names: HashSet<String>,
 }
 
-/// The async runtime for the commands that probe. Its threads end when it is dropped.
+/// An async runtime for a command. Its threads end when it is dropped.
 pub fn runtime() -> Result<tokio::runtime::Runtime> {
     Ok(tokio::runtime::Builder::new_multi_thread().enable_all().build()?)
 }
@@ -161,7 +165,7 @@ impl Prober {
         let session = self.transport.session();
         let look_up =
             urls.iter().map(|url| async { Some((url.host_str()?, session.addresses(url.as_str()).await.ok()?)) });
-        let hosts = look_ups.take().await.spend(join_all(look_up)).await;
+        let hosts = look_ups.take().await.spend(pin!(join_all(look_up))).await;
         self.transport.wait_for_room(&hosts.into_iter().flatten().collect::<Vec<_>>()).await;
     }
 
@@ -176,15 +180,18 @@ impl Prober {
             listing,
             start: ProbeStart { edition: Edition::CURRENT, inputs, revision, slug, started_at },
             prepared,
+            is_crowded: false,
         })
     }
 
     /// Once `withdrawn` is cancelled the probe sends nothing more, and ends as interrupted.
     async fn probe(&self, begun: Begun, journal: &Journal, withdrawn: &CancellationToken) -> Result<Ended> {
-        let Begun { listing, start, prepared: Prepared { secrets, dns_servers, booking, .. } } = begun;
+        let Begun { listing, start, prepared: Prepared { secrets, dns_servers, booking, .. }, is_crowded } = begun;
         let sender = Sender::new(self.transport.session(), &listing, &self.lanes, journal).with_secrets(secrets);
-        let (sender, clients) =
-            (sender.with_services(&self.services, self.is_paced).until(withdrawn), InUse::default());
+        let (sender, clients) = (
+            sender.with_services(&self.services, self.is_paced).until(withdrawn).in_a_crowd(is_crowded),
+            InUse::default(),
+        );
         let live = Live {
             listing: &listing,
             start: &start,

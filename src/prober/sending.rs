@@ -34,10 +34,11 @@ use crate::store::{Encoded, PackedBody};
 use crate::system::clock::{self, Skew};
 use crate::vendors::vendor_run::response;
 
-/// A probe sends this many requests at once to one origin. A request that takes longer than `QUICK` stops counting, so
-/// a slow server gets more connections and its waits overlap.
-const CONNECTIONS: usize = 2;
-const QUICK: Duration = Duration::from_millis(50);
+/// How many requests a probe sends at once to one origin, and after how long one stops counting. So a slow server gets more
+/// connections, and its waits overlap.
+const CONNECTIONS: (usize, Duration) = (2, Duration::from_millis(50));
+/// When other probes keep the cores busy, a second connection only adds work, and a short delay may be our own.
+const CONNECTIONS_IN_A_CROWD: (usize, Duration) = (1, Duration::from_millis(250));
 
 /// Puts a vendor run's key, arguments and URL into a request.
 pub type Fill<'f> = dyn Fn(&Ask, Request) -> Request + Sync + 'f;
@@ -56,6 +57,8 @@ pub(super) struct Sender<'p> {
     withdrawn: Option<&'p CancellationToken>,
     vendor_run: Option<&'p Fill<'p>>,
     observe: Option<&'p Observe<'p>>,
+    /// Other probes keep the cores busy.
+    is_crowded: bool,
     budget: Budget,
     pub room: Room,
     started: Instant,
@@ -87,6 +90,7 @@ impl<'p> Sender<'p> {
             withdrawn: None,
             vendor_run: None,
             observe: None,
+            is_crowded: false,
             budget: Budget::default(),
             room: Room::default(),
             started: Instant::now(),
@@ -100,6 +104,10 @@ impl<'p> Sender<'p> {
 
     pub fn with_services(self, services: &'p Services, is_paced: bool) -> Self {
         Self { services: Some((services, is_paced)), ..self }
+    }
+
+    pub fn in_a_crowd(self, is_crowded: bool) -> Self {
+        Self { is_crowded, ..self }
     }
 
     /// No request goes out once this is cancelled.
@@ -136,15 +144,24 @@ impl<'p> Sender<'p> {
         };
         let turns = {
             let origin = ask.url[..Position::BeforePath].to_owned();
-            self.state().origins.entry(origin).or_insert_with(|| Turns::new(CONNECTIONS, QUICK)).clone()
+            let (at_once, max_hold) = if self.is_crowded { CONNECTIONS_IN_A_CROWD } else { CONNECTIONS };
+            self.state().origins.entry(origin).or_insert_with(|| Turns::new(at_once, max_hold)).clone()
         };
         let waited = self.budget.wait(Duration::from_millis(ask.after_ms.into())).await;
         let mut sent = Instant::now();
         let came = match waited {
-            Ok(()) => turns.take().await.spend(self.send_in_turn(&ask, &mut sent)).await,
+            Ok(()) => {
+                let turn = turns.take().await;
+                // Boxed, so that it takes memory only once its turn has come.
+                turn.spend(Box::pin(self.send_in_turn(&ask, &mut sent))).await
+            }
             Err(failure) => Err(failure),
         };
         let (sent_ms, took_ms) = (milliseconds(sent - self.started), milliseconds(sent.elapsed()));
+        if self.is_crowded {
+            // Other probes' responses come in first, so that all are read in one batch.
+            tokio::task::yield_now().await;
+        }
         let (result, mut body, permit) = match came {
             Ok((head, body)) if self.vendor_run.is_some() => {
                 (Reply::Response(self.read_for_bundle(&ask, LiveResponse { body: body.load()?, ..head })?), None, None)
@@ -207,13 +224,13 @@ impl<'p> Sender<'p> {
             Outgoing { method: request.method, url: request.url, headers, body: request.body.map(String::into_bytes) };
         let _on_the_wire = self.budget.start();
         *sent = Instant::now();
-        let sending = self.send_cleared(cleared, outgoing, within, ask.reader);
+        let sending = || self.send_cleared(cleared, outgoing, within, ask.reader);
         match ask.reader {
             Reader::Mcp(expected @ McpReader { on_stream: true, awaits: Awaits::Response(_), .. }) => {
                 // Boxed, so that this rare case does not enlarge every request's future.
-                Box::pin(self.with_reply_on_stream(sending, expected)).await
+                Box::pin(self.with_reply_on_stream(sending(), expected)).await
             }
-            _ => sending.await,
+            _ => sending().await,
         }
     }
 

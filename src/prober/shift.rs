@@ -13,13 +13,14 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Result, anyhow, bail};
 use futures_util::FutureExt;
+use sealgrade_method::policy::Times;
 use sealgrade_model::listing::Slug;
 use sealgrade_verifier::record::Kind;
 use tokio::task::JoinSet;
 
 use super::clock_check::{Ballot, Verdict};
 use super::journal::{Journal, Mailbox, Message};
-use super::load::{FEW_BUSY, Load, MOST_BUSY};
+use super::load::{FEW_BUSY, MOST_BUSY};
 use super::queue::{Queue, Task};
 use super::signup::Scanner;
 use super::turns::Turns;
@@ -27,6 +28,7 @@ use super::under_way::{AfterCommit, Probed, UnderWay};
 use super::{Begun, Planner, Prober, Station};
 use crate::store::{CRASHED, Changed, Encoded, Sealing, Store};
 use crate::system::clock::Dispute;
+use crate::system::files;
 use crate::workspace::{Busy, Workspace, Writer};
 
 /// How often a shift looks at what other commands have sealed, and the shortest time between commits that nothing waits for.
@@ -34,6 +36,8 @@ const TICK: Duration = Duration::from_millis(20);
 /// While the cores are busy, messages are gathered this often, and committed after at most `LINGER`.
 const GATHER: Duration = Duration::from_millis(2);
 const LINGER: Duration = Duration::from_millis(150);
+/// In a backlog, the records of a probe that is younger than this are left out of the journal.
+const LONGEST_UNJOURNALLED: Duration = Duration::from_millis(500);
 /// How long one commit waits for the lock, and how long commits may be kept out before the shift is given up.
 const LOCK_WAIT: Duration = Duration::from_millis(100);
 const LONGEST_LOCKED_OUT: Duration = Duration::from_secs(120);
@@ -64,13 +68,14 @@ struct Crew<'s> {
     /// Dropping these ends every request.
     running: JoinSet<()>,
     mailbox: Mailbox,
-    load: Load,
     look_ups: Turns,
     may_start: bool,
     /// Whether a probe has ended, or begun to wait, since the last commit.
     is_awaited: bool,
     /// The size of the log when the probes under way were last checked against it.
     reviewed: u64,
+    /// The policy's times at that size.
+    times: Times,
     own_tasks: usize,
 }
 
@@ -99,11 +104,11 @@ impl<'s> Shift<'s> {
             next_number: 0,
             running: JoinSet::new(),
             mailbox,
-            load: Load::new(station.handle.clone()),
             look_ups: Turns::new(LOOK_UPS.0, LOOK_UPS.1),
             may_start: true,
             is_awaited: false,
             reviewed: writer.ledger.size(),
+            times: writer.ledger.store().policy()?.times,
             own_tasks: 0,
             station,
         };
@@ -168,7 +173,7 @@ impl<'s> Shift<'s> {
         self.messages.try_iter().for_each(|message| self.crew.take(message));
         if self.looked_at.elapsed() >= TICK {
             self.looked_at = Instant::now();
-            self.crew.load.sample();
+            self.crew.station.load.sample(&self.crew.station.workers);
             self.crew.review(self.writer.ledger.store())?;
             while self.crew.running.try_join_next().is_some() {}
         }
@@ -178,7 +183,7 @@ impl<'s> Shift<'s> {
     /// Ends the shift at once. The probes that have not ended are sealed as interrupted, and are not among those returned.
     pub fn interrupt(mut self) -> Result<Vec<(Probed, bool)>> {
         self.crew.may_start = false;
-        self.crew.station.handle.block_on(self.crew.running.shutdown());
+        self.crew.station.workers.next().block_on(self.crew.running.shutdown());
         self.messages.try_iter().for_each(|message| self.crew.take(message));
         let over = self.commit(true)?;
         self.writer.locked_within(LOCK_WAIT, |ledger| Ok(ledger.recover()?))?;
@@ -190,6 +195,7 @@ impl<'s> Shift<'s> {
         let commit = writer.locked_within(LOCK_WAIT, |ledger| {
             messages.try_iter().for_each(|message| crew.take(message));
             crew.review(ledger.store())?;
+            ledger.store().fit_wal_to(files::free_bytes(&crew.workspace.records()))?;
             let commit = ledger.seal(|sealing| crew.commit(sealing, is_last))?;
             crew.reviewed = ledger.size();
             Ok(commit)
@@ -242,7 +248,7 @@ impl Crew<'_> {
                 prober.wait_for_hosts(urls, &look_ups).await;
                 mailbox.send(Message::MayStart(task)).unwrap_or(());
             };
-            self.running.spawn_on(wait, &self.station.handle);
+            self.running.spawn_on(wait, self.station.workers.next());
             sent += 1;
         }
         Ok(sent == ARRIVALS_A_STEP)
@@ -253,6 +259,9 @@ impl Crew<'_> {
         let size = store.log_size()?;
         if size != self.reviewed {
             let changed = store.changed_since(std::mem::replace(&mut self.reviewed, size))?;
+            if matches!(changed, Changed::Any) {
+                self.times = store.policy()?.times;
+            }
             for probe in self.under_way.values_mut() {
                 if !matches!(&changed, Changed::Only(slugs) if slugs.binary_search(&probe.task.slug).is_err()) {
                     probe.review(store)?;
@@ -265,7 +274,7 @@ impl Crew<'_> {
     /// The probes that started lately, and so are taken to need the cores. The latest have the highest numbers.
     fn young(&self) -> impl Iterator<Item = &UnderWay> {
         let now = Instant::now();
-        self.under_way.values().rev().take_while(move |probe| now - probe.began < self.load.busy_for)
+        self.under_way.values().rev().take_while(move |probe| now - probe.began < self.station.load.busy_for())
     }
 
     fn busy(&self) -> usize {
@@ -275,9 +284,9 @@ impl Crew<'_> {
     /// How many more may start, and how many of those may be scans.
     fn room(&self) -> (usize, usize) {
         let for_the_cores = MOST_BUSY.saturating_sub(self.young().filter(|probe| probe.ended.is_none()).count());
-        let in_all = self.load.max_probes.saturating_sub(self.under_way.len()).min(for_the_cores);
+        let in_all = self.station.load.max_probes.saturating_sub(self.under_way.len()).min(for_the_cores);
         let scans = self.under_way.values().filter(|probe| probe.task.is_scan).count();
-        if self.may_start { (in_all, self.load.max_scans().saturating_sub(scans)) } else { (0, 0) }
+        if self.may_start { (in_all, self.station.load.max_scans().saturating_sub(scans)) } else { (0, 0) }
     }
 
     fn can_start(&self) -> bool {
@@ -309,7 +318,7 @@ impl Crew<'_> {
         // In a backlog most probes end within moments, and journalling their records would be wasted work.
         let is_backlog = self.may_start && self.queue.has_ready(true) && !self.mailbox.is_filling();
         for (number, probe) in &mut self.under_way {
-            if !is_backlog || probe.needs_a_commit() || probe.began.elapsed() >= self.load.busy_for {
+            if !is_backlog || probe.needs_a_commit() || probe.began.elapsed() >= LONGEST_UNJOURNALLED {
                 probe.store(*number, sealing, true, &mut commit.after)?;
             }
         }
@@ -337,11 +346,7 @@ impl Crew<'_> {
 
     /// Journals the starts of as many tasks as there is room for.
     fn start(&mut self, sealing: &Sealing, commit: &mut Commit) -> Result<()> {
-        let ((room, mut scans), store) = (self.room(), sealing.store);
-        if room == 0 || !self.queue.has_ready(scans > 0) {
-            return Ok(());
-        }
-        let (times, mut planner) = (store.policy()?.times, None);
+        let ((room, mut scans), store, mut planner) = (self.room(), sealing.store, None);
         while commit.begun.len() < room
             && let Some(task) = self.queue.next_ready(scans > 0)
         {
@@ -349,7 +354,7 @@ impl Crew<'_> {
                 commit.skipped.push(Task { is_scan: true, ..task });
                 continue;
             };
-            let due = store.due_times(&entry, &times)?;
+            let due = store.due_times(&entry, &self.times)?;
             if !(if task.is_scan { due.scan } else { due.probe })
                 .is_some_and(|due| !task.only_due || due <= sealing.now)
             {
@@ -399,16 +404,17 @@ impl Crew<'_> {
         told.collect()
     }
 
-    fn launch(&mut self, number: u32, begun: Begun) {
+    fn launch(&mut self, number: u32, mut begun: Begun) {
         let Some(probe) = self.under_way.get_mut(&number) else { return };
         probe.began = Instant::now();
         let (prober, withdrawn) = (self.prober.clone(), probe.withdrawn.clone());
         let journal = Journal::new(number, self.mailbox.clone());
+        begun.is_crowded = self.station.load.is_saturated();
         let probing = async move {
             let ended = AssertUnwindSafe(prober.probe(begun, &journal, &withdrawn)).catch_unwind().await;
             journal.end(ended.unwrap_or_else(|_| Err(anyhow!(CRASHED))));
         };
-        self.running.spawn_on(probing, &self.station.handle);
+        self.running.spawn_on(probing, self.station.workers.next());
     }
 
     /// Takes a task from its probe to its scan, or else finishes it.

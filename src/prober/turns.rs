@@ -1,7 +1,6 @@
 //! A concurrency limit that slow work cannot clog: a task that runs past a set time releases its permit and keeps
 //! running.
 
-use std::pin::pin;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -29,8 +28,8 @@ impl Turns {
 }
 
 impl Turn {
-    pub async fn spend<T>(self, work: impl Future<Output = T>) -> T {
-        let mut work = pin!(work);
+    /// The work is pinned by the caller, since moving it here would keep room for it twice.
+    pub async fn spend<T>(self, mut work: impl Future<Output = T> + Unpin) -> T {
         if let Ok(done) = tokio::time::timeout(self.max_hold, &mut work).await {
             return done;
         }

@@ -1,7 +1,7 @@
 //! The part of the schedule that probes. It starts whatever falls due while earlier probes go on. A failure on our own
 //! side puts off only the listing that met it, unless every probe is failing.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::io;
 use std::time::{Duration, Instant};
 
@@ -40,7 +40,7 @@ pub(super) struct Probing<'s> {
     next_look: Instant,
 }
 
-/// A listing that is still due after a probe that failed or was dropped.
+/// A listing that has just been probed. If it is still due, as after a failure, it waits longer each time.
 struct PutOff {
     retry: Retry,
     /// Any later record about the listing, such as a new revision, ends the wait.
@@ -155,8 +155,9 @@ impl<'s> Probing<'s> {
             (figures.due, figures.overdue_seconds, figures.records) = (due.len() as u64, overdue, records);
             figures.looked_at = metrics::unix_seconds(now);
         }
-        if due.is_empty() {
-            self.put_off.clear();
+        if !self.put_off.is_empty() {
+            let still_due: HashSet<_> = due.iter().collect();
+            self.put_off.retain(|slug, _| still_due.contains(slug));
         }
         due.retain(|slug| !is_in_hand(slug));
         let (mut ready, mut lonely, mut has_company) = (Vec::new(), Vec::new(), false);
@@ -189,29 +190,22 @@ impl<'s> Probing<'s> {
     fn take_in(&mut self, over: Vec<(Probed, bool)>) {
         for (probed, _) in over {
             self.log(&probed);
-            self.put_off_if_it_failed(&probed);
+            self.back_off(&probed);
             self.schedule.domains_to_check().extend(probed.entry.revision.listing.domains.iter().cloned());
         }
         crate::net::proxy::take_warning().into_iter().for_each(|warning| warn!("{warning}"));
     }
 
-    fn put_off_if_it_failed(&mut self, Probed { entry, failure, dropped, is_scan, .. }: &Probed) {
+    fn back_off(&mut self, Probed { entry, failure, .. }: &Probed) {
         let (slug, touched_at) = (&entry.revision.listing.slug, entry.touched_at);
-        if failure.is_none() && dropped.is_none() {
-            self.failures_in_a_row = 0;
-            self.retry.succeeded(Duration::ZERO);
-            // A scan that succeeds says nothing of the probe before it, which may still be due.
-            match self.put_off.get_mut(slug) {
-                Some(put_off) if *is_scan => put_off.touched_at = touched_at,
-                _ => drop(self.put_off.remove(slug)),
-            }
-            return;
-        }
         let needs_company = failure.as_ref().is_some_and(|failure| failure.is::<Dispute>());
         let mut retry = self.put_off.remove(slug).map(|before| before.retry).unwrap_or_default();
-        let wait = retry.listing_failed(needs_company);
+        let wait = retry.put_off_a_listing(needs_company);
         self.put_off.insert(slug.clone(), PutOff { retry, touched_at, needs_company });
-        let Some(failure) = failure else { return };
+        let Some(failure) = failure else {
+            self.failures_in_a_row = 0;
+            return self.retry.succeeded(Duration::ZERO);
+        };
         self.schedule.report(WORK, Some(slug), failure, wait);
         // However many listings have bodies that the temporary folder cannot hold, the others can be probed.
         let is_for_a_body =

@@ -37,7 +37,7 @@ impl Retry {
     }
 
     /// The same for one listing's probe. A wrong clock needs a person to fix it, so that wait begins longer.
-    pub fn listing_failed(&mut self, disputes_the_clock: bool) -> Duration {
+    pub fn put_off_a_listing(&mut self, disputes_the_clock: bool) -> Duration {
         self.back_off(if disputes_the_clock { LONGEST } else { FIRST }, LONGEST_AT_A_VENDORS_COST)
     }
 

@@ -8,6 +8,9 @@ use zstd::bulk::{Compressor, Decompressor};
 use super::{Result, damaged};
 
 const LEVEL: i32 = 1;
+/// Most values are this small, and building entropy tables for each would take a tenth of a probe's time.
+const SMALL: usize = 4 << 10;
+const LEVEL_WHEN_SMALL: i32 = -3;
 /// More than any run of records, entry or part of a body.
 const MAX_UNPACKED: u64 = 256 << 20;
 
@@ -18,7 +21,7 @@ thread_local! {
 
 pub(super) fn pack(bytes: &[u8]) -> Result<Vec<u8>> {
     let packed = COMPRESSOR.with_borrow_mut(|zstd| {
-        zstd.set_compression_level(LEVEL)?;
+        zstd.set_compression_level(if bytes.len() <= SMALL { LEVEL_WHEN_SMALL } else { LEVEL })?;
         zstd.include_checksum(true)?;
         zstd.compress(bytes)
     });

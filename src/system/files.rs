@@ -152,3 +152,11 @@ pub fn sync_folder(folder: &Path) -> io::Result<()> {
 pub fn folder_of(path: &Path) -> &Path {
     path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }
+
+/// The space that is left on a folder's disk, where the system tells.
+pub fn free_bytes(#[cfg_attr(not(unix), expect(unused_variables))] folder: &Path) -> Option<u64> {
+    #[cfg(unix)]
+    return rustix::fs::statvfs(folder).ok().map(|disk| disk.f_bavail.saturating_mul(disk.f_frsize));
+    #[cfg(not(unix))]
+    None
+}

@@ -14,7 +14,7 @@ use sealgrade_model::guard::{Network, Refusal};
 use sealgrade_model::http::{Cause, Method};
 use tokio::sync::OnceCell;
 use tokio::time::{timeout, timeout_at};
-use url::{Host, Origin, Url};
+use url::{Host, Url};
 
 use super::body::{Body, deadline_after};
 use super::resolve::{Pinned, loopback, shortlist};
@@ -59,7 +59,7 @@ impl Incoming {
 
 /// Permission to send one request, now, to the origin of the URL that was cleared.
 pub struct Cleared {
-    origin: Origin,
+    url: Url,
     route: Route,
     guard: Guard,
 }
@@ -93,7 +93,7 @@ impl Session {
         let route = if secure { &known.https } else { &known.http };
         let route = route.get_or_try_init(|| self.route(secure, &addresses)).await.map_err(Failure::Ours)?.clone();
         self.shared.pacer.wait(url.host_str().unwrap_or_default(), &addresses).await;
-        Ok(Cleared { origin: url.origin(), route, guard })
+        Ok(Cleared { url, route, guard })
     }
 
     /// The addresses that a request for this URL may be sent to.
@@ -114,10 +114,14 @@ impl Session {
 
     /// Sends a request once. `within` runs from now to the end of the response's body.
     pub async fn send(&self, cleared: Cleared, request: Outgoing, within: Duration) -> Result<Incoming, Failure> {
-        let request = self.prepare(cleared.guard, request)?;
-        if request.url().origin() != cleared.origin {
-            return Err(Failure::Ours(io::Error::other("a request was cleared for another origin")));
+        let mut url = cleared.url;
+        if request.url != url.as_str() {
+            let origin = std::mem::replace(&mut url, self.guarded(cleared.guard, &request.url)?).origin();
+            if url.origin() != origin {
+                return Err(Failure::Ours(io::Error::other("a request was cleared for another origin")));
+            }
         }
+        let request = self.prepare(url, request)?;
         let deadline = deadline_after(within);
         let response = timeout_at(deadline, cleared.route.client.execute(request))
             .await
@@ -174,7 +178,7 @@ impl Session {
         Ok(Route { client, ipv6: addresses.iter().any(IpAddr::is_ipv6) })
     }
 
-    fn prepare(&self, guard: Guard, outgoing: Outgoing) -> Result<Request, Failure> {
+    fn prepare(&self, url: Url, outgoing: Outgoing) -> Result<Request, Failure> {
         let (method, states_length) = match outgoing.method {
             Method::Get => (reqwest::Method::GET, false),
             Method::Delete => (reqwest::Method::DELETE, false),
@@ -182,7 +186,7 @@ impl Session {
             Method::Put => (reqwest::Method::PUT, true),
             Method::Patch => (reqwest::Method::PATCH, true),
         };
-        let mut request = Request::new(method, self.guarded(guard, &outgoing.url)?);
+        let mut request = Request::new(method, url);
         // Blame the vendor, because a value may come from it (a session id). A failure of ours interrupts the probe,
         // and a vendor must not be able to cause that.
         let mut headers = header_map(&outgoing.headers)

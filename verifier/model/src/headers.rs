@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 
 use sealgrade_log::Time;
 use serde::de::IntoDeserializer;
-use serde::de::value::{Error, StrDeserializer};
+use serde::de::value::StrDeserializer;
 use serde::{Deserialize, Serialize};
 
 use crate::wall;
@@ -56,6 +56,17 @@ pub enum Header {
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Headers(pub BTreeMap<Header, String>);
 
+/// Most headers are not on the list. Serde's own error would spell out the whole list for each of them.
+#[derive(Debug, thiserror::Error)]
+#[error("the header is not on the allow-list")]
+struct NotAllowed;
+
+impl serde::de::Error for NotAllowed {
+    fn custom<T: std::fmt::Display>(_: T) -> Self {
+        Self
+    }
+}
+
 impl Header {
     /// Whether only a scan's checks read this header. Other probes keep it only where it may show a wall.
     pub(crate) fn is_for_scans(self) -> bool {
@@ -73,7 +84,7 @@ impl Headers {
     pub fn allowed_in(all: &[(String, String)], is_scan: bool) -> Self {
         let mut kept = BTreeMap::<Header, String>::new();
         for (name, value) in all {
-            let name: StrDeserializer<Error> = name.as_str().into_deserializer();
+            let name: StrDeserializer<NotAllowed> = name.as_str().into_deserializer();
             let is_read =
                 |header: &Header| is_scan || !header.is_for_scans() || wall::signs_in(*header, value).next().is_some();
             let Some(header) = Header::deserialize(name).ok().filter(is_read) else { continue };

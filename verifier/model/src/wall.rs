@@ -84,14 +84,16 @@ pub struct BodySigns {
 
 /// The wall that the status and the headers alone show.
 pub fn in_headers(edition: Edition, status: u16, headers: &Headers) -> Option<Wall> {
-    BY_HEADER_ALONE.iter().find(|row| row.fits(edition, status, headers)).map(|row| row.wall)
+    let names = names_in(headers);
+    BY_HEADER_ALONE.iter().find(|row| row.fits(edition, status, headers, names)).map(|row| row.wall)
 }
 
 /// The walls that this response may be, each with what its body would then hold.
 pub fn in_bodies(edition: Edition, status: u16, headers: &Headers) -> impl Iterator<Item = (Wall, &'static BodySigns)> {
     // No wall asks for credentials, so a body that comes with a challenge only looks like one's.
     let may_be_one = headers.first(Header::WwwAuthenticate).is_none();
-    let fitting = TABLE.iter().filter(move |row| may_be_one && row.fits(edition, status, headers));
+    let names = names_in(headers);
+    let fitting = TABLE.iter().filter(move |row| may_be_one && row.fits(edition, status, headers, names));
     fitting.filter_map(|row| Some((row.wall, row.body.as_ref()?)))
 }
 
@@ -104,11 +106,22 @@ pub(crate) fn signs_in(header: Header, value: &str) -> impl Iterator<Item = Stri
     })
 }
 
+/// A bit for each header that is there. Most rows name one that is not, and this rules them out with no look-up.
+fn names_in(headers: &Headers) -> u64 {
+    headers.0.keys().fold(0, |names, name| names | bit_of(*name))
+}
+
+fn bit_of(name: Header) -> u64 {
+    1_u64.rotate_left(name as u32)
+}
+
 impl Row {
-    fn fits(&self, edition: Edition, status: u16, headers: &Headers) -> bool {
+    fn fits(&self, edition: Edition, status: u16, headers: &Headers, names: u64) -> bool {
         edition >= self.since
             && self.statuses.is_none_or(|[lowest, highest]| (lowest..=highest).contains(&status))
-            && self.header.as_ref().is_none_or(|sign| headers.all(sign.name).any(|value| sign.fits(value)))
+            && self.header.as_ref().is_none_or(|sign| {
+                names & bit_of(sign.name) != 0 && headers.all(sign.name).any(|value| sign.fits(value))
+            })
     }
 }
 

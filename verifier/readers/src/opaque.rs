@@ -63,7 +63,12 @@ fn is_asked_for(media_type: &str, listing: &Listing) -> bool {
 
 /// Whether more than a tenth of the start is no text. A stray control character or a wrong charset is less.
 fn is_binary(text: &str) -> bool {
-    let start = clip(text, SNIFFED).chars();
+    let start = clip(text, SNIFFED);
+    // Most bodies are plain ASCII. With no early exit, this test takes many bytes at a time.
+    if start.bytes().fold(true, |is_plain, byte| is_plain & matches!(byte, b'\t'..=b'\r' | b' '..=b'~')) {
+        return false;
+    }
+    let start = start.chars();
     let stray = start.clone().filter(|one| (one.is_control() && !one.is_whitespace()) || *one == '\u{fffd}').count();
     let has_controls = start.clone().any(|one| one.is_control() && !one.is_whitespace());
     stray * if has_controls { 10 } else { 2 } > start.count()

@@ -26,6 +26,10 @@ struct Seen {
     members: Vec<String>,
 }
 
+/// The hashes of each four bytes in a row of a text. One pass over a short text thus rules out nearly every sign, each of
+/// which would otherwise need a search of its own.
+struct Sieve([bool; Self::SLOTS]);
+
 /// The whole reading of a response that is a wall's.
 pub(crate) fn read(text: &str, reader: Reader, received: &Received) -> Option<Reading> {
     let (edition, status, headers) = (received.edition, received.status, received.headers);
@@ -40,7 +44,10 @@ pub(crate) fn read(text: &str, reader: Reader, received: &Received) -> Option<Re
     let wall = by_header.or_else(|| {
         let raw = (format == Format::Html || is_short).then(|| text.to_ascii_lowercase())?;
         // Nearly no page holds all of a row's signs anywhere, so nearly none is parsed.
-        let holds = |sign: &String| memchr::memmem::find(raw.as_bytes(), sign.as_bytes()).is_some();
+        let sieve = Sieve::of(raw.as_bytes());
+        let holds = |sign: &String| {
+            sieve.may_hold(sign.as_bytes()) && memchr::memmem::find(raw.as_bytes(), sign.as_bytes()).is_some()
+        };
         let mut likely =
             wall::in_bodies(edition, status, headers).filter(|(_, signs)| signs.all().all(holds)).peekable();
         likely.peek()?;
@@ -48,6 +55,28 @@ pub(crate) fn read(text: &str, reader: Reader, received: &Received) -> Option<Re
         likely.find(|(_, signs)| seen.has(signs)).map(|(wall, _)| wall)
     })?;
     Some(Reading { format, wall: Some(wall), ..Reading::default() })
+}
+
+impl Sieve {
+    const SLOTS: usize = 1 << 12;
+
+    fn of(text: &[u8]) -> Self {
+        // A long text would fill every slot anyway.
+        let is_long = text.len() > 4 * Self::SLOTS;
+        let mut slots = [is_long; Self::SLOTS];
+        if !is_long {
+            text.array_windows().for_each(|bytes| slots[Self::slot(bytes)] = true);
+        }
+        Self(slots)
+    }
+
+    fn may_hold(&self, sign: &[u8]) -> bool {
+        sign.array_windows().all(|bytes| self.0[Self::slot(bytes)])
+    }
+
+    fn slot(bytes: &[u8; 4]) -> usize {
+        (u32::from_le_bytes(*bytes).wrapping_mul(0x9e37_79b1) >> (32 - Self::SLOTS.ilog2())) as usize
+    }
 }
 
 impl Seen {
