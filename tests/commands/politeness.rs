@@ -144,7 +144,10 @@ fn every_url_that_a_vendor_supplies_passes_the_guard() {
     for ((place, ..), vendor) in cases.iter().zip(&vendors) {
         let exchanges = release.exchanges(&slug(place));
         let mut refused = exchanges.iter().filter(|exchange| exchange["result"]["none"]["cause"] == "guard");
-        assert!(refused.any(|one| one["place"].as_str().unwrap().starts_with(place)), "{place}: {exchanges:#?}");
+        // A job is never sent off the vendor's hosts, so its URL does not get as far as the guard.
+        let is_job = *place == "job/http" || place.ends_with("/mcp");
+        let was_refused = refused.any(|one| one["place"].as_str().unwrap().starts_with(place));
+        assert_eq!(was_refused, !is_job, "{place}: {exchanges:#?}");
         assert_saw_nothing_refused(vendor);
     }
 }
