@@ -114,7 +114,7 @@ enum Done {
     Exchange(Box<Exchange>, FollowUp),
     /// The probe had run out of room, or was withdrawn.
     Unsent,
-    Lookup(Lookup, Option<Box<(Query, Registering)>>),
+    Lookup(Box<Lookup>, Option<Box<(Query, Registering)>>),
 }
 
 /// Whether the procedure is worth calling at once after an answer. It is called in any case when all have come.
@@ -252,7 +252,7 @@ impl Prober {
                     Ok(Done::Exchange(exchange, _)) => answers.exchanges.push(*exchange),
                     Ok(Done::Lookup(lookup, turn)) => {
                         registering.extend(turn.map(|turn| *turn));
-                        answers.lookups.push(lookup);
+                        answers.lookups.push(*lookup);
                     }
                     Ok(Done::Unsent) => failed += 1,
                     Err(error) => (failure, failed) = (failure.or(Some(error)), failed + 1),
@@ -295,7 +295,7 @@ impl Prober {
                 // Before registering a client, wait until this record is durable, which shows that the store can still
                 // be written.
                 journal.write(Encoded::new(Kind::Lookup, &lookup)?, turn.is_some()).await?;
-                Ok(Done::Lookup(lookup, turn))
+                Ok(Done::Lookup(lookup.into(), turn))
             }
             Need::Dns(name) => {
                 let texts = dns::texts(dns_servers, &name).await.ok();
@@ -304,7 +304,7 @@ impl Prober {
                     lookup = Lookup::dns(name, None);
                 }
                 journal.write(Encoded::new(Kind::Lookup, &lookup)?, false).await?;
-                Ok(Done::Lookup(lookup, None))
+                Ok(Done::Lookup(lookup.into(), None))
             }
         }
     }
