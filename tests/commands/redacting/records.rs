@@ -63,6 +63,22 @@ fn a_gate_that_only_a_withheld_probe_saw_still_holds_the_letter_down() {
 }
 
 #[test]
+fn a_plain_answer_that_had_yet_to_last_gives_no_letter_sooner() {
+    let vendor = keyed_vendor();
+    let workspace = probed(&vendor);
+    let refusal = holding(&workspace, "acme", "job/http");
+    vendor.route("POST /v1/send", Reply::text(200, "Down for maintenance"));
+    workspace.probe().says("must confirm");
+    redact(&workspace, &refusal).succeeds();
+    workspace.probe();
+    let card = workspace.publish_verified().card("acme");
+    assert!(card.starts_with("pending") && card.contains("must confirm"), "{card}");
+
+    vendor.route("POST /v1/send", Reply::empty(401));
+    workspace.probe().says("1 settled");
+}
+
+#[test]
 fn a_withheld_listing_is_not_probed_and_comes_back_only_mended_or_by_force() {
     let (vendor, workspace) = (keyed_vendor(), Workspace::new());
     let mistaken = listing("acme", &vendor).replace("a message", TEXT);

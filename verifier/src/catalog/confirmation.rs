@@ -45,12 +45,15 @@ pub(super) struct Confirmation {
     /// The requests whose answers in the last settled probe were not plain.
     #[serde(skip_serializing_if = "is_default")]
     structured: BTreeSet<String>,
+    /// A redaction took the card, and no probe has settled since. Any answer may have been structured before.
+    #[serde(skip_serializing_if = "is_default")]
+    follows_redaction: bool,
 }
 
 impl Confirmation {
     /// The state after a redaction, which keeps only the gates.
     pub fn with_gates(gates: BTreeSet<(String, Fact)>) -> Self {
-        Self { gates, ..Self::default() }
+        Self { gates, follows_redaction: true, ..Self::default() }
     }
 
     pub fn lasting_gates(&self) -> impl Iterator<Item = &(String, Fact)> {
@@ -79,7 +82,10 @@ impl Confirmation {
         let now = report.started_at;
         let comparable = card.filter(|card| card.edition == report.edition);
         let worse = comparable.and_then(|card| worse_than(card, report, policy));
-        let plain = comparable.and_then(|card| self.newly_plain(card, report, policy));
+        let plain = match self.follows_redaction {
+            true => report.findings.asked.iter().find(|asked| asked.is_plain == Some(true)).map(|asked| asked.exchange),
+            false => comparable.and_then(|card| self.newly_plain(card, report, policy)),
+        };
         self.doubted_since = worse.and(self.doubted_since.or(Some(now)));
         self.plain_since = plain.and(self.plain_since.or(Some(now)));
         let since = self.doubted_since.max(self.plain_since);
@@ -145,6 +151,7 @@ impl Confirmation {
             let structured = asked.iter().filter(|asked| asked.is_plain == Some(false));
             self.structured = structured.map(|asked| asked.name().to_owned()).collect();
             (self.doubted_since, self.plain_since, self.glimpsed) = (None, None, BTreeSet::new());
+            self.follows_redaction = false;
             return;
         }
         let is_walled =
