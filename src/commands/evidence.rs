@@ -39,7 +39,7 @@ impl Evidence {
 
 pub(super) fn export(store: &Store, slugs: &[Slug], out: &Path) -> Result<u64> {
     files::refuse_inside_a_release(out, "the bodies")?;
-    let digests = if slugs.is_empty() { store.body_digests()? } else { bodies_of(store, slugs)? };
+    let digests = if slugs.is_empty() { sealed_bodies(store)? } else { bodies_of(store, slugs)? };
     files::private_folder(out)?;
     for digest in store.withheld_bodies()? {
         let file = out.join(digest.hex());
@@ -57,6 +57,12 @@ pub(super) fn export(store: &Store, slugs: &[Slug], out: &Path) -> Result<u64> {
         }
     }
     Ok(written)
+}
+
+/// A body that no record names proves nothing, and no redaction could take it out of the export.
+fn sealed_bodies(store: &Store) -> Result<Vec<Digest>> {
+    let unsealed = store.unsealed_bodies()?;
+    Ok(store.body_digests()?.into_iter().filter(|digest| !unsealed.contains(digest)).collect())
 }
 
 fn bodies_of(store: &Store, slugs: &[Slug]) -> Result<Vec<Digest>> {

@@ -80,6 +80,8 @@ impl Log {
             );
             log.records.sort_by_key(|record| record.seq);
         }
+        // A pager may keep this command waiting, and `redact` waits for every reader of the store.
+        drop(store);
         if self.json {
             return terminal::json(&log).map(|()| Answer::Yes);
         }

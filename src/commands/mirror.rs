@@ -50,10 +50,13 @@ impl Mirror {
                 }
                 outcome => outcome?,
             };
-        for slug in dropped {
+        for slug in &dropped {
             warn(format_args!("the release no longer has a card for {slug}, so it has left the copy"));
         }
         let what = cards.map_or("the whole release".into(), |cards| {
+            if cards.is_empty() {
+                return "no card".into();
+            }
             let slugs: Vec<_> = cards.iter().map(ToString::to_string).collect();
             format!("{} ({})", count(slugs.len() as u64, "card"), slugs.join(", "))
         });
@@ -66,6 +69,6 @@ impl Mirror {
                 "no signature was checked, so anyone could have made this release: give the operator's key with --key",
             );
         }
-        Ok(Answer::Yes)
+        Ok(card.is_none_or(|card| !dropped.contains(&card)).into())
     }
 }

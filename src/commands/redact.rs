@@ -1,5 +1,6 @@
 use std::collections::BTreeSet;
 use std::ops::RangeInclusive;
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
 use clap::Args;
@@ -14,10 +15,14 @@ use super::log::Record;
 use super::{Answer, Home, admitted};
 use crate::report::terminal::bar::Bar;
 use crate::report::terminal::{BOLD, progress, say};
-use crate::store::{Affected, Plan, Store};
+use crate::store::{Affected, Plan, StillRead, Store};
+use crate::workspace::Writer;
 
 /// How many ranges of numbers a sentence lists.
 const MAX_LISTED: usize = 20;
+/// How long the rewriting of the store waits for its readers: at one try, and in all.
+const SCRUB_TRY: Duration = Duration::from_millis(250);
+const LONGEST_SCRUB_WAIT: Duration = Duration::from_secs(120);
 
 /// Withhold records' bodies for good, and seal the reason
 #[derive(Args)]
@@ -63,14 +68,30 @@ impl Redact {
         }
         let bar = Bar::spinner("Auditing the log without them");
         let sealed = writer.ledger.redact(&plan, &reason)?;
-        let scrubbed = writer.ledger.scrub();
         drop(bar);
         lines.iter().chain(&closing_words(&plan, "Dropped")).for_each(say);
         if !sealed.is_empty() {
             say(format_args!("Sealed the reason as {}.", numbered(sealed)));
             progress("Publish now: until then the site still has the text. So do older backups, exports and copies.");
         }
-        scrubbed.map(|()| Answer::Yes)
+        scrub(&mut writer).map(|()| Answer::Yes)
+    }
+}
+
+/// The workspace is unlocked between the tries, so that a reader of the store holds up no other command.
+fn scrub(writer: &mut Writer) -> Result<()> {
+    let (since, mut has_said) = (Instant::now(), false);
+    loop {
+        let bar = Bar::spinner("Rewriting the store");
+        match writer.locked(|ledger| ledger.scrub(SCRUB_TRY)) {
+            Err(error) if error.is::<StillRead>() && since.elapsed() < LONGEST_SCRUB_WAIT => writer.unlock(),
+            done => return done,
+        }
+        drop(bar);
+        if !std::mem::replace(&mut has_said, true) {
+            progress("Waiting for another command to stop reading the store, so that its files can be rewritten.");
+        }
+        std::thread::sleep(2 * SCRUB_TRY);
     }
 }
 
@@ -149,7 +170,7 @@ fn closing_words(Plan { already, bodies, .. }: &Plan, dropped: &str) -> Vec<Stri
     if !already.is_empty() {
         lines.push(format!("Already withheld: {}.", numbered(already.iter().copied())));
     }
-    match bodies.dropped.len() {
+    match bodies.stored {
         0 => {}
         1 => lines.push(format!("{dropped} 1 private body.")),
         many => lines.push(format!("{dropped} {many} private bodies.")),

@@ -24,6 +24,7 @@ use self::outdated::ReleaseWatch;
 use self::probing::Probing;
 use self::retry::Retry;
 use crate::publish::{Published, publish, witnesses};
+use crate::store::StillRead;
 use crate::vendors::intake::proofs::{self, Checked};
 use crate::workspace::{Busy, SCHEDULE, Workspace, Writer};
 
@@ -54,6 +55,7 @@ enum Work {
     Claims,
     Publish,
     Cosign,
+    Scrub,
 }
 
 /// Tells when `sealgrade.toml` has changed.
@@ -69,6 +71,7 @@ impl Work {
             Self::Claims => "claims",
             Self::Publish => "publish",
             Self::Cosign => "cosign",
+            Self::Scrub => "scrub",
         }
     }
 }
@@ -93,7 +96,7 @@ impl Schedule {
         std::thread::scope(|scope| {
             scope.spawn(|| until_it_ends(&|| Probing::new(self).run()));
             scope.spawn(|| until_it_ends(&|| self.keep_doing([Work::Claims], || ())));
-            let works = [Work::Inbox, Work::Publish, Work::Cosign];
+            let works = [Work::Inbox, Work::Publish, Work::Cosign, Work::Scrub];
             until_it_ends(&|| self.keep_doing(works, || info!("the settings changed")));
         });
     }
@@ -139,6 +142,7 @@ impl Schedule {
                 self.metrics.figures().failing_witnesses = witnesses::failing(&store, witnesses)?.len() as u64;
                 witnesses::uncosigned(&self.out, &store, witnesses)?.map(|_| "a witness has yet to cosign")
             }
+            Work::Scrub => store.check_scrubbed().err().map(|_| "a redaction was cut short"),
         };
         drop(store);
         let Some(reason) = reason.filter(|_| !self.stop.is_cancelled()) else { return Ok(Duration::ZERO) };
@@ -157,6 +161,10 @@ impl Schedule {
             Work::Claims => self.check_claims(&workspace, &mut writer),
             Work::Publish => self.publish(&workspace, &mut writer, reason),
             Work::Cosign => self.cosign(&workspace, &mut writer),
+            Work::Scrub => match writer.ledger.scrub(NAP) {
+                Err(error) if !error.is::<StillRead>() => Err(error),
+                _ => Ok(POLL_INTERVAL),
+            },
         }
     }
 

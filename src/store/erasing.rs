@@ -1,11 +1,9 @@
-//! Takes withheld records out of the store, with all else in it that repeats their text: private bodies, the inbox, notes,
-//! the journal, and at last the free pages and the write-ahead log of the database itself.
+//! Takes withheld records out of the store, with all else in it that repeats their text: private bodies, the inbox, notes
+//! and the journal.
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::time::Duration;
+use std::collections::{BTreeSet, HashSet};
 
-use anyhow::{Context, ensure};
-use memchr::memmem::Finder;
+use memchr::memmem;
 use rusqlite::params;
 use sealgrade_log::Digest;
 use sealgrade_log::chain::Envelope;
@@ -15,35 +13,26 @@ use sealgrade_verifier::redaction::Remains;
 use serde::{Deserialize, Serialize};
 
 use super::lines::{Stubs, bodies_in, body_of, with_stubs};
-use super::upkeep::run_to_end;
+use super::scrubbing::Unscrubbed;
 use super::writes::Writes;
-use super::{
-    Ledger, Note, ReplayFailures, Result, Sealing, Store, StoreError, damaged, from_json, packing, records, schema,
-};
+use super::{Note, ReplayFailures, Result, Sealing, Store, StoreError, damaged, from_json, packing, records};
 
-/// The private bodies that withheld records name, if the store has them.
+const EACH_PROBE: &str = "SELECT first, lines FROM runs WHERE kind = 'probe'";
+
+/// The private bodies that withheld records name.
 #[derive(Default)]
 pub struct Bodies {
-    /// Those that no other record names.
-    pub dropped: BTreeSet<Digest>,
-    /// The other records that name one, for whose sake it stays.
+    /// Those that no other record names. One that `prune` has dropped may still be in an export.
+    dropped: BTreeSet<Digest>,
+    /// How many of those the store has.
+    pub stored: usize,
+    /// The other records that name one that the store has, for whose sake it stays.
     pub shared_with: BTreeSet<u64>,
-}
-
-/// The database's files may still hold withheld text. It is set with the stubs, and so outlasts a kill.
-#[derive(Serialize, Deserialize)]
-struct Unscrubbed {
-    /// Tells one redaction's note from the next one's.
-    log_size: u64,
 }
 
 /// A body that was dropped with its record, so that `evidence` can take it out of an earlier export.
 #[derive(Serialize, Deserialize)]
 struct DroppedBody;
-
-impl Note for Unscrubbed {
-    const KIND: &str = "unscrubbed";
-}
 
 impl Note for DroppedBody {
     const KIND: &str = "withheld_body";
@@ -70,12 +59,16 @@ impl Sealing<'_> {
         for (first, lines) in &changed {
             db.prepare_cached("UPDATE runs SET lines = ? WHERE first = ?")?.execute(params![lines, *first as i64])?;
         }
-        let in_journal = self.store.bodies_in_journal()?;
-        for body in bodies.dropped.difference(&in_journal) {
+        if changed.is_empty() {
+            return Ok(());
+        }
+        // A probe that was dropped may have met the same text, and no record leads to its bodies.
+        let (unsealed, in_journal) = (self.store.unsealed_bodies()?, self.store.bodies_in_journal()?);
+        for body in bodies.dropped.iter().chain(&unsealed).filter(|body| !in_journal.contains(body)) {
             db.prepare_cached("DELETE FROM bodies WHERE digest = ?")?.execute([body.as_bytes()])?;
             self.remember(&body.hex(), &DroppedBody)?;
         }
-        if changed.is_empty() { Ok(()) } else { self.remember("", &Unscrubbed { log_size: self.tree().size() }) }
+        self.remember("", &Unscrubbed { log_size: self.tree().size() })
     }
 
     fn erase_copies(&self, record: &Envelope, Remains { revision, slug, .. }: Remains) -> Result<()> {
@@ -119,15 +112,6 @@ impl Store {
         Ok(self.notes::<DroppedBody>()?.iter().filter_map(|(hex, _)| Digest::from_hex(hex)).collect())
     }
 
-    /// Fails if a redaction was cut short before the database's files were rewritten.
-    pub fn check_scrubbed(&self) -> anyhow::Result<()> {
-        ensure!(
-            self.note::<Unscrubbed>("")?.is_none(),
-            "the store's files may still hold the text of withheld records"
-        );
-        Ok(())
-    }
-
     /// What becomes of the private bodies if these stubs take the place of their records.
     pub(super) fn bodies_of(&self, stubs: &Stubs) -> Result<Bodies> {
         let mut named = BTreeSet::new();
@@ -136,31 +120,37 @@ impl Store {
                 .extend(bodies_in(lines)?.into_iter().filter(|(seq, _)| stubs.contains_key(seq)).map(|(_, body)| body));
             Ok::<_, StoreError>(())
         })?;
-        let mut is_stored = self.db.prepare_cached("SELECT 1 FROM bodies WHERE digest = ?")?;
-        let mut stored = BTreeMap::new();
-        for body in named {
-            stored.extend(is_stored.exists([body.as_bytes()])?.then(|| (body.hex().into_bytes(), body)));
-        }
-        let mut bodies = Bodies { dropped: stored.values().copied().collect(), shared_with: BTreeSet::new() };
-        if stored.is_empty() {
+        let mut bodies = Bodies { dropped: named.clone(), ..Bodies::default() };
+        if named.is_empty() {
             return Ok(bodies);
         }
+        let mut is_stored = self.db.prepare_cached("SELECT 1 FROM bodies WHERE digest = ?")?;
         // Parsing every exchange of the log would be slow, so only the probes that spell one of the digests are parsed.
-        const BEFORE_HEX: &[u8] = br#""digest":"sha256:"#;
-        let finder = Finder::new(BEFORE_HEX);
-        self.each_run("SELECT first, lines FROM runs WHERE kind = 'probe'", [], |_, lines| {
-            let mut spelled = finder.find_iter(lines).filter_map(|at| lines[at + BEFORE_HEX.len()..].get(..64));
-            if spelled.any(|hex| stored.contains_key(hex)) {
+        self.each_run(EACH_PROBE, [], |_, lines| {
+            if digests_spelled_in(lines).any(|digest| named.contains(&digest)) {
                 for (seq, body) in bodies_in(lines)? {
-                    if !stubs.contains_key(&seq) && stored.contains_key(body.hex().as_bytes()) {
+                    if !stubs.contains_key(&seq) && named.contains(&body) {
                         bodies.dropped.remove(&body);
-                        bodies.shared_with.insert(seq);
+                        bodies.shared_with.extend(is_stored.exists([body.as_bytes()])?.then_some(seq));
                     }
                 }
             }
             Ok::<_, StoreError>(())
         })?;
+        for body in &bodies.dropped {
+            bodies.stored += usize::from(is_stored.exists([body.as_bytes()])?);
+        }
         Ok(bodies)
+    }
+
+    /// The stored bodies that no record names. They came in probes that are under way, or were dropped.
+    pub fn unsealed_bodies(&self) -> Result<HashSet<Digest>> {
+        let mut unsealed: HashSet<_> = self.body_digests()?.into_iter().collect();
+        self.each_run(EACH_PROBE, [], |_, lines| {
+            digests_spelled_in(lines).for_each(|digest| _ = unsealed.remove(&digest));
+            Ok::<_, StoreError>(())
+        })?;
+        Ok(unsealed)
     }
 
     pub(super) fn bodies_in_journal(&self) -> Result<BTreeSet<Digest>> {
@@ -168,41 +158,11 @@ impl Store {
         let exchanges = select.query_map([], |row| row.get::<_, Vec<u8>>(0))?.collect::<rusqlite::Result<Vec<_>>>()?;
         Ok(exchanges.iter().filter_map(|exchange| body_of(exchange).ok()?).collect())
     }
-
-    /// Finishes the scrub of a redaction that was cut short, if that needs no wait. A failure must not stop the command
-    /// that opens the store, which may be the one to make room. `doctor` reports it.
-    pub(super) fn scrub_if_free(&self) {
-        if self.check_scrubbed().is_err() && self.db.busy_timeout(Duration::ZERO).is_ok() {
-            self.scrub().unwrap_or(());
-            self.db.busy_timeout(schema::BUSY_TIMEOUT).unwrap_or(());
-        }
-    }
-
-    /// A deleted row stays in the database's free space, as does each earlier version of a listing's entry. Only
-    /// rewriting the whole file is sure to take them out.
-    fn scrub(&self) -> anyhow::Result<()> {
-        let Some(note) = self.note::<Unscrubbed>("")? else { return Ok(()) };
-        self.empty_wal()?;
-        run_to_end(&self.db, "VACUUM")?;
-        self.empty_wal()?;
-        let forget = "DELETE FROM state WHERE name = ? AND value = ?";
-        self.db.execute(forget, params![super::notes::name::<Unscrubbed>(""), super::ledger::to_json(&note)?])?;
-        Ok(())
-    }
-
-    fn empty_wal(&self) -> anyhow::Result<()> {
-        let is_busy: bool = self.db.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |row| row.get(0))?;
-        ensure!(!is_busy, "another command is still reading the store");
-        Ok(())
-    }
 }
 
-impl Ledger {
-    /// Rewrites the database's files, if they may hold withheld text. It needs room for two more copies of the store.
-    pub fn scrub(&self) -> anyhow::Result<()> {
-        self.store().scrub().context(
-            "the records are withheld, but the store's files may still hold their text until this or any other command \
-             that seals is run again",
-        )
-    }
+/// Every body that these lines name is among them.
+fn digests_spelled_in(lines: &[u8]) -> impl Iterator<Item = Digest> {
+    const BEFORE_HEX: &[u8] = br#""digest":"sha256:"#;
+    let spelled = memmem::find_iter(lines, BEFORE_HEX).filter_map(|at| lines[at + BEFORE_HEX.len()..].get(..64));
+    spelled.filter_map(|hex| Digest::from_hex(str::from_utf8(hex).ok()?))
 }

@@ -83,7 +83,8 @@ impl Ledger {
     pub fn open(path: &Path) -> Result<Self> {
         let store = Store { db: schema::open(path)? };
         migration::run(&store)?;
-        store.scrub_if_free();
+        // A failure must not stop the command that opens the store, which may be the one to make room. `doctor` reports it.
+        store.scrub(std::time::Duration::ZERO).unwrap_or(());
         Ok(Self { tip: Tip::of(&store)?, store, accepts_clock: false })
     }
 

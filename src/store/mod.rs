@@ -20,6 +20,7 @@ mod replay_failures;
 mod replies;
 mod run;
 mod schema;
+mod scrubbing;
 mod snapshot;
 mod unsealed_clients;
 mod upkeep;
@@ -58,6 +59,7 @@ pub use self::recent::Divergence;
 pub use self::redacting::{Affected, Plan};
 pub use self::replay_failures::ReplayFailures;
 pub use self::run::{CRASHED, Encoded, Finished, Run};
+pub use self::scrubbing::StillRead;
 pub use self::snapshot::Changed;
 use crate::system::clock::Dispute;
 

@@ -69,7 +69,7 @@ impl Ledger {
             }
             Ok(Rebuilt { added, inputs: walk.inputs })
         })?;
-        self.scrub().map(|()| rebuilt)
+        self.scrub(super::schema::BUSY_TIMEOUT).map(|()| rebuilt)
     }
 }
 

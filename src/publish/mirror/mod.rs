@@ -163,14 +163,20 @@ fn copy(
         let why = format!("this version cannot read it: {}", clip(&error.to_string(), 200));
         gatherer.site.bad_file(layout::MANIFEST, why)
     })?;
-    if let Some(card) = card.filter(|card| !manifest.cards.contains_key(*card)) {
+    // A copy that has the card is brought up to date all the same, since the card may have gone with a redaction.
+    let lost = card.filter(|card| !manifest.cards.contains_key(*card));
+    if let Some(card) = lost.filter(|card| !out.join(layout::twin(card)).exists()) {
         return Err(MirrorError::NoCard(card.clone()));
     }
 
     let older = existing_size.map(|_| folder(out)).transpose()?;
     let options = Options { since: older.as_ref().map(|older| older as &dyn Files), ..Options::for_reading(key) };
-    let mut mirrored =
-        Mirrored { checkpoint: checkpoint.clone(), release: Digest::of(&file), cards: None, dropped: BTreeSet::new() };
+    let mut mirrored = Mirrored {
+        checkpoint: checkpoint.clone(),
+        release: Digest::of(&file),
+        cards: None,
+        dropped: lost.into_iter().cloned().collect(),
+    };
     match card.filter(|_| !out.join(layout::INDEX).exists()) {
         Some(card) => {
             let (cards, dropped): (BTreeSet<_>, _) =

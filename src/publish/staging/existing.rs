@@ -137,6 +137,9 @@ impl Existing {
             }
             (_, Pages::Listed(listed)) => listed.contains(path),
             (Some(("sitemaps", name)), Pages::Unlisted) => number(name).is_some() && name.ends_with(".xml"),
+            (Some(("listings", name)), Pages::Unlisted) => name
+                .strip_suffix(".toml")
+                .is_some_and(|slug| looks_like_a_page(&self.folder, &format!("cards/{slug}.html"))),
             (Some((folder, _)), Pages::Unlisted) => {
                 layout::FOLDERS.iter().chain(&site::FOLDERS).any(|own| *own == folder)
                     && looks_like_a_page(&self.folder, path)

@@ -2,14 +2,15 @@
 
 use std::fs;
 use std::io::Read;
-use std::thread::sleep;
-use std::time::{Duration, Instant};
+use std::process::Stdio;
 
 use flate2::read::GzDecoder;
 use sealgrade_log::layout::SEGMENT;
 
 use super::{PENDING, TEXT, assert_gone, copy_of, holding, leaked, listing, redact};
-use crate::support::{Serving, Workspace};
+use crate::commands::keyed_vendor;
+use crate::support::stall::eventually;
+use crate::support::{Serving, Workspace, files_holding};
 
 #[test]
 fn a_full_segment_is_written_and_fetched_again_while_its_tiles_are_kept() {
@@ -55,6 +56,61 @@ fn a_full_segment_is_written_and_fetched_again_while_its_tiles_are_kept() {
 }
 
 #[test]
+fn a_mirror_of_the_card_and_a_folder_without_its_list_of_pages_lose_a_withheld_listing() {
+    let (vendor, workspace) = (keyed_vendor(), Workspace::new());
+    workspace.admit("acme", &format!("product = '{TEXT}'\n{}", listing("acme", &vendor)));
+    workspace.probe();
+    workspace.publish("site");
+    let server = Serving::start(workspace.sealgrade(&["serve", "site"]));
+    let mirror = |out, card| workspace.run_outside(&["mirror", &server.url, "--out", out, "--card", card]);
+    workspace.run_outside(&["mirror", &server.url, "--out", "whole"]).succeeds();
+    mirror("part", "acme").succeeds();
+    mirror("part", "unknown").exits(1).says("Nothing in part was changed");
+
+    redact(&workspace, &holding(&workspace, "acme", TEXT)).succeeds();
+    fs::remove_file(workspace.path("site/.sealgrade-pages")).unwrap();
+    workspace.publish("site");
+    assert_gone(TEXT, workspace.path("site"));
+    for copy in ["part", "whole"] {
+        assert!(!files_holding(workspace.path(copy), TEXT).is_empty());
+        mirror(copy, "acme").exits(1).says("no longer has a card for acme");
+        assert_gone(TEXT, workspace.path(copy));
+    }
+
+    workspace.admit("acme", &listing("acme", &vendor));
+    workspace.probe();
+    workspace.publish("site");
+    mirror("part", "acme").succeeds();
+    workspace.verify("part", &["--card", "acme"]).succeeds();
+}
+
+#[test]
+fn a_reader_of_the_store_holds_up_only_its_rewriting_which_run_finishes_if_need_be() {
+    for is_killed in [false, true] {
+        let (workspace, _vendors) = leaked();
+        let (seqs, reader) = (holding(&workspace, "acme", TEXT), workspace.store());
+        reader.execute_batch("BEGIN").unwrap();
+        reader.query_row("SELECT 1 FROM runs", [], |_| Ok(())).unwrap();
+        let mut command = workspace.sealgrade(&["redact", "--reason", "Asked", &seqs[0]]);
+        command.stdout(Stdio::null()).stderr(fs::File::create(workspace.path("said")).unwrap());
+        let mut redacting = command.spawn().unwrap();
+        eventually(|| fs::read_to_string(workspace.path("said")).unwrap().contains("stop reading the store"));
+        workspace.run(&["pause", "acme", "--reason", "Asked"]).succeeds();
+
+        let _running = is_killed.then(|| {
+            redacting.kill().unwrap();
+            let running = Serving::start(workspace.sealgrade(&["run", "--out", "site"]));
+            eventually(|| running.get("/index.json").status == 200);
+            workspace.run(&["doctor"]).exits(1).says("may still hold the text");
+            running
+        });
+        drop(reader);
+        assert_eq!(redacting.wait().unwrap().success(), !is_killed);
+        eventually(|| workspace.run(&["doctor"]).code == Some(0));
+    }
+}
+
+#[test]
 fn a_restore_withholds_what_the_release_does_and_brings_nothing_back() {
     let (workspace, _vendors) = leaked();
     workspace.publish("older");
@@ -84,13 +140,9 @@ fn a_catalog_that_runs_by_itself_publishes_the_redaction_and_probes_again() {
     let (workspace, _vendors) = leaked();
     let _running = Serving::start(workspace.sealgrade(&["run", "--out", "site"]));
     redact(&workspace, &holding(&workspace, "acme", TEXT)).succeeds();
-    let has_new_card =
-        || fs::read_to_string(workspace.path("site/cards/acme.json")).is_ok_and(|twin| twin.contains("redactions"));
-    let deadline = Instant::now() + Duration::from_secs(300);
-    while !has_new_card() {
-        assert!(Instant::now() < deadline, "no release has the new card");
-        sleep(Duration::from_millis(50));
-    }
+    eventually(|| {
+        fs::read_to_string(workspace.path("site/cards/acme.json")).is_ok_and(|twin| twin.contains("redactions"))
+    });
     workspace.verify("site", &[]).succeeds().says("1 record of acme, withheld");
     [workspace.home(), workspace.path("site")].iter().for_each(|folder| assert_gone(TEXT, folder));
 }

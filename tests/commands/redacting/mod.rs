@@ -6,10 +6,13 @@ mod records;
 
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::process::Stdio;
 
+use sealgrade_log::Digest;
 use serde_json::Value;
 
 use crate::commands::{KEYED, keyed_vendor, listing};
+use crate::support::stall::{Stall, eventually};
 use crate::support::{Reply, Run, Server, Workspace, files_holding, files_under};
 
 /// No rule can know that it is private, so it is sealed.
@@ -161,4 +164,40 @@ fn a_body_that_another_record_names_stays_until_that_is_withheld_too() {
     assert_eq!(files_holding(workspace.evidence("evidence"), TEXT).len(), 1);
     redact(&workspace, &second).succeeds().says("Dropped 1 private body");
     assert_gone(TEXT, workspace.home());
+}
+
+#[test]
+fn a_body_that_was_pruned_leaves_an_earlier_export() {
+    let (workspace, _vendors) = leaked();
+    assert_eq!(files_holding(workspace.evidence("evidence"), TEXT).len(), 1);
+    workspace.probe();
+    workspace.run(&["prune", "--older-than", "0"]).succeeds().says("Dropped 1 ");
+    let redacted = redact(&workspace, &holding(&workspace, "acme", TEXT)).succeeds();
+    assert!(!redacted.stdout.contains("private body"), "{}", redacted.stdout);
+    assert_gone(TEXT, workspace.evidence("evidence"));
+}
+
+#[test]
+fn the_body_of_a_dropped_probe_is_never_exported_and_goes_with_any_redaction() {
+    const UNSEALED: &str = "Write to jane-doe";
+    let is_stored = |workspace: &Workspace| {
+        let (digest, sql) = (Digest::of(UNSEALED.as_bytes()), "SELECT 1 FROM bodies WHERE digest = ?");
+        workspace.store().prepare(sql).unwrap().exists([digest.as_bytes()]).unwrap()
+    };
+    for pauses_first in [false, true] {
+        let ((workspace, [vendor, _]), stall) = (leaked(), Stall::default());
+        vendor.route("GET /auth.md", Reply::text(200, UNSEALED)).route("GET /openapi.json", stall.before(404, "{}"));
+        let mut probing = workspace.sealgrade(&["probe", "acme"]).stdout(Stdio::null()).spawn().unwrap();
+        eventually(|| is_stored(&workspace));
+        assert_gone(UNSEALED, workspace.evidence("evidence"));
+        if pauses_first {
+            workspace.run(&["pause", "acme", "--reason", "Asked"]).succeeds();
+            probing.wait().unwrap();
+        }
+        redact(&workspace, &holding(&workspace, "acme", TEXT)).succeeds();
+        probing.wait().unwrap();
+        assert!(!is_stored(&workspace));
+        workspace.evidence("evidence");
+        assert_gone(TEXT, workspace.path(""));
+    }
 }
