@@ -11,7 +11,7 @@ use crate::workspace::Workspace;
 const REPLACE: &str = "put back a backup, or move records/store.sqlite* away and run `sealgrade restore RELEASE|URL`";
 const REFOLD: &str = "run `sealgrade restore` on the folder of a release of this whole log, or put back a backup";
 const PUT_BACK_KEY: &str = "put back this log's key and origin, or follow \"A lost key\" in `sealgrade key --help`";
-const SCRUB: &str = "make room for two more copies of the store, and run `sealgrade redact` again on a withheld record";
+const SCRUB: &str = "let every command that reads the store end, make room for two more copies of it, and run `sealgrade redact` again on a withheld record";
 const CATCH_UP: &str = "run `sealgrade restore RELEASE|URL` with the newest release, before any command that seals";
 
 /// Check the store against its chain, the key and the policy
@@ -78,6 +78,8 @@ fn examine(workspace: &Workspace) -> Findings {
     }
     findings.bodies_lacking = findings.note("bodies", REPLACE, store.check_bodies()).unwrap_or(0);
     findings.note("scrubbed", SCRUB, store.check_scrubbed());
+    // The rest is compared with files that other commands may have changed meanwhile, so the store is read as it is now.
+    let store = workspace.reader().unwrap_or(store);
     findings.note("key", PUT_BACK_KEY, key(workspace, &store));
     findings.note("checkpoint", CATCH_UP, workspace.check_history(&store));
     findings.note("private", "run `chmod 700 records`, and keep it out of any release", workspace.check_private());

@@ -59,7 +59,7 @@ impl Run {
 
     /// Fails at start-up, while the operator is still watching, on problems that a retry would not fix.
     fn check(&self, workspace: &Workspace) -> Result<()> {
-        let store = workspace.reader()?.frozen()?;
+        let store = workspace.reader()?;
         workspace.signing_key(&store)?;
         workspace.check_pin(&store.policy()?)?;
         match Staging::beside(&self.out, &workspace.folder, "the workspace") {

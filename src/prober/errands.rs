@@ -23,7 +23,7 @@ const TASKS: &str = "tasks";
 const OUTCOMES: &str = "outcomes";
 
 /// The side of the command that waits. Dropping it takes the errand back.
-pub(super) struct Errand {
+pub struct Errand {
     path: PathBuf,
     _lock: File,
     left: Left,

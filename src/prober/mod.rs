@@ -50,6 +50,7 @@ use tokio_util::sync::CancellationToken;
 use url::Url;
 
 use self::clients::{Clients, InUse, Registering};
+pub use self::errands::Errand;
 pub use self::job::{do_job, list_tools};
 use self::journal::Journal;
 pub use self::once::{once, scan_entry, scan_once};

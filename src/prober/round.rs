@@ -57,7 +57,7 @@ fn wait_for_errand(
 }
 
 pub(super) fn work(mut shift: Shift, tasks: Vec<Task>, mut over: impl FnMut(Probed)) -> Result<()> {
-    let (mut looked_at, mut has_said) = (Instant::now(), false);
+    let (mut looked_at, mut has_said, mut is_finishing) = (Instant::now(), false, false);
     shift.add(tasks);
     while shift.has_own_tasks() || shift.has_probes_under_way() {
         if looked_at.elapsed() >= POLL_INTERVAL {
@@ -66,6 +66,9 @@ pub(super) fn work(mut shift: Shift, tasks: Vec<Task>, mut over: impl FnMut(Prob
         }
         // Errands that have not started by the end go back to the commands that wait for them.
         shift.allow_starts(shift.has_own_tasks());
+        if !shift.has_own_tasks() && !std::mem::replace(&mut is_finishing, true) {
+            progress("Finishing the probes that another command handed to this one.");
+        }
         shift.step()?.into_iter().filter(|(_, is_errand)| !is_errand).for_each(|(probed, _)| over(probed));
         if let Some(Busy(holder)) = shift.locked_out_for(LONG_WAIT).filter(|_| !has_said) {
             progress(format_args!("Waiting for {holder}."));

@@ -44,6 +44,7 @@ pub(super) struct UnderWay {
     letter_before: Option<Letter>,
     touched_at: Time,
     admission: u64,
+    redactions: usize,
     /// What was done to the listing meanwhile, after which the log cannot take this probe.
     overtaken: Option<&'static str>,
 }
@@ -81,6 +82,7 @@ impl UnderWay {
             letter_before: entry.letter(),
             touched_at: entry.touched_at,
             admission: entry.revision.admitted.seq,
+            redactions: entry.redactions.len(),
             overtaken: None,
         }
     }
@@ -111,6 +113,7 @@ impl UnderWay {
             Some(entry) if entry.paused.is_some() => Some("paused"),
             Some(entry) if entry.revision.admitted.seq != self.admission => Some("admitted again"),
             Some(entry) if entry.touched_at == self.touched_at && entry.may_be_probed() => None,
+            Some(entry) if entry.redactions.len() > self.redactions => Some("partly withheld"),
             _ => Some("changed"),
         });
         if self.overtaken.is_some() {

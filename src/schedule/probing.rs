@@ -13,7 +13,7 @@ use tracing::{info, warn};
 
 use super::retry::Retry;
 use super::{Schedule, SettingsWatch, metrics};
-use crate::prober::{Probed, Shift, Station, Task};
+use crate::prober::{Errand, Probed, Shift, Station, Task};
 use crate::store::Store;
 use crate::system::clock::Dispute;
 use crate::workspace::{Busy, SCHEDULE, Workspace};
@@ -36,6 +36,8 @@ pub(super) struct Probing<'s> {
     retry: Retry,
     failures_in_a_row: usize,
     put_off: HashMap<Slug, PutOff>,
+    /// What a `probe` command was asked to do, since it was the workspace's prober first.
+    handed_over: Vec<Errand>,
     /// When the next look is due.
     next_look: Instant,
 }
@@ -57,6 +59,7 @@ impl<'s> Probing<'s> {
             retry: Retry::default(),
             failures_in_a_row: 0,
             put_off: HashMap::new(),
+            handed_over: Vec::new(),
             next_look: Instant::now(),
         }
     }
@@ -84,9 +87,13 @@ impl<'s> Probing<'s> {
             return Ok(());
         }
         let workspace = Workspace::open(&self.schedule.folder)?;
+        if station.is_none() && workspace.prober().is_some() {
+            return self.hand_over(&workspace);
+        }
+        self.handed_over.clear();
         let due = self.look(&workspace.reader()?, |_| false)?;
         // The station is taken even with nothing to do, so that no slow `probe` can come to hold it.
-        if due.is_empty() && errands.is_empty() && workspace.prober().is_some() {
+        if due.is_empty() && errands.is_empty() && station.is_some() {
             return Ok(());
         }
         let mut writer = workspace.write(SCHEDULE, self.schedule.accept_clock)?;
@@ -97,8 +104,24 @@ impl<'s> Probing<'s> {
         writer.unlock();
         let mut shift = Shift::begin(station, &workspace, &mut writer)?;
         shift.add(errands);
-        self.add(&mut shift, due);
+        shift.add(self.tasks(due));
         self.work(shift, &workspace.reader()?)
+    }
+
+    /// Has the workspace's prober do what is due.
+    fn hand_over(&mut self, workspace: &Workspace) -> Result<()> {
+        let (store, mut errands) = (workspace.reader()?, std::mem::take(&mut self.handed_over));
+        for errand in &mut errands {
+            self.take_in(errand.news(&store)?.into_iter().map(|probed| (probed, true)).collect());
+        }
+        errands.retain(|errand| !errand.is_done());
+        let in_hand: HashSet<_> = errands.iter().flat_map(Errand::left).map(|task| task.slug).collect();
+        let due = self.look(&store, |slug| in_hand.contains(slug))?;
+        if !due.is_empty() {
+            errands.push(Errand::hand_over(&workspace.records(), self.tasks(due))?);
+        }
+        self.handed_over = errands;
+        Ok(())
     }
 
     fn work(&mut self, mut shift: Shift, store: &Store) -> Result<()> {
@@ -114,7 +137,7 @@ impl<'s> Probing<'s> {
                 is_outdated = is_outdated
                     && Workspace::open(&self.schedule.folder).and_then(|now| shift.reconfigure(&now)).is_err();
                 let due = self.look(store, |slug| shift.has(slug))?;
-                self.add(&mut shift, due);
+                shift.add(self.tasks(due));
             }
             shift.allow_starts(self.retry.is_ready() && !is_outdated);
             self.take_in(shift.step()?);
@@ -180,11 +203,11 @@ impl<'s> Probing<'s> {
         Ok(ready)
     }
 
-    fn add(&self, shift: &mut Shift, due: Vec<Slug>) {
+    fn tasks(&self, due: Vec<Slug>) -> Vec<Task> {
         if !due.is_empty() {
             info!(due = due.len(), "a round begins");
-            shift.add(due.into_iter().map(|slug| Task::new(slug, true, self.schedule.accept_clock)));
         }
+        due.into_iter().map(|slug| Task::new(slug, true, self.schedule.accept_clock)).collect()
     }
 
     fn take_in(&mut self, over: Vec<(Probed, bool)>) {

@@ -103,7 +103,7 @@ fn a_change_to_its_listing_ends_the_probe_and_nothing_else() {
         (&["pause", "slow", "--reason", "Asked"], "paused"),
         (&["delist", "slow", "--reason", "Closed"], "delisted"),
         (&["admit", "revised.toml"], "admitted again"),
-        (&["redact", "1", "--reason", "It named a person"], "changed"),
+        (&["redact", "1", "--reason", "It named a person"], "partly withheld"),
     ];
     for (prober, (change, how)) in [RUN, PROBE_ALL].into_iter().flat_map(|it| changes.map(|change| (it, change))) {
         let ((vendor, stall), moved, workspace) = (slow(keyed_vendor()), keyed_vendor(), Workspace::new());
@@ -184,6 +184,40 @@ fn probe_hands_its_work_to_the_prober_and_takes_over_if_that_dies() {
         let files = fs::read_dir(workspace.home().join("records")).unwrap().flatten();
         assert!(!files.into_iter().any(|file| file.file_name().to_string_lossy().contains("-probe-")));
     }
+}
+
+#[test]
+fn run_hands_what_is_due_to_a_probe_that_came_first() {
+    let ((vendor, stall), quick, workspace) = (slow(keyed_vendor()), keyed_vendor(), Workspace::new());
+    workspace.admit("slow", &listing("slow", &vendor));
+    let first = Background::start(&workspace, "first", &["probe"]);
+    eventually(|| stall.held() == 1);
+    workspace.admit("quick", &listing("quick", &quick));
+    let running = start(&workspace);
+    eventually(|| running.get("/cards/quick.json").status == 200 && has_logged(&workspace, "probed"));
+    assert_eq!(stall.abandoned(), 0);
+    stall.end();
+    first.succeeds();
+
+    workspace.admit("late", &listing("late", &quick));
+    eventually(|| running.get("/cards/late.json").status == 200);
+    assert!(!has_logged(&workspace, "failed") && vendor.requests_to("POST /v1/send").len() == 1);
+}
+
+#[test]
+fn doctor_sees_no_fork_in_a_release_that_is_signed_while_it_reads() {
+    let (vendor, workspace) = (keyed_vendor(), Workspace::new());
+    for slug in (0..40).map(|number| format!("v{number}")) {
+        workspace.write(&format!("submitted/{slug}.toml"), listing(&slug, &vendor));
+    }
+    workspace.run(&["admit", "submitted"]).succeeds();
+    workspace.probe();
+    std::thread::scope(|scope| {
+        let publishing = scope.spawn(|| (0..6).for_each(|_| drop(workspace.publish("site"))));
+        while !publishing.is_finished() {
+            workspace.run(&["doctor"]).succeeds();
+        }
+    });
 }
 
 #[test]
