@@ -43,7 +43,9 @@ def main(release: Path) -> None:
         if "withheld" in record:
             stubs[seq] = {"address": before, "kind": record["kind"], "seq": seq, "stub": digest(record)}
         elif record["kind"] == "redaction":
-            require(f"the redaction in record {seq}", all(stubs.pop(one["seq"], None) == one for one in body["records"]))
+            require(
+                f"the redaction in record {seq}", all(stubs.pop(one["seq"], None) == one for one in body["records"])
+            )
         elif record["kind"] == "listing":
             require(f"the revision in record {seq}", digest(body["listing"]) == body["revision"])
         elif record["kind"] == "policy":
