@@ -26,9 +26,8 @@ use super::signup::Scanner;
 use super::turns::Turns;
 use super::under_way::{AfterCommit, Probed, UnderWay};
 use super::{Begun, Planner, Prober, Station};
-use crate::store::{CRASHED, Changed, Encoded, Sealing, Store};
+use crate::store::{CRASHED, Changed, Encoded, Sealing, Store, WalCopier};
 use crate::system::clock::Dispute;
-use crate::system::files;
 use crate::workspace::{Busy, Workspace, Writer};
 
 /// How often a shift looks at what other commands have sealed, and the shortest time between commits that nothing waits for.
@@ -48,6 +47,7 @@ const ARRIVALS_A_STEP: usize = 128;
 
 pub struct Shift<'s> {
     writer: &'s mut Writer,
+    wal: WalCopier,
     crew: Crew<'s>,
     messages: Receiver<Message>,
     looked_at: Instant,
@@ -112,7 +112,8 @@ impl<'s> Shift<'s> {
             own_tasks: 0,
             station,
         };
-        Ok(Self { writer, crew, messages, looked_at: now, committed_at: now, locked_out: None })
+        let wal = WalCopier::new(workspace.store_file()?);
+        Ok(Self { writer, wal, crew, messages, looked_at: now, committed_at: now, locked_out: None })
     }
 
     /// The probes that start from now on follow these settings.
@@ -195,7 +196,6 @@ impl<'s> Shift<'s> {
         let commit = writer.locked_within(LOCK_WAIT, |ledger| {
             messages.try_iter().for_each(|message| crew.take(message));
             crew.review(ledger.store())?;
-            ledger.store().fit_wal_to(files::free_bytes(&crew.workspace.records()))?;
             let commit = ledger.seal(|sealing| crew.commit(sealing, is_last))?;
             crew.reviewed = ledger.size();
             Ok(commit)
@@ -210,7 +210,9 @@ impl<'s> Shift<'s> {
             Err(Err(error)) => return Err(error),
         };
         (self.committed_at, self.locked_out) = (Instant::now(), None);
-        self.crew.follow_up(commit)
+        let over = self.crew.follow_up(commit)?;
+        self.wal.after_a_commit(self.writer.ledger.store())?;
+        Ok(over)
     }
 }
 

@@ -24,6 +24,7 @@ mod scrubbing;
 mod snapshot;
 mod unsealed_clients;
 mod upkeep;
+mod wal;
 mod walk;
 mod writes;
 
@@ -61,6 +62,7 @@ pub use self::replay_failures::ReplayFailures;
 pub use self::run::{CRASHED, Encoded, Finished, Run};
 pub use self::scrubbing::StillRead;
 pub use self::snapshot::Changed;
+pub use self::wal::WalCopier;
 use crate::system::clock::Dispute;
 
 /// How many entries are unpacked at a time, on all cores.

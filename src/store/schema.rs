@@ -74,7 +74,7 @@ fn connect(path: &Path, flags: OpenFlags) -> Result<Connection> {
     // A record that was acknowledged must outlast a loss of power. On macOS, only a full sync empties the
     // drive's cache.
     db.execute_batch("PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA checkpoint_fullfsync = ON")?;
-    db.execute_batch("PRAGMA cache_size = -16384; PRAGMA journal_size_limit = 33554432")?;
+    db.execute_batch("PRAGMA cache_size = -16384; PRAGMA journal_size_limit = 50331648")?;
     Ok(db)
 }
 

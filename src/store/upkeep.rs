@@ -1,4 +1,4 @@
-//! Dropping old bodies, copying the store, and sizing its write-ahead log. None of these touches a record.
+//! Dropping old bodies, and copying the store. Neither touches a record.
 
 use std::collections::HashSet;
 use std::path::Path;
@@ -15,11 +15,6 @@ const FIRST_STEP: u32 = 32;
 const LARGEST_STEP: u32 = 4096;
 /// The most pages that are written to move one: the page itself, and those that point at it.
 const PAGES_WRITTEN_FOR_ONE: u32 = 4;
-/// How many pages the write-ahead log gathers before they are copied to the database: SQLite's default, and with plenty
-/// of free space.
-const WAL_PAGES: u32 = 1000;
-const WAL_PAGES_WITH_PLENTY: u32 = 7000;
-const PLENTY: u64 = 1 << 30;
 
 impl Store {
     /// The bodies that can be dropped, with their stored sizes: those not used by any card, any probe sealed after
@@ -48,13 +43,6 @@ impl Store {
             note_bodies(&self.lines(span.first..span.last + 1)?, &mut needed)?;
         }
         Ok(needed)
-    }
-
-    /// For a writer that commits many times a second. Most commits change the same index pages, and a long write-ahead log
-    /// copies those less often. It is kept short on a disk that may fill, since `prune` must first find room for all of it.
-    pub fn fit_wal_to(&self, free_bytes: Option<u64>) -> Result<()> {
-        let pages = if free_bytes >= Some(PLENTY) { WAL_PAGES_WITH_PLENTY } else { WAL_PAGES };
-        run_to_end(&self.db, &format!("PRAGMA wal_autocheckpoint = {pages}"))
     }
 
     /// Copies the store at `path`, as it is at one moment, into the empty file `copy`. Returns its number of records.
