@@ -116,7 +116,7 @@ fn effects(store: &Store, owner: &Owner, affected: &Affected) -> Result<Vec<Stri
         return Ok(vec!["Any claim on the domain ends, and the vendor must make it again.".to_owned()]);
     };
     let (entry, mut effects) = (admitted(store, slug)?, Vec::new());
-    let names = |seq| affected.records.iter().any(|(record, _)| record.seq == seq);
+    let named: BTreeSet<_> = affected.records.iter().map(|(record, _)| record.seq).collect();
     if affected.loss.card && !entry.history.is_empty() {
         effects.push(
             if entry.settled.is_some() {
@@ -129,7 +129,7 @@ fn effects(store: &Store, owner: &Owner, affected: &Affected) -> Result<Vec<Stri
     }
     let next = match &entry {
         entry if entry.delisted.is_some() => "It stays delisted.",
-        entry if entry.revision.withheld || names(entry.revision.admitted.seq) => {
+        entry if entry.revision.withheld || named.contains(&entry.revision.admitted.seq) => {
             "It is pending until a mended listing is admitted and probed."
         }
         entry if entry.paused.is_some() => "It is pending until it is resumed and probed.",
@@ -143,8 +143,7 @@ fn effects(store: &Store, owner: &Owner, affected: &Affected) -> Result<Vec<Stri
         let partly = listed(affected.partly.iter().flat_map(|Span { first, last }| *first..=*last));
         effects.push(format!("The others of records {partly} stay public, and may repeat the text."));
     }
-    let unnamed: Vec<_> =
-        probes_of_withheld_listings(store, slug, affected)?.into_iter().filter(|seq| !names(*seq)).collect();
+    let unnamed = &probes_of_withheld_listings(store, slug, affected)? - &named;
     if !unnamed.is_empty() {
         effects.push(format!("The probes of the listing stay public, and hold its URLs: {}.", listed(unnamed)));
     }

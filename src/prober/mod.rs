@@ -301,10 +301,12 @@ impl Prober {
             Need::Dns(name) => {
                 let texts = dns::texts(dns_servers, &name).await.ok();
                 let mut lookup = Lookup::dns(name.clone(), texts);
-                if !sender.room.take(Encoded::new(Kind::Lookup, &lookup)?.line_size()) {
+                let mut record = Encoded::new(Kind::Lookup, &lookup)?;
+                if !sender.room.take(record.line_size()) {
                     lookup = Lookup::dns(name, None);
+                    record = Encoded::new(Kind::Lookup, &lookup)?;
                 }
-                journal.write(Encoded::new(Kind::Lookup, &lookup)?, false).await?;
+                journal.write(record, false).await?;
                 Ok(Done::Lookup(lookup.into(), None))
             }
         }

@@ -39,10 +39,10 @@ impl Note for DroppedBody {
 }
 
 impl Sealing<'_> {
-    /// Puts each stub in the place of its record, unless it is there already. The caller must fold the log again.
-    pub(super) fn withhold(&self, stubs: &Stubs) -> Result<()> {
+    /// Puts each stub in the place of its record, unless it is there already. `bodies` is what [`Store::bodies_of`] gave
+    /// for them. The caller must fold the log again.
+    pub(super) fn withhold(&self, stubs: &Stubs, bodies: &Bodies) -> Result<()> {
         let (db, mut changed) = (&self.store.db, Vec::new());
-        let bodies = self.store.bodies_of(stubs)?;
         self.store.runs_holding(stubs.keys().copied(), |first, lines| {
             let new = with_stubs(first, lines, stubs);
             if new != lines {

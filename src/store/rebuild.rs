@@ -60,7 +60,7 @@ impl Ledger {
             ensure!(walk.head == *wanted, CHANGED);
             // A stub's address does not hash the records before it, so equal heads do not prove equal logs.
             ensure!(extends && sealing.tree() == verified.audit.tree(), NotExtended::Apart(had.size()));
-            sealing.withhold(&stubs)?;
+            sealing.withhold(&stubs, &sealing.store.bodies_of(&stubs)?)?;
             sealing.take_folds(verified, &walk)?;
             let added = wanted.size() - had.size();
             if added > 0 {

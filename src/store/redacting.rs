@@ -147,7 +147,7 @@ impl Ledger {
         self.seal(|sealing| {
             let (store, mut sealed) = (sealing.store, Vec::new());
             ensure!(store.log_size()? == plan.size, "the log grew meanwhile, so nothing was withheld: run this again");
-            sealing.withhold(&plan.stubs)?;
+            sealing.withhold(&plan.stubs, &plan.bodies)?;
             if plan.affected.values().any(|affected| affected.loss.card) {
                 sealing.adopt_clients(&store.check_lines()?.walk)?;
             }

@@ -57,7 +57,7 @@ impl Workspace {
     /// Fails if `records/` is open to all users or is inside a release. Group access is the operator's choice, and is
     /// allowed.
     pub fn check_private(&self) -> Result<()> {
-        let records = self.folder.join(FOLDER);
+        let records = self.records();
         ensure!(
             !files::is_open_to(&records, files::OTHERS)?,
             "every user of this machine may enter {}",

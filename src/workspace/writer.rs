@@ -126,7 +126,7 @@ impl Workspace {
     fn writer(&self, store: &Path, lock: Lock, accept_clock: bool) -> Result<Writer> {
         let mut ledger = self.ledger(store, accept_clock)?;
         // Only the folder's owner can change its mode. For anyone else this fails, and `doctor` reports the mode.
-        files::close_to(&self.folder.join(records::FOLDER), files::OTHERS).unwrap_or(());
+        files::close_to(&self.records(), files::OTHERS).unwrap_or(());
         records::keep_reserve(&self.folder);
         self.find_last_signed(ledger.store())?;
         if self.prober().is_none() {
