@@ -133,6 +133,16 @@ fn each_release_is_cosigned_and_the_quorum_counts_the_cosigners() {
 }
 
 #[test]
+fn a_witness_goes_on_cosigning_after_a_record_that_it_saw_is_withheld() {
+    let workspace = probed(&keyed_vendor());
+    let witness = Witness::start("one.example", 1, &workspace.key());
+    publish(&workspace, &[&witness]).says("Cosigned by one.example");
+    workspace.run(&["redact", "3", "--reason", "Asked"]).succeeds();
+    publish(&workspace, &[&witness]).says("Cosigned by one.example");
+    verify(&workspace, &[&witness], "1").succeeds().says("1 record of acme, withheld");
+}
+
+#[test]
 fn a_witness_that_failed_is_shown_and_asked_again_with_no_new_release() {
     let workspace = probed(&keyed_vendor());
     let (good, flaky) =
