@@ -195,7 +195,7 @@ fn one_check(rubric: &Rubric, group: &Group, weighted: &Weighted, check: &Check)
                 h2 { "What passes" }
                 p { (with_code(check.passes)) }
                 h2 { "How to mend it" }
-                p { (with_code(check.mend)) }
+                p { (with_code(sealgrade_method::wording::edition1::mend(check.id))) }
                 @if let Some(choice) = own_choice(rubric, check) {
                     h2 { "† This project's own choice" }
                     p { (with_code(choice)) }

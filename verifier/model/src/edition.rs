@@ -41,6 +41,14 @@ pub enum Change {
     HeldUrls,
     BareReadings,
     BoundedLinks,
+    StandardHtml,
+    ShownFaults,
+    OwnHost,
+    StandardPlaces,
+    MendsByTask,
+    SharedScans,
+    OutsideServices,
+    FittedJudge,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -117,6 +125,25 @@ impl Change {
             Self::BareReadings => Edition::Two,
             // The search for a document's links takes time in step with its size. Edition 1 read every URL inside a URL.
             Self::BoundedLinks => Edition::Two,
+            // A page is parsed as a browser parses it, in the charset that its `meta` element declares, and structured data
+            // belongs to its own item. Edition 1 read tags one by one, and took any price on a page for the product's.
+            Self::StandardHtml => Edition::Two,
+            // A check fails only where the thing is shown to be absent or wrong. Edition 1 failed a site for words that it
+            // did not know, and called a file that did not parse missing.
+            Self::ShownFaults => Edition::Two,
+            // A consent or sign-in page is not the site. Edition 1 asked for the site's files at that page's host.
+            Self::OwnHost => Edition::Two,
+            // A file counts at its standard's current place and in its current shape, as well as in the older ones.
+            Self::StandardPlaces => Edition::Two,
+            // A mend is one thing to do, whatever checks it serves, and the gains add up to the promised score. Edition 1
+            // gave one mend for each check.
+            Self::MendsByTask => Edition::Two,
+            // Listings of one site share its scan and its row on the board.
+            Self::SharedScans => Edition::Two,
+            // The official MCP Registry is asked too, and a look-up that is not set up is said to be the operator's doing.
+            Self::OutsideServices => Edition::Two,
+            // The judge's text is cut to fit its budget, and an answer that was cut short is said to be that.
+            Self::FittedJudge => Edition::Two,
         }
     }
 }

@@ -18,7 +18,6 @@ pub struct Check {
     pub title: &'static str,
     /// What is needed to pass, and what earns partial credit.
     pub passes: &'static str,
-    pub mend: &'static str,
     /// What this project decided on points that the published rubric leaves open.
     pub own_choice: Option<&'static str>,
     pub(super) run: fn(&mut Visit) -> Checking<Verdict>,

@@ -28,7 +28,6 @@ const HTTPS: Check = Check {
     id: "https",
     title: "HTTPS",
     passes: "Two parts: the site is served over HTTPS with a valid certificate; `http://` redirects to it.",
-    mend: "Serve the site under a valid certificate, and answer every `http://` request with a redirect to `https://`.",
     own_choice: Some(
         "A bad certificate fails both parts. A closed HTTP port, or a first hop to HTTP, fails the second.",
     ),
@@ -48,8 +47,6 @@ const LLMS_TXT: Check = Check {
     id: "llms_txt",
     title: "llms.txt",
     passes: "Three parts: `/llms.txt` is a text file; it describes the site; it holds links.",
-    mend: "Serve `/llms.txt`: a `# Name` heading, a `> summary` of what the site does, and a list of links to \
-           its docs.",
     own_choice: Some("A quoted summary or a line of prose describes the site. Bare URLs and relative links are links."),
     run: |visit| {
         let found =
@@ -68,7 +65,6 @@ const AGENT_MANIFEST: Check = Check {
     id: "agent_manifest",
     title: "Agent manifest",
     passes: "Three parts: `/.well-known/ai-agent.json` is a JSON object; it has a `name`; it has `capabilities`.",
-    mend: "Serve a JSON object at `/.well-known/ai-agent.json`, with a `name` and a list of `capabilities`.",
     own_choice: Some("An empty member counts as missing."),
     run: |visit| {
         let manifest = locate::object(visit, MANIFEST)?;
@@ -82,7 +78,6 @@ const AGENT_CARD: Check = Check {
     id: "agent_card",
     title: "Agent card",
     passes: "Three parts: `/.well-known/agent-card.json` has a `name`; a URL; `skills` or `capabilities`.",
-    mend: "Serve an A2A agent card at `/.well-known/agent-card.json`, with the agent's `name`, `url` and `skills`.",
     own_choice: Some("The URL may stand in `url`, `supportedInterfaces` or `endpoints`."),
     run: |visit| {
         let card = locate::object(visit, CARD)?;
@@ -103,7 +98,6 @@ const MCP: Check = Check {
     title: "MCP server",
     passes: "Two parts: `/.well-known/mcp.json`, or resource metadata for an MCP server, exists; it points at \
              a server.",
-    mend: "Serve `/.well-known/mcp.json` with your MCP server's `url`, or its OAuth resource metadata (RFC 9728).",
     own_choice: Some(
         "Resource metadata counts at `/.well-known/oauth-protected-resource` if it speaks of MCP, and with \
          `/mcp` after that path. The server itself is not called.",
@@ -121,7 +115,6 @@ const OPENAPI: Check = Check {
     title: "OpenAPI",
     passes: "Two parts: a document is at `/openapi.json` or `/swagger.json`, or linked from the home page; it is valid \
              and has operations.",
-    mend: "Serve your API's OpenAPI document at `/openapi.json`, or link to it from the home page.",
     own_choice: Some("Valid means that it parses, states OpenAPI 3 or Swagger 2, and has `info`."),
     run: |visit| {
         let found = locate::openapi(visit)?;
@@ -140,7 +133,6 @@ const CAPABILITIES: Check = Check {
     id: "capabilities",
     title: "Capabilities",
     passes: "Two parts: the manifest, the card or OpenAPI names capabilities; they have descriptions.",
-    mend: "Give each capability, skill or OpenAPI operation a `description` that says what it does.",
     own_choice: Some("It is enough that more than half of those in one list are described."),
     run: |visit| {
         let Sources { manifest, card, api, uncertainty } = Sources::read(visit, true)?;
@@ -158,8 +150,6 @@ const SCHEMAS: Check = Check {
     id: "schemas",
     title: "Schemas",
     passes: "Two parts: OpenAPI or a skill has input schemas; one of them has output schemas.",
-    mend: "Give operations a `schema` for their input and for their 2xx response, or skills an `inputSchema` and an \
-           `outputSchema`.",
     own_choice: Some("One operation or skill is enough. An empty schema is none."),
     run: |visit| {
         let Sources { manifest, card, api, uncertainty } = Sources::read(visit, true)?;
@@ -179,7 +169,6 @@ const PRICING: Check = Check {
     title: "Pricing",
     passes: "Two parts: there is a `pricing` object in the manifest, or one at `/pricing.json`; it has a currency and \
              amounts.",
-    mend: "Add `pricing` to the manifest, or serve `/pricing.json`, with a `currency` and each plan's `price`.",
     own_choice: Some("Any shape will do, and a price such as `$5` states both."),
     run: |visit| {
         let is_whole = |prices: Option<Pricing>| prices.is_some_and(|prices| prices.currency && prices.amounts);
@@ -198,8 +187,6 @@ const CONTACT_AUTH_LIMITS: Check = Check {
     id: "contact_auth_limits",
     title: "Contact, authentication and limits",
     passes: "Three parts: the manifest or OpenAPI declares a contact; authentication; rate limits.",
-    mend: "Add `contact`, `auth` and `rate_limits` to the manifest; or `info.contact`, `securitySchemes` and a 429 \
-           response to the OpenAPI document.",
     own_choice: Some(
         "Saying that no authentication is needed declares it. In OpenAPI, a rate-limit extension or header, or a 429 \
          response, declares limits.",

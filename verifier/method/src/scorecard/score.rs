@@ -12,7 +12,7 @@ use serde::Serialize;
 
 use super::Observed;
 use super::rubric::{Group, Rubric, Unmeasured};
-use crate::scan::{self, CheckResult, Credit, Part};
+use crate::scan::{CheckResult, Credit, Part};
 use crate::wording;
 
 /// How many mends `after_mends` counts.
@@ -76,7 +76,7 @@ pub struct Mend<'a> {
     pub text: &'a str,
 }
 
-pub fn of<'a>(edition: Edition, rubric: &'a Rubric, observed: &'a BTreeMap<String, Observed>) -> Score<'a> {
+pub fn of<'a>(_edition: Edition, rubric: &'a Rubric, observed: &'a BTreeMap<String, Observed>) -> Score<'a> {
     let checks: Vec<_> = rubric.checks().map(|(group, check)| CheckView::new(group, check, observed)).collect();
     let sheet = Sheet::new(rubric, &checks);
     let measured = checks.iter().filter(|one| one.result.is_measured()).map(|one| u32::from(one.weight)).sum();
@@ -98,10 +98,7 @@ pub fn of<'a>(edition: Edition, rubric: &'a Rubric, observed: &'a BTreeMap<Strin
         blocker: one.is_failed_blocker(),
         gain: round(gain),
         id: one.id,
-        text: one
-            .mend
-            .or(scan::check(rubric.scorecard, one.id).map(|check| wording::mend(edition, check)))
-            .unwrap_or_default(),
+        text: one.mend.unwrap_or(wording::edition1::mend(one.id)),
     });
     Score {
         after_mends: is_shown.then(|| capped(&mended, blockers.saturating_sub(FIRST_MENDS))),

@@ -1,6 +1,7 @@
 //! The fixed sentences in twins. A twin is derived byte for byte, so its wording follows the edition of the probe that it
 //! describes. To reword a sentence, keep the old one in an arm for the editions that had it.
 
+pub mod edition1;
 mod exchanges;
 mod notes;
 mod unsettled;
@@ -13,7 +14,6 @@ pub(crate) use self::exchanges::summary;
 pub use self::notes::note;
 pub use self::unsettled::Unsettled;
 use crate::probe::findings::Reachability;
-use crate::scan::Check;
 
 /// What a card's headline must add to its letter's meaning.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -56,12 +56,5 @@ pub fn meaning(edition: Edition, of_the_letter: &str, caveat: Option<Caveat>) ->
         Some(Caveat::KeyAssumed) => {
             format!("{of_the_letter} The need for a key is assumed: nothing asked for one.").into()
         }
-    }
-}
-
-/// The advice for a check whose verdict has none of its own. The current text stands beside the check.
-pub(crate) fn mend(edition: Edition, check: &Check) -> &'static str {
-    match edition {
-        Edition::One | Edition::Two => check.mend,
     }
 }

@@ -31,7 +31,6 @@ const OPENAPI: Check = Check {
     id: "api.openapi_discovery",
     title: "OpenAPI at a usual path",
     passes: "An OpenAPI 3.x document, in JSON or YAML, is at one of nine usual paths.",
-    mend: "Serve an OpenAPI 3 document at `/.well-known/openapi.json` or `/openapi.json`.",
     own_choice: Some(
         "The paths are `/openapi.json`, `/.well-known/openapi.json`, `/.well-known/openapi.yaml`, `/openapi.yaml`, \
          `/swagger.json`, `/api/openapi.json`, `/v1/openapi.json`, `/docs/openapi.json` and `/v3/api-docs`.",
@@ -43,7 +42,6 @@ const WELL_KNOWN_OPENAPI: Check = Check {
     id: "well_known.openapi",
     title: "OpenAPI under /.well-known",
     passes: "An OpenAPI 3.x document is at `/.well-known/openapi.json` or `/.well-known/openapi.yaml`.",
-    mend: "Serve your OpenAPI 3 document at `/.well-known/openapi.json`, or redirect from there to it.",
     own_choice: Some("The id is this project's. A document here earns `api.openapi_discovery` too."),
     run: |visit| openapi_at(visit, &WELL_KNOWN, "there is no OpenAPI 3 document under /.well-known"),
 };
@@ -53,7 +51,6 @@ const GRAPHQL: Check = Check {
     title: "GraphQL introspection",
     passes: "`/graphql`, `/api/graphql` or `/query` names its query type. One that answers with introspection \
              off earns half. With no GraphQL it does not apply.",
-    mend: "Allow introspection queries without credentials on your public GraphQL endpoint.",
     own_choice: Some("The query is sent by POST. An error counts only if it has GraphQL's form, and is no 404."),
     run: |visit| {
         let tries = ["/graphql", "/api/graphql", "/query"].into_iter();
@@ -69,7 +66,6 @@ const JSON_ERROR: Check = Check {
     id: "api.json_error_body",
     title: "Errors in JSON",
     passes: "A random missing path, asked for as JSON, gets an error in JSON.",
-    mend: "Where a request has `Accept: application/json`, answer a missing path with a 404 and a JSON body.",
     own_choice: None,
     run: |visit| {
         let draft = Draft::get(visit.at(&visit.missing_path("json")), JSON);

@@ -14,7 +14,6 @@ const ROBOTS: Check = Check {
     id: "crawl.robots_txt",
     title: "robots.txt admits AI crawlers",
     passes: "By RFC 9309, the major AI crawlers may read `/`. If only some may, that earns half.",
-    mend: "In `/robots.txt`, take out the `Disallow: /` rules for AI crawlers, or give them a group that allows `/`.",
     own_choice: Some(
         "With no file, all may read. The crawlers are GPTBot, ClaudeBot, CCBot, Google-Extended, Applebot-Extended, \
          Meta-ExternalAgent, OAI-SearchBot, Claude-SearchBot and PerplexityBot.",
@@ -37,7 +36,6 @@ const SITEMAP: Check = Check {
     title: "Sitemap",
     passes: "A `urlset` or `sitemapindex` is at `/sitemap.xml` or `/sitemap_index.xml`, or named in \
              robots.txt. With none it does not apply.",
-    mend: "Serve `/sitemap.xml`, and name it in a `Sitemap:` line of robots.txt.",
     own_choice: Some("The first three that robots.txt names are tried, and may be gzipped."),
     run: |visit| {
         Ok(if_there(locate::sitemap(visit)?.map(|url| format!("a sitemap is at {url}")), "there is no sitemap"))
@@ -49,7 +47,6 @@ const FEED: Check = Check {
     title: "Feed",
     passes: "An RSS or Atom feed is named by the home page's alternate link, or is at `/feed`, `/feed.xml`, `/rss` or \
              `/atom.xml`. With none it does not apply.",
-    mend: "Publish a feed of your changelog or blog, and name it in a `<link rel=\"alternate\">` on the home page.",
     own_choice: Some("A link counts only if it leads to a feed."),
     run: |visit| {
         let is_feed = |file: &File| file.xml.filter(|kind| *kind == Xml::Feed);
@@ -64,7 +61,6 @@ const LLMS_TXT: Check = Check {
     id: "root_level.llms_txt",
     title: "llms.txt",
     passes: "`/llms.txt` is a text file.",
-    mend: "Serve `/llms.txt`: a heading, a summary of what the site does, and links to its docs.",
     own_choice: None,
     run: |visit| Ok(Verdict::either(locate::llms_txt(visit)?.is_some(), "/llms.txt is there", "there is no /llms.txt")),
 };
@@ -73,7 +69,6 @@ const LLMS_FULL_TXT: Check = Check {
     id: "root_level.llms_full_txt",
     title: "llms-full.txt",
     passes: "`/llms-full.txt` is text of 1 KB or more. A smaller or oddly typed one earns half.",
-    mend: "Serve all your docs as one markdown file at `/llms-full.txt`, typed `text/plain` or `text/markdown`.",
     own_choice: Some("1 KB is 1024 bytes. Any type but plain text or markdown is odd."),
     run: |visit| {
         let found =
@@ -91,7 +86,6 @@ const AI_TXT: Check = Check {
     id: "root_level.ai_txt",
     title: "ai.txt",
     passes: "`/ai.txt` is a text file. With none it does not apply.",
-    mend: "Serve `/ai.txt`, saying how AI may use the site's content.",
     own_choice: None,
     run: |visit| {
         Ok(if_there(locate::text(visit, "/ai.txt")?.map(|_| "/ai.txt is there".into()), "there is no /ai.txt"))

@@ -20,7 +20,6 @@ const PLATFORM: Check = Check {
     title: "Docs platform",
     passes: "The first page among `/docs`, `/documentation`, `/api`, `/api/docs`, `/reference` and `/developers` is \
              Mintlify, GitBook, Docusaurus, Read the Docs, Redoc, Stoplight or Swagger UI. Any other page earns half.",
-    mend: "Serve your docs at `/docs`, or redirect from there, on a platform whose layout agents know.",
     own_choice: Some("Another platform earns half. What the site shows at any missing path is no docs page."),
     run: |visit| {
         let Some((seen, page)) = first_page(visit, &DOCS)? else {
@@ -39,7 +38,6 @@ const SDKS: Check = Check {
     title: "SDKs",
     passes: "There are SDKs in two languages, by the registry checks and the install commands on the docs page (npm, \
              pip, go, gem, composer). One earns half.",
-    mend: "Publish SDKs in two languages, and show their install commands on the docs page.",
     own_choice: Some(
         "Two languages pass. Without npm and PyPI configured, the docs page can earn half or all, but cannot fail.",
     ),
@@ -73,7 +71,6 @@ const KEY_PATH: Check = Check {
     title: "A way to an API key",
     passes: "The home or docs page links to sign-up, keys, authentication or getting started. A page that is \
              only found at `/signup`, `/register`, `/developers`, `/api-keys` or `/account/api` earns half.",
-    mend: "Link from the home page to where a developer signs up and gets a key, with a real `<a href>`.",
     own_choice: None,
     run: |visit| {
         let mut uncertainty = Uncertainty::default();

@@ -17,7 +17,6 @@ const DESCRIPTION: Check = Check {
     id: "html_meta.description",
     title: "Meta description",
     passes: "The home page's meta description has 50 to 300 characters. An empty app shell with none is skipped.",
-    mend: "Say what the site does in a `<meta name=\"description\">` of 50 to 300 characters.",
     own_choice: Some("Another length earns half."),
     run: |visit| {
         of_home(visit, |page| match page.description_length {
@@ -34,7 +33,6 @@ const JSON_LD: Check = Check {
     title: "JSON-LD",
     passes: "The home page's JSON-LD has a `WebAPI` or a `SoftwareApplication`. An `Organization`, an `Article`, an \
              `FAQPage` or a malformed block earns half.",
-    mend: "Describe your product as a `WebAPI` or `SoftwareApplication` in a `<script type=\"application/ld+json\">`.",
     own_choice: Some("Common subtypes count as their type, as `WebApplication` and `Corporation` do."),
     run: |visit| {
         of_home(visit, |page| {
@@ -56,7 +54,6 @@ const OPEN_GRAPH: Check = Check {
     id: "html_meta.open_graph",
     title: "Open Graph",
     passes: "The home page has `og:title`, `og:description` and `og:type`. Some of them earn half.",
-    mend: "Add `<meta property>` tags for `og:title`, `og:description` and `og:type` to the home page.",
     own_choice: None,
     run: |visit| {
         of_home(visit, |Page { open_graph: tags, .. }| {

@@ -31,7 +31,6 @@ const AGENT: Check = Check {
     id: "well_known.agent_json",
     title: "agent.json",
     passes: "`/.well-known/agent.json` has `name`, `description`, `skills` and `endpoints`. Some of them earn half.",
-    mend: "Serve `/.well-known/agent.json` with `name`, `description`, `skills` and `endpoints`.",
     own_choice: Some("An empty member counts as missing."),
     run: |visit| members_at(visit, AGENT_JSON, &CARD_MEMBERS),
 };
@@ -41,7 +40,6 @@ const PLUGIN: Check = Check {
     title: "ai-plugin.json",
     passes: "`/.well-known/ai-plugin.json` has `name_for_human`, `name_for_model`, `description_for_model` and `api`. \
              Some of them earn half.",
-    mend: "Serve `/.well-known/ai-plugin.json` with those four members, and point `api.url` at your OpenAPI document.",
     own_choice: None,
     run: |visit| members_at(visit, "/.well-known/ai-plugin.json", &PLUGIN_MEMBERS),
 };
@@ -50,7 +48,6 @@ const MCP: Check = Check {
     id: "well_known.mcp_json",
     title: "mcp.json",
     passes: "`/.well-known/mcp.json` has `server`, `capabilities` or `tools`.",
-    mend: "Serve `/.well-known/mcp.json` with your MCP `server` and its `tools`.",
     own_choice: None,
     run: |visit| {
         let Some(file) = locate::object(visit, MCP_JSON)? else { return Ok(absent(MCP_JSON)) };
@@ -67,7 +64,6 @@ const A2A_CARD: Check = Check {
     title: "A2A agent card",
     passes: "The card at `/.well-known/agent.json` has a `version`, skills that each have a `name` and a \
              `description`, and endpoints that each have a `url` and a `type`. With no card it does not apply.",
-    mend: "Give the card a `version`, each skill a `name` and a `description`, and each endpoint a `url` and a `type`.",
     own_choice: None,
     run: |visit| {
         let card = locate::object(visit, AGENT_JSON)?;
@@ -89,7 +85,6 @@ const TLS: Check = Check {
     title: "TLS and HSTS",
     passes: "The certificate is valid, HSTS has a `max-age` of 15552000 or more, and HTTP redirects to HTTPS. A valid \
              certificate without the rest earns half.",
-    mend: "Use a valid certificate, send `Strict-Transport-Security: max-age=31536000`, and redirect HTTP to HTTPS.",
     own_choice: Some("A site on plain HTTP fails. A closed HTTP port does not redirect."),
     run: |visit| {
         let home = match https::served(visit)? {

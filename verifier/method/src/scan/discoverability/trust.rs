@@ -16,7 +16,6 @@ const INTERSTITIAL: Check = Check {
     id: "anti_bot.cloudflare_interstitial",
     title: "No bot wall",
     passes: "The home page is no Cloudflare, PerimeterX, Akamai or HUMAN challenge, by header or body.",
-    mend: "Let bots that name themselves read your public pages, and keep challenges for sign-in and checkout.",
     own_choice: Some("Any other wall that a probe knows fails too."),
     run: |visit| {
         let home = visit.home_attempt();
@@ -31,7 +30,6 @@ const SNIFFING: Check = Check {
     id: "anti_bot.user_agent_sniffing",
     title: "The same page for curl",
     passes: "Asked for again as `curl`, the home page has the same status and type, and at least half the length.",
-    mend: "Serve the same home page whatever the `User-Agent`.",
     own_choice: Some("Half the length is enough."),
     run: |visit| {
         let home = visit.home()?;

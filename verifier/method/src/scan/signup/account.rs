@@ -17,7 +17,6 @@ pub(super) const COMPLETES: Check = Check {
     id: "completes",
     title: "The sign-up completes",
     passes: "Sent once, the form signs the new user in (20). A request to verify the email earns 10.",
-    mend: "Sign a new user in at once, from a plain form post, and verify the email before it matters instead.",
     own_choice: Some(
         "A form that is not sent is unmeasured: one with a CAPTCHA, one off the proved domain, and one that only a \
          script can send. A session is told by a sign-out control, a credential or a dashboard.",
@@ -30,7 +29,6 @@ pub(super) const KEY_MINTING: Check = Check {
     title: "A key can be made",
     passes: "After sign-up a credential is shown at once, or a control that creates a key is reachable (20). A keys \
              page behind billing or 2FA earns 12, and keys that only the docs speak of 6.",
-    mend: "Show a new user a key, or link a page with a button such as `Create API key` that needs no card and no 2FA.",
     own_choice: Some("At most eight pages of keys, developers and settings are read. The control is never pressed."),
     run: |visit| permission::require(visit, key_minting),
 };

@@ -24,7 +24,6 @@ pub(super) const DOCS: Check = Check {
     title: "Docs for programs",
     passes: "`/llms.txt` exists (4), `/openapi.json` is an OpenAPI document (3) and, model-judged, the docs tell a \
              program how to get and send credentials (3).",
-    mend: "Serve `/llms.txt` and `/openapi.json`, and link docs that say where a key comes from and which header carries it.",
     own_choice: Some(
         "The judge reads one page: the first that speaks of keys, of the linked docs, their pages on authentication \
          and `/llms.txt`.",

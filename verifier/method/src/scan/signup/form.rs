@@ -19,7 +19,6 @@ pub(super) const FORM: Check = Check {
     title: "A sign-up form",
     passes: "The page, or a sign-up page that it links, has a form with an email and a password (20). An email alone \
              earns 12, and only OAuth buttons 8.",
-    mend: "Link a sign-up page from the home page, and put a form with an email and a password in its HTML.",
     own_choice: Some(
         "A user name may stand for the email. At most six pages are read. A sign-up page that shows nothing without \
          JavaScript is unmeasured.",
@@ -31,7 +30,6 @@ pub(super) const NO_CAPTCHA: Check = Check {
     id: "no_captcha",
     title: "No CAPTCHA",
     passes: "No reCAPTCHA, hCaptcha, Turnstile or Arkose guards the form.",
-    mend: "Take the CAPTCHA off the sign-up form. Limit abuse by rate, or by what a new account may do.",
     own_choice: Some(
         "Any other CAPTCHA fails too, such as a site's own picture, and so does one that a refusal brings.",
     ),

@@ -21,7 +21,6 @@ pub(super) const IN_FLOW: Check = Check {
     id: "terms_in_flow",
     title: "The terms are in the flow",
     passes: "The form has a checkbox for the terms (10). Wording such as \"by signing up\" earns 8, and a link alone 4.",
-    mend: "Put a labelled checkbox for the terms in the sign-up form, with a link to them.",
     own_choice: None,
     run: |visit| permission::require(visit, |visit, _| in_flow(visit)),
 };
@@ -30,7 +29,6 @@ pub(super) const ALLOW_AGENTS: Check = Check {
     id: "terms_allow_agents",
     title: "The terms allow agents",
     passes: "Model-judged: the terms do not forbid automated accounts.",
-    mend: "Say in the terms that a program or an agent may open an account for its user.",
     own_choice: Some(
         "With no terms linked, it is unmeasured. Of long terms, the sentences on automation are read first.",
     ),

@@ -20,8 +20,6 @@ const HOME_PAGE: Check = Check {
     title: "The home page answers a bot",
     passes: "Asked by a bot that names itself, the home page answers with a success. A bot wall or a refusal fails. \
              A 429, a 5xx or a timeout is unmeasured.",
-    mend: "Let bots that name themselves read public pages: exempt those pages from your CDN's or firewall's \
-           challenge.",
     own_choice: None,
     run: |visit| {
         let home = visit.home_attempt();
@@ -43,9 +41,6 @@ const USER_AGENTS: Check = Check {
     title: "robots.txt admits agents that fetch for a user",
     passes: "By RFC 9309, ChatGPT-User, Claude-User and Perplexity-User may read `/`, as they may with no robots.txt. \
              Each earns its share, and the check fails only if all are barred.",
-    mend: "In robots.txt, give ChatGPT-User, Claude-User and Perplexity-User a group with `Allow: /`. They fetch a \
-           page \
-           when a person asks, and can be admitted while training crawlers are not.",
     own_choice: None,
     run: |visit| admits(visit, Purpose::User),
 };
@@ -55,7 +50,6 @@ const SEARCH_CRAWLERS: Check = Check {
     title: "robots.txt admits AI search crawlers",
     passes: "By RFC 9309, OAI-SearchBot, Claude-SearchBot and PerplexityBot may read `/`, as they may with no \
              robots.txt. Each earns its share.",
-    mend: "In robots.txt, give OAI-SearchBot, Claude-SearchBot and PerplexityBot a group with `Allow: /`.",
     own_choice: None,
     run: |visit| admits(visit, Purpose::Search),
 };
@@ -72,7 +66,6 @@ const HTTPS: Check = Check {
     id: "access.https",
     title: "Valid HTTPS",
     passes: "The home page is served over HTTPS with a valid certificate. Plain HTTP on loopback is unmeasured.",
-    mend: "Serve the site over HTTPS, with a current certificate for its name and the whole chain.",
     own_choice: None,
     run: |visit| {
         if visit.inputs.network != Network::Public && visit.home_attempt().url.scheme() == "http" {
@@ -90,7 +83,6 @@ const INDEXABLE: Check = Check {
     title: "No noindex or nosnippet",
     passes: "Neither the home page's robots `meta` element nor its `X-Robots-Tag` header says `noindex`, `none`, \
              `nosnippet` or `max-snippet:0`. A directive for one named crawler does not count.",
-    mend: "Remove `noindex` and `nosnippet` from the home page's robots `meta` element and `X-Robots-Tag` header.",
     own_choice: None,
     run: |visit| {
         on_home(visit, |page, seen| {
@@ -109,7 +101,6 @@ const REAL_404: Check = Check {
     id: "access.real_404",
     title: "A missing page is a real 404",
     passes: "A random path that cannot exist ends in a 404 or a 410. Another 4xx earns half.",
-    mend: "Answer unknown paths with status 404, not with the home page, a redirect to it, or an app shell.",
     own_choice: None,
     run: |visit| {
         let missing = visit.missing_page()?;

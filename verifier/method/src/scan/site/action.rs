@@ -13,7 +13,6 @@ const LABELS: Check = Check {
     title: "Form fields have labels",
     passes: "The share of the home page's visible form fields that have a `label`, `aria-label`, `aria-labelledby` or \
              `title`. A placeholder is no label. With no fields it does not apply.",
-    mend: "Give every field a `<label for>` or an `aria-label`.",
     own_choice: None,
     run: |visit| on_home(visit, |page, _| share_of(page.fields, "form field", "a label")),
 };
@@ -30,7 +29,6 @@ const SEARCH: Check = Check {
     title: "Search by URL",
     passes: "The home page has a search form that uses GET, a `SearchAction` in its structured data, or an \
              OpenSearch link.",
-    mend: "Make search a GET form with a named field, so that `/search?q=...` gives results.",
     own_choice: None,
     run: |visit| {
         on_home(visit, |page, _| {
@@ -46,7 +44,6 @@ const TERMS: Check = Check {
     id: "action.terms",
     title: "Terms and privacy are linked",
     passes: "Two parts: the home page links to terms; it links to a privacy policy.",
-    mend: "Link to your terms and your privacy policy from the home page's footer.",
     own_choice: None,
     run: |visit| {
         on_home(visit, |page, _| {
@@ -68,7 +65,6 @@ const ADD_TO_CART: Check = Check {
     passes: "On a store with a cart, the product page adds to it by a form or a link that needs no JavaScript. A \
              sold-out \
              product with no such control is unmeasured.",
-    mend: "Make add-to-cart a `<form>` with an `action` and a submit button. A script can still take it over.",
     own_choice: None,
     run: |visit| {
         on_product(visit, &CART_MENDS, |page| match page.shop.add_to_cart {
@@ -85,7 +81,6 @@ const GUEST_CHECKOUT: Check = Check {
     id: "action.guest_checkout",
     title: "Guest checkout",
     passes: "A store lets a buyer check out with no account. A scan buys nothing, so this is always unmeasured.",
-    mend: "Let a buyer check out without making an account.",
     own_choice: None,
     run: |visit| Ok(if is_store(visit)? { Verdict::unmeasured("it cannot be seen from outside") } else { no_store() }),
 };

@@ -13,7 +13,6 @@ const SITEMAP: Check = Check {
     id: "discovery.sitemap",
     title: "Sitemap",
     passes: "A `urlset` or `sitemapindex` is at `/sitemap.xml` or `/sitemap_index.xml`, or named in robots.txt.",
-    mend: "Publish `/sitemap.xml`, and name it in robots.txt with a `Sitemap:` line.",
     own_choice: None,
     run: |visit| {
         let found = locate::sitemap(visit)?;
@@ -25,7 +24,6 @@ const LLMS_TXT: Check = Check {
     id: "discovery.llms_txt",
     title: "llms.txt",
     passes: "`/llms.txt` is a text file.",
-    mend: "Publish `/llms.txt`: a heading, a summary of the site, and links to the pages that matter most.",
     own_choice: None,
     run: |visit| Ok(Verdict::either(locate::llms_txt(visit)?.is_some(), "/llms.txt is there", "there is no /llms.txt")),
 };
@@ -34,7 +32,6 @@ const CANONICAL: Check = Check {
     id: "discovery.canonical",
     title: "Canonical URL",
     passes: "The home page names its canonical URL, in a `link` element or a `Link` header.",
-    mend: "Add `<link rel=\"canonical\" href=\"...\">` with the page's preferred URL.",
     own_choice: None,
     run: |visit| {
         on_home(visit, |page, seen| match &page.canonical {
@@ -53,7 +50,6 @@ const NAVIGATION: Check = Check {
     title: "Navigation is real links",
     passes: "Four in five of the links in the home page's `nav` and `header`, or of all its links if those hold none, \
              have an `href` that works without JavaScript. Fewer earn their share.",
-    mend: "Make each menu item an `<a href>` with a real URL, not a click handler, `#` or a `#/` route.",
     own_choice: None,
     run: |visit| {
         on_home(visit, |page, _| match page.navigation {
@@ -71,7 +67,6 @@ const API: Check = Check {
     title: "An API is advertised",
     passes: "There is an OpenAPI document, an MCP description or an API catalog at its usual path, or the home page \
              points to one by a link or a `Link` header.",
-    mend: "Publish `/openapi.json`, `/.well-known/mcp.json` or `/.well-known/api-catalog`, and link to it.",
     own_choice: None,
     run: |visit| {
         let mut uncertainty = Uncertainty::default();

@@ -23,7 +23,6 @@ const JSON_LD: Check = Check {
     id: "facts.json_ld",
     title: "JSON-LD parses",
     passes: "The home page has JSON-LD, and every block of it parses. If only some do, they earn their share.",
-    mend: "Describe the site in a `<script type=\"application/ld+json\">`, written by a JSON encoder, not a template.",
     own_choice: None,
     run: |visit| {
         on_home(visit, |page, _| match page.json_ld {
@@ -41,7 +40,6 @@ const ORGANISATION: Check = Check {
     title: "The organisation and a contact are stated",
     passes: "Two parts: the home page names who runs the site, in structured data or `og:site_name`; it gives an email \
              address, a telephone number or a link to a contact page.",
-    mend: "Add `Organization` JSON-LD with a `name` and a `contactPoint`, and link to a contact page.",
     own_choice: None,
     run: |visit| {
         on_home(visit, |page, _| {
@@ -55,8 +53,6 @@ const PRODUCT: Check = Check {
     title: "Product and offer data",
     passes: "On a store, four parts: a product page's JSON-LD or microdata has a `Product` with a name; a price; \
              a currency; availability.",
-    mend: "Give each product page `Product` JSON-LD with a `name`, and an `Offer` with `price`, `priceCurrency` and \
-           `availability`.",
     own_choice: None,
     run: |visit| {
         on_product(visit, &OFFER_MENDS, |page| {
@@ -79,7 +75,6 @@ const PRICE: Check = Check {
     title: "The stated price is the one shown",
     passes: "On a store, a price in the product's data is also in the page's text, in any usual number format. If the \
              text shows no price at all, it is unmeasured.",
-    mend: "Write the offer's `price` from the same value as the price on the page, with the same tax and discount.",
     own_choice: None,
     run: |visit| {
         on_product(visit, &OFFER_MENDS, |page| {
@@ -101,7 +96,6 @@ const STOCK: Check = Check {
     title: "The stated stock is the one shown",
     passes: "On a store, the product's `availability` agrees with the page's words or its add-to-cart control. If the \
              page shows neither, it is unmeasured.",
-    mend: "Write the offer's `availability` from the same stock level as the page's add-to-cart control.",
     own_choice: None,
     run: |visit| {
         on_product(visit, &OFFER_MENDS, |page| {

@@ -20,7 +20,6 @@ const MAIN_TEXT: Check = Check {
     title: "The main text is there without JavaScript",
     passes: "The home page's HTML holds its text. It fails with no text, or as an empty app shell: scripts, an empty \
              mount point, and under 200 characters outside its menus and footer.",
-    mend: "Render the home page on the server, or prerender it when you build, so that its text is in the HTML.",
     own_choice: None,
     run: |visit| {
         on_home(visit, |page, _| {
@@ -37,7 +36,6 @@ const TITLE: Check = Check {
     id: "readability.title",
     title: "Title and description",
     passes: "Two parts: the home page has a `title`; it has a meta description.",
-    mend: "Give the home page a `<title>` and a `<meta name=\"description\">` that say what the site offers.",
     own_choice: None,
     run: |visit| {
         on_home(visit, |page, _| {
@@ -51,7 +49,6 @@ const HEADINGS: Check = Check {
     title: "One h1 and ordered headings",
     passes: "Two parts: the home page has exactly one `h1`; it has headings, and none is more than one level below the \
              one before. Hidden headings do not count.",
-    mend: "Use one `<h1>`, and go down one level at a time: `h2`, then `h3`.",
     own_choice: None,
     run: |visit| {
         on_home(visit, |page, _| {
@@ -65,7 +62,6 @@ const LANGUAGE: Check = Check {
     id: "readability.language",
     title: "Language and charset",
     passes: "Two parts: the home page declares its language; it declares its charset. Markup or a header will do.",
-    mend: "Add `lang` to the `<html>` element, and `<meta charset=\"utf-8\">` to the head.",
     own_choice: None,
     run: |visit| {
         on_home(visit, |page, seen| {
@@ -84,7 +80,6 @@ const MARKDOWN: Check = Check {
     passes: "Asked with `Accept: text/markdown`, the home page answers in markdown or plain text. Or it names a \
              markdown \
              version by `rel=alternate`, which is there.",
-    mend: "Answer `Accept: text/markdown` with the page as `text/markdown`, and send `Vary: Accept`.",
     own_choice: None,
     run: |visit| {
         let ((seen, page), mut uncertainty) = (visit.home_page()?, Uncertainty::default());
@@ -111,7 +106,6 @@ const ALT_TEXT: Check = Check {
     passes: "The share of the home page's images that have an `alt`. An empty one marks an ornament, and counts. \
              Hidden \
              images and tracking pixels are left out. With no images it does not apply.",
-    mend: "Give every `<img>` an `alt` that says what it shows, or `alt=\"\"` if it is an ornament.",
     own_choice: None,
     run: |visit| on_home(visit, |page, _| share_of(page.images, "image", "alt text")),
 };

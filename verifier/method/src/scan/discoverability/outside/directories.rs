@@ -10,7 +10,6 @@ pub(super) const PRESENCE: Check = Check {
     id: "protocols.mcp_registry_presence",
     title: "Listed in an MCP directory",
     passes: "Smithery, PulseMCP or Glama lists a server of the site's. mcp.so has no public API, and is not asked.",
-    mend: "Publish an MCP server, and list it on Smithery, PulseMCP or Glama with your domain as its home page.",
     own_choice: Some(
         "A server is the site's if it names the domain, or an account of the site's name holds it. The check fails only \
          when all three directories were read to the end.",

@@ -18,8 +18,6 @@ pub(super) const AUTHENTICATION: Check = Check {
     title: "Authenticated email",
     passes: "The domain has SPF, DMARC, and a DKIM key at the selector `default`, `google`, `s1` or `selector1`. Some \
              of the three earn half.",
-    mend: "Publish one `v=spf1` TXT record at the domain, one `v=DMARC1` record at `_dmarc`, and your mail provider's \
-           DKIM key.",
     own_choice: Some(
         "The records may be at the registrable domain or at the site's own host. Two SPF or DMARC records count as \
          none, as they do for a receiver, and so does a revoked key.",

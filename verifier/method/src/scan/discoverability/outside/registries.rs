@@ -15,7 +15,6 @@ pub(super) const GITHUB: Check = Check {
     id: "registries.github_repo",
     title: "A public repository on GitHub",
     passes: "A public repository has the site's name in its own name or as a topic. Topics about agents are noted.",
-    mend: "Publish an SDK or examples in a repository named after your product, with your domain as its website.",
     own_choice: NAMESAKES,
     run: github,
 };
@@ -24,7 +23,6 @@ pub(super) const NPM: Check = Check {
     id: "registries.npm_package",
     title: "A package on npm",
     passes: "npm has a package in the scope `@NAME`, or `NAME-sdk` or `NAME-mcp`. With none, the check does not apply.",
-    mend: "Publish your SDK or MCP server under your own scope, with your domain as its `homepage`.",
     own_choice: NAMESAKES,
     run: |visit| Ok(package(Service::Npm, on_npm(visit)?)),
 };
@@ -33,7 +31,6 @@ pub(super) const PYPI: Check = Check {
     id: "registries.pypi_package",
     title: "A package on PyPI",
     passes: "PyPI has the project `NAME` or `NAME-sdk`. With neither, the check does not apply.",
-    mend: "Publish your Python SDK as `NAME` or `NAME-sdk`, with your domain among its project URLs.",
     own_choice: NAMESAKES,
     run: |visit| Ok(package(Service::Pypi, on_pypi(visit)?)),
 };

@@ -14,7 +14,6 @@ pub(super) const COMMON_CRAWL: Check = Check {
     id: "llm_training.common_crawl",
     title: "In Common Crawl",
     passes: "The newest index has 10 or more pages of the site's domain. Fewer earn half.",
-    mend: "Let `CCBot` in, by robots.txt and at the firewall, and publish a sitemap. A new crawl comes about monthly.",
     own_choice: Some("A page is a distinct URL, on the domain or a subdomain, that answered 200. robots.txt is none."),
     run: common_crawl,
 };
@@ -23,7 +22,6 @@ pub(super) const HACKER_NEWS: Check = Check {
     id: "llm_training.hn_mentions",
     title: "Mentioned on Hacker News",
     passes: "Three stories or comments link or name the site's domain. Fewer earn half; with none, it does not apply.",
-    mend: "Post a Show HN, or write something on your domain that programmers want to discuss.",
     own_choice: Some("Three mentions pass, and a mention is of the domain, not of the bare name."),
     run: hacker_news,
 };
@@ -32,8 +30,6 @@ pub(super) const WIKIPEDIA: Check = Check {
     id: "llm_training.wikipedia",
     title: "An article on Wikipedia",
     passes: "An article on the site's name links its domain. One that does not earns half.",
-    mend: "If there is an article on you, ask on its talk page for your official website to be linked. A new article \
-           needs independent coverage, and is not yours to write.",
     own_choice: Some("An article on the name that does not link the domain earns half. A disambiguation page is none."),
     run: wikipedia,
 };
