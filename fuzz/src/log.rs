@@ -262,10 +262,19 @@ fn derive(audit: &Audit, heading: Heading) -> (Digest, Memory) {
 
 /// A scan plan with every outside service, and a judge.
 fn plan(scorecards: &[Scorecard]) -> Plan {
-    let address = |name| ServiceAddress { has_token: false, url: format!("https://{name}.example/") };
+    let address =
+        |name| ServiceAddress { has_tenant: false, has_token: false, url: format!("https://{name}.example/") };
     let (model, url) = ("judge".into(), "https://judge.example/v1/messages".into());
-    let judge =
-        Judge { allowance: 99_999, api: Api::Anthropic, has_key: false, input_price: 1, model, output_price: 5, url };
+    let judge = Judge {
+        allowance: 99_999,
+        api: Api::Anthropic,
+        has_key: false,
+        input_price: 1,
+        max_output_tokens: None,
+        model,
+        output_price: 5,
+        url,
+    };
     let terms = Terms { judge: Some(judge), refused: None, token: "sealgrade-signup=0123".into() };
     Plan {
         domain: Some("acme.example".into()),

@@ -27,11 +27,12 @@ pub static DECLARED: LazyLock<Declared> = LazyLock::new(|| {
 pub static LISTING: LazyLock<Listing> = LazyLock::new(|| DECLARED.resolve().unwrap());
 
 /// Each service, with the first label of its host name in the scripts.
-pub const SERVICES: [(Service, &str); 9] = [
+pub const SERVICES: [(Service, &str); 10] = [
     (Service::CommonCrawl, "crawl"),
     (Service::Github, "github"),
     (Service::Glama, "glama"),
     (Service::HackerNews, "news"),
+    (Service::McpRegistry, "registry"),
     (Service::Npm, "npm"),
     (Service::Pulsemcp, "pulsemcp"),
     (Service::Pypi, "pypi"),

@@ -24,7 +24,7 @@ use crate::report::terminal::scores::{self, Scores};
 use crate::report::terminal::summary::ForCi;
 use crate::report::terminal::{self, BOLD, progress, say};
 use crate::system::clock;
-use crate::workspace::settings::Probing;
+use crate::workspace::settings::{ForScan, Probing};
 use crate::workspace::{self, Workspace};
 
 /// The origin of a log that holds one scan, and whose key is then thrown away.
@@ -32,10 +32,13 @@ const ONE_SCAN: &str = "sealgrade.invalid/scan";
 
 /// Score how well a site presents itself to agents
 #[derive(Args)]
-#[command(after_help = "Look-ups and the judge are those of the sealgrade.toml in the -C folder, if there is one.\n\n\
+#[command(
+    after_help = "The contact, the look-ups and the judge are those of the sealgrade.toml in the -C folder, if\n\
+    there is one. With `keyless = true` under [lookups], it asks every outside service that needs no key.\n\n\
     Examples:\n  sealgrade scan acme.example\n  \
     sealgrade scan acme.example --scorecard site --min 80\n  \
-    sealgrade scan localhost:8080 --loopback --out sealed")]
+    sealgrade scan localhost:8080 --loopback --out sealed"
+)]
 pub struct Scan {
     /// The site's home page, or just its host name
     #[arg(value_name = "URL")]
@@ -105,6 +108,9 @@ impl Scan {
                 out.display()
             ));
         }
+        if twin.scorecards.contains_key(&Scorecard::Discoverability) {
+            planner.outside.lookups.hint(planner.network).into_iter().for_each(|hint| progress(format_args!("{hint}")));
+        }
         warnings(&twin).for_each(terminal::warn);
         self.for_ci.scan(&twin, self.min)?;
         Ok(self.min.is_none_or(|min| reaches(&twin, min)).into())
@@ -134,10 +140,11 @@ impl Scan {
         let own = workspace.as_ref().map(|workspace| &workspace.settings.probing).filter(|own| own.network == network);
         let mut probing = own.cloned().unwrap_or_else(|| Probing::new(network));
         probing.ca_file = self.roots.ca_file.clone().or(probing.ca_file);
-        let (pinned, outside) = match &workspace {
-            Some(it) => (it.reader()?.rubrics()?, it.settings.outside.clone()),
-            None => (Default::default(), workspace::outside_services_only(&home.folder)?.unwrap_or_default()),
+        let (pinned, ForScan { contact, outside }) = match &workspace {
+            Some(it) => (it.reader()?.rubrics()?, it.settings.for_scan()),
+            None => (Default::default(), workspace::settings_for_scan(&home.folder)?),
         };
+        probing.contact = contact;
         let scanner = Scanner { workspace: workspace.map(|workspace| workspace.folder), is_by_hand: true };
         let rubrics = shipped::rubrics(pinned, listing.scorecards())?;
         Ok((probing, Planner { network, rubrics, outside, scanner }))

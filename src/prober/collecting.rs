@@ -9,7 +9,7 @@ use sealgrade_model::reading::{Awaits, MAX_BODY, Reader};
 use sealgrade_readers::{Awaiting, FIRST_LOOK};
 use tokio::time::{Instant, timeout_at};
 
-use super::limits::{Budget, OPENAPI_TIME, REQUEST_TIME};
+use super::limits::{Budget, REQUEST_TIME, SLOW_REQUEST_TIME};
 use super::reading::Reading;
 use crate::net::spool::Spool;
 use crate::net::transport::{Body, Failure};
@@ -126,7 +126,11 @@ impl Collector<'_> {
             }
         }
         if limit > MAX_BODY {
-            body.postpone_deadline(if reader.expects_openapi() { Duration::ZERO } else { OPENAPI_TIME - REQUEST_TIME });
+            body.postpone_deadline(if reader.expects_openapi() {
+                Duration::ZERO
+            } else {
+                SLOW_REQUEST_TIME - REQUEST_TIME
+            });
             self.spool(&mut body, &mut bytes, limit).await?;
         }
         let cut = bytes.size() > limit;

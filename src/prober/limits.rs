@@ -5,12 +5,15 @@ use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
 use sealgrade_model::http::{Cause, NoResponse};
+use sealgrade_model::reading::Reader;
+use sealgrade_model::reading::scan::ScanReader;
+use sealgrade_model::reading::scan::service::Service;
 use tokio::time::Instant;
 
 use crate::net::transport::Failure;
 
 pub(super) const REQUEST_TIME: Duration = Duration::from_secs(10);
-pub(super) const OPENAPI_TIME: Duration = Duration::from_secs(60);
+pub(super) const SLOW_REQUEST_TIME: Duration = Duration::from_secs(60);
 const PROBE_TIME: Duration = Duration::from_secs(600);
 const PROBE_BYTES: u64 = 256 << 20;
 
@@ -84,6 +87,17 @@ impl Drop for OnTheWire<'_> {
     }
 }
 
+/// How long one request may take. A large document, a model's answer and a search of a large index are slow.
+pub(super) fn time_for(reader: Reader) -> Duration {
+    let is_slow = match reader {
+        Reader::Scan(ScanReader::Service { service, .. }) => {
+            matches!(service, Service::CommonCrawl | Service::McpRegistry)
+        }
+        _ => reader.expects_openapi() || reader.asks_the_judge(),
+    };
+    if is_slow { SLOW_REQUEST_TIME } else { REQUEST_TIME }
+}
+
 fn out_of_budget(detail: &str) -> Failure {
     Failure::Vendor(NoResponse { cause: Cause::ProbeLimit, detail: detail.to_owned() })
 }
@@ -115,6 +129,12 @@ mod tests {
         budget.wait(PROBE_TIME / 2).await.unwrap();
         assert!(budget.wait(PROBE_TIME / 2).await.is_err());
         assert_eq!(budget.left().unwrap(), PROBE_TIME / 2);
+    }
+
+    #[test]
+    fn the_slow_indexes_get_a_minute() {
+        let seconds = |service| time_for(Reader::Scan(ScanReader::Service { service, domain_labels: 2 })).as_secs();
+        assert_eq!([Service::CommonCrawl, Service::McpRegistry, Service::Github].map(seconds), [60, 60, 10]);
     }
 
     #[test]

@@ -41,10 +41,10 @@ impl Planner {
         let resolved = listing.resolve()?;
         let domain = SiteName::by_suffix_list(&resolved).map(|site| site.domain.to_owned());
         let mut secrets = ProbeSecrets::default();
-        let services = self.outside.lookups.addresses(&mut secrets);
+        let services = self.outside.lookups.addresses(self.network, &mut secrets);
         let signs_up = checks.contains_key(&Scorecard::Signup);
         let signup = if signs_up {
-            Some(signup::terms(&self.scanner, self.outside.judge.as_ref(), &resolved, &mut secrets)?)
+            Some(signup::terms(&self.scanner, self.network, self.outside.judge.as_ref(), &resolved, &mut secrets)?)
         } else {
             None
         };

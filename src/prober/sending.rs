@@ -21,10 +21,10 @@ use url::{Position, Url};
 
 use super::collecting::{Collected, Collector, Stream};
 use super::journal::Journal;
-use super::limits::{Budget, OPENAPI_TIME, REQUEST_TIME};
+use super::limits::{self, Budget, SLOW_REQUEST_TIME};
 use super::reading::{Lanes, Reading};
 use super::room::{self, Booking, Room};
-use super::services::Services;
+use super::services::{Pacing, Services};
 use super::turns::Turns;
 use crate::net::lane::Permit;
 use crate::net::spool::Spool;
@@ -52,8 +52,7 @@ pub(super) struct Sender<'p> {
     listing: &'p Arc<Listing>,
     reading: Reading<'p>,
     journal: &'p Journal,
-    /// With whether they are paced.
-    services: Option<(&'p Services, bool)>,
+    services: Option<(&'p Services, Pacing)>,
     withdrawn: Option<&'p CancellationToken>,
     vendor_run: Option<&'p Fill<'p>>,
     observe: Option<&'p Observe<'p>>,
@@ -102,8 +101,8 @@ impl<'p> Sender<'p> {
         Self { state: Mutex::new(State { secrets, ..State::default() }), ..self }
     }
 
-    pub fn with_services(self, services: &'p Services, is_paced: bool) -> Self {
-        Self { services: Some((services, is_paced)), ..self }
+    pub fn with_services(self, services: &'p Services, pacing: Pacing) -> Self {
+        Self { services: Some((services, pacing)), ..self }
     }
 
     pub fn in_a_crowd(self, is_crowded: bool) -> Self {
@@ -187,8 +186,8 @@ impl<'p> Sender<'p> {
     /// Sends the request. One to an outside service first waits for that service's own rate limit.
     async fn send_in_turn(&self, ask: &Ask, sent: &mut Instant) -> Result<Came, Failure> {
         let turn = match (ask.reader, self.services) {
-            (Reader::Scan(ScanReader::Service { service, .. }), Some((services, is_paced))) => {
-                Some(services.turn(service, ask.request.headers.contains_key("authorization"), is_paced).await?)
+            (Reader::Scan(ScanReader::Service { service, .. }), Some((services, pacing))) => {
+                Some(services.turn(service, ask.request.headers.contains_key("authorization"), pacing).await?)
             }
             _ => None,
         };
@@ -216,8 +215,8 @@ impl<'p> Sender<'p> {
             return Err(Failure::Ours(std::io::Error::other("the probe was withdrawn")));
         }
         // A real job may take far longer than a refusal does.
-        let is_slow = ask.reader.expects_openapi() || ask.reader.asks_the_judge() || self.vendor_run.is_some();
-        let within = self.budget.left()?.min(if is_slow { OPENAPI_TIME } else { REQUEST_TIME });
+        let allowed = if self.vendor_run.is_some() { SLOW_REQUEST_TIME } else { limits::time_for(ask.reader) };
+        let within = self.budget.left()?.min(allowed);
         let headers =
             request.headers.into_iter().map(|(name, value)| (name.into_owned(), value.into_owned())).collect();
         let outgoing =

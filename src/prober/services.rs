@@ -24,6 +24,15 @@ pub(super) struct Services {
     gates: Mutex<BTreeMap<Service, Arc<tokio::sync::Mutex<Gate>>>>,
 }
 
+/// The operator's settings that decide how often a service may be asked.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Pacing {
+    /// If false, which only loopback allows, there is no interval between requests.
+    pub is_on: bool,
+    /// The `User-Agent` says how to reach the operator.
+    pub has_contact: bool,
+}
+
 #[derive(Default)]
 struct Gate {
     opens: Option<Instant>,
@@ -38,8 +47,7 @@ pub(super) struct ServiceTurn {
 
 impl Services {
     /// Waits for the service's next turn. During a back-off it fails at once, so the scan's look-up goes unanswered.
-    /// If `is_paced` is false, which only loopback allows, there is no interval between requests.
-    pub async fn turn(&self, service: Service, has_token: bool, is_paced: bool) -> Result<ServiceTurn, Failure> {
+    pub async fn turn(&self, service: Service, has_token: bool, pacing: Pacing) -> Result<ServiceTurn, Failure> {
         let gate = self.gates.lock().unwrap_or_else(PoisonError::into_inner).entry(service).or_default().clone();
         let gate = gate.lock_owned().await;
         if gate.rests_until.is_some_and(|end| end > Instant::now()) {
@@ -49,7 +57,7 @@ impl Services {
         if let Some(opens) = gate.opens.filter(|opens| *opens > Instant::now()) {
             sleep_until(opens).await;
         }
-        Ok(ServiceTurn { gate, interval: if is_paced { interval(service, has_token) } else { Duration::ZERO } })
+        Ok(ServiceTurn { gate, interval: interval(service, has_token, pacing) })
     }
 }
 
@@ -71,11 +79,15 @@ impl Drop for ServiceTurn {
 }
 
 /// From the end of one request to the start of the next.
-fn interval(service: Service, has_token: bool) -> Duration {
+fn interval(service: Service, has_token: bool, pacing: Pacing) -> Duration {
     Duration::from_millis(match service {
+        _ if !pacing.is_on => 0,
         Service::Github if has_token => 2000,
         Service::Github => 6000,
         Service::HackerNews => 360,
+        // Wikimedia allows 200 requests a minute to a client that gives a contact, and 10 to any other.
+        Service::Wikipedia if pacing.has_contact => 300,
+        Service::Wikipedia => 6000,
         _ => 1000,
     })
 }
@@ -91,10 +103,17 @@ mod tests {
         let (services, start) = (&Services::default(), Instant::now());
         let asked = [Service::Github, Service::Github, Service::Npm, Service::Npm, Service::Github];
         let turns = asked.map(|service| async move {
-            drop(services.turn(service, false, true).await);
+            drop(services.turn(service, false, Pacing { is_on: true, has_contact: false }).await);
             start.elapsed().as_secs()
         });
         assert_eq!(join_all(turns).await, [0, 6, 0, 1, 12]);
+    }
+
+    #[test]
+    fn wikipedia_is_paced_by_whether_a_contact_is_sent() {
+        let a_minute =
+            |has_contact| 60_000 / interval(Service::Wikipedia, false, Pacing { is_on: true, has_contact }).as_millis();
+        assert_eq!([false, true].map(a_minute), [10, 200]);
     }
 
     #[tokio::test(start_paused = true)]
@@ -103,7 +122,7 @@ mod tests {
         let cases = [(429, "300", 300), (429, "0", 60), (403, "", 60), (503, "99999999999999999999", 86_400)];
         for (status, wait, rest) in cases {
             let services = Services::default();
-            let turn = |service| services.turn(service, false, false);
+            let turn = |service| services.turn(service, false, Pacing::default());
             turn(Service::Npm).await.unwrap().end(
                 status,
                 &Headers::allowed(&[("retry-after".into(), wait.into())]),

@@ -1,6 +1,7 @@
 //! Redaction: turns a live response into what is sealed and what is stored (docs/probing.md, "What it keeps"). The values
 //! that the log must not have stay in the prober's memory, in [`ProbeSecrets`], and go back into the requests that need them.
 
+mod credentials;
 mod echoes;
 mod jar;
 mod mcp;
@@ -25,6 +26,7 @@ use sealgrade_readers::Received;
 use sealgrade_readers::held::{self, Held};
 use url::{Position, Url};
 
+pub use self::credentials::Credentials;
 use self::echoes::{Blanked, Echoes};
 use self::stand_ins::StandIns;
 
@@ -50,8 +52,7 @@ pub struct ProbeSecrets {
     urls: BTreeMap<(Option<usize>, String), String>,
     stand_ins: StandIns,
     echoes: Echoes,
-    /// For each outside service that has one: the origin that may see its token, and the token.
-    tokens: BTreeMap<Service, (url::Origin, String)>,
+    credentials: BTreeMap<Service, Credentials>,
     signup: signup::Session,
 }
 
@@ -67,9 +68,9 @@ impl ProbeSecrets {
         }
         self.server(reader).into_iter().for_each(|server| server.fill(&mut request));
         if let Reader::Scan(ScanReader::Service { service, .. }) = reader
-            && let Some((origin, token)) = self.tokens.get(&service)
+            && let Some(credentials) = self.credentials.get(&service)
         {
-            fill_token(&mut request, origin, token);
+            credentials.fill(&mut request);
         }
         if let Reader::Scan(ScanReader::Flow(step)) = reader {
             self.signup.fill(step, &mut request);
@@ -82,10 +83,10 @@ impl ProbeSecrets {
         self.server(reader).into_iter().for_each(|server| server.mirror_arguments(request));
     }
 
-    /// Stores a service's token. It is sent only to `address`'s origin, and is blanked wherever it is echoed.
-    pub fn store_token(&mut self, service: Service, address: &Url, token: String) {
-        self.echoes.add(&token);
-        self.tokens.insert(service, (address.origin(), token));
+    /// Stores a service's credentials. The token is blanked wherever it is echoed.
+    pub fn store_credentials(&mut self, service: Service, credentials: Credentials) {
+        self.echoes.add(&credentials.token);
+        self.credentials.insert(service, credentials);
     }
 
     pub fn store_url(&mut self, reader: Reader, stand_in: String, real: String) {
@@ -210,14 +211,6 @@ impl ProbeSecrets {
         let first = self.stand_ins.note_redirect(from, &sealed);
         let shows_it = Url::parse(&sealed).is_ok_and(|sealed| asks_to_sign_in(&first, &sealed));
         Some(if !shows_it && asks_to_sign_in(&first, &real) { sealed + "#sign-in" } else { sealed })
-    }
-}
-
-fn fill_token(request: &mut Request, origin: &url::Origin, token: &str) {
-    if Url::parse(&request.url).is_ok_and(|url| url.origin() == *origin) {
-        request.headers.values_mut().for_each(|value| *value = value.replace(REDACTED, token).into());
-    } else {
-        request.headers.retain(|_, value| !value.contains(REDACTED));
     }
 }
 

@@ -13,11 +13,11 @@ use sealgrade_model::reading::scan::ScanReader;
 use sealgrade_model::reading::scan::flow::{Step, Takes};
 use sealgrade_readers::Received;
 use sealgrade_readers::scan::flow::{self, LiveField};
-use url::{Origin, Url, form_urlencoded};
+use url::{Url, form_urlencoded};
 
 use super::echoes::Blanked;
 use super::jar::{Jar, SetCookie};
-use super::{LiveResponse, ProbeSecrets, fill_token};
+use super::{Credentials, LiveResponse, ProbeSecrets};
 
 #[derive(Clone, Default)]
 pub(super) struct Session {
@@ -27,13 +27,13 @@ pub(super) struct Session {
     /// Each form's fields, keyed by the URL of its page, which a submission sends as its referrer.
     forms: BTreeMap<String, Vec<LiveField>>,
     password: String,
-    judge: Option<(Origin, String)>,
+    judge: Option<Credentials>,
 }
 
 impl Session {
     pub fn fill(&self, step: Step, request: &mut Request) {
-        if let Some((origin, key)) = self.judge.as_ref().filter(|_| step == Step::Judge) {
-            fill_token(request, origin, key);
+        if let Some(credentials) = self.judge.as_ref().filter(|_| step == Step::Judge) {
+            credentials.fill(request);
         }
         if request.headers.remove("cookie").is_some() {
             let cookies = Url::parse(&request.url).ok().and_then(|url| self.jar.header_for(&url));
@@ -75,7 +75,7 @@ impl ProbeSecrets {
     /// Stores the judge's key. It is sent only to `address`'s origin, and is blanked wherever it is echoed.
     pub fn store_judge_key(&mut self, address: &Url, key: String) {
         self.echoes.add(&key);
-        self.signup.judge = Some((address.origin(), key));
+        self.signup.judge = Some(Credentials { origin: address.origin(), token: key, tenant: None });
     }
 
     /// Reads and redacts a page that was requested with cookies. A form's token may equal a cookie's value, so the body

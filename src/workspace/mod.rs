@@ -22,10 +22,9 @@ use sealgrade_model::guard::Network;
 
 use self::key::Keys;
 pub use self::lock::{Busy, Lock, SCHEDULE};
-use self::outside::Outside;
 use self::records::{LOCK_FILE, STORE_FILE, lay_out};
 pub use self::restore::Restored;
-use self::settings::Settings;
+use self::settings::{ForScan, Settings};
 pub use self::writer::Writer;
 use crate::input::diagnostic::{Diagnostic, Source};
 use crate::input::policy_file;
@@ -45,13 +44,13 @@ pub struct Workspace {
     heeds_environment: bool,
 }
 
-/// Reads the external services from a `sealgrade.toml` that is not part of a workspace. `None` if there is no file.
-pub fn outside_services_only(folder: &Path) -> Result<Option<Outside>> {
+/// Reads a `sealgrade.toml` that need not be part of a workspace. With no file, nothing is set.
+pub fn settings_for_scan(folder: &Path) -> Result<ForScan> {
     let file = folder.join(settings::FILE);
     if !file.exists() {
-        return Ok(None);
+        return Ok(ForScan::default());
     }
-    Ok(Some(Settings::parse_outside(&file, &files::read(&file, MAX_FILE)?)?))
+    Ok(ForScan::parse(&file, &files::read(&file, MAX_FILE)?)?)
 }
 
 pub fn read_policy(path: &Path) -> Result<Pinned> {

@@ -1,7 +1,6 @@
 //! `sealgrade.toml`.
 
 use std::borrow::Cow;
-use std::collections::BTreeMap;
 use std::net::IpAddr;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
@@ -25,6 +24,7 @@ use crate::net::remote::{self, as_folder};
 use crate::net::transport::{self, SetupError, Transport};
 
 pub const FILE: &str = "sealgrade.toml";
+const CONTACT_SCHEMES: &[&str] = &["https", "http", "mailto"];
 const DEFAULT_RATE: f64 = 2.0;
 const RATES: std::ops::RangeInclusive<f64> = 0.001..=1e6;
 
@@ -47,6 +47,13 @@ pub struct Settings {
     /// The OIDC issuer whose tokens attest vendor runs, without a final slash.
     pub oidc_issuer: String,
     pub probing: Probing,
+}
+
+/// The settings that `scan` takes with or without a workspace.
+#[derive(Clone, Debug, Default)]
+pub struct ForScan {
+    pub contact: Option<Url>,
+    pub outside: Outside,
 }
 
 #[derive(Clone, Debug)]
@@ -102,12 +109,18 @@ enum OneOrMore {
     More(Vec<String>),
 }
 
-#[derive(PartialEq, Eq, PartialOrd, Ord, Deserialize)]
-#[serde(field_identifier, rename_all = "snake_case")]
-enum OutsideName {
-    DnsServer,
-    Judge,
-    Lookups,
+/// A `sealgrade.toml` that is no workspace's.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct WrittenForScan {
+    contact: Option<Spanned<String>>,
+    // These three are read as an [`Outside`].
+    #[serde(default, rename = "dns_server")]
+    _dns_server: IgnoredAny,
+    #[serde(default, rename = "lookups")]
+    _lookups: IgnoredAny,
+    #[serde(default, rename = "judge")]
+    _judge: IgnoredAny,
 }
 
 #[derive(Deserialize)]
@@ -157,21 +170,7 @@ impl Settings {
         let wrong = |span, message: &str, help: &str| {
             Diagnostic::error("setting", message).in_file(&Source::new(&name, &text)).at(span).help(help)
         };
-        let url = |value: &Option<Spanned<String>>, schemes: &[&str]| {
-            let read = |value: &Spanned<String>| {
-                let url = Url::parse(value.get_ref().trim())
-                    .ok()
-                    .filter(|url| schemes.contains(&url.scheme()) && url.password().is_none());
-                url.ok_or_else(|| {
-                    wrong(
-                        value.span(),
-                        "this is not a URL that will do",
-                        &format!("write a whole {} URL", schemes.join(" or ")),
-                    )
-                })
-            };
-            value.as_ref().map(read).transpose()
-        };
+        let url = |value: &Option<Spanned<String>>, schemes: &[&str]| read_url(value.as_ref(), schemes, wrong);
 
         let origin = written.origin.get_ref().trim();
         note::check_name(origin)
@@ -203,7 +202,7 @@ impl Settings {
             }
         }
         let base_url = url(&written.base_url, &["https", "http"])?.map(as_folder);
-        probing.contact = url(&written.contact, &["https", "http", "mailto"])?.or_else(|| base_url.clone());
+        probing.contact = url(&written.contact, CONTACT_SCHEMES)?.or_else(|| base_url.clone());
         let dialed: &[&str] = if network == Network::Public { &["https"] } else { &["https", "http"] };
         probing.client_id_url = url(&written.client_id_url, dialed)?;
         let oidc_issuer = url(&written.oidc_issuer, dialed)?;
@@ -236,17 +235,42 @@ impl Settings {
         })
     }
 
-    /// Parses the external services, from a workspace's full settings or from a file that has only those. Unknown names
-    /// are errors, so that a misspelt table is not silently ignored.
-    pub fn parse_outside(path: &Path, bytes: &[u8]) -> Result<Outside, Diagnostic> {
+    pub fn for_scan(&self) -> ForScan {
+        ForScan { contact: self.probing.contact.clone(), outside: self.outside.clone() }
+    }
+}
+
+impl ForScan {
+    /// Parses a workspace's full settings, or a file that has only these. Unknown names are errors, so that a misspelt
+    /// table is not silently ignored.
+    pub fn parse(path: &Path, bytes: &[u8]) -> Result<Self, Diagnostic> {
         let name = path.display().to_string();
         let text = decode(&name, bytes)?;
         if text.parse::<toml::Table>().is_ok_and(|table| table.contains_key("origin")) {
-            return Ok(Self::parse(path, bytes)?.outside);
+            return Ok(Settings::parse(path, bytes)?.for_scan());
         }
-        toml::from_str::<BTreeMap<OutsideName, IgnoredAny>>(&text)
-            .map_err(|error| diagnostic::from_toml(&name, &text, &error))?;
-        Outside::parse(&name, &text)
+        let written: WrittenForScan =
+            toml::from_str(&text).map_err(|error| diagnostic::from_toml(&name, &text, &error))?;
+        let wrong = |span, message: &str, help: &str| {
+            Diagnostic::error("setting", message).in_file(&Source::new(&name, &text)).at(span).help(help)
+        };
+        let contact = read_url(written.contact.as_ref(), CONTACT_SCHEMES, wrong)?;
+        Ok(Self { contact, outside: Outside::parse(&name, &text)? })
+    }
+}
+
+fn read_url(
+    value: Option<&Spanned<String>>,
+    schemes: &[&str],
+    wrong: impl Fn(Range<usize>, &str, &str) -> Diagnostic,
+) -> Result<Option<Url>, Diagnostic> {
+    let Some(value) = value else { return Ok(None) };
+    match Url::parse(value.get_ref().trim()) {
+        Ok(url) if schemes.contains(&url.scheme()) && url.password().is_none() => Ok(Some(url)),
+        _ => {
+            let help = format!("write a whole {} URL", schemes.join(" or "));
+            Err(wrong(value.span(), "this is not a URL that will do", &help))
+        }
     }
 }
 
@@ -310,8 +334,10 @@ requests_per_second = {rate}
 # Witnesses, which `publish` asks to cosign each checkpoint:
 #   witnesses = [{{ url = "https://witness.example", key = "NAME+ID+KEY" }}]
 #
-# For scorecards, a [lookups] table names outside services, and a [judge] table a language model.
-# Tables go last, since any setting below one belongs to it.
+# Tables go last, since any setting below one belongs to it. For scorecards, a [judge] table names
+# a language model, and this one lets a scan ask the outside services that need no key:
+#   [lookups]
+#   keyless = true
 "#
     )
 }

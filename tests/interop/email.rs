@@ -28,8 +28,8 @@ fn email_is_authenticated_by_the_records_that_a_real_server_gives() {
         (with(vec![txt("selector1._domainkey.", &key)]), "pass"),
         (with(vec![alias, txt("keys.", &key)]), "pass"),
         (with(tokens.chain([txt("google._domainkey.", &key)]).collect()), "pass"),
-        (with(vec![txt("default._domainkey.", "v=DKIM1; p=")]), "partial"),
-        (with(vec![txt("other._domainkey.", &key)]), "partial"),
+        (with(vec![txt("default._domainkey.", "v=DKIM1; p=")]), "unmeasured"),
+        (with(vec![txt("other._domainkey.", &key)]), "unmeasured"),
         (with(vec![txt("s1._domainkey.", &key), txt("", "v=spf1 mx")]), "partial"),
         // dnsmasq has no upstream, so it refuses a query that it is told to forward.
         (vec!["--server=/_dmarc.acme.localhost/#".to_owned(), spf.clone()], "unmeasured"),

@@ -81,6 +81,9 @@ fn a_server_counts_by_its_domain_or_its_account_on_any_page_that_is_read() {
     fn own() -> Value {
         json!({"qualifiedName": "a/b", "homepage": OWN})
     }
+    fn earlier_api() -> Reply {
+        Reply::json(200, json!({"servers": [{"name": "localhost.acme/mcp"}], "metadata": {"count": 1}}))
+    }
     fn connector() -> Value {
         json!({"url": "https://glama.example/c", "namespace": "n", "connection": {"url": OWN}})
     }
@@ -94,10 +97,36 @@ fn a_server_counts_by_its_domain_or_its_account_on_any_page_that_is_read() {
         (|all| all.pulsemcp(vec![json!({"name": "a/b", "remotes": [{"url": OWN}]})]), "pass", "PulseMCP"),
         (|all| all.glama("connectors", after(150, connector())), "pass", "Glama lists https://glama.example/c"),
         (|all| all.glama("servers", vec![json!({"url": "u", "namespace": "AcmeHQ"})]), "pass", "Glama"),
-        (|all| all.answer("smithery", "*", Reply::empty(401)), "unmeasured", "Smithery refused"),
+        (
+            |all| all.answer("smithery", "*", Reply::empty(401)),
+            "unmeasured",
+            "this scanner has no key for Smithery set up",
+        ),
+        (|all| all.answer("mcp_registry", "*", Reply::empty(401)), "unmeasured", "MCP Registry refused"),
+        (
+            |all| all.mcp_registry(after(250, json!({"name": "localhost.acme/mcp"}))),
+            "pass",
+            "Registry lists localhost.acme/mcp",
+        ),
+        (|all| all.mcp_registry(vec![json!({"name": "io.github.AcmeHQ/mail"})]), "pass", "MCP Registry"),
+        (|all| all.mcp_registry(vec![json!({"name": "localhost.acme/mcp", "status": "deleted"})]), "fail", ""),
+        (|all| all.answer("mcp_registry", "*", earlier_api()), "unmeasured", "does not document"),
         (|all| all.answer("smithery", "*", Reply::empty(401)).glama("connectors", vec![connector()]), "pass", ""),
     ];
     assert_cases(DIRECTORIES, cases);
+}
+
+#[test]
+fn the_official_registry_alone_can_pass_a_site_and_never_fails_one() {
+    let world = World::new();
+    world.configure(&["mcp_registry"]);
+    let scan = world.scan("acme.localhost");
+    let says = "a search for \"acme\" finds no server of the site's in MCP Registry; not asked: this scanner has no \
+                Smithery, PulseMCP or Glama look-up set up";
+    assert_eq!([&check(&scan, DIRECTORIES)["result"], &check(&scan, DIRECTORIES)["says"]], ["unmeasured", says]);
+    assert_eq!(check(&scan, GITHUB)["says"], "not asked: this scanner has no GitHub look-up set up");
+    world.services.mcp_registry(vec![json!({"name": "a/acme", "remotes": [{"type": "streamable-http", "url": OWN}]})]);
+    assert_eq!(check(&world.scan("acme.localhost"), DIRECTORIES)["result"], "pass");
 }
 
 #[test]
@@ -152,7 +181,12 @@ fn an_article_passes_if_it_is_on_the_name_and_links_the_domain() {
         (|all| all.wikipedia("intitle", vec![article("A Company", "https://acme.localhost")]), "pass", "A Company"),
         (|all| all.wikipedia("insource", vec![article("Ac Me (software)", OWN)]), "pass", "Ac Me"),
         (|all| all.wikipedia("intitle", vec![article("Acme (band)", LOOKALIKE)]), "partial", "Acme (band)"),
-        (|all| all.wikipedia("", vec![meanings(), article("Email", OWN)]), "fail", "no article"),
+        (
+            |all| all.wikipedia("", vec![meanings(), article("Email", OWN)]),
+            "fail",
+            "wikipedia.localhost finds no article",
+        ),
+        (|all| all.wikipedia("insource", vec![article("Apex Ltd", "https://acme.localhost")]), "unmeasured", "Apex"),
         (|all| all.wikipedia("intitle", after(150, article("Acme", OWN))), "unmeasured", "more than"),
     ];
     assert_cases(WIKIPEDIA, cases);
@@ -167,7 +201,11 @@ fn a_repository_counts_by_name_or_topic_unless_it_is_a_namesakes() {
         (|all| all.github(after(120, json!({"full_name": "a/b", "homepage": OWN}))), "pass", "a/b, which names"),
         (|all| all.github(vec![json!({"full_name": "a/b", "topics": ["acme", "mcp"]})]), "pass", "agent topics: mcp"),
         (|all| all.github(vec![json!({"full_name": "a/acme-go", "homepage": ""})]), "pass", "only the name"),
-        (|all| all.github(vec![json!({"full_name": "acme/acme", "homepage": "acme.org"})]), "fail", "somebody else"),
+        (|all| all.github(vec![json!({"full_name": "acme/acme", "homepage": "acme.org"})]), "unmeasured", "acme/acme"),
+        (|all| all.github_account(vec![json!({"full_name": "acme/sdk-js", "homepage": OWN})]), "pass", "acme/sdk-js"),
+        (|all| all.github_account(vec![json!({"full_name": "acme/dotfiles"})]), "unmeasured", "nothing shows"),
+        (|all| all.github_account(vec![json!({"full_name": "acme/linux", "fork": true})]), "fail", "or account"),
+        (|all| all.answer("github", "users/*", Reply::html(404, "Not found")), "unmeasured", "404"),
         (|all| all.github(vec![json!({"full_name": "a/macmeter"})]), "fail", "no public repository"),
         (|all| all.github(after(150, json!({"full_name": "acme/acme"}))), "unmeasured", "more than"),
         (|all| all.answer("github", "*", timed_out()), "unmeasured", "more than"),
@@ -186,6 +224,8 @@ fn a_package_counts_unless_it_is_a_namesakes() {
         (|all| all.answer("npm", "-/org/acme/package", Reply::json(200, json!({}))), "not_applicable", "no package"),
         (|all| all.npm("acme-sdk", LOOKALIKE), "not_applicable", "somebody else"),
         (|all| all.npm("acme-sdk", LOOKALIKE).npm("acme-mcp", "https://github.com/acme/mcp"), "pass", "acme-mcp"),
+        (|all| all.npm("acme", OWN), "pass", "npm has acme,"),
+        (|all| all.npm("acme", ""), "not_applicable", ""),
         (|all| all.answer("npm", "*", Reply::html(404, "Not found")), "unmeasured", "404"),
     ];
     assert_cases(NPM, on_npm);
@@ -218,6 +258,12 @@ fn only_a_documented_empty_answer_says_that_there_is_nothing() {
 }
 
 #[test]
+fn finding_nothing_under_a_name_that_is_not_in_ascii_fails_no_site() {
+    let scan = World::new().scan("xn--mnchen-3ya.localhost");
+    assert_eq!([DIRECTORIES, WIKIPEDIA, GITHUB].map(|id| &check(&scan, id)["result"]), ["unmeasured"; 3]);
+}
+
+#[test]
 fn a_service_that_states_a_rate_limit_is_not_asked_again() {
     let world = World::new();
     world.services.answer("npm", "*", Reply::empty(429).header("Retry-After", "0"));
@@ -236,6 +282,23 @@ fn nothing_is_asked_without_an_address_or_a_domain() {
 }
 
 #[test]
+fn with_no_workspace_the_contact_is_sent_and_loopback_has_no_usual_address() {
+    let World { site, services, .. } = World::new();
+    let folder = Workspace::uninitialised();
+    let wikipedia = services.0.url(&host("wikipedia"));
+    folder.write(
+        "workspace/sealgrade.toml",
+        format!("contact = 'mailto:me@grades.example'\n[lookups]\nwikipedia = '{wikipedia}'\nkeyless = true"),
+    );
+    let run = folder.run(&["scan", &site.url("acme.localhost"), "--loopback", "--json"]).succeeds();
+    let scan = run.says("stays on this machine").json();
+    for id in ALL.into_iter().filter(|id| *id != WIKIPEDIA) {
+        assert!(check(&scan, id)["says"].as_str().unwrap().starts_with("not asked: this scanner has no "), "{id}");
+    }
+    assert!(services.requests("wikipedia")[0].header("user-agent").unwrap().ends_with("+mailto:me@grades.example)"));
+}
+
+#[test]
 fn an_address_that_could_not_be_sealed_or_asked_is_refused() {
     let cases = [("github", "http://:secret@github.localhost"), ("github", "github.localhost"), ("gitlab", "http://a")];
     for (service, address) in cases {
@@ -250,23 +313,26 @@ fn a_token_goes_to_its_own_service_and_is_kept_nowhere() {
     let World { site, services, workspace } = &World::new();
     let token = |service: &str| format!("t0ken-of-{service}");
     services.github(vec![json!({"full_name": format!("acme/{}", token("github"))})]);
-    services.answer("glama", "*", Reply::redirect(302, &services.0.url("elsewhere.localhost/")));
+    for service in ["glama", "pulsemcp"] {
+        services.answer(service, "*", Reply::redirect(302, &services.0.url("elsewhere.localhost/")));
+    }
     site.route("POST /v1/send", Reply::empty(401));
     workspace.admit("acme", &scanned_listing("acme", &site.url("acme.localhost/v1/send"), &["discoverability"]));
     let tokens = ["github", "glama", "npm", "pulsemcp"]
         .map(|name| (format!("SEALGRADE_{}_TOKEN", name.to_uppercase()), token(name)));
-    Run::of(workspace.sealgrade(&["probe", "--all"]).envs(tokens)).succeeds();
+    Run::of(workspace.sealgrade(&["probe", "--all"]).envs(tokens).env("SEALGRADE_PULSEMCP_TENANT", token("tenant")))
+        .succeeds();
 
     let (all, redirected) = (services.0.requests(), services.requests("elsewhere"));
     assert!(!redirected.is_empty());
     for request in all.iter().chain(&site.requests()) {
         let wanted = match request.host.trim_end_matches(".localhost") {
-            name @ ("github" | "glama") => (Some(format!("Bearer {}", token(name))), None),
-            name @ "pulsemcp" => (None, Some(token(name))),
-            _ => (None, None),
+            name @ ("github" | "glama") => (Some(format!("Bearer {}", token(name))), None, None),
+            name @ "pulsemcp" => (None, Some(token(name)), Some(token("tenant"))),
+            _ => (None, None, None),
         };
-        let sent = ["authorization", "x-api-key"].map(|name| request.header(name).map(String::from));
-        assert_eq!(sent, <[_; 2]>::from(wanted), "{}{}", request.host, request.path);
+        let sent = ["authorization", "x-api-key", "x-tenant-id"].map(|name| request.header(name).map(String::from));
+        assert_eq!(sent, <[_; 3]>::from(wanted), "{}{}", request.host, request.path);
     }
     let release = workspace.publish_verified();
     assert_eq!(check(&release.twin("acme"), GITHUB)["result"], "pass");

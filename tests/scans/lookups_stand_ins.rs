@@ -5,8 +5,18 @@ use serde_json::{Value, json};
 
 use crate::support::{Reply, Request, Server};
 
-pub const SERVICES: [&str; 9] =
-    ["common_crawl", "github", "glama", "hacker_news", "npm", "pulsemcp", "pypi", "smithery", "wikipedia"];
+pub const SERVICES: [&str; 10] = [
+    "common_crawl",
+    "github",
+    "glama",
+    "hacker_news",
+    "mcp_registry",
+    "npm",
+    "pulsemcp",
+    "pypi",
+    "smithery",
+    "wikipedia",
+];
 
 pub struct StandIns(pub Server);
 
@@ -19,6 +29,7 @@ impl StandIns {
         let all = Self(Server::start());
         all.smithery(vec![]).pulsemcp(vec![]).glama("servers", vec![]).glama("connectors", vec![]);
         all.common_crawl(vec![]).hacker_news(vec![]).wikipedia("", vec![]).github(vec![]);
+        all.mcp_registry(vec![]).answer("github", "users/*", Reply::json(404, json!({"message": "Not Found"})));
         all.answer("npm", "*", Reply::json(404, json!("Not Found")));
         all.answer("pypi", "*", Reply::json(404, json!({"message": "Not Found"})));
         all
@@ -47,6 +58,29 @@ impl StandIns {
             let page: Vec<_> = page.iter().map(|server| json!({"server": server, "_meta": {}})).collect();
             json!({"servers": page, "metadata": {"count": page.len(), "nextCursor": next.map(|at| at.to_string())}})
         })
+    }
+
+    /// A server's own `status` is moved to where the registry gives it. A cursor is a name and a version.
+    pub fn mcp_registry(&self, servers: Vec<Value>) -> &Self {
+        self.json("mcp_registry", "v0.1/servers", move |request| {
+            let cursor = request.parameter("cursor");
+            let from = cursor.map_or(0, |at| at.strip_prefix("io.github.bob/acme:1.0.").unwrap().parse().unwrap());
+            let (page, next) = slice(&servers, from, number(request, "limit", 30));
+            let listed = |server: &Value| {
+                let official = json!({"status": server["status"].as_str().unwrap_or("active"), "isLatest": true});
+                json!({"server": server, "_meta": {"io.modelcontextprotocol.registry/official": official}})
+            };
+            let mut answer =
+                json!({"servers": page.iter().map(listed).collect::<Vec<_>>(), "metadata": {"count": page.len()}});
+            if let Some(at) = next {
+                answer["metadata"]["nextCursor"] = format!("io.github.bob/acme:1.0.{at}").into();
+            }
+            answer
+        })
+    }
+
+    pub fn github_account(&self, repositories: Vec<Value>) -> &Self {
+        self.answer("github", "users/acme/repos", Reply::json(200, repositories.into()))
     }
 
     pub fn glama(&self, kind: &'static str, servers: Vec<Value>) -> &Self {

@@ -44,6 +44,9 @@ pub struct Plan {
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct ServiceAddress {
+    /// The operator's token goes with a tenant's id, as PulseMCP's does. The id itself is never sealed.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub has_tenant: bool,
     /// The operator has a token for this service. The token itself is never sealed.
     #[serde(default, skip_serializing_if = "is_default")]
     pub has_token: bool,
@@ -74,6 +77,9 @@ pub struct Judge {
     pub has_key: bool,
     /// The price of a million input tokens.
     pub input_price: u32,
+    /// The longest answer, with any thinking. `None` if the operator set no limit of their own.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub max_output_tokens: Option<u32>,
     pub model: String,
     pub output_price: u32,
     /// Where a call is posted.

@@ -9,6 +9,8 @@ use serde::{Deserialize, Serialize};
 pub const MAX_NAME: usize = 200;
 /// The `limit` of a query.
 pub const CAPTURES_ASKED: usize = 200;
+/// The header in which PulseMCP takes a tenant's id.
+pub const TENANT_HEADER: &str = "x-tenant-id";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -17,6 +19,8 @@ pub enum Service {
     Github,
     Glama,
     HackerNews,
+    /// The official one, which the MCP project runs.
+    McpRegistry,
     Npm,
     Pulsemcp,
     Pypi,
@@ -54,6 +58,26 @@ pub struct Entry {
     pub topics: Vec<String>,
 }
 
+impl Service {
+    pub const ALL: [Self; 10] = [
+        Self::CommonCrawl,
+        Self::Github,
+        Self::Glama,
+        Self::HackerNews,
+        Self::McpRegistry,
+        Self::Npm,
+        Self::Pulsemcp,
+        Self::Pypi,
+        Self::Smithery,
+        Self::Wikipedia,
+    ];
+
+    /// Whether it answers only those who have an account with it.
+    pub fn needs_key(self) -> bool {
+        matches!(self, Self::Glama | Self::Pulsemcp | Self::Smithery)
+    }
+}
+
 impl fmt::Display for Service {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.pad(match self {
@@ -61,6 +85,7 @@ impl fmt::Display for Service {
             Self::Github => "GitHub",
             Self::Glama => "Glama",
             Self::HackerNews => "Hacker News",
+            Self::McpRegistry => "MCP Registry",
             Self::Npm => "npm",
             Self::Pulsemcp => "PulseMCP",
             Self::Pypi => "PyPI",
@@ -80,6 +105,8 @@ pub enum Ownership {
     Account,
     /// Only the name matches. The entry does not say who owns it.
     Name,
+    /// An article that links the site's home page, under a title that is not the site's name.
+    HomeLink,
     /// Its links point to someone else, so it only shares the name.
     Namesake,
 }

@@ -6,6 +6,9 @@ use sealgrade_model::reading::scan::service::{Entry, Ownership, ResultPage};
 use super::owner::{Owner, Signs};
 use super::{continued_by, list, whole, with_page_after};
 
+/// The member of `_meta` that holds the official registry's own facts about a server.
+const OFFICIAL: &str = "io.modelcontextprotocol.registry/official";
+
 pub(super) fn smithery(json: &Json, owner: &Owner) -> Option<ResultPage> {
     let (servers, pagination) = (list(json.get("servers"))?, json.get("pagination"));
     let found = ResultPage::among(servers.iter().filter_map(|server| {
@@ -15,8 +18,23 @@ pub(super) fn smithery(json: &Json, owner: &Owner) -> Option<ResultPage> {
     Some(with_page_after(found, whole(pagination.get("currentPage"))?, whole(pagination.get("totalPages"))?))
 }
 
+pub(super) fn official(json: &Json, owner: &Owner) -> Option<ResultPage> {
+    let servers = list(json.get("servers"))?;
+    // The registry's earlier API had no `server` member. A list in that shape is not an empty one.
+    if servers.iter().any(|listed| listed.get("server").get("name").text().is_none()) {
+        return None;
+    }
+    let is_deleted = |listed: &Json| listed.get("_meta").get(OFFICIAL).get("status").text() == Some("deleted");
+    registry_page(json, servers.iter().filter(|listed| !is_deleted(listed)), owner)
+}
+
 pub(super) fn pulsemcp(json: &Json, owner: &Owner) -> Option<ResultPage> {
-    let found = ResultPage::among(list(json.get("servers"))?.iter().filter_map(|listed| {
+    registry_page(json, list(json.get("servers"))?.iter(), owner)
+}
+
+/// A page of the MCP Registry API, version 0.1, which PulseMCP also serves.
+fn registry_page<'j>(json: &Json, servers: impl Iterator<Item = &'j Json>, owner: &Owner) -> Option<ResultPage> {
+    let found = ResultPage::among(servers.filter_map(|listed| {
         let server = listed.get("server");
         let name = server.get("name").text()?;
         let remotes = server.get("remotes").each().iter().map(|remote| remote.get("url"));

@@ -1,4 +1,4 @@
-//! Reads GitHub's repository search. It also returns repositories that only have the name inside a longer word.
+//! Reads GitHub's lists of repositories. A search also returns those that only have the name inside a longer word.
 
 use sealgrade_model::json::Json;
 use sealgrade_model::reading::scan::service::{Entry, Ownership, ResultPage};
@@ -9,12 +9,24 @@ use crate::Received;
 
 const AGENT_TOPICS: &[&str] = word_list!("service/agent-topics");
 
-pub(super) fn read(json: &Json, owner: &Owner, received: &Received) -> Option<ResultPage> {
+pub(super) fn search(json: &Json, owner: &Owner, received: &Received) -> Option<ResultPage> {
     let number = |name| asked(received, name).and_then(|number| number.parse::<u32>().ok());
     let last = whole(json.get("total_count"))?.div_ceil(number("per_page")?.max(1));
     let found = ResultPage::among(list(json.get("items"))?.iter().filter_map(|repository| entry(repository, owner)));
     let incomplete = json.get("incomplete_results").flag() == Some(true);
     Some(with_page_after(ResultPage { incomplete, ..found }, number("page").unwrap_or(1), last))
+}
+
+/// The repositories of one account, without its forks of other people's. A 404 means that there is no such account.
+pub(super) fn account(json: &Json, owner: &Owner, received: &Received) -> Option<ResultPage> {
+    match received.status {
+        200 => {
+            let own = list(json)?.iter().filter(|repository| repository.get("fork").flag() != Some(true));
+            Some(ResultPage::among(own.filter_map(|repository| entry(repository, owner))))
+        }
+        404 => (json.get("message").text()? == "Not Found").then(ResultPage::default),
+        _ => None,
+    }
 }
 
 fn entry(repository: &Json, owner: &Owner) -> Option<Entry> {

@@ -34,10 +34,12 @@ pub(super) fn read(
         Service::Npm | Service::Pypi if received.status == 404 => {
             (!text.trim_start().starts_with('<')).then(ResultPage::default)
         }
+        Service::Github if received.url.path().ends_with("/repos") => github::account(json?, &owner, received),
         _ if !is_success(received.status) => None,
-        Service::Github => github::read(json?, &owner, received),
+        Service::Github => github::search(json?, &owner, received),
         Service::Glama => directories::glama(json?, &owner),
         Service::HackerNews => news::read(json?, &owner),
+        Service::McpRegistry => directories::official(json?, &owner),
         Service::Npm => packages::npm(json?, &owner, received),
         Service::Pulsemcp => directories::pulsemcp(json?, &owner),
         Service::Pypi => packages::pypi(json?, &owner),

@@ -20,7 +20,7 @@ const PREFIXES: &[&str] = word_list!("service/name-prefixes");
 const SUFFIXES: &[&str] = word_list!("service/name-suffixes");
 
 pub(in crate::scan) struct Owner<'a> {
-    edition: Edition,
+    pub edition: Edition,
     pub site: SiteName<'a>,
     /// The listing's own domains.
     listed: &'a [String],

@@ -1,5 +1,6 @@
 //! A MediaWiki search, with each article's links to the site. An article that merely cites the site is not about it.
 
+use sealgrade_model::edition::Change;
 use sealgrade_model::json::Json;
 use sealgrade_model::reading::scan::service::{Entry, Ownership, ResultPage};
 
@@ -36,7 +37,17 @@ fn entry(article: &Json, by_title: bool, owner: &Owner) -> Option<Entry> {
     let is_called = owner.is_called(subject);
     let opens_with_name = subject.split(' ').next().is_some_and(|word| squashed(word) == squashed(owner.site.name));
     // A title search also finds the article that the name redirects to, whose own title may be quite different.
-    let is_redirected_to = by_title && links.iter().any(|url| url.path() == "/");
+    let links_home = links.iter().any(|url| url.path() == "/");
+    let is_redirected_to = by_title && links_home;
     let is_linked = !links.is_empty() && (is_called || opens_with_name || is_redirected_to);
-    (is_linked || is_called).then(|| Entry::new(title, if is_linked { Ownership::Domain } else { Ownership::Name }))
+    let tie = if is_linked {
+        Ownership::Domain
+    } else if is_called {
+        Ownership::Name
+    } else if links_home && owner.edition.has(Change::OutsideServices) {
+        Ownership::HomeLink
+    } else {
+        return None;
+    };
+    Some(Entry::new(title, tie))
 }

@@ -1,5 +1,8 @@
 //! Whether the site's mail can be authenticated: SPF (RFC 7208), DMARC (RFC 7489) and DKIM (RFC 6376), from TXT records.
 
+use sealgrade_model::edition::Change;
+
+use super::edition1;
 use super::search::owner;
 use crate::scan::visit::{Checking, Visit, first_of};
 use crate::scan::{Check, Verdict};
@@ -7,10 +10,11 @@ use crate::scan::{Check, Verdict};
 /// Tests whether a name's TXT records include a valid one for the standard.
 type Holds = fn(&[String]) -> bool;
 
+const DKIM: &str = "DKIM";
 const STANDARDS: [(&str, &[&str], Holds); 3] = [
     ("SPF", &[""], has_spf),
     ("DMARC", &["_dmarc."], has_dmarc),
-    ("DKIM", &["default._domainkey.", "google._domainkey.", "s1._domainkey.", "selector1._domainkey."], has_dkim),
+    (DKIM, &["default._domainkey.", "google._domainkey.", "s1._domainkey.", "selector1._domainkey."], has_dkim),
 ];
 
 pub(super) const AUTHENTICATION: Check = Check {
@@ -20,7 +24,8 @@ pub(super) const AUTHENTICATION: Check = Check {
              of the three earn half.",
     own_choice: Some(
         "The records may be at the registrable domain or at the site's own host. Two SPF or DMARC records count as \
-         none, as they do for a receiver, and so does a revoked key.",
+         none, as they do for a receiver, and so does a revoked key. DNS cannot list a domain's selectors, so where \
+         only DKIM is not found, it is unmeasured.",
     ),
     run: authentication,
 };
@@ -38,14 +43,26 @@ fn authentication(visit: &mut Visit) -> Checking<Verdict> {
         let (standard, is_there) = standard?;
         if is_there { &mut present } else { &mut absent }.push(standard);
     }
-    let domain = owner.domain;
-    Ok(match (present.len(), absent.len()) {
-        (_, 0) => Verdict::pass(format!("{domain} has SPF, DMARC and DKIM")),
-        (0, _) => Verdict::fail(format!("no valid SPF, DMARC or DKIM record was found for {domain}")),
-        _ => {
-            Verdict::half(format!("{domain} has {}; no valid {} was found", present.join(" and "), absent.join(" or ")))
-        }
+    Ok(match absent.is_empty() {
+        true => Verdict::pass(format!("{} has SPF, DMARC and DKIM", owner.domain)),
+        false if visit.edition().has(Change::OutsideServices) => shortfall(owner.domain, &present, &absent),
+        false => edition1::email(owner.domain, &present, &absent),
     })
+}
+
+/// SPF and DMARC have one place each, so they can be shown absent. A DKIM key may be at any selector.
+fn shortfall(domain: &str, present: &[&str], not_found: &[&str]) -> Verdict {
+    let absent: Vec<_> = not_found.iter().copied().filter(|standard| *standard != DKIM).collect();
+    let (has, lacks) = (present.join(" and "), absent.join(" or "));
+    let dkim = match not_found.contains(&DKIM) {
+        true => "; no DKIM key is at the four usual selectors, and DNS cannot list the others",
+        false => "",
+    };
+    match (present.is_empty(), absent.is_empty()) {
+        (_, true) => Verdict::unmeasured(format!("{domain} has {has}{dkim}")),
+        (true, _) => Verdict::fail(format!("{domain} has no valid {lacks} record{dkim}")),
+        _ => Verdict::half(format!("{domain} has {has}, but no valid {lacks} record{dkim}")),
+    }
 }
 
 fn has_spf(records: &[String]) -> bool {
@@ -73,6 +90,21 @@ fn tags(record: &str) -> impl Iterator<Item = (&str, &str)> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::scan::CheckResult;
+
+    #[test]
+    fn only_spf_and_dmarc_are_ever_said_to_be_absent() {
+        let cases: &[(&[&str], &[&str], CheckResult, &str)] = &[
+            (&["SPF", "DMARC"], &[DKIM], CheckResult::Unmeasured, "a.example has SPF and DMARC; no DKIM key is at"),
+            (&["SPF"], &["DMARC", DKIM], CheckResult::Partial, "a.example has SPF, but no valid DMARC record; no"),
+            (&[DKIM], &["SPF", "DMARC"], CheckResult::Partial, "a.example has DKIM, but no valid SPF or DMARC record"),
+            (&[], &["SPF", "DMARC", DKIM], CheckResult::Fail, "a.example has no valid SPF or DMARC record; no"),
+        ];
+        for (present, not_found, result, says) in cases {
+            let verdict = shortfall("a.example", present, not_found);
+            assert!(verdict.result == *result && verdict.says.starts_with(says), "{verdict:?}");
+        }
+    }
 
     #[test]
     fn a_record_counts_as_a_receiver_would_take_it() {

@@ -4,7 +4,7 @@
 use sealgrade_model::edition::Change;
 use sealgrade_model::headers::REDACTED;
 use sealgrade_model::reading::scan::ScanReader;
-use sealgrade_model::reading::scan::service::{Entry, Ownership, ResultPage, Service};
+use sealgrade_model::reading::scan::service::{Entry, Ownership, ResultPage, Service, TENANT_HEADER};
 use sealgrade_model::site_name::SiteName;
 use url::Url;
 
@@ -39,6 +39,24 @@ pub(super) fn owner<'a>(visit: &Visit<'_, 'a>) -> Checking<SiteName<'a>> {
     site.ok_or_else(|| unmeasured("the site has no domain to look up"))
 }
 
+/// Finding nothing under a site's name shows nothing if the name is an ASCII form that no author would write.
+pub(super) fn require_searchable(name: &str) -> Checking<()> {
+    match name.starts_with("xn--") {
+        true => {
+            Err(unmeasured("the site's name is not in ASCII, so a search for it cannot show that nothing is there"))
+        }
+        false => Ok(()),
+    }
+}
+
+/// Why `services` were not asked. With none set up, every check has the same reason, so that it is shown only once.
+pub(super) fn not_set_up(visit: &Visit, services: &str) -> String {
+    match visit.plan.services.is_empty() {
+        true => "not asked: this scanner has no outside look-ups set up".to_owned(),
+        false => format!("not asked: this scanner has no {services} look-up set up"),
+    }
+}
+
 impl Question<'_> {
     pub fn ask<'a>(&self, visit: &mut Visit<'_, 'a>) -> Checking<&'a ResultPage> {
         self.page(visit, 0, None)
@@ -68,13 +86,24 @@ impl Question<'_> {
         }
         let seen = attempt.answered()?;
         seen.content.service.as_ref().ok_or_else(|| match seen.response.status {
+            401 | 403 if self.lacks_key(visit) => {
+                unmeasured(format!("not answered: this scanner has no key for {service} set up"))
+            }
             status @ (401 | 403) => unmeasured(format!("{service} refused the look-up (status {status})")),
             status => unmeasured(format!("{service} gave an answer that it does not document (status {status})")),
         })
     }
 
+    fn lacks_key(&self, visit: &Visit) -> bool {
+        let has_token = visit.plan.services.get(&self.service).is_some_and(|address| address.has_token);
+        self.service.needs_key() && !has_token && visit.edition().has(Change::OutsideServices)
+    }
+
     fn draft(&self, visit: &Visit, next: Option<&str>) -> Checking<Draft> {
-        let not_configured = || unmeasured(format!("no address is configured for {}", self.service));
+        let not_configured = || match visit.edition().has(Change::OutsideServices) {
+            true => unmeasured(not_set_up(visit, &self.service.to_string())),
+            false => unmeasured(format!("no address is configured for {}", self.service)),
+        };
         let address = visit.plan.services.get(&self.service).ok_or_else(not_configured)?;
         let mut url = Url::parse(&format!("{}{}", address.url, self.path)).map_err(|_| not_configured())?;
         url.set_query(next);
@@ -82,6 +111,7 @@ impl Question<'_> {
             url.query_pairs_mut().extend_pairs(self.query);
         }
         let draft = Draft::get(url, "application/json");
+        let draft = if address.has_tenant { draft.header(TENANT_HEADER, REDACTED) } else { draft };
         Ok(match self.service {
             _ if !address.has_token => draft,
             Service::Pulsemcp => draft.header("x-api-key", REDACTED),

@@ -1,9 +1,11 @@
 //! Whether the site is in the text that language models learn from: Common Crawl, Hacker News and Wikipedia.
 
 use sealgrade_log::text::count;
+use sealgrade_model::edition::Change;
 use sealgrade_model::reading::scan::service::{CAPTURES_ASKED, Entry, Ownership, Service};
+use url::Url;
 
-use super::search::{MAX_PAGES, Question, Tally, has_more, owner};
+use super::search::{MAX_PAGES, Question, Tally, has_more, owner, require_searchable};
 use crate::scan::visit::{Checking, Visit, unmeasured};
 use crate::scan::{Check, Verdict};
 
@@ -30,7 +32,10 @@ pub(super) const WIKIPEDIA: Check = Check {
     id: "llm_training.wikipedia",
     title: "An article on Wikipedia",
     passes: "An article on the site's name links its domain. One that does not earns half.",
-    own_choice: Some("An article on the name that does not link the domain earns half. A disambiguation page is none."),
+    own_choice: Some(
+        "An article on the name that does not link the domain earns half. A disambiguation page is none. One of \
+         another title that links the home page leaves the check unmeasured.",
+    ),
     run: wikipedia,
 };
 
@@ -110,13 +115,28 @@ fn wikipedia(visit: &mut Visit) -> Checking<Verdict> {
         Some(article) if article.tie == Ownership::Domain => {
             Ok(Verdict::pass(format!("the article \"{}\" links {domain}", article.name)))
         }
+        Some(article) if article.tie == Ownership::HomeLink => Err(unmeasured(format!(
+            "the article \"{}\" links the home page, but its title does not show that it is about the site",
+            article.name
+        ))),
         Some(article) => {
             by_source.whole().or(by_title.whole())?;
             Ok(Verdict::half(format!("the article \"{}\" does not link {domain}", article.name)))
         }
         None => {
             by_title.whole().and(by_source.whole())?;
-            Ok(Verdict::fail(format!("Wikipedia has no article on \"{name}\"")))
+            no_article(visit, name)
         }
     }
+}
+
+/// Each language has a Wikipedia of its own, so the verdict names the one that was searched.
+fn no_article(visit: &Visit, name: &str) -> Checking<Verdict> {
+    if !visit.edition().has(Change::OutsideServices) {
+        return Ok(Verdict::fail(format!("Wikipedia has no article on \"{name}\"")));
+    }
+    require_searchable(name)?;
+    let address = visit.plan.services.get(&Service::Wikipedia).and_then(|address| Url::parse(&address.url).ok());
+    let wiki = address.as_ref().and_then(Url::host_str).unwrap_or("Wikipedia");
+    Ok(Verdict::fail(format!("a search of {wiki} finds no article on \"{name}\"")))
 }
