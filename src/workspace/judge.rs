@@ -1,6 +1,6 @@
 //! `[judge]`: the language model that a sign-up scan may ask, and its prices. Its key comes only from the environment.
 
-use std::ops::Range;
+use std::ops::{Range, RangeInclusive};
 
 use sealgrade_method::asking::inputs::{Api, Judge};
 use serde::Deserialize;
@@ -10,10 +10,14 @@ use url::Url;
 use crate::input::diagnostic::Diagnostic;
 use crate::redaction::ProbeSecrets;
 
+/// The most that may be spent on the judge for one host in a day, in millionths of a dollar.
+pub const DAILY_BUDGET: u32 = 50_000;
 const KEY_VARIABLE: &str = "SEALGRADE_JUDGE_KEY";
 const MAX_MODEL: usize = 100;
 /// In dollars for a million tokens.
 const MAX_PRICE: f64 = 4000.0;
+/// With fewer tokens, not even a bare answer and its quotation would fit.
+const OUTPUT_LIMITS: RangeInclusive<u32> = 100..=1_000_000;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields, expecting = "a table with `api`, `url`, `model`, `input_price` and `output_price`")]
@@ -23,6 +27,7 @@ pub struct Written {
     model: Spanned<String>,
     input_price: Spanned<f64>,
     output_price: Spanned<f64>,
+    max_output_tokens: Option<Spanned<u32>>,
 }
 
 #[derive(Clone, Debug)]
@@ -53,10 +58,50 @@ impl Written {
             )),
         };
         let (input_price, output_price) = (price(&self.input_price)?, price(&self.output_price)?);
-        let (api, model, url) = (self.api, model.to_owned(), endpoint(self.api, url));
-        let judge = Judge { allowance: 0, api, has_key: false, input_price, model, output_price, url: url.to_string() };
+        if let Some(limit) = self.max_output_tokens.as_ref().filter(|limit| !OUTPUT_LIMITS.contains(limit.get_ref())) {
+            let help = format!("write a number of tokens from {} to {}", OUTPUT_LIMITS.start(), OUTPUT_LIMITS.end());
+            return Err(wrong(limit.span(), "this limit will not do", &help));
+        }
+        let url = endpoint(self.api, url);
+        let judge = Judge {
+            allowance: 0,
+            api: self.api,
+            has_key: false,
+            input_price,
+            max_output_tokens: self.max_output_tokens.as_ref().map(|limit| *limit.get_ref()),
+            model: model.to_owned(),
+            output_price,
+            url: url.to_string(),
+        };
+        if !fits_the_budget(&judge) {
+            let span = self.max_output_tokens.as_ref().map_or(self.output_price.span(), Spanned::span);
+            let (message, help) = over_budget(&judge);
+            return Err(wrong(span, &message, &help));
+        }
         Ok(Configured { judge, url })
     }
+}
+
+/// Whether a day's budget pays for both of a scan's calls, each with the least text that is worth one.
+fn fits_the_budget(judge: &Judge) -> bool {
+    judge.least_call() <= DAILY_BUDGET / 2
+}
+
+/// What is wrong with a judge that does not fit the budget, and the mend.
+fn over_budget(judge: &Judge) -> (String, String) {
+    let dollars = |millionths: u32| f64::from(millionths) / 1e6;
+    let message = format!(
+        "at these prices a scan's two calls could cost ${:.3} even with their text cut, and a host's budget is ${} a day",
+        2.0 * dollars(judge.least_call()),
+        dollars(DAILY_BUDGET)
+    );
+    let fits = |limit: &u32| fits_the_budget(&Judge { max_output_tokens: Some(*limit), ..judge.clone() });
+    let limits: Vec<u32> = (*OUTPUT_LIMITS.start()..judge.output_limit()).step_by(10).collect();
+    let help = match limits[..limits.partition_point(fits)].last() {
+        Some(limit) => format!("set max_output_tokens = {limit} or less, or name a cheaper model"),
+        None => "name a cheaper model".to_owned(),
+    };
+    (message, help)
 }
 
 impl Configured {
@@ -116,6 +161,10 @@ mod tests {
             ("0.15", "-1", 5),
             ("= 2", "= nan", 6),
             ("= 2", "= 2\nkey = 'k'", 7),
+            ("= 2", "= 2\nmax_output_tokens = 0", 7),
+            ("= 2", "= 2\nmax_output_tokens = -1", 7),
+            ("= 2", "= 2\nmax_output_tokens = 20000", 7),
+            ("= 2", "= 75", 6),
         ];
         for (old, new, line) in cases {
             assert_eq!(Outside::parse("sealgrade.toml", &TABLE.replace(old, new)).unwrap_err().line(), line, "{new}");

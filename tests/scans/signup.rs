@@ -116,13 +116,13 @@ fn each_kind_of_form_earns_its_points_and_only_some_are_sent() {
 }
 
 #[test]
-fn a_host_s_quota_outlasts_each_run_with_a_workspace_and_without() {
+fn loopback_has_only_the_hourly_quota_which_outlasts_each_run_with_a_workspace_and_without() {
     for workspace in [Workspace::new(), Workspace::uninitialised()] {
         let site = proved(&workspace);
-        let twins: Vec<_> = (0..4).map(|_| scan(&workspace, &site.url("/"))).collect();
-        assert_eq!((points(&twins[2]), points(&twins[3])), ("20 15 20 10 ? 20 7".into(), "? ? ? ? ? ? ?".into()));
-        assert!(check(&twins[3], "signup", "form")["says"].as_str().unwrap().contains("3 sign-ups a host a day"));
-        assert_eq!(site.requests_to("POST /*").len(), 3);
+        let twins: Vec<_> = (0..11).map(|_| scan(&workspace, &site.url("/"))).collect();
+        assert_eq!((points(&twins[9]), points(&twins[10])), ("20 15 20 10 ? 20 7".into(), "? ? ? ? ? ? ?".into()));
+        assert!(check(&twins[10], "signup", "form")["says"].as_str().unwrap().contains("10 sign-ups a client"));
+        assert_eq!(site.requests_to("POST /*").len(), 10);
     }
 }
 
@@ -132,6 +132,6 @@ fn the_judge_is_not_called_past_five_cents_a_host_a_day() {
     let site = proved(&workspace);
     set_judge(&workspace, "openai", &judge, 16);
     let earned = [(); 3].map(|()| points(&judged(&workspace, &site, &[])));
-    assert_eq!(earned, ["20 15 20 10 5 20 10", "20 15 20 10 5 20 7", "20 15 20 10 ? 20 7"]);
+    assert_eq!(earned, ["20 15 20 10 5 20 10", "20 15 20 10 ? 20 10", "20 15 20 10 ? 20 7"]);
     assert_eq!(judge.requests().len(), 3);
 }

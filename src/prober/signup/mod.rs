@@ -11,6 +11,7 @@ use sealgrade_log::Digest;
 use sealgrade_method::asking::inputs::{Judge, Terms};
 use sealgrade_method::scan::signup;
 use sealgrade_model::exchange::Exchange;
+use sealgrade_model::guard::Network;
 use sealgrade_model::listing::Listing;
 
 use self::quotas::{Quotas, Use};
@@ -43,6 +44,7 @@ pub struct Booking {
 /// Returns the sign-up's terms and its reservation. There is no reservation if a quota refuses the scan.
 pub fn terms(
     scanner: &Scanner,
+    network: Network,
     judge: Option<&Configured>,
     listing: &Listing,
     secrets: &mut ProbeSecrets,
@@ -60,7 +62,7 @@ pub fn terms(
     // A scan that a listing asks for counts against the quota of the listing's company.
     let client = listing.domains.first().filter(|_| !scanner.is_by_hand).map_or("the command line", String::as_str);
     let asked = Use { at: clock::now(), client: client.to_owned(), host, id, spent: 0 };
-    let allowance = match quotas.book(asked, judge.is_some()) {
+    let allowance = match quotas.book(asked, network, judge.is_some()) {
         Ok(allowance) => allowance,
         Err(refusal) => return Ok((Terms { judge: None, refused: Some(refusal.to_string()), token }, None)),
     };

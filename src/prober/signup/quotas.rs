@@ -1,12 +1,13 @@
 //! The quotas on sign-ups and the judge's budget, each over a sliding window of an hour or a day.
 
 use sealgrade_log::{Digest, Time};
+use sealgrade_model::guard::Network;
 use serde::{Deserialize, Serialize};
+
+use crate::workspace::judge::DAILY_BUDGET;
 
 const HOUR: u64 = 3600;
 const DAY: u64 = 24 * HOUR;
-/// The most that may be spent on the judge for one host in a day, in millionths of a dollar.
-const JUDGE_BUDGET: u32 = 50_000;
 const RULES: [Rule; 3] = [
     Rule { words: "3 sign-ups a host a day", most: 3, seconds: DAY, is_shared: |one, other| one.host == other.host },
     Rule {
@@ -48,10 +49,12 @@ struct Rule {
 }
 
 impl Quotas {
-    /// Returns what the scan may spend on the judge.
-    pub fn book(&mut self, asked: Use, has_judge: bool) -> Result<u32, Refusal> {
+    /// Returns what the scan may spend on the judge. A site on loopback is its developer's own, and is scanned again
+    /// after each change, so it has no daily quota.
+    pub fn book(&mut self, asked: Use, network: Network, has_judge: bool) -> Result<u32, Refusal> {
         self.uses.retain(|one| one.at.plus_seconds(DAY) > asked.at);
-        let refusals = RULES.iter().filter_map(|rule| {
+        let rules = RULES.iter().filter(|rule| rule.seconds < DAY || network == Network::Public);
+        let refusals = rules.filter_map(|rule| {
             let shared = self.uses.iter().filter(|one| (rule.is_shared)(one, &asked));
             let ends = shared.map(|one| one.at.plus_seconds(rule.seconds)).filter(|end| *end > asked.at);
             Some(Refusal { words: rule.words, until: ends.rev().nth(rule.most - 1)? })
@@ -60,7 +63,7 @@ impl Quotas {
             return Err(refusal);
         }
         let earlier = self.uses.iter().filter(|one| one.host == asked.host);
-        let left = if has_judge { earlier.fold(JUDGE_BUDGET, |left, one| left.saturating_sub(one.spent)) } else { 0 };
+        let left = if has_judge { earlier.fold(DAILY_BUDGET, |left, one| left.saturating_sub(one.spent)) } else { 0 };
         self.uses.push(Use { spent: left, ..asked });
         Ok(left)
     }
@@ -84,7 +87,9 @@ mod tests {
     fn each_quota_refuses_one_more_until_its_first_use_is_old_enough() {
         for (rule, (clients, hosts)) in RULES.iter().zip([(99, 1), (1, 99), (99, 99)]) {
             let mut quotas = Quotas::default();
-            let mut book = |second, number: usize| quotas.book(asked(second, number % clients, number % hosts), false);
+            let mut book = |second, number: usize| {
+                quotas.book(asked(second, number % clients, number % hosts), Network::Public, false)
+            };
             (0..rule.most).for_each(|number| assert_eq!(book(number as u64, number), Ok(0)));
             let until = Time::from_unix_ms(0).plus_seconds(rule.seconds);
             assert_eq!(book(rule.seconds - 1, 50), Err(Refusal { words: rule.words, until }));
@@ -95,13 +100,13 @@ mod tests {
     #[test]
     fn a_host_s_budget_is_held_until_its_scan_is_settled() {
         let mut quotas = Quotas::default();
-        assert_eq!(quotas.book(asked(0, 0, 0), true), Ok(50_000));
-        assert_eq!(quotas.book(asked(1, 0, 0), true), Ok(0));
-        assert_eq!(quotas.book(asked(2, 0, 1), true), Ok(50_000));
+        assert_eq!(quotas.book(asked(0, 0, 0), Network::Public, true), Ok(50_000));
+        assert_eq!(quotas.book(asked(1, 0, 0), Network::Public, true), Ok(0));
+        assert_eq!(quotas.book(asked(2, 0, 1), Network::Public, true), Ok(50_000));
         quotas.settle(asked(0, 0, 0).id, Some(20_000));
         quotas.settle(asked(1, 0, 0).id, None);
-        assert_eq!(quotas.book(asked(3, 0, 0), true), Ok(30_000));
-        assert_eq!(quotas.book(asked(4, 0, 0), true), Ok(0));
-        assert_eq!(quotas.book(asked(DAY + 4, 0, 0), true), Ok(50_000));
+        assert_eq!(quotas.book(asked(3, 0, 0), Network::Public, true), Ok(30_000));
+        assert_eq!(quotas.book(asked(4, 0, 0), Network::Public, true), Ok(0));
+        assert_eq!(quotas.book(asked(DAY + 4, 0, 0), Network::Public, true), Ok(50_000));
     }
 }

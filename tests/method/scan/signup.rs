@@ -168,7 +168,8 @@ fn a_verdict_counts_only_with_a_quotation_from_the_text_and_within_the_budget() 
         let mut scan = scan(proved().on(JUDGE, reply));
         let (api, model, url, input_price, output_price) =
             (Api::Anthropic, "m1".into(), JUDGE.into(), 1_000_000, 5_000_000);
-        let judge = Judge { allowance, api, has_key: true, input_price, model, output_price, url };
+        let judge =
+            Judge { allowance, api, has_key: true, input_price, max_output_tokens: None, model, output_price, url };
         scan.plan.signup.as_mut().unwrap().judge = Some(judge);
         scan.held.store_judge_key(&JUDGE.parse().unwrap(), "the-judge-s-key".into());
         let done = scan.run();

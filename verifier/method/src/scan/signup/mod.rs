@@ -4,6 +4,7 @@
 
 mod account;
 mod docs;
+mod excerpt;
 mod form;
 mod judge;
 mod permission;

@@ -4,9 +4,15 @@ use sealgrade_model::json::Json;
 use sealgrade_model::reading::scan::flow::Ruling;
 
 const MAX_QUOTATION: usize = 1000;
+/// OpenAI's `finish_reason`, and Anthropic's two `stop_reason`s, for an answer that reached a limit on tokens.
+const CUT_SHORT: [&str; 3] = ["length", "max_tokens", "model_context_window_exceeded"];
 
 pub(super) fn read(reply: &Json) -> Ruling {
-    let message = reply.get("choices").each().first().map_or(reply, |choice| choice.get("message"));
+    let (message, ending) = match reply.get("choices").each().first() {
+        Some(choice) => (choice.get("message"), choice.get("finish_reason")),
+        None => (reply, reply.get("stop_reason")),
+    };
+    let is_cut_short = ending.text().is_some_and(|ending| CUT_SHORT.contains(&ending));
     let blocks = message.get("content").each().iter();
     let said: String = blocks.filter_map(|block| block.text().or(block.get("text").text())).collect();
     // Models may put their reasoning before the JSON object, and code fences around it.
@@ -25,5 +31,5 @@ pub(super) fn read(reply: &Json) -> Ruling {
     let input =
         count(&["input_tokens", "prompt_tokens"]).map(|input| cached.into_iter().fold(input, u32::saturating_add));
     let tokens = input.zip(count(&["output_tokens", "completion_tokens"]));
-    Ruling { answer, quotation: quotation.to_owned(), tokens }
+    Ruling { answer, is_cut_short, quotation: quotation.to_owned(), tokens }
 }
