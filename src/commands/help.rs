@@ -19,9 +19,10 @@ const GROUPS: [(&str, &str); 7] = [
 
 /// Commands that use no workspace. They still accept `-C` and `--accept-clock`, because a script may pass those flags
 /// to every command.
-const NO_WORKSPACE: [&str; 14] = [
+const NO_WORKSPACE: [&str; 15] = [
     "demo",
     "check",
+    "mend",
     "draft",
     "import",
     "lint",

@@ -19,6 +19,7 @@ mod init;
 mod key;
 mod lint;
 mod log;
+mod mend;
 mod mirror;
 mod pause;
 mod pin;
@@ -88,6 +89,7 @@ enum Command {
     Demo(demo::Demo),
     Check(check::Check),
     Scan(scan::Scan),
+    Mend(mend::Mend),
     Draft(draft::Draft),
     Import(import::Import),
     Lint(lint::Lint),
@@ -139,6 +141,7 @@ pub fn main() -> ExitCode {
         Command::Demo(command) => command.run(),
         Command::Check(command) => command.run(),
         Command::Scan(command) => command.run(&home),
+        Command::Mend(command) => command.run(),
         Command::Pin(command) => command.run(&home),
         Command::Init(command) => command.run(&home),
         Command::Key(command) => command.run(&home),

@@ -25,7 +25,7 @@ fn a_scan_honours_its_minimum_and_is_summed_up_either_way() {
         let token = printed.lines().next().unwrap().strip_prefix("::stop-commands::").unwrap();
         assert_eq!((token.len(), printed.lines().last()), (32, Some(format!("::{token}::").as_str())));
         assert_eq!(output, "score=8\nmanifest=8\n");
-        for part in [verdict, "- `agent_manifest` (fail): ", "which would bring 47", "1. **+15** "] {
+        for part in [verdict, "- `agent_manifest` (fail): ", "which would bring 71", "1. **+36** "] {
             assert!(summary.contains(part), "{part} is not in {summary}");
         }
     }

@@ -9,6 +9,7 @@ mod false_results;
 mod lookups;
 mod lookups_stand_ins;
 mod manifest;
+mod mends;
 mod signup;
 pub mod signup_site;
 mod site;

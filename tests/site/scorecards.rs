@@ -1,5 +1,7 @@
 use std::fs;
 
+use sealgrade_method::scorecard::{BEST_MENDS, tasks};
+
 use crate::site::links::{assert_links_hold, assert_sitemap_is_whole};
 use crate::site::markup::{TEXTS, UNSEEN, assert_nothing_is_planted};
 use crate::site::page::Page;
@@ -36,10 +38,21 @@ fn a_scans_page_shows_all_that_its_twin_holds() {
     for (name, result) in twin["scorecards"].as_object().unwrap() {
         let each = |list: &str| result[list].as_array().unwrap();
         assert!(card.contains(&format!("{} of 100", result["score"])), "{name}");
-        assert!(page.contains(&format!("would bring the score to {}", result["after_mends"])), "{name}");
+        let promise = format!("would bring the score from {} to {}", result["score"], result["after_mends"]);
+        assert!(page.contains(&promise), "{name}");
         holds(&page, &result["policy"]);
         each("categories").iter().for_each(|category| holds(&card, &category["name"]));
-        each("mends").iter().for_each(|mend| holds(&page, &mend["text"]));
+        let (markup, rubric) = (read(&release, "scans/good.html"), shown(&release, &format!("scorecards/{name}.html")));
+        for (position, mend) in each("mends").iter().enumerate() {
+            holds(&page, &mend["text"]);
+            for id in mend["checks"].as_array().unwrap() {
+                assert!(markup.contains(&format!("href=\"#{name}.{}\"", id.as_str().unwrap())), "{id}");
+            }
+            for sample in tasks::named(mend["task"].as_str().unwrap()).unwrap().samples {
+                let sample = sample.text.trim_end();
+                assert!(rubric.contains(sample) && (position >= BEST_MENDS || page.contains(sample)), "{sample}");
+            }
+        }
         for check in each("checks") {
             holds(&page, &check["says"]);
             check["evidence"].as_array().unwrap().iter().for_each(|address| holds(&page, address));
@@ -84,7 +97,8 @@ fn a_pin_moves_no_rank_and_a_badge_says_only_what_is_earned() {
 fn a_long_board_is_paged_and_every_page_is_linked_and_in_the_sitemap() {
     let (workspace, site) = (market(), poor_site());
     for slug in (0..100).map(|number| format!("v{number}")) {
-        workspace.write(&format!("many/{slug}.toml"), listing(&slug, &site, &["manifest"]));
+        let own_host = listing(&slug, &site, &["manifest"]).replace("127.0.0.1", &format!("{slug}.localhost"));
+        workspace.write(&format!("many/{slug}.toml"), own_host);
     }
     workspace.run(&["admit", "many"]).succeeds();
     workspace.run(&["probe"]).succeeds();

@@ -4,6 +4,7 @@ use anyhow::Result;
 use maud::{Markup, html};
 use sealgrade_log::text::count;
 use sealgrade_method::scan::{self, Check};
+use sealgrade_method::scorecard::tasks::{self, Task};
 use sealgrade_method::scorecard::{Group, Rubric, Unmeasured, Weighted};
 use sealgrade_model::listing::Scorecard;
 use sealgrade_verifier::release::layout;
@@ -15,6 +16,7 @@ use super::{Sink, Site, board, scores};
 pub(super) const LIST: &str = "scorecards.html";
 const DESCRIPTION: &str = "The letter says whether an agent can do one job. A scorecard says how well a whole site presents itself \
     to agents. It is sealed and replayed like the letter, and never changes one.";
+const YOUR_OWN: &str = "The samples are for a made-up site: put in your own names, addresses and facts.";
 
 pub(super) fn write(site: &Site, sink: Sink) -> Result<()> {
     let rubrics: Vec<_> = site.heading.rubrics.all().collect();
@@ -58,6 +60,24 @@ pub(super) fn title(rubric: &Rubric, id: &str) -> Markup {
 pub(super) fn link(rubric: &Rubric, id: &str) -> Markup {
     let path = scan::check(rubric.scorecard, id).map_or_else(|| page_of(rubric), |check| page_of_check(rubric, check));
     html! { a href={ "../" (path) } { (title(rubric, id)) } }
+}
+
+/// A link to a task's samples on the scorecard's page, for use on a page one folder below the site's root.
+pub(super) fn link_to_samples(rubric: &Rubric, task: &Task) -> Markup {
+    html! { a href={ "../" (page_of(rubric)) "#mend-" (task.name) } { "Sample" span.unseen { ": " (task.title) } } }
+}
+
+pub(super) fn folded_samples(task: &Task) -> Markup {
+    html! { details { summary { "Sample" span.unseen { ": " (task.title) } } (samples(task)) p.aside { (YOUR_OWN) } } }
+}
+
+fn samples(task: &Task) -> Markup {
+    html! {
+        @for sample in task.samples {
+            p.place { (with_code(&sample.place.to_string())) ":" }
+            (code_block(sample.text.trim_end()))
+        }
+    }
 }
 
 fn asks(scorecard: Scorecard) -> &'static str {
@@ -148,7 +168,34 @@ fn scorecard(rubric: &Rubric) -> Markup {
                 }
             }
         }
+        (mends(rubric))
         p.record { "Made from the pinned policy " a href={ "../" (layout::policy(rubric.digest())) } { (rubric.digest()) } }
+    }
+}
+
+/// Every task that is offered for one of the rubric's checks.
+fn mends(rubric: &Rubric) -> Markup {
+    let is_own = |id: &str| rubric.checks().any(|(_, check)| check.id == id);
+    let is_offered =
+        |task: &&Task| task.effects.iter().any(|one| one.is_a_reason() && one.serves().is_some_and(is_own));
+    html! {
+        h2 { "The mends" }
+        p { "Each is one thing to do. " (YOUR_OWN) }
+        ul.rows.tasks {
+            @for task in tasks::all().filter(is_offered) {
+                li id={ "mend-" (task.name) } {
+                    h3 { (task.title) }
+                    p { (with_code(task.text)) }
+                    p.aside {
+                        "For "
+                        @for (position, id) in task.checks().into_iter().filter(|id| is_own(id)).enumerate() {
+                            @if position > 0 { " · " } (link(rubric, id))
+                        }
+                    }
+                    (samples(task))
+                }
+            }
+        }
     }
 }
 
@@ -159,7 +206,7 @@ fn arithmetic(rubric: &Rubric) -> Markup {
                 @if rubric.groups.iter().any(|group| group.share.is_some()) {
                     "A group's score is the share of its weight that is earned, and the score is the groups' weighted mean."
                 } @else { "The score is the share of all the weight that is earned, out of 100." }
-                " A check that does not apply is left out."
+                " A check that does not apply is left out. A scan's page turns each weight into points of that 100."
             }
             li {
                 @match rubric.unmeasured {
@@ -195,7 +242,11 @@ fn one_check(rubric: &Rubric, group: &Group, weighted: &Weighted, check: &Check)
                 h2 { "What passes" }
                 p { (with_code(check.passes)) }
                 h2 { "How to mend it" }
-                p { (with_code(sealgrade_method::wording::edition1::mend(check.id))) }
+                @for task in tasks::for_check(check.id) {
+                    p { strong { (task.title) "." } " " (with_code(task.text)) }
+                    (samples(task))
+                }
+                p.aside { (YOUR_OWN) }
                 @if let Some(choice) = own_choice(rubric, check) {
                     h2 { "† This project's own choice" }
                     p { (with_code(choice)) }

@@ -5,7 +5,7 @@ use maud::{Markup, html};
 use sealgrade_log::text::count;
 use sealgrade_method::policy::Outcome;
 use sealgrade_method::scan::{CheckResult, Credit, Part};
-use sealgrade_method::scorecard::{CheckView, Mend, Rubric, Score};
+use sealgrade_method::scorecard::{CheckView, Mend, Rubric, Score, Worth, tasks};
 use sealgrade_model::guard::Network;
 use sealgrade_model::listing::Slug;
 use sealgrade_verifier::catalog::Entry;
@@ -14,10 +14,11 @@ use sealgrade_verifier::release::{ScanTwin, layout};
 use super::frame::Page;
 use super::parts::{self, code_block, date, outside_link, quoted, sign, text, with_code};
 use super::{Sink, Site, badge, board, method, rubrics, scores, steps};
-use crate::report::terminal::scores::{BEST_MENDS, to_measure};
+use crate::report::terminal::scores::{self as words, to_measure};
 
 const DESCRIPTION: &str = "How well this site presents itself to agents. Each score comes from sealed evidence that anyone can \
     replay.";
+const WHOLE: Credit = Credit { earned: 1, of: 1 };
 
 /// Writes the page and the badges. A listing that asks for scorecards gets them even with no scan, so no link breaks.
 pub(super) fn write(site: &Site, slug: &Slug, entry: &Entry, twin: Option<&ScanTwin>, sink: Sink) -> Result<()> {
@@ -60,7 +61,7 @@ fn scanned(site: &Site, twin: &ScanTwin, entry: &Entry, badges: &[badge::Badge])
         (scores::tiles(site, &twin.scorecards, ""))
         div.columns {
             div {
-                @for (rubric, result) in scores::each(site, &twin.scorecards) { (scorecard(rubric, result, twin)) }
+                @for (rubric, result) in scores::each(site, &twin.scorecards) { (scorecard(rubric, &result.by_task(), twin)) }
                 (verify(site, twin))
             }
             aside aria-label="About this scan" {
@@ -78,7 +79,8 @@ fn scanned(site: &Site, twin: &ScanTwin, entry: &Entry, badges: &[badge::Badge])
 }
 
 fn scorecard(rubric: &Rubric, result: &Score, twin: &ScanTwin) -> Markup {
-    let passed = result.checks.iter().filter(|check| check.result == CheckResult::Pass).count();
+    let checks: Vec<_> = result.checks.iter().zip(result.worths()).collect();
+    let by_category = checks.chunk_by(|(one, _), (next, _)| std::ptr::eq(one.category, next.category));
     html! {
         section aria-labelledby=(rubric.scorecard) {
             div.heading {
@@ -86,16 +88,16 @@ fn scorecard(rubric: &Rubric, result: &Score, twin: &ScanTwin) -> Markup {
                 (scores::grade(rubric, result.grade))
             }
             p.lede {
-                (passed) " of " (count(result.checks.len() as u64, "check")) " passed. "
+                (words::tally(result)) " "
                 @if result.score.is_none() { "Too little was measured for a score, which says nothing against the site. " }
-                @if let Some(cap) = result.cap { strong { "A failed blocker caps the score at " (cap) "." } " " }
+                @if let Some(cap) = words::cap(result) { strong { (cap) } " " }
                 a href={ "../" (rubrics::page_of(rubric)) } { "How it is scored" span.unseen { ": " (text(&rubric.title)) } } "."
             }
             @for mend in to_measure(result) { div.advice { h3 { "To have more measured" } p { (prose(mend)) } } }
             (mends(rubric, result))
-            @for (category, checks) in result.categories.iter().zip(result.checks.chunk_by(|one, next| std::ptr::eq(one.category, next.category))) {
+            @for (category, checks) in result.categories.iter().zip(by_category) {
                 h3.category { (text(category.name)) @if let Some(score) = category.score { " " small { (score) " of 100" } } }
-                ul.rows.checks { @for view in checks { (check(rubric, view, twin)) } }
+                ul.rows.checks { @for (view, worth) in checks { (check(rubric, view, *worth, twin)) } }
             }
             p.record { "Scored by the policy " a href={ "../" (layout::policy(result.policy)) } { (result.policy) } }
         }
@@ -103,46 +105,73 @@ fn scorecard(rubric: &Rubric, result: &Score, twin: &ScanTwin) -> Markup {
 }
 
 fn mends(rubric: &Rubric, result: &Score) -> Markup {
-    let (first, more) = result.mends.split_at(result.mends.len().min(BEST_MENDS));
-    let list = |mends: &[Mend]| {
-        html! {
-            ol.mends {
-                @for mend in mends {
-                    li {
-                        span.who.machine { "+" (mend.gain) span.unseen { " points" } }
-                        p { strong { (rubrics::title(rubric, mend.id)) "." } " " @if mend.blocker { em { "This lifts a cap." } " " } (prose(mend.text)) }
+    let (best, rest) = words::best_and_rest(result);
+    html! {
+        @if !best.is_empty() {
+            div.advice {
+                h3 {
+                    "Best mends"
+                    @if let Some((score, after)) = result.score.zip(result.after_mends) {
+                        " " small { "would bring the score from " (score) " to " (after) }
                     }
                 }
-            }
-        }
-    };
-    html! {
-        @if !first.is_empty() {
-            div.advice {
-                h3 { "Best mends" @if let Some(score) = result.after_mends { " " small { "would bring the score to " (score) } } }
-                (list(first))
-                @if !more.is_empty() { details { summary { (count(more.len() as u64, "more mend")) } (list(more)) } }
+                ol.mends { @for one in best { (mend(rubric, one, true)) } }
+                @if let Some(all) = words::the_rest(rest) {
+                    details.rest { summary { (all) } ol.mends { @for one in rest { (mend(rubric, one, false)) } } }
+                }
+                @if let Some(why) = words::no_promise(result) { p.aside { (why) } }
             }
         }
     }
 }
 
-fn check(rubric: &Rubric, view: &CheckView, twin: &ScanTwin) -> Markup {
+/// Only the best mends carry their samples, which keeps the page small. The others link to theirs.
+fn mend(rubric: &Rubric, mend: &Mend, is_best: bool) -> Markup {
+    let task = mend.task.and_then(tasks::named);
     html! {
         li {
+            @match words::gain(mend) {
+                Some(gain) => span.who.machine[mend.gain > 0].none[mend.gain == 0] { (gain) span.unseen { " points" } },
+                None => span.who.none aria-hidden="true" { "–" },
+            }
+            div {
+                p { @if let Some(task) = task { strong { (task.title) "." } " " } @if mend.blocker { em { "This mends a blocker." } " " } (prose(&mend.text)) }
+                p.aside {
+                    "For "
+                    @for (position, id) in mend.checks.iter().enumerate() {
+                        @if position > 0 { " · " }
+                        a href={ "#" (anchor(rubric, id)) } { (rubrics::title(rubric, id)) }
+                    }
+                }
+                @match task {
+                    Some(task) if is_best => (rubrics::folded_samples(task)),
+                    Some(task) => p.aside { (rubrics::link_to_samples(rubric, task)) },
+                    None => {},
+                }
+            }
+        }
+    }
+}
+
+fn anchor(rubric: &Rubric, check: &str) -> String {
+    format!("{}.{check}", rubric.scorecard)
+}
+
+fn check(rubric: &Rubric, view: &CheckView, worth: Option<Worth>, twin: &ScanTwin) -> Markup {
+    html! {
+        li id=(anchor(rubric, view.id)) {
             (sign(outcome(view.result)))
             div.step {
                 div.step-head {
                     h4 { (rubrics::link(rubric, view.id)) }
                     span class={ "who " (outcome(view.result)) } { (view.result) }
                     @if view.blocker { small { "blocker" } }
-                    small.points {
-                        @if view.result.is_measured() { (points(view.weight, view.credit)) " of " (view.weight) } @else { "worth " (view.weight) }
-                        span.unseen { " points" }
+                    @if let Some(worth) = worth {
+                        small.points { (points(worth.tenths(view.credit))) " of " (points(worth.tenths(WHOLE))) " points" }
                     }
                 }
                 p { (prose(view.says)) }
-                @if !view.parts.is_empty() { ul.parts { @for one in view.parts { (part(one, view)) } } }
+                @if !view.parts.is_empty() { ul.parts { @for one in view.parts { (part(one, worth.map(|worth| worth.tenths(Credit { earned: one.worth, ..view.credit })))) } } }
                 @if !view.evidence.is_empty() {
                     details {
                         summary { (count(view.evidence.len() as u64, "sealed record")) span.unseen { " behind " (view.id) } }
@@ -159,7 +188,7 @@ fn check(rubric: &Rubric, view: &CheckView, twin: &ScanTwin) -> Markup {
     }
 }
 
-fn part(part: &Part, check: &CheckView) -> Markup {
+fn part(part: &Part, tenths: Option<u32>) -> Markup {
     html! {
         li.cell {
             (sign(outcome(part.result)))
@@ -167,8 +196,8 @@ fn part(part: &Part, check: &CheckView) -> Markup {
                 (with_code(&part.name)) span.unseen { ": " (part.result) }
                 @if let Some(model) = &part.judged_by {
                     " " span.who.approval {
-                        "model-judged, by " bdi { (text(model)) } ": "
-                        (points(check.weight, Credit { earned: part.worth, ..check.credit })) " of the points"
+                        "model-judged, by " bdi { (text(model)) }
+                        @if let Some(tenths) = tenths { ": " (points(tenths)) " of the points" }
                     }
                 }
             }
@@ -187,10 +216,8 @@ fn outcome(result: CheckResult) -> Outcome {
     }
 }
 
-/// A check's points, rounded to a tenth for display only. The score is computed from the unrounded points.
-fn points(weight: u16, Credit { earned, of }: Credit) -> String {
-    let of = u64::from(of.max(1));
-    let tenths = (20 * u64::from(weight) * u64::from(earned) + of) / (2 * of);
+/// Points of the score's 100, to a tenth. The score is computed from the unrounded points.
+fn points(tenths: u32) -> String {
     if tenths.is_multiple_of(10) { (tenths / 10).to_string() } else { format!("{}.{}", tenths / 10, tenths % 10) }
 }
 
@@ -209,6 +236,7 @@ fn about(site: &Site, twin: &ScanTwin, entry: &Entry) -> Markup {
                 dt { "Fresh until" } dd { (date(scan.fresh_until)) @if scan.stale { " (stale)" } }
                 dt { "Network" } dd { (parts::network(scan.network)) }
                 dt { "Records" } dd { (scan.records.probe.first) " to " (scan.records.probe.last) }
+                @if let Some(shared) = &scan.shared { dt { "Sealed under" } dd { (shared.sealed_under) ", a listing of this site" } }
             }
             p.links {
                 a href={ "../cards/" (slug) ".html" } { @if entry.settled.is_some() { "The card and its letter" } @else { "The listing, which has no letter" } }
@@ -236,29 +264,15 @@ mod tests {
 
     #[test]
     fn a_judged_part_names_its_model_and_its_points() {
-        let (result, credit) = (CheckResult::Pass, Credit { earned: 3, of: 10 });
-        let (id, says, category) = ("docs", "", "");
-        let check = CheckView {
-            blocker: false,
-            category,
-            credit,
-            evidence: &[],
-            id,
-            mend: None,
-            parts: &[],
-            result,
-            says,
-            weight: 10,
-        };
-        let shown = |judged_by| part(&Part { judged_by, name: "keys".into(), result, worth: 3 }, &check).into_string();
+        let result = CheckResult::Pass;
+        let shown =
+            |judged_by| part(&Part { judged_by, name: "keys".into(), result, worth: 3 }, Some(30)).into_string();
         assert!(shown(Some("<m>".into())).contains("model-judged, by <bdi>&lt;m&gt;</bdi>: 3 of the points"));
         assert!(!shown(None).contains("judged"));
     }
 
     #[test]
-    fn points_are_shown_to_a_tenth_and_a_half_goes_up() {
-        for (weight, earned, of, shown) in [(12, 2, 3, "8"), (8, 1, 3, "2.7"), (5, 1, 2, "2.5"), (1, 1, 4, "0.3")] {
-            assert_eq!(points(weight, Credit { earned, of }), shown);
-        }
+    fn points_are_shown_to_a_tenth() {
+        assert_eq!([80, 27, 3, 0].map(points), ["8", "2.7", "0.3", "0"]);
     }
 }

@@ -10,6 +10,7 @@ use sealgrade_verifier::release::{ScanFacts, ScanTwin};
 
 use super::Site;
 use super::parts::{date, letter_name, text};
+use crate::report::terminal::scores as words;
 
 pub(super) type Scores<'s> = BTreeMap<Scorecard, Score<'s>>;
 
@@ -91,7 +92,7 @@ fn tile(rubric: &Rubric, result: &Score, link: &str) -> Markup {
                     }
                 }
             }
-            @if let Some(cap) = result.cap { p.aside { "Capped at " (cap) " by a failed blocker." } }
+            @if let Some(cap) = words::cap(result) { p.aside { (cap) } }
             @if is_judged { p.aside { "Some points are model-judged." } }
         }
     }

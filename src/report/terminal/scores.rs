@@ -7,12 +7,11 @@ use std::fmt::{self, Display};
 use anstyle::{AnsiColor, Style};
 use sealgrade_log::text::{count, printable};
 use sealgrade_method::scan::CheckResult;
-use sealgrade_method::scorecard::{CheckView, Score};
+use sealgrade_method::scorecard::{BEST_MENDS, CheckView, Mend, Score};
 use sealgrade_model::listing::Scorecard;
 
 use super::{BOLD, DIM};
 
-pub const BEST_MENDS: usize = 3;
 const CAUSES_SHOWN: usize = 3;
 const FAIL: Style = AnsiColor::Red.on_default();
 const PARTIAL: Style = AnsiColor::Yellow.on_default();
@@ -25,6 +24,7 @@ pub struct Brief<'s>(pub &'s BTreeMap<Scorecard, Score<'s>>);
 impl Display for Scores<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         in_order(self.0).try_for_each(|(name, result)| {
+            let result = &result.by_task();
             headline(f, name, result)?;
             shortfalls(f, &result.checks)?;
             unmeasured(f, &result.checks)?;
@@ -58,6 +58,50 @@ pub fn to_measure<'a>(result: &Score<'a>) -> BTreeSet<&'a str> {
         .collect()
 }
 
+/// How many of the measured checks passed.
+pub fn tally(result: &Score) -> String {
+    match result.passed_of_measured() {
+        (_, 0) => "No check was measured.".into(),
+        (passed, measured) => format!("{passed} of {} passed.", count(measured as u64, "measured check")),
+    }
+}
+
+/// The cap and what it costs, if a failed blocker sets one.
+pub fn cap(result: &Score) -> Option<String> {
+    let cap = result.cap?;
+    let cost = match result.by_task().cap_cost {
+        None => String::new(),
+        Some(0) => ", which costs nothing yet".into(),
+        Some(cost) => format!(", which costs {}", count(cost.into(), "point")),
+    };
+    Some(format!("A failed blocker caps the score at {cap}{cost}."))
+}
+
+/// The best mends, and the rest.
+pub fn best_and_rest<'r, 'a>(result: &'r Score<'a>) -> (&'r [Mend<'a>], &'r [Mend<'a>]) {
+    result.mends.split_at(result.mends.len().min(BEST_MENDS))
+}
+
+/// A mend's gain. There is none to show without a promised score for it to add up to.
+pub fn gain(mend: &Mend) -> Option<String> {
+    mend.after.map(|_| format!("+{}", mend.gain))
+}
+
+/// What the mends after the best would add.
+pub fn the_rest(rest: &[Mend]) -> Option<String> {
+    let (mends, gain) = (count(rest.len() as u64, "more mend"), rest.iter().map(|mend| u64::from(mend.gain)).sum());
+    Some(match rest.last()?.after {
+        Some(after) if gain > 0 => format!("{mends} would add {}, for {after}", count(gain, "point")),
+        _ => mends,
+    })
+}
+
+/// Why some mend shows no gain, though there is a score.
+pub fn no_promise(result: &Score) -> Option<&'static str> {
+    (result.score.is_some() && result.mends.iter().any(|mend| mend.after.is_none()))
+        .then_some("No score is promised from a mend that changes which checks are measured, and so could lower it.")
+}
+
 fn headline(f: &mut fmt::Formatter<'_>, name: Scorecard, result: &Score) -> fmt::Result {
     match result.score.zip(result.grade) {
         Some((score, grade)) => {
@@ -65,9 +109,8 @@ fn headline(f: &mut fmt::Formatter<'_>, name: Scorecard, result: &Score) -> fmt:
         }
         None => write!(f, "{BOLD}{name}: no score{BOLD:#}, as too little was measured")?,
     }
-    let passed = result.checks.iter().filter(|check| check.result == CheckResult::Pass).count();
-    let cap = result.cap.map(|cap| format!("; a failed blocker caps it at {cap}")).unwrap_or_default();
-    writeln!(f, "  {DIM}{passed} of {} pass{cap}{DIM:#}", count(result.checks.len() as u64, "check"))
+    let cap = cap(result).map(|cap| format!(" {cap}")).unwrap_or_default();
+    writeln!(f, "  {DIM}{}{cap}{DIM:#}", tally(result))
 }
 
 fn shortfalls(f: &mut fmt::Formatter<'_>, checks: &[CheckView]) -> fmt::Result {
@@ -108,6 +151,12 @@ fn mends(f: &mut fmt::Formatter<'_>, result: &Score) -> fmt::Result {
     }
     let after = result.after_mends.map(|score| format!(", which would bring {score}")).unwrap_or_default();
     writeln!(f, "  {BOLD}Best mends{after}:{BOLD:#}")?;
-    let mut best = result.mends.iter().take(BEST_MENDS);
-    best.try_for_each(|mend| writeln!(f, "    {:>3}  {}", format!("+{}", mend.gain), printable(mend.text)))
+    let (best, rest) = best_and_rest(result);
+    for mend in best {
+        let (gain, task) = (gain(mend).unwrap_or_else(|| "-".into()), mend.task.unwrap_or_default());
+        writeln!(f, "    {gain:>4}  {}", printable(&mend.text))?;
+        writeln!(f, "          {DIM}For {}. Sample: sealgrade mend {task}{DIM:#}", mend.checks.join(", "))?;
+    }
+    the_rest(rest).iter().try_for_each(|rest| writeln!(f, "    {DIM}{rest}; --json lists them.{DIM:#}"))?;
+    no_promise(result).iter().try_for_each(|why| writeln!(f, "    {DIM}{why}{DIM:#}"))
 }

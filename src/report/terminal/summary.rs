@@ -9,10 +9,10 @@ use clap::Args;
 use sealgrade_log::text::{count, printable};
 use sealgrade_method::policy::{Letter, Policy};
 use sealgrade_method::scan::CheckResult;
-use sealgrade_method::scorecard::{CheckView, Score};
+use sealgrade_method::scorecard::{CheckView, Mend, Score};
 use sealgrade_verifier::release::{ScanTwin, Twin};
 
-use super::scores::{BEST_MENDS, in_order, to_measure};
+use super::scores::{self, in_order, to_measure};
 use crate::report::advice::Advice;
 use crate::system::files;
 
@@ -34,15 +34,15 @@ impl ForCi {
         let lowest = all().map(|(_, result)| result.score).min().flatten();
         let mut summary = format!("## Scorecards of {}\n\n", plain(&twin.scan.site));
         summary += &verdict(min.map(|min| (min, lowest >= Some(min))));
-        summary += "| Scorecard | Score | Grade | Checks passed |\n|---|--:|---|--:|\n";
+        summary += "| Scorecard | Score | Grade | Measured checks passed |\n|---|--:|---|--:|\n";
         let mut outputs = format!("score={}\n", shown(lowest));
         for (name, result) in all() {
             let (score, grade) = (shown(result.score), plain(&result.grade.unwrap_or("no score").replace('_', " ")));
-            let passed = result.checks.iter().filter(|check| check.result == CheckResult::Pass).count();
-            summary += &format!("| {name} | {score} | {grade} | {passed} of {} |\n", result.checks.len());
+            let (passed, measured) = result.passed_of_measured();
+            summary += &format!("| {name} | {score} | {grade} | {passed} of {measured} |\n");
             outputs += &format!("{name}={score}\n");
         }
-        summary.extend(all().map(|(name, result)| scorecard(name.as_str(), result)));
+        summary.extend(all().map(|(name, result)| scorecard(name.as_str(), &result.by_task())));
         self.write(&summary, &outputs)
     }
 
@@ -89,16 +89,19 @@ fn scorecard(name: &str, result: &Score) -> String {
     };
     let (short, unmeasured) = (lines(&[CheckResult::Fail, CheckResult::Partial]), lines(&[CheckResult::Unmeasured]));
     let mut text = format!("\n### {name}\n\n");
-    if let Some(cap) = result.cap {
-        text += &format!("A failed blocker caps the score at {cap}.\n\n");
-    }
+    text.extend(scores::cap(result).map(|cap| format!("{cap}\n\n")));
     text.extend(to_measure(result).into_iter().map(|mend| format!("To have more measured: {}\n\n", prose(mend))));
     if !result.mends.is_empty() {
         let after = result.after_mends.map(|score| format!(", which would bring {score}")).unwrap_or_default();
         text += &format!("Best mends{after}:\n\n");
-        let best = result.mends.iter().take(BEST_MENDS).zip(1..);
-        text.extend(best.map(|(mend, number)| format!("{number}. **+{}** {}\n", mend.gain, prose(mend.text))));
+        let (best, rest) = scores::best_and_rest(result);
+        text.extend(best.iter().zip(1..).map(|(one, number)| format!("{number}. {}\n", mend(one))));
         text += "\n";
+        if let Some(all) = scores::the_rest(rest) {
+            let lines: String = rest.iter().map(|one| format!("- {}\n", mend(one))).collect();
+            text += &format!("<details><summary>{all}</summary>\n\n{lines}\n</details>\n\n");
+        }
+        text.extend(scores::no_promise(result).map(|why| format!("{why}\n\n")));
     }
     text +=
         &if short.is_empty() { "No check fell short.\n".into() } else { format!("Fell short:\n\n{}", short.concat()) };
@@ -107,6 +110,12 @@ fn scorecard(name: &str, result: &Score) -> String {
         text += &format!("\n<details><summary>{checks} unmeasured</summary>\n\n{}\n</details>\n", unmeasured.concat());
     }
     text
+}
+
+fn mend(mend: &Mend) -> String {
+    let gain = scores::gain(mend).map(|gain| format!("**{gain}** ")).unwrap_or_default();
+    let (text, task) = (prose(&mend.text), mend.task.unwrap_or_default());
+    format!("{gain}{text} For `{}`. Sample: `sealgrade mend {task}`.", mend.checks.join("`, `"))
 }
 
 fn line(check: &CheckView) -> String {

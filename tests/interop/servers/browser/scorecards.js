@@ -21,6 +21,17 @@ for (const width of [1280, 360]) {
     }));
 }
 
+test("a mend opens its sample, and leads to its check, on a phone", () =>
+  visit(UNDER_A_PATH, { viewport: { width: 360, height: 800 } }, async (page) => {
+    await page.goto(`${UNDER_A_PATH}scans/good.html`);
+    const mend = page.locator(".mends li", { hasText: "Describe your API in OpenAPI" }).first();
+    await mend.locator("summary").click();
+    assert.equal(JSON.parse(await mend.locator("pre").first().innerText()).openapi, "3.1.0");
+    assert.deepEqual(await faultsOf(page, "scans/good.html"), []);
+    await mend.getByRole("link", { name: "OpenAPI" }).click();
+    assert.match(await page.locator(":target").innerText(), /0 of 12 points/);
+  }));
+
 test("a search of the board draws the very rows that the page had, ranks and all", () =>
   visit(FROM_DISK, {}, async (page) => {
     await page.getByRole("link", { name: "Board" }).click();
@@ -35,4 +46,16 @@ test("a search of the board draws the very rows that the page had, ranks and all
     assert.deepEqual(await slugs(page), ["poor"]);
     await page.getByRole("searchbox").fill("");
     assert.equal(await rows(), whole);
+  }));
+
+test("a search finds a site that waits, also by another of its listings", () =>
+  visit(FROM_DISK, {}, async (page) => {
+    await page.getByRole("link", { name: "Board" }).click();
+    const waiting = page.locator("#waiting");
+    const whole = await waiting.innerText();
+    await page.getByRole("searchbox").fill("busy-too");
+    await drawn(page);
+    assert.equal(await waiting.innerText(), whole);
+    await page.getByRole("searchbox").fill("poor");
+    await waiting.waitFor({ state: "hidden" });
   }));

@@ -1,8 +1,12 @@
 //! Scorecards (docs/scorecards.md). A scan gives a verdict on each check, and a pinned [`Rubric`] turns the verdicts
 //! into a score.
 
+mod edition1;
+mod mends;
 mod rubric;
 pub mod score;
+mod sheet;
+pub mod tasks;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -13,8 +17,10 @@ use sealgrade_model::guard::Network;
 use sealgrade_model::listing::Scorecard;
 use serde::{Deserialize, Serialize};
 
+pub use self::mends::Mend;
 pub use self::rubric::{Band, BoardRules, FORMAT, Group, Rubric, RubricError, Rules, Unmeasured, Weighted, is_shipped};
-pub use self::score::{Category, CheckView, Mend, Score};
+pub use self::score::{BEST_MENDS, Category, CheckView, Score};
+pub use self::sheet::Worth;
 use crate::cited::{Cited, Span};
 use crate::scan::Verdict;
 

@@ -1,31 +1,33 @@
-//! Computes a score from verdicts. The arithmetic uses exact fractions, and the result is rounded once, with halves
-//! rounded up.
+//! One scorecard's result, as a twin holds it.
 
-use std::cmp::Reverse;
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 
-use num_rational::BigRational as Exact;
 use schemars::JsonSchema;
 use sealgrade_log::Digest;
-use sealgrade_model::edition::Edition;
+use sealgrade_model::edition::{Change, Edition};
 use serde::Serialize;
 
-use super::Observed;
-use super::rubric::{Group, Rubric, Unmeasured};
+use super::mends::{self, Mend};
+use super::rubric::{Group, Rubric};
+use super::sheet::{Sheet, Worth};
+use super::{Observed, edition1};
 use crate::scan::{CheckResult, Credit, Part};
-use crate::wording;
 
 /// How many mends `after_mends` counts.
-const FIRST_MENDS: usize = 3;
+pub const BEST_MENDS: usize = 3;
 
 /// One scorecard's result.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 #[schemars(rename = "Scorecard")]
 pub struct Score<'a> {
-    /// The score that the first three mends would bring.
+    /// The score that the first three mends would bring. Null where none can be promised.
     pub after_mends: Option<u8>,
     /// The highest score that its failed blockers allow.
     pub cap: Option<u8>,
+    /// The points that the cap takes off the score. Absent with no cap or no score, and in edition 1.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cap_cost: Option<u8>,
     pub categories: Vec<Category<'a>>,
     pub checks: Vec<CheckView<'a>>,
     pub grade: Option<&'a str>,
@@ -37,6 +39,10 @@ pub struct Score<'a> {
     pub policy: Digest,
     /// From 0 to 100. Null where too little was measured.
     pub score: Option<u8>,
+    #[serde(skip)]
+    edition: Edition,
+    #[serde(skip)]
+    rubric: &'a Rubric,
 }
 
 #[derive(Clone, Debug, Serialize, JsonSchema)]
@@ -65,51 +71,48 @@ pub struct CheckView<'a> {
     pub weight: u16,
 }
 
-#[derive(Clone, Debug, Serialize, JsonSchema)]
-pub struct Mend<'a> {
-    /// It lifts a cap.
-    pub blocker: bool,
-    /// The points that it adds before any cap, rounded.
-    pub gain: u8,
-    /// The check's.
-    pub id: &'a str,
-    pub text: &'a str,
+pub fn of<'a>(edition: Edition, rubric: &'a Rubric, observed: &'a BTreeMap<String, Observed>) -> Score<'a> {
+    Score::new(edition, rubric, rubric.checks().map(|(group, check)| CheckView::new(group, check, observed)).collect())
 }
 
-pub fn of<'a>(_edition: Edition, rubric: &'a Rubric, observed: &'a BTreeMap<String, Observed>) -> Score<'a> {
-    let checks: Vec<_> = rubric.checks().map(|(group, check)| CheckView::new(group, check, observed)).collect();
-    let sheet = Sheet::new(rubric, &checks);
-    let measured = checks.iter().filter(|one| one.result.is_measured()).map(|one| u32::from(one.weight)).sum();
-    let is_shown = measured > 0 && measured >= rubric.least_measured && !sheet.waits(&checks);
+impl<'a> Score<'a> {
+    fn new(edition: Edition, rubric: &'a Rubric, checks: Vec<CheckView<'a>>) -> Self {
+        let sheet = Sheet::new(rubric, &checks);
+        let (measured, cap, points) = (sheet.measured(), sheet.cap(), sheet.points());
+        let score = sheet.has_score().then(|| sheet.capped(points));
+        let band = rubric.bands.iter().find(|band| {
+            let is_blocked = band.no_failed_blocker && sheet.failed_blockers() > 0;
+            score >= Some(band.from) && measured >= band.least_measured && !is_blocked
+        });
+        let (mends, after_mends, cap_cost) = if edition.has(Change::MendsByTask) {
+            let mends = mends::choose(sheet.clone(), &checks, sheet.capped(points));
+            let after = mends.iter().take(BEST_MENDS).next_back().map_or(score, |mend| mend.after);
+            (mends, after, cap.and(score).map(|score| points - score))
+        } else {
+            let (mends, after) = edition1::mends(&sheet, &checks);
+            (mends, score.and(Some(after)), None)
+        };
+        let (categories, grade, policy) = (sheet.categories(), band.map(|band| band.grade.as_str()), rubric.digest());
+        Self { after_mends, cap, cap_cost, categories, checks, grade, measured, mends, policy, score, edition, rubric }
+    }
 
-    let mut gains: Vec<_> = checks.iter().zip(&sheet.worths).map(|(one, worth)| (one, worth * one.to_gain())).collect();
-    gains.retain(|(_, gain)| *gain > whole(0));
-    gains.sort_by_cached_key(|(one, gain)| (!one.is_failed_blocker(), Reverse(gain.clone())));
-    let blockers = checks.iter().filter(|one| one.is_failed_blocker()).count();
-    let earned: Exact = checks.iter().zip(&sheet.worths).map(|(one, worth)| worth * fraction(one.credit)).sum();
-    let mended = gains.iter().take(FIRST_MENDS).map(|(_, gain)| gain).sum::<Exact>() + &earned;
-    let capped = |points, blockers| round(points).min(sheet.cap(blockers).unwrap_or(u8::MAX));
-    let score = is_shown.then(|| capped(&earned, blockers));
+    /// The result as people are shown it: with mends by task, even if its edition's twin has them by check.
+    pub fn by_task(&self) -> Cow<'_, Self> {
+        match self.edition.has(Change::MendsByTask) {
+            true => Cow::Borrowed(self),
+            false => Cow::Owned(Self::new(Edition::CURRENT, self.rubric, self.checks.clone())),
+        }
+    }
 
-    let band = rubric.bands.iter().find(|band| {
-        score >= Some(band.from) && measured >= band.least_measured && !(band.no_failed_blocker && blockers > 0)
-    });
-    let mends = gains.iter().map(|(one, gain)| Mend {
-        blocker: one.is_failed_blocker(),
-        gain: round(gain),
-        id: one.id,
-        text: one.mend.unwrap_or(wording::edition1::mend(one.id)),
-    });
-    Score {
-        after_mends: is_shown.then(|| capped(&mended, blockers.saturating_sub(FIRST_MENDS))),
-        cap: sheet.cap(blockers),
-        categories: groups(rubric, &checks).map(|(group, own)| sheet.category(group, own)).collect(),
-        grade: band.map(|band| band.grade.as_str()),
-        measured,
-        mends: mends.collect(),
-        policy: rubric.digest(),
-        score,
-        checks,
+    /// What each check is worth of the score's 100 points. `None` for one that is left out, and with no score.
+    pub fn worths(&self) -> Vec<Option<Worth>> {
+        Sheet::new(self.rubric, &self.checks).worths().into_iter().map(|worth| self.score.and(worth)).collect()
+    }
+
+    /// How many checks passed, and how many were measured.
+    pub fn passed_of_measured(&self) -> (usize, usize) {
+        let measured = self.checks.iter().filter(|check| check.result.is_measured());
+        (measured.clone().filter(|check| check.result == CheckResult::Pass).count(), measured.count())
     }
 }
 
@@ -135,81 +138,4 @@ impl<'a> CheckView<'a> {
     pub fn is_failed_blocker(&self) -> bool {
         self.blocker && self.result == CheckResult::Fail
     }
-
-    /// The fraction of this check that the site can still earn. Unmeasured parts do not count.
-    fn to_gain(&self) -> Exact {
-        let unseen = self.parts.iter().filter(|part| part.result == CheckResult::Unmeasured).map(|part| part.worth);
-        let left = self.credit.of.saturating_sub(self.credit.earned).saturating_sub(unseen.sum());
-        fraction(Credit { earned: if self.result.is_measured() { left } else { 0 }, ..self.credit })
-    }
-}
-
-struct Sheet<'s> {
-    rubric: &'s Rubric,
-    /// For each check, the points out of 100 that passing it earns.
-    worths: Vec<Exact>,
-}
-
-impl<'s> Sheet<'s> {
-    fn new(rubric: &'s Rubric, checks: &[CheckView]) -> Self {
-        let mut sheet = Self { rubric, worths: Vec::new() };
-        // A group with no `share` has the total weight of its checks.
-        let weighed: Vec<_> = groups(rubric, checks).map(|(group, own)| (group, own, sheet.possible(own))).collect();
-        let share = |group: &Group, possible: u32| group.share.filter(|_| possible > 0).map_or(possible, u32::from);
-        let shares = weighed.iter().map(|(group, _, possible)| share(group, *possible)).sum();
-        for (group, own, possible) in weighed {
-            let points = whole(100) * fraction(Credit { earned: share(group, possible), of: shares });
-            let worth = |one| &points * fraction(Credit { earned: sheet.weight(one), of: possible });
-            let worths: Vec<_> = own.iter().map(worth).collect();
-            sheet.worths.extend(worths);
-        }
-        sheet
-    }
-
-    /// The check's weight, or 0 if it counts towards neither the earned nor the possible points.
-    fn weight(&self, check: &CheckView) -> u32 {
-        let is_left_out = check.result == CheckResult::Unmeasured && self.rubric.unmeasured == Unmeasured::LeftOut;
-        if is_left_out || check.result == CheckResult::NotApplicable { 0 } else { check.weight.into() }
-    }
-
-    fn possible(&self, checks: &[CheckView]) -> u32 {
-        checks.iter().map(|one| self.weight(one)).sum()
-    }
-
-    fn waits(&self, checks: &[CheckView]) -> bool {
-        self.rubric.unmeasured == Unmeasured::NoScore && checks.iter().any(|one| one.result == CheckResult::Unmeasured)
-    }
-
-    fn cap(&self, failed_blockers: usize) -> Option<u8> {
-        self.rubric.caps.iter().take(failed_blockers).next_back().copied()
-    }
-
-    fn category<'a>(&self, group: &'a Group, own: &[CheckView]) -> Category<'a> {
-        let earned: Exact = own.iter().map(|one| whole(self.weight(one)) * fraction(one.credit)).sum();
-        let is_shown = own.iter().any(|one| one.result.is_measured()) && !self.waits(own);
-        let score = is_shown.then(|| round(&(earned * fraction(Credit { earned: 100, of: self.possible(own) }))));
-        Category { name: &group.name, score }
-    }
-}
-
-/// Each group with its own checks, which follow one another in the rubric's order.
-fn groups<'a, 'c>(
-    rubric: &'a Rubric,
-    mut checks: &'c [CheckView<'c>],
-) -> impl Iterator<Item = (&'a Group, &'c [CheckView<'c>])> {
-    rubric.groups.iter().map(move |group| (group, checks.split_off(..group.checks.len()).unwrap_or_default()))
-}
-
-fn whole(number: u32) -> Exact {
-    Exact::from_integer(number.into())
-}
-
-/// The credit as a fraction, or 0 if its denominator is 0.
-fn fraction(Credit { earned, of }: Credit) -> Exact {
-    if of == 0 { whole(0) } else { Exact::new(earned.into(), of.into()) }
-}
-
-/// `round` rounds halves away from zero. No value here is negative, so halves are rounded up.
-fn round(points: &Exact) -> u8 {
-    u8::try_from(points.round().to_integer()).unwrap_or(100)
 }

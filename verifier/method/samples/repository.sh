@@ -1,0 +1,1 @@
+gh repo create acme/acme-examples --public --homepage https://acme.example/
