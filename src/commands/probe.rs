@@ -114,7 +114,7 @@ fn scan_line(probed @ Probed { entry, .. }: &Probed, rubrics: &Rubrics) -> Strin
         Some(scan) if entry.scans.was_incomplete() && !scan.is_incomplete => {
             "incomplete, so it keeps its scores".to_owned()
         }
-        Some(scan) => Brief(&scan.scores(rubrics)).to_string(),
+        Some(_) => Brief(&entry.scores(rubrics)).to_string(),
         None => printable(&interrupted(probed)).into_owned(),
     };
     format!("scan {}  {remark}", entry.revision.listing.slug)

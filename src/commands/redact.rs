@@ -139,6 +139,9 @@ fn effects(store: &Store, owner: &Owner, affected: &Affected) -> Result<Vec<Stri
     if affected.loss.scores && entry.scans.current.is_some() {
         effects.push("Its scores go, and any pin, until it is scanned again.".to_owned());
     }
+    if affected.loss.scores && store.shares_its_site(slug)? {
+        effects.push("Its site's other listings lose the scans that they shared with it.".to_owned());
+    }
     if !affected.partly.is_empty() {
         let partly = listed(affected.partly.iter().flat_map(|Span { first, last }| *first..=*last));
         effects.push(format!("The others of records {partly} stay public, and may repeat the text."));

@@ -57,6 +57,9 @@ impl Show {
         if let Some(scan) = ScanTwin::of(slug, &entry, heading).filter(|_| !self.json) {
             let (site, at) = (printable(&scan.scan.site), scan.scan.scanned_at);
             say(format_args!("\n{}Scanned {site} at {at}.", Scores(&scan.scorecards)));
+            if let Some(other) = scan.scan.shared.map(|shared| shared.sealed_under).filter(|other| other != slug) {
+                say(format_args!("The site's listings share that scan, whose records are under {other}."));
+            }
         }
         for Redacted { at, reason, records, .. } in entry.redactions.iter().filter(|_| !self.json) {
             say(format_args!("{} withheld on {}: {}", count(*records, "record"), at.date(), printable(reason)));

@@ -62,6 +62,7 @@ impl Status {
         print("Needs a look, as a page has gone or was never there", &survey.pages_gone);
         print("Due", &survey.due);
         print("Pending", &survey.pending);
+        print("Waiting for a place on the board", &survey.off_the_board);
         print("Keeping an older card", &survey.unsettled);
         print("Interrupted, and put off", &survey.interrupted);
         print("May write, and succeeded with no key", &survey.writes);

@@ -16,6 +16,7 @@ mod room;
 mod round;
 mod sending;
 mod services;
+mod sharing;
 mod shift;
 pub mod signup;
 mod station;
@@ -42,10 +43,11 @@ use sealgrade_method::procedure;
 use sealgrade_method::replay::ProbeStart;
 use sealgrade_model::edition::Edition;
 use sealgrade_model::exchange::Exchange;
-use sealgrade_model::listing::Listing;
+use sealgrade_model::listing::{Declared, Listing, Scorecard};
 use sealgrade_model::reading::Reader;
 use sealgrade_verifier::catalog::{Entry, KeptClient};
 use sealgrade_verifier::record::Kind;
+use sealgrade_verifier::site;
 use tokio_util::sync::CancellationToken;
 use url::Url;
 
@@ -60,7 +62,7 @@ pub use self::queue::Task;
 use self::reading::Lanes;
 pub use self::round::round;
 use self::sending::Sender;
-use self::services::Services;
+use self::services::{Pacing, Services};
 pub use self::shift::Shift;
 pub use self::station::Station;
 use self::turns::Turns;
@@ -75,7 +77,7 @@ use crate::workspace::settings::Probing;
 struct Prober {
     transport: Transport,
     inputs: Inputs,
-    is_paced: bool,
+    pacing: Pacing,
     clients: Arc<Clients>,
     lanes: Arc<Lanes>,
     services: Arc<Services>,
@@ -147,7 +149,7 @@ impl Prober {
         Ok(Self {
             transport: probing.transport()?,
             inputs: probing.inputs(),
-            is_paced: probing.requests_per_second > 0.0,
+            pacing: Pacing { is_on: probing.requests_per_second > 0.0, has_contact: probing.contact.is_some() },
             clients: Arc::new(Clients::new(Box::new(kept))),
             lanes: Arc::default(),
             services: Arc::default(),
@@ -170,19 +172,18 @@ impl Prober {
         self.transport.wait_for_room(&hosts.into_iter().flatten().collect::<Vec<_>>()).await;
     }
 
-    /// Begins a scan of the listing's site if there is a planner, and otherwise a probe of the listing's job.
-    fn begin(&self, entry: &Entry, planner: Option<&Planner>, started_at: Time) -> Result<Begun> {
-        let prepared = planner.map(|planner| planner.prepare(&entry.revision.listing)).transpose()?;
-        let (mut prepared, listing) = (prepared.unwrap_or_default(), Arc::new(entry.revision.listing.resolve()?));
+    /// Begins a scan of the listing's site for these scorecards if there is a planner, and otherwise a probe of its job.
+    fn begin(&self, entry: &Entry, scan: Option<(&Planner, &[Scorecard])>, started_at: Time) -> Result<Begun> {
+        let declared = &*entry.revision.listing;
+        let prepared = scan.map(|(planner, scorecards)| {
+            planner.prepare(&Declared { scorecards: Some(scorecards.to_vec()), ..declared.clone() })
+        });
+        let mut prepared = prepared.transpose()?.unwrap_or_default();
         let nonce = Digest::from_bytes(crate::system::random::bytes()?);
         let inputs = Inputs { nonce, scan: prepared.plan.take(), ..self.inputs.clone() };
-        let (revision, slug) = (entry.revision.digest, listing.slug.clone());
-        Ok(Begun {
-            listing,
-            start: ProbeStart { edition: Edition::CURRENT, inputs, revision, slug, started_at },
-            prepared,
-            is_crowded: false,
-        })
+        let (revision, slug) = (entry.revision.digest, declared.slug.clone());
+        let start = ProbeStart { edition: Edition::CURRENT, inputs, revision, slug, started_at };
+        Ok(Begun { listing: Arc::new(site::listing_for(declared, &start)?), start, prepared, is_crowded: false })
     }
 
     /// Once `withdrawn` is cancelled the probe sends nothing more, and ends as interrupted.
@@ -190,7 +191,7 @@ impl Prober {
         let Begun { listing, start, prepared: Prepared { secrets, dns_servers, booking, .. }, is_crowded } = begun;
         let sender = Sender::new(self.transport.session(), &listing, &self.lanes, journal).with_secrets(secrets);
         let (sender, clients) = (
-            sender.with_services(&self.services, self.is_paced).until(withdrawn).in_a_crowd(is_crowded),
+            sender.with_services(&self.services, self.pacing).until(withdrawn).in_a_crowd(is_crowded),
             InUse::default(),
         );
         let live = Live {

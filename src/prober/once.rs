@@ -69,7 +69,7 @@ fn run(
 ) -> Result<(Finished, Option<anyhow::Error>)> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     let Ended { finished, failure, .. } = runtime.block_on(prober.probe(
-        prober.begin(entry, planner, started_at)?,
+        prober.begin(entry, planner.map(|planner| (planner, entry.revision.listing.scorecards())), started_at)?,
         &Journal::default(),
         &Default::default(),
     ))?;

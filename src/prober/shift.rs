@@ -22,6 +22,7 @@ use super::clock_check::{Ballot, Verdict};
 use super::journal::{Journal, Mailbox, Message};
 use super::load::{FEW_BUSY, MOST_BUSY};
 use super::queue::{Queue, Task};
+use super::sharing::Sharing;
 use super::signup::Scanner;
 use super::turns::Turns;
 use super::under_way::{AfterCommit, Probed, UnderWay};
@@ -62,6 +63,7 @@ struct Crew<'s> {
     prober: Arc<Prober>,
     workspace: Workspace,
     queue: Queue,
+    sharing: Sharing,
     /// By their numbers in the journal.
     under_way: BTreeMap<u32, UnderWay>,
     next_number: u32,
@@ -100,6 +102,7 @@ impl<'s> Shift<'s> {
             prober: Arc::new(prober),
             workspace: workspace.clone(),
             queue: Queue::default(),
+            sharing: Sharing::default(),
             under_way: BTreeMap::new(),
             next_number: 0,
             running: JoinSet::new(),
@@ -238,7 +241,7 @@ impl Crew<'_> {
         while sent < ARRIVALS_A_STEP
             && let Some(task) = self.queue.next_arrived()
         {
-            let entry = if self.prober.is_paced { writer.ledger.store().entry(&task.slug)? } else { None };
+            let entry = if self.prober.pacing.is_on { writer.ledger.store().entry(&task.slug)? } else { None };
             let Some(listing) = entry.and_then(|entry| entry.revision.listing.resolve().ok()) else {
                 self.queue.make_ready(task);
                 continue;
@@ -338,7 +341,7 @@ impl Crew<'_> {
     fn vote_on_the_clock(&mut self, sealing: &Sealing, is_last: bool) -> Result<Verdict> {
         let ended = self.under_way.values().filter(|probe| probe.ended.is_some());
         let ballots = ended.map(|probe| Ballot { task: &probe.task, skew: probe.skew() }).collect::<Vec<_>>();
-        let none_can_start = self.queue.listings() == ballots.len() || self.room().0 == 0;
+        let none_can_start = self.queue.listings() == ballots.len() + self.sharing.waiting() || self.room().0 == 0;
         let is_last = is_last || (ballots.len() == self.under_way.len() && none_can_start);
         match &mut self.station.clock_check {
             Some(check) => Ok(check.count(sealing, &ballots, is_last)?),
@@ -357,16 +360,21 @@ impl Crew<'_> {
                 continue;
             };
             let due = store.due_times(&entry, &self.times)?;
-            if !(if task.is_scan { due.scan } else { due.probe })
-                .is_some_and(|due| !task.only_due || due <= sealing.now)
-            {
+            let only_due = task.only_due || (task.is_scan && self.sharing.was_served(&task.slug));
+            if !(if task.is_scan { due.scan } else { due.probe }).is_some_and(|due| !only_due || due <= sealing.now) {
                 commit.skipped.push(Task { is_scan: task.is_scan || due.scan.is_none(), ..task });
                 continue;
             }
+            let turn = match task.is_scan {
+                true => self.sharing.take_turn(task, &entry, store, &mut self.queue)?,
+                false => Some((task, Vec::new())),
+            };
+            let Some((task, scorecards)) = turn else { continue };
             if task.is_scan && planner.is_none() {
                 planner = Some(self.planner(sealing)?);
             }
-            match self.prober.begin(&entry, planner.as_ref().filter(|_| task.is_scan), sealing.now) {
+            let scan = planner.as_ref().filter(|_| task.is_scan).map(|planner| (planner, scorecards.as_slice()));
+            match self.prober.begin(&entry, scan, sealing.now) {
                 Ok(begun) => {
                     sealing.journal(self.next_number, &Encoded::new(Kind::Probe, &begun.start)?)?;
                     scans -= usize::from(task.is_scan);
@@ -399,6 +407,9 @@ impl Crew<'_> {
         skipped.into_iter().try_for_each(|task| self.move_on(task, true))?;
         let told = over.into_iter().map(|(task, probed)| {
             self.station.errands.tell_probed(&task, &probed)?;
+            if probed.is_scan && probed.dropped.is_none() {
+                self.sharing.note_sealed(&task.slug, &self.queue);
+            }
             let may_scan = probed.dropped.is_none() && !probed.entry.revision.listing.scorecards().is_empty();
             let is_errand = task.errand.is_some();
             self.move_on(task, may_scan).map(|()| (probed, is_errand))
@@ -426,6 +437,7 @@ impl Crew<'_> {
             return Ok(());
         }
         self.own_tasks -= usize::from(task.errand.is_none());
+        self.sharing.finish(&task.slug, &mut self.queue);
         self.queue.finish(&task.slug);
         self.station.errands.tell_finished(&task)
     }

@@ -2,8 +2,10 @@
 
 use sealgrade_log::Time;
 use sealgrade_method::policy::Times;
-use sealgrade_model::listing::Slug;
+use sealgrade_method::scorecard::Rubrics;
+use sealgrade_model::listing::{Scorecard, Slug};
 use sealgrade_verifier::catalog::{Attempt, Cause, Entry};
+use sealgrade_verifier::release::why_no_score;
 use serde::Serialize;
 
 use crate::store::{ReplayFailures, Result, Store};
@@ -23,6 +25,8 @@ pub struct Survey {
     pub next_due: Option<Time>,
     pub due: Group,
     pub pending: Group,
+    /// Listings whose scan left no manifest score.
+    pub off_the_board: Group,
     /// Cards whose latest probe did not settle.
     pub unsettled: Group,
     /// Listings whose latest probe found no endpoint at an interface's URL.
@@ -70,6 +74,7 @@ impl Survey {
             next_due: store.next_due()?,
             ..Self::default()
         };
+        let rubrics = store.rubrics()?;
         for (slug, entry) in store.entries()? {
             survey.listings += 1;
             if entry.delisted.is_some() {
@@ -78,11 +83,13 @@ impl Survey {
                 survey.add_schedule(store, &slug, &entry, &policy.times, now)?;
                 entry.latest.iter().for_each(|latest| survey.add_trouble(&slug, latest));
                 survey.add_card(&slug, &entry, &policy.times, now);
+                survey.add_scan(&slug, &entry, &rubrics);
             }
         }
         let Self {
             due,
             pending,
+            off_the_board,
             unsettled,
             interrupted,
             writes,
@@ -96,9 +103,19 @@ impl Survey {
         } = &mut survey;
         changed.listings.sort_by_key(|item| std::cmp::Reverse(item.since));
         changed.listings.truncate(shown);
-        for group in
-            [due, pending, unsettled, interrupted, writes, stale, paused, missing_endpoints, walled, pages_gone]
-        {
+        for group in [
+            due,
+            pending,
+            off_the_board,
+            unsettled,
+            interrupted,
+            writes,
+            stale,
+            paused,
+            missing_endpoints,
+            walled,
+            pages_gone,
+        ] {
             group.listings.sort_by_key(|item| item.since);
             group.listings.truncate(shown);
         }
@@ -125,6 +142,13 @@ impl Survey {
         trouble.missing_endpoint.iter().for_each(|reason| self.missing_endpoints.add(slug, *at, reason));
         trouble.wall.iter().for_each(|reason| self.walled.add(slug, *at, reason));
         trouble.page_gone.iter().for_each(|reason| self.pages_gone.add(slug, *at, reason));
+    }
+
+    fn add_scan(&mut self, slug: &Slug, entry: &Entry, rubrics: &Rubrics) {
+        let Some(scan) = entry.scan_for(Scorecard::Manifest).filter(|scan| scan.is_incomplete) else { return };
+        if let Some(result) = scan.score(Scorecard::Manifest, rubrics).filter(|result| result.score.is_none()) {
+            self.off_the_board.add(slug, scan.at, why_no_score(&result));
+        }
     }
 
     fn add_card(&mut self, slug: &Slug, entry: &Entry, times: &Times, now: Time) {

@@ -115,7 +115,18 @@ impl Store {
         }
         let derived = chain.walk.clients.iter().filter(|(_, client)| client.is_some());
         ensure!(kept.iter().eq(derived), "the kept OAuth clients are not those that the probes give");
-        self.check_companies(&audit)
+        self.check_companies(&audit)?;
+        self.check_sites(&audit)
+    }
+
+    fn check_sites(&self, audit: &Audit) -> Result<()> {
+        let entries = audit.catalog.entries.iter();
+        let derived = entries.filter_map(|(slug, entry)| Some((slug.to_string(), entry.site_row()?)));
+        ensure!(
+            !self.has_index_of_sites()? || self.site_rows()? == derived.collect(),
+            "the listings are filed under other sites or scans than their own"
+        );
+        Ok(())
     }
 
     fn check_companies(&self, audit: &Audit) -> Result<()> {

@@ -31,14 +31,22 @@ impl Store {
         let slugs = match touched {
             Touched::Nothing => Vec::new(),
             Touched::Listing(slug) => vec![slug.clone()],
+            Touched::Admitted(listing) => {
+                self.holder_of_newest_scan(listing)?.into_iter().chain([listing.slug.clone()]).collect()
+            }
+            Touched::SiteOf(slug) => {
+                self.sharing_a_site_with(slug)?.into_iter().for_each(|entry| catalog.load(entry));
+                // A listing that names no scorecard is filed under no site.
+                Vec::from_iter((!catalog.entries.contains_key(slug)).then(|| slug.clone()))
+            }
             Touched::ListingsOf(domain) => self.slugs_with(domain)?,
             Touched::All => {
-                catalog.entries.extend(self.entries()?);
+                self.entries()?.into_iter().for_each(|(_, entry)| catalog.load(entry));
                 Vec::new()
             }
         };
         for slug in slugs {
-            catalog.entries.extend(self.entry(&slug)?.map(|entry| (slug, entry)));
+            self.entry(&slug)?.into_iter().for_each(|entry| catalog.load(entry));
         }
         for domain in domains {
             catalog.companies.extend(self.stored_company(domain)?.map(|company| (domain.to_owned(), company)));
@@ -59,6 +67,7 @@ impl Sealing<'_> {
                 due_at,
                 packing::pack(&entry.to_json().map_err(super::damaged)?)?
             ])?;
+            self.store.file_under_site(entry, self.tree().size())?;
         }
         for (domain, company) in &catalog.companies {
             let sql = "INSERT OR REPLACE INTO companies VALUES (?, ?)";

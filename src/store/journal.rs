@@ -6,6 +6,7 @@ use sealgrade_method::asking::Answers;
 use sealgrade_method::replay::ProbeStart;
 use sealgrade_verifier::catalog::{Entry, RecordError};
 use sealgrade_verifier::record::{Kind, UnderWay};
+use sealgrade_verifier::site;
 
 use super::{Encoded, Finished, Ledger, Result, Sealing, Store, StoreError, from_json};
 use crate::system::clock;
@@ -74,7 +75,8 @@ impl Sealing<'_> {
             return Ok(None);
         };
         let Some(entry) = self.store.entry(&start.slug)? else { return Ok(None) };
-        let listing = entry.revision.listing.resolve().ok().filter(|_| entry.revision.digest == start.revision);
+        let listing =
+            site::listing_for(&entry.revision.listing, &start).ok().filter(|_| entry.revision.digest == start.revision);
         Ok(listing.and_then(|listing| Finished::new(listing.into(), start, answers, flaw).ok()))
     }
 }

@@ -83,6 +83,7 @@ impl Ledger {
     pub fn open(path: &Path) -> Result<Self> {
         let store = Store { db: schema::open(path)? };
         migration::run(&store)?;
+        store.index_sites()?;
         // A failure must not stop the command that opens the store, which may be the one to make room. `doctor` reports it.
         store.scrub(std::time::Duration::ZERO).unwrap_or(());
         Ok(Self { tip: Tip::of(&store)?, store, accepts_clock: false })
@@ -215,8 +216,8 @@ impl Sealing<'_> {
         let (run, concluded) = finished.chain(&mut head, self.now)?;
         let report = if let Concluded::Probe(report) = &concluded { report.clone() } else { None };
         let mut catalog = self.fold(&run, Event::Probe(start.clone().into(), concluded.into()))?;
-        // The entry's due time depends on this note, so it comes first.
-        self.note_replay_failure(&start, flaw)?;
+        // The entries' due times depend on these notes, so they come first.
+        self.note_replay_failure(&start, flaw, &catalog)?;
         self.save(Kind::Probe, Some(&start.slug), &run, head, &catalog)?;
         for event in clients {
             let server = &event.query.server;
@@ -265,7 +266,9 @@ impl Sealing<'_> {
 
     /// Replaces the store's state with a whole catalog.
     pub(super) fn adopt(&mut self, catalog: &Catalog) -> Result<()> {
-        self.store.db.execute_batch("DELETE FROM listings; DELETE FROM companies; DELETE FROM domains")?;
+        self.store
+            .db
+            .execute_batch("DELETE FROM listings; DELETE FROM companies; DELETE FROM domains; DELETE FROM sites")?;
         self.save_in_force(catalog)?;
         self.save_rows(catalog)?;
         self.tip.in_force = self.store.in_force()?;

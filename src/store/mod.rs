@@ -21,6 +21,7 @@ mod replies;
 mod run;
 mod schema;
 mod scrubbing;
+mod sites;
 mod snapshot;
 mod unsealed_clients;
 mod upkeep;

@@ -4,7 +4,8 @@
 use sealgrade_log::Time;
 use sealgrade_method::policy::Times;
 use sealgrade_method::replay::ProbeStart;
-use sealgrade_verifier::catalog::Entry;
+use sealgrade_verifier::catalog::{Catalog, Entry};
+use sealgrade_verifier::site;
 use serde::{Deserialize, Serialize};
 
 use super::{Note, Result, Sealing, Store};
@@ -50,9 +51,21 @@ impl Store {
 }
 
 impl Sealing<'_> {
-    /// Records that the probe could not be replayed or, if it could, clears an earlier failure.
-    pub(super) fn note_replay_failure(&self, start: &ProbeStart, flaw: Option<String>) -> Result<()> {
-        let slug = start.slug.as_str();
+    /// Records that the probe could not be replayed or, if it could, clears an earlier failure. `touched` holds its listing
+    /// and, for a scan, the site's others, whose own scans would get the same answers unless they differ in signing up.
+    pub(super) fn note_replay_failure(
+        &self,
+        start: &ProbeStart,
+        flaw: Option<String>,
+        touched: &Catalog,
+    ) -> Result<()> {
+        let signup = |entry: &Entry| site::signup_of(&entry.revision.listing);
+        let own = touched.entries.get(&start.slug).and_then(signup);
+        let mut alike = touched.entries.iter().filter(|(_, entry)| signup(entry) == own);
+        alike.try_for_each(|(slug, _)| self.note_for(slug.as_str(), start, flaw.clone()))
+    }
+
+    fn note_for(&self, slug: &str, start: &ProbeStart, flaw: Option<String>) -> Result<()> {
         let mut replay_failures: ReplayFailures = self.store.note(slug)?.unwrap_or_default();
         let own = if start.inputs.scan.is_some() { &mut replay_failures.scan } else { &mut replay_failures.probe };
         *own = flaw.map(|reason| ReplayFailure { at: self.now, reason });

@@ -67,7 +67,7 @@ impl Store {
         self.slugs("SELECT DISTINCT slug FROM companies JOIN domains USING (domain)", [])
     }
 
-    fn slugs(&self, sql: &str, parameters: impl Params) -> Result<Vec<Slug>> {
+    pub(super) fn slugs(&self, sql: &str, parameters: impl Params) -> Result<Vec<Slug>> {
         self.db
             .prepare_cached(sql)?
             .query_map(parameters, |row| row.get::<_, String>(0))?

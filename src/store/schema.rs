@@ -1,4 +1,4 @@
-//! The store's tables, and their version.
+//! The store's tables, and their version. `sites.rs` adds one more.
 
 use std::path::Path;
 use std::time::Duration;
@@ -70,7 +70,7 @@ fn connect(path: &Path, flags: OpenFlags) -> Result<Connection> {
     let db =
         Connection::open_with_flags(path, flags | OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX)?;
     db.busy_timeout(BUSY_TIMEOUT)?;
-    db.set_prepared_statement_cache_capacity(32);
+    db.set_prepared_statement_cache_capacity(48);
     // A record that was acknowledged must outlast a loss of power. On macOS, only a full sync empties the
     // drive's cache.
     db.execute_batch("PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA checkpoint_fullfsync = ON")?;

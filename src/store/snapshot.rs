@@ -30,7 +30,7 @@ impl Store {
     pub fn changed_since(&self, size: u64) -> Result<Changed> {
         let sql = "SELECT slug FROM runs WHERE first >= ? AND kind != 'release'";
         let mut select = self.db.prepare_cached(sql)?;
-        let mut slugs = Vec::new();
+        let mut slugs = self.sharers_changed_since(size)?;
         for slug in select.query_map([size as i64], |row| row.get::<_, Option<String>>(0))? {
             let Some(slug) = slug? else { return Ok(Changed::Any) };
             slugs.push(slug.parse().map_err(damaged)?);

@@ -14,6 +14,24 @@ use crate::auditing::market::{MARKET, options, verify};
 use crate::auditing::memory::Memory;
 use crate::support::{ORIGIN, Reply, Run, Server, Workspace, http_listing};
 
+/// A release in which `acme`'s scan also serves `twin`. `apart` names another site, and `asks` a sign-up.
+static SHARED: LazyLock<Memory> = LazyLock::new(|| {
+    let (vendor, workspace) = (Server::start(), Workspace::uninitialised());
+    vendor.route("POST /send", Reply::json(401, json!({"error": "no key"}))).route("GET /", Reply::html(200, "Hi"));
+    workspace.write("workspace/records/signing.key", &MARKET.secret_file);
+    Run::of(&mut workspace.sealgrade(&["init", "--origin", ORIGIN, "--loopback"])).succeeds();
+    for (slug, host, scorecard) in
+        [("apart", "b", "manifest"), ("asks", "a", "signup"), ("acme", "a", "manifest"), ("twin", "a", "manifest")]
+    {
+        let listing = http_listing(slug, "POST", &vendor.url(&format!("{host}.localhost/send")));
+        workspace.admit(slug, &format!("scorecards = [\"{scorecard}\"]\n{listing}"));
+    }
+    for slug in ["apart", "asks", "twin", "acme"] {
+        workspace.run(&["probe", slug]).succeeds();
+    }
+    Memory::load(workspace.publish("release"))
+});
+
 /// A release with one scanned listing, whose site is nearly empty. It is signed with the market's key.
 pub static SCANNED: LazyLock<Memory> = LazyLock::new(|| {
     let (vendor, workspace) = (Server::start(), Workspace::uninitialised());
@@ -137,4 +155,37 @@ fn a_card_can_neither_hide_its_scan_nor_cite_one_that_scores_nothing() {
     // With no check to run, a scan asks for the home page alone.
     empty.log.drain(start + 2..empty.probe("acme").end - 1);
     refused!(card::verify(&empty.seal(), &slug, options()), Problem::ScanOutdated, twin);
+}
+
+#[test]
+fn a_card_can_show_only_a_scan_that_serves_its_listing() {
+    let (forger, honest) = (Forger::of(&SHARED), |slug| {
+        serde_json::from_str::<Value>(&SHARED.text(&format!("cards/{slug}.json"))).unwrap()
+    });
+    card::verify(&*SHARED, &"twin".parse().unwrap(), options()).unwrap();
+    let borrowing = |slug: &str, admitted: &str| {
+        let mut scan = honest("twin")["scan"].take();
+        scan["shared"]["admission"] = json!(forger.listing(admitted));
+        let forged = forger.seal_with(|draft| draft.twins[slug]["scan"] = scan);
+        card::verify(&forged, &slug.parse().unwrap(), options())
+    };
+    refused!(borrowing("apart", "apart"), Problem::ScanNotShared, "cards/apart.json");
+    refused!(borrowing("asks", "asks"), Problem::ScanNotShared, "cards/asks.json");
+    refused!(borrowing("apart", "twin"), Problem::OtherSlug { .. }, LOG, forger.listing("twin"));
+    refused!(borrowing("twin", "acme"), Problem::NotATwin(_), "cards/twin.json");
+}
+
+#[test]
+fn a_listing_cannot_keep_an_older_scan_than_its_sites_newest() {
+    // The forger gives each listing the last scan that was sealed under its own slug.
+    refused!(verify(&Forger::of(&SHARED).seal()), Problem::Derived { .. }, "cards/twin.json");
+}
+
+#[test]
+fn another_listings_wish_allows_no_sign_up() {
+    let mut forger = Forger::of(&SHARED);
+    let (asked, start) = (forger.probe("asks").start, forger.probe("acme").start);
+    let checks = forger.log[asked].body["inputs"]["scan"]["checks"]["signup"].clone();
+    forger.log[start].body["inputs"]["scan"]["checks"]["signup"] = checks;
+    refused!(verify(&forger.seal()), Problem::Record(RecordError::OtherChecks), LOG, start);
 }

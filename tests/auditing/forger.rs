@@ -21,8 +21,8 @@ use sealgrade_model::listing::Slug;
 use sealgrade_verifier::catalog::Entry;
 use sealgrade_verifier::record::{Admission, Delisting, Pausing, Resuming};
 use sealgrade_verifier::release::{Board, Heading, Index, Manifest, Row, ScanTwin, Twin, layout};
-use sealgrade_verifier::rereading;
 use sealgrade_verifier::verify::Audit;
+use sealgrade_verifier::{rereading, site};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
@@ -295,8 +295,10 @@ impl Forger {
                         };
                         let (entry, marks) =
                             (entries.get_mut(&probe.slug)?, of("exchange").map(mark).collect::<Vec<_>>());
-                        let (listing, records) =
-                            (entry.revision.listing.resolve().ok()?, Span { first: start as u64, last: seq as u64 });
+                        let (listing, records) = (
+                            site::listing_for(&entry.revision.listing, &probe).ok()?,
+                            Span { first: start as u64, last: seq as u64 },
+                        );
                         let replayed = rereading::replay(&listing, &probe, &answers).ok()?;
                         let marks = replay::Marks { exchanges: &marks, lookups: &[], records };
                         entry.take_in(replayed.conclude(&listing, &probe, &answers, marks), policy.as_ref()?, *at);

@@ -21,7 +21,7 @@ mod redacting;
 mod replying;
 mod reporting;
 mod restoring;
-mod running;
+pub mod running;
 mod saved_files;
 mod serving;
 mod setting_up;

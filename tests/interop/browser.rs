@@ -41,6 +41,12 @@ fn the_scorecards_pages_are_accessible_and_the_board_can_be_searched() {
     let (workspace, site) = (scanned::market(), scanned::good_site(MARKUP));
     let listing = scanned::listing("hostile", &site, &["manifest", "signup"]);
     workspace.admit("hostile", &listing.replace("\"Acme\"", &format!("'{MARKUP}'")));
+    workspace.admit("second", &scanned::listing("second", &site, &["manifest"]));
+    let busy = scanned::poor_site();
+    busy.route("GET /llms.txt", Reply::empty(503));
+    for slug in ["busy", "busy-too"] {
+        workspace.admit(slug, &scanned::listing(slug, &busy, &["manifest"]));
+    }
     workspace.run(&["probe"]).succeeds();
     browse("scorecards.js", &workspace.publish("release"));
 }

@@ -6,14 +6,17 @@ mod catalog;
 mod command;
 mod discoverability;
 mod false_results;
+mod judge;
 mod lookups;
 mod lookups_stand_ins;
 mod manifest;
 mod mends;
+mod sharing;
 mod signup;
 pub mod signup_site;
 mod site;
 mod tables;
+mod waiting;
 
 use serde_json::Value;
 

@@ -2,7 +2,7 @@
 
 mod advice;
 mod changes;
-mod links;
+pub mod links;
 mod markup;
 mod page;
 mod rendering;

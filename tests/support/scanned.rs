@@ -35,13 +35,13 @@ pub fn good_site(name: &str) -> Server {
 /// A workspace with five listings. Their manifest scores: `good` and `twin` 67 (`twin` is pinned), `poor` 8, `cardless`
 /// 67 (its job is down, so it has no card), and `plain` not scanned.
 pub fn market() -> Workspace {
-    let (workspace, good, poor) = (Workspace::new(), good_site("Acme"), poor_site());
-    good.route("POST /v1/down", Reply::empty(503));
+    let (workspace, [good, twin, cardless], poor) = (Workspace::new(), ["Acme"; 3].map(good_site), poor_site());
+    cardless.route("POST /v1/down", Reply::empty(503));
     for (slug, listing) in [
         ("good", listing("good", &good, &["manifest", "discoverability", "site"])),
-        ("twin", listing("twin", &good, &["manifest"])),
+        ("twin", listing("twin", &twin, &["manifest"])),
         ("poor", listing("poor", &poor, &["manifest"])),
-        ("cardless", listing("cardless", &good, &["manifest"]).replace("/v1/send", "/v1/down")),
+        ("cardless", listing("cardless", &cardless, &["manifest"]).replace("/v1/send", "/v1/down")),
         ("plain", http_listing("plain", "POST", &poor.url("/v1/send"))),
     ] {
         workspace.write(&format!("submitted/{slug}.toml"), listing);

@@ -25,6 +25,8 @@ pub mod rereading;
 #[doc(hidden)]
 pub mod shell;
 #[doc(hidden)]
+pub mod site;
+#[doc(hidden)]
 pub mod vendor_run;
 #[doc(hidden)]
 pub mod verify;

@@ -51,7 +51,7 @@ pub(super) fn diff(home: &Home, rubric: Rubric, json: bool) -> Result<()> {
     let policy = Change { from: before.get(scorecard).map(Rubric::digest), to: Some(rubric.digest()) };
     after.pin(rubric);
     let changes = entries.iter().filter_map(|(slug, entry)| {
-        let scan = entry.scans.current.as_ref()?;
+        let scan = entry.scan_for(scorecard)?;
         let (from, to) = scan.score(scorecard, &before).zip(scan.score(scorecard, &after))?;
         let (score, grade) = (Change { from: from.score, to: to.score }, Change { from: from.grade, to: to.grade });
         ((from.score, from.grade) != (to.score, to.grade)).then_some(ScoreChange { slug, score, grade })

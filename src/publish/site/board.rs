@@ -5,15 +5,17 @@ use anyhow::Result;
 use maud::{Markup, html};
 use sealgrade_log::text::count;
 use sealgrade_method::scorecard::{BoardRules, Rubric};
-use sealgrade_model::listing::Scorecard;
-use sealgrade_verifier::release::{Board, Ranked, layout};
+use sealgrade_model::listing::{Scorecard, Slug};
+use sealgrade_verifier::release::{Board, OtherListing, Ranked, ScanFacts, Unranked, layout};
 
 use super::frame::Page;
 use super::parts::{self, date, text};
-use super::{Sink, Site, rubrics, scores};
+use super::{Sink, Site, rubrics, scores, waiting};
 
 pub(super) const FIRST_PAGE: &str = "board.html";
-const PER_PAGE: usize = 100;
+pub(super) const PER_PAGE: usize = 100;
+/// How many of a site's other listings its row names.
+const OTHERS_NAMED: usize = 3;
 const DESCRIPTION: &str = "Sites ranked by their manifest score alone: how much of what an agent needs to know they publish in \
     files that it can read.";
 
@@ -22,8 +24,8 @@ pub(super) fn rubric<'s>(site: &Site<'s>) -> Option<&'s Rubric> {
     site.heading.rubrics.get(Scorecard::Manifest)
 }
 
-pub(super) fn write(site: &Site, sites: Vec<Ranked>, sink: Sink) -> Result<()> {
-    let Some((rubric, Board { sites, .. })) = rubric(site).zip(Board::new(site.heading, sites)) else {
+pub(super) fn write(site: &Site, listings: Vec<Unranked>, sink: Sink) -> Result<()> {
+    let Some((rubric, Board { sites, waiting, .. })) = rubric(site).zip(Board::new(site.heading, listings)) else {
         return Ok(());
     };
     let pages = sites.len().div_ceil(PER_PAGE).max(1);
@@ -50,6 +52,7 @@ pub(super) fn write(site: &Site, sites: Vec<Ranked>, sink: Sink) -> Result<()> {
                 (table(rubric, shown, root))
                 (parts::pager(number, pages, |number| format!("{root}{}", path_of(number))))
             }
+            @if number == 1 { (waiting::section(&waiting)) }
             p.aside {
                 "Equal scores share a rank. " @if let Some(own) = rubric.board { (rules(own)) " " }
                 a href={ (root) (layout::BOARD) } { "The board as JSON" } "."
@@ -57,8 +60,9 @@ pub(super) fn write(site: &Site, sites: Vec<Ranked>, sink: Sink) -> Result<()> {
         };
         sink(page.path, page.around(site, main).as_bytes())?;
     }
+    waiting::write(site, &waiting, sink)?;
     sink("board.js", include_bytes!("assets/board.js"))?;
-    sink("ranks.js", data(rubric, &sites)?.as_bytes())
+    sink("ranks.js", (waiting::data(&waiting)? + &data(rubric, &sites)?).as_bytes())
 }
 
 pub(super) fn rules(BoardRules { pin_days, pin_from, verified_from }: BoardRules) -> String {
@@ -103,8 +107,34 @@ fn marks(site: &Ranked) -> Vec<(&'static str, &'static str)> {
     all.into_iter().filter_map(|(holds, mark)| holds.then_some(mark)).collect()
 }
 
-fn address(site: &Ranked) -> String {
-    let url = site.scan.site.as_str();
+/// Links to the first few of a site's other listings. It has no text if there are none.
+pub(super) fn others(listings: &[OtherListing], root: &str) -> Markup {
+    let (named, more) = others_named(listings);
+    html! {
+        small.also {
+            @for (position, slug) in named.iter().enumerate() {
+                @if position == 0 { "Also listed as " } @else { ", " }
+                a href={ (root) "scans/" (slug) ".html" } { (slug) }
+            }
+            @if more > 0 { " and " (more) " more" }
+        }
+    }
+}
+
+/// The slugs that a row links to, and how many it leaves out.
+fn others_named<'l>(listings: &[OtherListing<'l>]) -> (Vec<&'l Slug>, usize) {
+    (listings.iter().take(OTHERS_NAMED).map(|other| other.slug).collect(), listings.len().saturating_sub(OTHERS_NAMED))
+}
+
+/// The part of a row in `ranks.js` that is about the site's other listings: those that it links to, how many it leaves
+/// out, and all their names to search by.
+pub(super) fn others_data<'l>(listings: &[OtherListing<'l>]) -> (Vec<&'l Slug>, usize, String) {
+    let ((named, more), names) = (others_named(listings), listings.iter());
+    (named, more, names.map(|other| format!("{} {} ", other.slug, text(other.vendor))).collect())
+}
+
+pub(super) fn address(scan: &ScanFacts) -> String {
+    let url = scan.site.as_str();
     text(url.split_once("://").map_or(url, |(_, rest)| rest).trim_end_matches('/')).into_owned()
 }
 
@@ -118,7 +148,8 @@ fn table(rubric: &Rubric, sites: &[Ranked], root: &str) -> Markup {
                         td { (site.rank) }
                         th scope="row" {
                             a href={ (root) (scores::page_of(site.slug)) } { bdi { (text(site.vendor)) } }
-                            small { (address(site)) }
+                            small { (address(&site.scan)) }
+                            (others(&site.other_listings, root))
                         }
                         td {
                             span class={ "standing " (scores::hue(rubric, Some(site.grade))) } {
@@ -139,7 +170,8 @@ fn data(rubric: &Rubric, sites: &[Ranked]) -> Result<String> {
     let rows = sites.iter().map(|site| {
         let standing =
             (site.rank, site.score, scores::grade_in_words(site.grade), scores::hue(rubric, Some(site.grade)));
-        ((site.slug, text(site.vendor), address(site)), standing, marks(site), site.scan.scanned_at.date())
+        let names = (site.slug, text(site.vendor), address(&site.scan));
+        (names, others_data(&site.other_listings), site.scan.scanned_at.date(), standing, marks(site))
     });
     parts::data_script("ranks", &rows.collect::<Vec<_>>())
 }

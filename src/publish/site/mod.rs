@@ -21,6 +21,7 @@ mod scan;
 mod schemas;
 mod scores;
 mod steps;
+mod waiting;
 
 use std::fs::File;
 use std::io::{BufRead, BufReader};
@@ -32,7 +33,7 @@ use rayon::prelude::*;
 use sealgrade_model::listing::Slug;
 use sealgrade_verifier::catalog::Entry;
 use sealgrade_verifier::record::SiteStatement;
-use sealgrade_verifier::release::{Heading, Index, Ranked, Row, ScanTwin, Twin};
+use sealgrade_verifier::release::{Heading, Index, Row, ScanTwin, Twin, Unranked};
 use sealgrade_verifier::verify::Verified;
 
 use crate::input::listing_file::ToToml;
@@ -113,7 +114,7 @@ impl<'a> Site<'a> {
         parts.par_iter().try_for_each(|write| write(self, sink))
     }
 
-    /// Writes one listing's files, and returns its row for the board, if it has one. A listing with no card still gets
+    /// Writes one listing's files, and returns its result for the board, if it has one. A listing with no card still gets
     /// a page and a badge, so that no link or embedded badge ever breaks.
     fn write_listing(
         &self,
@@ -121,7 +122,7 @@ impl<'a> Site<'a> {
         entry: &'a Entry,
         adviser: &Adviser,
         sink: Sink,
-    ) -> Result<Option<Ranked<'a>>> {
+    ) -> Result<Option<Unranked<'a>>> {
         let (twin, scanned) = (Twin::of(slug, entry, self.heading), ScanTwin::of(slug, entry, self.heading));
         scan::write(self, slug, entry, scanned.as_ref(), sink)?;
         sink(&format!("cards/{slug}.svg"), badge::of(entry, twin.as_ref()).as_bytes())?;

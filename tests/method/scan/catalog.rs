@@ -90,3 +90,20 @@ fn a_pin_shows_for_its_days_and_while_the_score_would_earn_it() {
     let shown = [(&met, at(7 * DAY - 1)), (&met, end), (&missed, at(1))];
     assert_eq!(shown.map(|(rubrics, now)| entry.pinned_until(rubrics, now)), [Some(end), None, None]);
 }
+
+#[test]
+fn a_scan_that_began_before_the_latest_changes_nothing() {
+    let (times, scanned) = (policy().times, scan(Manifest, html(200)));
+    let mut entry = after(&Scanned { at: at(9), ..scanned.clone() });
+    entry.scanned(Some(Scanned { at: at(8), ..scanned }), &times, at(10));
+    assert_eq!(entry.scans.current.unwrap().at, at(9));
+}
+
+#[test]
+fn a_listing_that_shares_a_sign_ups_scan_falls_due_after_the_listing_that_asks_for_it() {
+    let (times, mut scanned) = (policy().times, scan(Manifest, html(200)));
+    let (alone, week) = (after(&scanned).scan_due_at(&times), Some(at(times.due_after.into())));
+    scanned.observed.extend(scan(Signup, html(200)).observed);
+    assert!(alone < week);
+    assert_eq!(after(&scanned).scan_due_at(&times), week);
+}

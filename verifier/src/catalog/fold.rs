@@ -6,13 +6,15 @@ use std::sync::Arc;
 use sealgrade_log::chain::Mark;
 use sealgrade_log::hand_over::HandOver;
 use sealgrade_log::{Digest, Time};
+use sealgrade_method::asking::inputs::Plan;
 use sealgrade_method::policy::Pinned;
 use sealgrade_method::replay::{Concluded, ProbeStart};
 use sealgrade_method::scorecard::{Rubric, Rubrics};
-use sealgrade_model::edition::Edition;
-use sealgrade_model::listing::{Scorecard, Slug};
+use sealgrade_model::edition::{Change, Edition};
+use sealgrade_model::listing::{Declared, Scorecard, Slug};
 use serde::{Deserialize, Serialize};
 
+use super::sharing::Sites;
 use super::withholding::Unnamed;
 use super::{Entry, Gap, NoPin};
 use crate::record::{Admission, Delisting, Pausing, Pin, ReleaseSeal, Resuming, UnderWay};
@@ -36,9 +38,11 @@ pub struct Catalog {
     pub under_way: Vec<UnderWay>,
     /// By domain.
     pub companies: BTreeMap<String, Company>,
-    /// In a state file, each has a line of its own.
+    /// In a state file, each has a line of its own. [`Self::load`] adds one.
     #[serde(skip)]
     pub entries: BTreeMap<Slug, Entry>,
+    #[serde(skip)]
+    pub(super) sites: Sites,
     /// Empty wherever a log may end.
     #[serde(skip)]
     pub(super) unnamed: Unnamed,
@@ -77,6 +81,10 @@ pub struct Place<'p> {
 pub enum Touched<'e> {
     Nothing,
     Listing(&'e Slug),
+    /// The listing's own, and the last of its site's other listings in the order of their scans and slugs.
+    Admitted(&'e Declared),
+    /// The listing's own, and all the others of its site.
+    SiteOf(&'e Slug),
     ListingsOf(&'e str),
     All,
 }
@@ -124,7 +132,7 @@ impl Event {
             Self::Policy(_) | Self::Scorecard(_) => (Touched::All, Vec::new()),
             Self::HandOver(_) | Self::Release(_) => (Touched::Nothing, Vec::new()),
             Self::Listing(Admission { listing, .. }) => {
-                (Touched::Listing(&listing.slug), listing.domains.iter().map(String::as_str).collect())
+                (Touched::Admitted(listing), listing.domains.iter().map(String::as_str).collect())
             }
             Self::Delist(Delisting { slug, .. })
             | Self::Pause(Pausing { slug, .. })
@@ -134,6 +142,7 @@ impl Event {
                 let of_domain = || reply.domain().map_or(Touched::Nothing, Touched::ListingsOf);
                 (reply.slug().map_or_else(of_domain, Touched::Listing), reply.domain().into_iter().collect())
             }
+            Self::Probe(start, _) if start.inputs.scan.is_some() => (Touched::SiteOf(&start.slug), Vec::new()),
             Self::Probe(start, _) => (Touched::Listing(&start.slug), Vec::new()),
             // Only a fold over the whole log can apply these.
             Self::Gap(_) | Self::Redaction(_) => (Touched::All, Vec::new()),
@@ -145,7 +154,9 @@ impl Event {
         match (self, self.touches().0) {
             (Self::Gap(gap), _) => gap.owner.slug(),
             (Self::Redaction(redaction), _) => redaction.slug.as_ref(),
-            (_, Touched::Listing(slug)) => Some(slug),
+            (_, Touched::Listing(slug) | Touched::SiteOf(slug) | Touched::Admitted(Declared { slug, .. })) => {
+                Some(slug)
+            }
             _ => None,
         }
     }
@@ -154,7 +165,7 @@ impl Event {
 impl Catalog {
     /// After an error the catalog may be half changed, and must be dropped.
     pub fn apply(&mut self, event: Event, place: Place) -> Result<(), RecordError> {
-        let at = place.first.at;
+        let (at, about) = (place.first.at, event.slug().cloned());
         match event {
             Event::Policy(policy) => {
                 self.entries.values_mut().for_each(|entry| entry.regrade(&policy, at));
@@ -180,9 +191,11 @@ impl Catalog {
             },
             Event::Pin(Pin { slug }) => {
                 let pinned = listed(&mut self.entries, &slug)?.pin(&self.rubrics, at);
-                // The score that earned it may rest on a stub.
-                if !self.awaits_redaction(&slug) {
-                    pinned.map_err(|refusal| RecordError::Pin(slug, refusal))?;
+                // The score that earned it may rest on a stub, of this listing or of one that shared a scan with it.
+                if let Err(refusal) = pinned
+                    && !(self.awaits_redaction(&slug) || self.may_lack_a_scan())
+                {
+                    return Err(RecordError::Pin(slug, refusal));
                 }
             }
             Event::Release(seal) => self.apply_release(seal, at)?,
@@ -191,6 +204,7 @@ impl Catalog {
             Event::Gap(gap) => self.apply_gap(*gap, place)?,
             Event::Redaction(redaction) => self.apply_redaction(&redaction, place)?,
         }
+        about.iter().for_each(|slug| self.index(slug));
         Ok(())
     }
 
@@ -200,6 +214,7 @@ impl Catalog {
         for domain in &listing.domains {
             entry.see_claim(domain, self.companies.get(domain).and_then(Company::claim));
         }
+        self.share_with_newcomer(&mut entry);
         self.entries.insert(listing.slug.clone(), entry);
     }
 
@@ -238,8 +253,11 @@ impl Catalog {
 
     fn apply_probe(&mut self, start: ProbeStart, concluded: Concluded, place: Place) -> Result<(), RecordError> {
         self.check_start(&start, place)?;
-        let policy = self.policy.as_ref().ok_or(RecordError::NoPolicy)?;
-        listed(&mut self.entries, &start.slug)?.take_in(concluded, policy, place.ended_at);
+        let policy = self.policy.clone().ok_or(RecordError::NoPolicy)?;
+        if let Concluded::Scan(Some(scan)) = &concluded {
+            self.share_scan(&start.slug, scan, &policy.times, place.ended_at);
+        }
+        listed(&mut self.entries, &start.slug)?.take_in(concluded, &policy, place.ended_at);
         self.edition = start.edition;
         Ok(())
     }
@@ -263,15 +281,27 @@ impl Catalog {
         if !(earliest..=place.first.at).contains(&start.started_at) {
             return Err(RecordError::StartTime { earliest, latest: place.first.at, found: start.started_at });
         }
-        // A scan that left a check out could hide a failure, and one that added `signup` would act without permission.
-        if let Some(plan) = start.inputs.scan.as_ref().filter(|_| !entry.revision.withheld) {
-            let expected = self.rubrics.checks(entry.revision.listing.scorecards()).map_err(RecordError::NoRubric)?;
-            if plan.checks != expected || expected.is_empty() {
-                return Err(RecordError::OtherChecks);
-            }
+        match start.inputs.scan.as_ref().filter(|_| !entry.revision.withheld) {
+            Some(plan) => check_plan(plan, start.edition, &entry.revision.listing, &self.rubrics),
+            None => Ok(()),
         }
-        Ok(())
     }
+}
+
+/// A scan that left a check out could hide a failure, and one that added `signup` would act without permission.
+fn check_plan(plan: &Plan, edition: Edition, listing: &Declared, rubrics: &Rubrics) -> Result<(), RecordError> {
+    let named = listing.scorecards();
+    let added = plan.checks.keys().filter(|scorecard| may_be_added(**scorecard, edition));
+    let expected = rubrics.checks(&named.iter().chain(added).copied().collect::<Vec<_>>());
+    if named.is_empty() || plan.checks != expected.map_err(RecordError::NoRubric)? {
+        return Err(RecordError::OtherChecks);
+    }
+    Ok(())
+}
+
+/// Whether a scan may run this scorecard for the site's other listings, though its own listing does not name it.
+pub fn may_be_added(scorecard: Scorecard, edition: Edition) -> bool {
+    edition.has(Change::SharedScans) && scorecard != Scorecard::Signup
 }
 
 pub(super) fn listed<'e>(entries: &'e mut BTreeMap<Slug, Entry>, slug: &Slug) -> Result<&'e mut Entry, RecordError> {

@@ -2,6 +2,7 @@
 
 use sealgrade_log::{Digest, Time};
 use sealgrade_method::policy::Times;
+use sealgrade_model::listing::Scorecard::Signup;
 
 use super::Entry;
 
@@ -21,7 +22,9 @@ impl Entry {
             return Some(self.revision.admitted.at);
         };
         let latest = scans.retried_at.unwrap_or(current.at);
-        let weekly = u64::from(times.due_after - self.head_start(times));
+        // Another listing's sign-up came with this scan. That listing falls due first, so that one scan serves both again.
+        let follows = current.observed.contains_key(&Signup) && self.scan_for(Signup).is_none();
+        let weekly = u64::from(times.due_after - if follows { 0 } else { self.head_start(times) });
         let wait = if scans.was_incomplete() { back_off(times, scans.misses).min(weekly) } else { weekly };
         let due = scans.outdated_at.into_iter().fold(latest.plus_seconds(wait), Time::min);
         Some(due.max(latest.plus_seconds(scans.retry_after.min(LONGEST_RETRY_AFTER))))

@@ -4,10 +4,11 @@
 //! so a rule that would need its body is not applied to them. That cannot help a letter, because the redaction then
 //! takes away all that could rest on the stub, and a log must not end before it has come.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use sealgrade_log::Time;
 use sealgrade_method::replay::{Ending, ProbeStart};
+use sealgrade_model::edition::Change;
 use sealgrade_model::facts::Fact;
 use sealgrade_model::listing::Slug;
 
@@ -45,6 +46,8 @@ pub(super) struct Stub {
     loss: Loss,
     /// The company that sent it, if it is a reply.
     domain: Option<String>,
+    /// The site whose listings may have shared it, if it may be of a scan.
+    site: Option<String>,
 }
 
 impl Loss {
@@ -73,11 +76,18 @@ impl Catalog {
         !self.unnamed.is_empty() && self.unnamed.contains_key(&Owner::Listing(slug.clone()))
     }
 
+    /// Whether the fold is between any stub that may hide a scan and its redaction.
+    pub(super) fn may_lack_a_scan(&self) -> bool {
+        self.unnamed.values().flat_map(BTreeMap::values).any(|stub| stub.loss.scores)
+    }
+
     pub(super) fn apply_gap(&mut self, gap: Gap, place: Place) -> Result<(), RecordError> {
         let Gap { kind, owner, remains, stubs, start, ending } = gap;
         let (loss, at) = (Loss::of(kind, start.as_ref()), place.first.at);
+        let scanned = owner.slug().filter(|_| kind == Kind::Probe && loss.scores);
+        let site = scanned.and_then(|slug| self.site_named_by(slug)).map(str::to_owned);
         for record in stubs {
-            let stub = Stub { record, loss, domain: remains.domain.clone() };
+            let stub = Stub { record, loss, domain: remains.domain.clone(), site: site.clone() };
             self.unnamed.entry(owner.clone()).or_default().insert(record.seq, stub);
         }
         let Owner::Listing(slug) = owner else { return Ok(()) };
@@ -118,6 +128,11 @@ impl Catalog {
         self.edition = redaction.edition;
         for domain in stubs.iter().filter_map(|stub| stub.domain.clone()) {
             self.companies.entry(domain).or_default().refuse_until(at);
+        }
+        // Otherwise withholding a scan would bring back an older score for the listings that shared it.
+        if redaction.edition.has(Change::SharedScans) {
+            let sites: BTreeSet<_> = stubs.iter().filter_map(|stub| stub.site.as_deref()).collect();
+            sites.into_iter().for_each(|site| self.forget_scans_of(site));
         }
         match owner {
             Owner::Listing(slug) => {

@@ -1,6 +1,7 @@
 //! A release's files, derived from the catalog (docs/format.md). The publisher writes these bytes, and the verifier
 //! derives them again and compares.
 
+mod board;
 mod index;
 pub mod layout;
 mod scan;
@@ -16,8 +17,9 @@ use sealgrade_model::edition::Edition;
 use sealgrade_model::listing::{Scorecard, Slug};
 use serde::{Deserialize, Serialize};
 
+pub use self::board::{Board, OtherListing, Ranked, Unranked, Waiting, why_no_score};
 pub use self::index::{Index, ListingWithoutCard, Outcomes, Row};
-pub use self::scan::{Board, Ranked, ScanFacts, ScanFiles, ScanTwin};
+pub use self::scan::{ScanFacts, ScanFiles, ScanTwin, Shared};
 pub use self::twin::{Digests, JobStatus, Label, NoteView, PathView, Records, SilentView, StepView, Twin, Unsettled};
 
 pub const FORMAT: &str = "sealgrade.release/1";

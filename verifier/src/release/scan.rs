@@ -1,30 +1,29 @@
-//! A scan's JSON twin, and `board.json`.
+//! A scan's JSON twin.
 
-use std::cmp::Reverse;
-use std::collections::BTreeMap;
+use std::borrow::Cow;
+use std::collections::{BTreeMap, BTreeSet};
 
 use rayon::prelude::*;
 use schemars::JsonSchema;
 use sealgrade_log::canonical::{self, CanonicalError};
 use sealgrade_log::{Digest, Time, is_default};
 use sealgrade_method::cited::Cited;
-use sealgrade_method::scorecard::Score;
+use sealgrade_method::scorecard::{Scanned, Score};
 use sealgrade_model::edition::Edition;
 use sealgrade_model::guard::Network;
 use sealgrade_model::listing::{Scorecard, Slug};
 use serde::{Deserialize, Serialize};
 
-use super::{Heading, Records};
+use super::{Board, Heading, Records};
 use crate::catalog::Entry;
 
 const FORMAT: &str = "sealgrade.scan/1";
-const BOARD_FORMAT: &str = "sealgrade.board/1";
 
 /// One site's scorecards.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct ScanTwin<'a> {
     /// The exchanges that its checks cite, in the order of the log.
-    pub exchanges: &'a [Cited],
+    pub exchanges: Cow<'a, [Cited]>,
     #[schemars(extend("const" = FORMAT))]
     pub format: &'static str,
     /// The name of the log.
@@ -49,6 +48,9 @@ pub struct ScanFacts {
     /// When a later scan began that was incomplete, and so did not replace this one.
     pub retried_at: Option<Time>,
     pub scanned_at: Time,
+    /// Absent for a scan that was sealed under this very listing.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub shared: Option<Shared>,
     pub site: String,
     /// The release was made after `fresh_until`.
     pub stale: bool,
@@ -56,34 +58,22 @@ pub struct ScanFacts {
     pub verified: bool,
 }
 
-/// Every site with a manifest score, ranked by that alone.
-#[derive(Clone, Debug, Serialize, JsonSchema)]
-pub struct Board<'a> {
-    pub as_of: Time,
-    #[schemars(extend("const" = BOARD_FORMAT))]
-    pub format: &'static str,
-    pub origin: &'a str,
-    pub policy: Digest,
-    /// The highest first; equal scores in the order of their slugs.
-    pub sites: Vec<Ranked<'a>>,
-}
-
-#[derive(Clone, Debug, Serialize, JsonSchema)]
-pub struct Ranked<'a> {
-    pub grade: &'a str,
-    /// Equal scores share a rank.
-    pub rank: usize,
-    pub scan: ScanFacts,
-    pub score: u8,
-    pub slug: &'a Slug,
-    pub vendor: &'a str,
+/// A scan that was sealed under another listing of the same site, or under an earlier revision of this one.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Shared {
+    /// The record that admitted this listing. `records.listing` admitted the other.
+    pub admission: u64,
+    /// The slug in the scan's records.
+    pub sealed_under: Slug,
 }
 
 impl<'a> ScanTwin<'a> {
     /// `None` for a listing with no complete scan.
     pub fn of(slug: &'a Slug, entry: &'a Entry, heading: Heading<'a>) -> Option<Self> {
         let (scanned, rubrics) = (entry.scans.current.as_ref()?, heading.rubrics);
-        let scorecards = scanned.scores(rubrics);
+        let scorecards = entry.scores(rubrics);
+        let admission = entry.revision.admitted.seq;
+        let other = entry.scans.source.as_ref().filter(|source| source.listing != admission);
         let board = rubrics.get(Scorecard::Manifest).and_then(|rubric| rubric.board);
         let manifest = scorecards.get(&Scorecard::Manifest).and_then(|result| result.score);
         let fresh_until = scanned.at.plus_seconds(heading.policy.times.fresh_for.into());
@@ -92,37 +82,27 @@ impl<'a> ScanTwin<'a> {
             fresh_until,
             network: scanned.network,
             pinned_until: entry.pinned_until(rubrics, heading.as_of),
-            records: Records { listing: entry.revision.admitted.seq, probe: scanned.records },
+            records: Records { listing: other.map_or(admission, |other| other.listing), probe: scanned.records },
             retried_at: entry.scans.retried_at,
             scanned_at: scanned.at,
+            shared: other.map(|other| Shared { admission, sealed_under: other.slug.clone() }),
             site: scanned.site.clone(),
             stale: heading.as_of > fresh_until,
             verified: board.is_some_and(|board| manifest >= Some(board.verified_from)),
         };
         let (origin, vendor) = (heading.origin, &entry.revision.listing.vendor);
-        Some(Self { exchanges: &scanned.cited, format: FORMAT, origin, scan, scorecards, slug, vendor })
-    }
-
-    /// The scan's row on the board, with the rank not yet set. `None` if it has no manifest score.
-    pub fn unranked(&self) -> Option<Ranked<'a>> {
-        let result = self.scorecards.get(&Scorecard::Manifest)?;
-        let (grade, score) = result.grade.zip(result.score)?;
-        Some(Ranked { grade, rank: 0, scan: self.scan.clone(), score, slug: self.slug, vendor: self.vendor })
+        Some(Self { exchanges: cited_by(&scorecards, scanned), format: FORMAT, origin, scan, scorecards, slug, vendor })
     }
 }
 
-impl<'a> Board<'a> {
-    /// `None` while no manifest policy is pinned.
-    pub fn new(heading: Heading<'a>, mut sites: Vec<Ranked<'a>>) -> Option<Self> {
-        let policy = heading.rubrics.get(Scorecard::Manifest)?.digest();
-        sites.sort_by_key(|site| (Reverse(site.score), site.slug));
-        let mut above = 0;
-        for equals in sites.chunk_by_mut(|one, next| one.score == next.score) {
-            equals.iter_mut().for_each(|site| site.rank = above + 1);
-            above += equals.len();
-        }
-        Some(Self { as_of: heading.as_of, format: BOARD_FORMAT, origin: heading.origin, policy, sites })
+/// The exchanges that these scorecards' checks cite.
+fn cited_by<'a>(scorecards: &BTreeMap<Scorecard, Score>, scanned: &'a Scanned) -> Cow<'a, [Cited]> {
+    if scanned.observed.keys().eq(scorecards.keys()) {
+        return Cow::Borrowed(&scanned.cited);
     }
+    let checks = scorecards.keys().filter_map(|scorecard| scanned.observed.get(scorecard)).flat_map(BTreeMap::values);
+    let evidence: BTreeSet<_> = checks.flat_map(|check| &check.evidence).collect();
+    scanned.cited.iter().filter(|cited| evidence.contains(&cited.address)).cloned().collect()
 }
 
 /// The digest of each scan's file, and the board built from the scans.

@@ -48,10 +48,10 @@ pub struct Audit {
     pub(super) tree: Tree,
     /// True if any probe was replayed without the private bodies (`--evidence`).
     pub(super) lacked_evidence: bool,
-    /// The first body missing from the evidence, for each probe or scan that a card is based on. The key's `bool` is
-    /// true for a scan.
+    /// The first body missing from the evidence, for each probe or scan that a card may be based on. The key is the `seq`
+    /// of its first record.
     #[serde(skip)]
-    missing_bodies: BTreeMap<(Slug, bool), MissingBody>,
+    missing_bodies: BTreeMap<u64, MissingBody>,
     pub(super) redactions: Vec<RedactionReport>,
     /// Every record that they name, by its `seq`.
     pub(super) withheld: BTreeMap<u64, Withheld>,
@@ -106,16 +106,17 @@ impl Audit {
         for digest in self.all_rubrics.iter().map(Rubric::digest) {
             runs::accept_rubric(digest, options).map_err(|problem| problem.in_file(layout::policy(digest)))?;
         }
-        // A redaction may have taken away the card or the scan since.
-        let is_in_use = |slug, seq| {
-            let mut in_use = self.catalog.entries.get(slug).into_iter().flat_map(|entry| entry.records_in_use());
-            in_use.any(|records| (records.first..=records.last).contains(&seq))
-        };
-        let needed = self.missing_bodies.iter().filter(|((slug, _), missing)| is_in_use(slug, missing.seq));
-        if let Some(((slug, _), missing)) = needed.min_by_key(|(_, missing)| missing.seq) {
+        if let Some((slug, _, missing)) = self.bodies_needed().min_by_key(|(_, first, _)| *first) {
             return Err(missing.fault(slug));
         }
         self.policies.last().ok_or_else(|| Problem::Log(LogProblem::Missing).in_file(segment(0)))
+    }
+
+    /// The missing bodies that a card or a standing scan is based on, each with its listing and its key.
+    fn bodies_needed(&self) -> impl Iterator<Item = (&Slug, u64, MissingBody)> {
+        self.catalog.entries.iter().flat_map(move |(slug, entry)| {
+            entry.records_in_use().filter_map(move |run| Some((slug, run.first, *self.missing_bodies.get(&run.first)?)))
+        })
     }
 
     pub fn check_stubs_are_named(&self) -> Result<(), VerifyError> {
@@ -212,11 +213,11 @@ impl Audit {
                 self.redactions.push(RedactionReport::of(redaction, first));
             }
             (Event::Release(seal), _) => (self.previous_release, self.site) = (self.last_release(), seal.site.take()),
-            (Event::Probe(start, outcome), Some(checked)) => {
+            (Event::Probe(_, outcome), Some(checked)) => {
                 replayed = checked.map(|Checked { concluded, readings, missing_body }| {
                     self.counts.add_probe(concluded.is_complete(), readings);
                     **outcome = concluded;
-                    Some(((start.slug.clone(), start.inputs.scan.is_some()), missing_body))
+                    missing_body
                 });
             }
             _ => {}
@@ -224,12 +225,10 @@ impl Audit {
         // A probe that may not come here at all is refused for that, whatever its replay showed.
         let place = Place { origin, after: records[0].prev, first, ended_at: last.at };
         self.catalog.apply(event, place).map_err(|error| refusal(error, first.seq))?;
-        if let Some((owner, missing_body)) = replayed?
-            && let Some(entry) = self.catalog.entries.get(&owner.0)
-            && entry.records_in_use().any(|records| records.first == first.seq)
-        {
-            self.missing_bodies.remove(&owner);
-            self.missing_bodies.extend(missing_body.map(|missing| (owner, missing)));
+        self.missing_bodies.extend(replayed?.map(|missing| (first.seq, missing)));
+        // A listing needs two at most. Forgetting the rest in batches keeps both time and memory linear.
+        if self.missing_bodies.len() > 4 * self.catalog.entries.len() {
+            self.missing_bodies = self.bodies_needed().map(|(_, first, missing)| (first, missing)).collect();
         }
         Ok(())
     }

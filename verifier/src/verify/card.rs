@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 use std::fmt;
 use std::ops::Range;
 
-use sealgrade_log::chain::{ChainError, MAX_RECORD};
+use sealgrade_log::chain::{ChainError, MAX_RECORD, Mark};
 use sealgrade_log::check::files::{self, Files};
 use sealgrade_log::check::{Batch, LogProblem, Partial};
 use sealgrade_log::layout::{segment, segment_of};
@@ -26,10 +26,10 @@ use super::report::{Readings, write_heading, write_redaction};
 use super::runs::{self, out_of_place};
 use super::signed::{Signed, Witnessed, check_seal};
 use super::{Options, derived, probes};
-use crate::catalog::{Change, Entry, Event, Paused, RecordError};
-use crate::record::Revision;
+use crate::catalog::{Change, Entry, Event, Paused, RecordError, may_be_added};
+use crate::record::{Admission, Revision};
 use crate::redaction::Redacted;
-use crate::release::{Heading, Manifest, Records, ScanFacts, ScanTwin, Twin, Unsettled, layout};
+use crate::release::{Heading, Manifest, Records, ScanFacts, ScanTwin, Shared, Twin, Unsettled, layout};
 
 pub struct VerifiedCard {
     pub report: CardReport,
@@ -92,10 +92,14 @@ struct LaterProbe {
 /// the bytes are not a twin, or its records do not fit in a log of this size.
 pub fn files_needed(size: u64, twin: &[u8]) -> Option<BTreeSet<String>> {
     let Claims { records, scan, .. } = serde_json::from_str(str::from_utf8(twin).ok()?).ok()?;
+    let admission = scan.as_ref().and_then(|scan| scan.shared.as_ref()).map(|shared| shared.admission);
+    if admission.is_some_and(|seq| seq >= size) {
+        return None;
+    }
     let runs = std::iter::once(records).chain(scan.map(|scan| scan.records)).map(|records| ranges(records, size));
     let runs: Vec<_> = runs.collect::<Option<_>>()?;
     let mut paths = BTreeSet::new();
-    for seq in runs.into_iter().flatten().flatten().chain([size - 1]) {
+    for seq in runs.into_iter().flatten().flatten().chain(admission).chain([size - 1]) {
         paths.insert(segment_of(seq));
         let mut note = |id: TileId| {
             paths.insert(id.path());
@@ -133,13 +137,26 @@ pub fn verify(files: &dyn Files, slug: &Slug, options: Options) -> Result<Verifi
     // The scan may be of a later revision than the card, and so has an entry of its own.
     let mut scanned = None;
     if let Some(scan) = &claims.scan {
-        let (mut entry, more) = replay(&mut log, slug, scan.records, &claims, &policy, options)?;
+        let sealed_under = scan.shared.as_ref().map_or(slug, |shared| &shared.sealed_under);
+        let (mut entry, more) = replay(&mut log, sealed_under, scan.records, &claims, &policy, options)?;
         readings += more;
-        let is_whole = |scan: &Scanned| {
-            let named = entry.revision.listing.scorecards().iter().collect::<BTreeSet<_>>();
-            scan.observed.keys().eq(named) && !rubrics.all().any(|rubric| scan.lacks_a_check_of(rubric))
+        let is_allowed = |scan: &Scanned| {
+            let named = entry.revision.listing.scorecards();
+            scan.observed.keys().all(|scorecard| named.contains(scorecard) || may_be_added(*scorecard, scan.edition))
         };
-        if !entry.scans.current.as_ref().is_some_and(is_whole) {
+        let is_allowed = entry.scans.current.as_ref().is_some_and(is_allowed);
+        if let Some(Shared { admission, .. }) = scan.shared {
+            let is_in_order = (claims.records.listing..size - 1).contains(&admission);
+            let (admission, admitted) = is_in_order
+                .then(|| prove_admission(&mut log, slug, admission, options))
+                .ok_or_else(|| misplaced(slug))??;
+            let other = std::mem::replace(&mut entry, Entry::admit(None, admission, admitted));
+            entry.inherit_scan(&other.scans, &rubrics, &policy.times);
+            if entry.scans.current.is_none() {
+                return Err(Problem::ScanNotShared.in_file(&path));
+            }
+        }
+        if !(is_allowed && entry.scans.current.as_ref().is_some_and(|scan| entry.is_covered_by(scan, &rubrics))) {
             return Err(Problem::ScanOutdated.in_file(&path));
         }
         (entry.scans.pinned_until, entry.scans.retried_at) = (scan.pinned_until, scan.retried_at);
@@ -227,6 +244,32 @@ fn read_policies(files: &dyn Files, manifest: &Manifest, options: Options) -> Re
     Ok((policy, rubrics))
 }
 
+fn misplaced(slug: &Slug) -> VerifyError {
+    Problem::NotATwin("its records are not where a card's can be".into()).in_file(layout::twin(slug))
+}
+
+/// Proves that the record `seq`, which lies within the log, admits this slug.
+fn prove_admission(
+    log: &mut Partial,
+    slug: &Slug,
+    seq: u64,
+    options: Options,
+) -> Result<(Admission, Mark), VerifyError> {
+    let listing = read(log, seq..seq + 1)?;
+    let listing = log.prove(&listing)?;
+    let Event::Listing(admission) = runs::read(&listing[0], options)? else {
+        return Err(out_of_place("the card's listing", &listing[0]));
+    };
+    check_slug(slug, &admission.listing.slug, listing[0].mark).map(|()| (admission, listing[0].mark))
+}
+
+fn check_slug(expected: &Slug, found: &Slug, mark: Mark) -> Result<(), VerifyError> {
+    if expected == found {
+        return Ok(());
+    }
+    Err(Problem::OtherSlug { expected: expected.clone(), found: found.clone() }.at(mark.seq))
+}
+
 /// Builds a catalog entry from a listing's record and one probe or scan of it.
 fn replay(
     log: &mut Partial,
@@ -236,26 +279,18 @@ fn replay(
     policy: &Pinned,
     options: Options,
 ) -> Result<(Entry, Readings), VerifyError> {
-    let misplaced =
-        || Problem::NotATwin("its records are not where a card's can be".into()).in_file(layout::twin(slug));
-    let [listing, probe] = ranges(records, log.checkpoint.size).ok_or_else(misplaced)?;
-    let (listing, probe) = (read(log, listing)?, read(log, probe)?);
-    let (listing, probe) = (log.prove(&listing)?, log.prove(&probe)?);
-    let Event::Listing(admission) = runs::read(&listing[0], options)? else {
-        return Err(out_of_place("the card's listing", &listing[0]));
-    };
+    let [listing, probe] = ranges(records, log.checkpoint.size).ok_or_else(|| misplaced(slug))?;
+    let (admission, admitted) = prove_admission(log, slug, listing.start, options)?;
+    let probe = read(log, probe)?;
+    let probe = log.prove(&probe)?;
     let (whole, cut_short) = runs::split(&probe);
     cut_short?;
     let start = match runs::read(&probe[0], options)? {
         Event::Probe(start, _) if whole.first().is_some_and(|run| run.len() == probe.len()) => start,
         _ => return Err(out_of_place("the card's probe, whole", &probe[0])),
     };
-    let (admitted, first) = (listing[0].mark, probe[0].mark);
-    for (found, mark) in [(&admission.listing.slug, admitted), (&start.slug, first)] {
-        if found != slug {
-            return Err(Problem::OtherSlug { expected: slug.clone(), found: found.clone() }.at(mark.seq));
-        }
-    }
+    let first = probe[0].mark;
+    check_slug(slug, &start.slug, first)?;
     if !(admitted.at..=first.at).contains(&start.started_at) {
         return Err(Problem::Record(RecordError::StartTime {
             earliest: admitted.at,

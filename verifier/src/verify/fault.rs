@@ -88,6 +88,8 @@ pub enum Problem {
     Rubric(RubricError),
     #[error("the card's scan did not run every check in force; only the whole release can show why")]
     ScanOutdated,
+    #[error("the card shows another listing's scan, which does not serve this listing")]
+    ScanNotShared,
     #[error("the listing is not one that can be admitted: {0}")]
     Listing(InvalidListing),
     #[error("the record names the wrong revision: expected {expected}, found {found}")]

@@ -18,7 +18,7 @@ use super::audit::MAX_PROBE_RECORDS;
 use super::fault::{Problem, VerifyError};
 use super::report::Readings;
 use crate::record::{Kind, ProbeEnd, Revision};
-use crate::rereading;
+use crate::{rereading, site};
 
 pub(super) struct Checked {
     pub concluded: Concluded,
@@ -71,7 +71,8 @@ pub(super) fn check(
         return Err(Problem::Tampered(Box::new(Tampering::OverBudget)).at(first.mark.seq));
     }
     check_revision(start, revision, first.mark.seq)?;
-    let listing = revision.listing.resolve().map_err(|error| Problem::Listing(error).at(revision.admitted.seq))?;
+    let listing = site::listing_for(&revision.listing, start)
+        .map_err(|error| Problem::Listing(error).at(revision.admitted.seq))?;
     let mut answers = Answers { exchanges: Vec::with_capacity(records.len()), lookups: Vec::new() };
     let (mut marks, mut lookups) = (Vec::<Mark>::with_capacity(records.len()), Vec::new());
     for record in &records[1..records.len() - 1] {

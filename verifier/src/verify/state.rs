@@ -121,7 +121,7 @@ fn read_audit(file: impl BufRead, entries: usize) -> io::Result<Option<Audit>> {
             return Ok(None);
         };
         check = carry(check, &some);
-        audit.catalog.entries.extend(entries.into_iter().map(|entry| (entry.revision.listing.slug.clone(), entry)));
+        entries.into_iter().for_each(|entry| audit.catalog.load(entry));
     }
     let stated = lines.next().transpose()?.and_then(|line| serde_json::from_slice(&line).ok());
     Ok((stated == Some(check)).then_some(audit))

@@ -2,9 +2,11 @@
 "use strict";
 
 /**
- * @typedef {[names: [slug: string, vendor: string, address: string],
- *   standing: [rank: number, score: number, grade: string, style: string],
- *   marks: [style: string, name: string][], scanned: string]} Ranked
+ * @typedef {[slug: string, vendor: string, address: string]} Names
+ * @typedef {[linked: string[], more: number, names: string]} Others The site's other listings.
+ * @typedef {[names: Names, others: Others, scanned: string,
+ *   standing: [rank: number, score: number, grade: string, style: string], marks: [style: string, name: string][]]} Ranked
+ * @typedef {[names: Names, others: Others, scanned: string, reason: string]} Waiting
  */
 
 (() => {
@@ -14,32 +16,59 @@
   const [form, rows, status] = ["#controls", "#rows", "#status"].map((selector) => find(selector));
   const field = /** @type {HTMLInputElement} */ (find("input", form));
   const [firstPage, firstStatus] = [[...rows.children], status.textContent];
+  const waitingRows = document.querySelector("#waiting ul");
+  const firstWaiting = [...(waitingRows?.children ?? [])];
 
-  /** @type {Promise<[words: string, site: Ranked][]> | undefined} */
+  /** @type {Promise<[[words: string, site: Ranked][], [words: string, site: Waiting][]]> | undefined} */
   let loading;
 
   /** @type {(text: string) => string} */
   const folded = (text) => text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase();
 
-  /** @returns {Promise<[words: string, site: Ranked][]>} */
+  /**
+   * @template {Ranked | Waiting} Site
+   * @param {string} name
+   * @returns {Promise<[words: string, site: Site][]>}
+   */
+  function received(name) {
+    return new Promise((resolve) => {
+      document.addEventListener(name, (event) => {
+        resolve(/** @type {CustomEvent<Site[]>} */ (event).detail.map((site) => [folded([...site[0], site[1][2]].join(" ")), site]));
+      });
+    });
+  }
+
+  /** @returns {NonNullable<typeof loading>} */
   function load() {
     loading ??= new Promise((resolve, reject) => {
-      document.addEventListener("ranks", (event) => {
-        resolve(/** @type {CustomEvent<Ranked[]>} */ (event).detail.map((site) => [folded(site[0].join(" ")), site]));
-      });
+      /** @type {[Promise<[string, Ranked][]>, Promise<[string, Waiting][]>]} */
+      const lists = [received("ranks"), received("waiting")];
+      void Promise.all(lists).then(resolve);
       document.head.append(Object.assign(document.createElement("script"), { src: "ranks.js", onerror: reject }));
     });
     return loading;
   }
 
-  /** @type {(site: Ranked) => HTMLElement} */
-  const row = ([[slug, vendor, address], [rank, score, grade, style], marks, scanned]) => {
-    const made = /** @type {HTMLElement} */ (firstPage[0].cloneNode(true));
-    const texts = { td: rank, bdi: vendor, small: address, ".letter": grade, b: score, time: scanned };
+  /** @type {(first: Element, site: Ranked | Waiting, own: Record<string, string | number>) => HTMLElement} */
+  const filled = (first, [[slug, vendor, address], [linked, more], scanned], own) => {
+    const made = /** @type {HTMLElement} */ (first.cloneNode(true));
+    const texts = { bdi: vendor, small: address, time: scanned, ...own };
     Object.entries(texts).forEach(([selector, text]) => (find(selector, made).textContent = String(text)));
     find("a", made).setAttribute("href", `scans/${slug}.html`);
-    find("rect", made).setAttribute("width", `${score}%`);
     find("time", made).setAttribute("datetime", scanned);
+    const links = linked.flatMap((other, position) => [
+      position ? ", " : "Also listed as ",
+      Object.assign(document.createElement("a"), { href: `scans/${other}.html`, textContent: other }),
+    ]);
+    find(".also", made).replaceChildren(...links, ...(more ? [` and ${more} more`] : []));
+    return made;
+  };
+
+  /** @type {(site: Ranked) => HTMLElement} */
+  const row = (site) => {
+    const [, , , [rank, score, grade, style], marks] = site;
+    const made = filled(firstPage[0], site, { td: rank, ".letter": grade, b: score });
+    find("rect", made).setAttribute("width", `${score}%`);
     find(".standing", made).className = `standing ${style}`;
     const pills = marks.map(([own, name]) => Object.assign(document.createElement("span"), { className: `who ${own}`, textContent: name }));
     made.children[3].replaceChildren(...pills);
@@ -48,25 +77,32 @@
 
   /** @returns {Promise<void>} */
   async function show() {
-    const sites = await load().catch(() => undefined);
-    if (!sites) {
+    const lists = await load().catch(() => undefined);
+    if (!lists) {
       loading = undefined;
       status.textContent = "The list of all sites could not be loaded.";
       return;
     }
     const terms = folded(field.value).split(/\s+/).filter(Boolean);
     document.getElementById("pages")?.toggleAttribute("hidden", terms.length > 0);
+    /** @type {(site: [words: string, site: unknown]) => boolean} */
+    const matches = ([words]) => terms.every((term) => words.includes(term));
+    const [sites, found, waiting] = [lists[0], lists[0].filter(matches), lists[1].filter(matches)];
+    document.getElementById("waiting")?.toggleAttribute("hidden", waiting.length === 0);
     if (terms.length === 0) {
       rows.replaceChildren(...firstPage);
+      waitingRows?.replaceChildren(...firstWaiting);
       status.textContent = firstStatus;
       return;
     }
-    const found = sites.filter(([words]) => terms.every((term) => words.includes(term)));
     rows.replaceChildren(...found.slice(0, AT_MOST).map(([, site]) => row(site)));
+    waitingRows?.replaceChildren(...waiting.slice(0, AT_MOST).map(([, site]) => filled(firstWaiting[0], site, { ".reason span": site[3] })));
     const cut = found.length > AT_MOST ? `; the first ${AT_MOST} are shown` : "";
-    status.textContent = found.length
-      ? `${found.length.toLocaleString("en")} of ${sites.length.toLocaleString("en")} sites${cut}`
-      : "No site matches. Try fewer words.";
+    const waits = waiting.length ? `; ${waiting.length.toLocaleString("en")} waiting for a score, below` : "";
+    status.textContent =
+      found.length + waiting.length
+        ? `${found.length.toLocaleString("en")} of ${sites.length.toLocaleString("en")} sites${cut}${waits}`
+        : "No site matches. Try fewer words.";
   }
 
   form.addEventListener("submit", (event) => event.preventDefault());

@@ -89,7 +89,8 @@ impl Sealed<'_> {
 
     fn scanned(&self, listing: &Listing, checked: Vec<Checked>) -> Scanned {
         let (mut observed, mut used) = (BTreeMap::<_, BTreeMap<_, _>>::new(), BTreeSet::new());
-        let is_incomplete = checked.iter().any(|one| self.may_be_measured_later(one));
+        let incomplete: BTreeSet<_> =
+            checked.iter().filter(|one| self.may_be_measured_later(one)).map(|one| one.scorecard).collect();
         for Checked { scorecard, id, verdict, sources } in checked {
             let marks = sources.into_iter().filter_map(|source| match source {
                 Source::Exchange(position) => {
@@ -109,7 +110,8 @@ impl Sealed<'_> {
             site: listing.site.to_string(),
             observed,
             cited: used.into_iter().filter_map(|position| self.cite(position, None)).collect(),
-            is_incomplete,
+            is_incomplete: !incomplete.is_empty(),
+            incomplete: incomplete.into_iter().filter(|_| self.start.edition.has(Change::SharedScans)).collect(),
             retry_after: self.retry_after(),
         }
     }

@@ -42,6 +42,9 @@ pub struct Scanned {
     pub cited: Vec<Cited>,
     /// Some check is unmeasured for a reason that may be temporary, such as a request that the site did not answer.
     pub is_incomplete: bool,
+    /// The scorecards that have such a check. Empty in edition 1.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub incomplete: Vec<Scorecard>,
     /// The longest wait that the site asked for.
     pub retry_after: u64,
 }
