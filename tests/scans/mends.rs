@@ -22,6 +22,15 @@ const TO_PRODUCT: Piece = ("", HOME, "<a href=/cart>Cart</a> <a href=/products/b
 type Piece = (&'static str, Place, &'static str);
 
 const BARE: &[Piece] = &[PROSE];
+/// It gives the same shell at every path.
+const APP: &[Piece] = &[
+    SHELL,
+    (
+        "not-found",
+        Place::Answer("a missing path"),
+        "HTTP/1.1 200 OK\nContent-Type: text/html\n\n<html><div id=root></div><script src=/app.js></script></html>",
+    ),
+];
 /// It has most things, and each is wrong.
 const FAULTY: &[Piece] = &[
     PROSE,
@@ -218,16 +227,16 @@ fn a_bare_site_gets_the_promised_scores() {
 
 #[test]
 fn a_faulty_site_a_store_and_an_app_shell_get_the_promised_scores() {
-    [FAULTY, STORE, &[SHELL]].into_iter().for_each(assert_promises_are_kept);
+    [FAULTY, STORE, APP].into_iter().for_each(assert_promises_are_kept);
 }
 
 #[test]
 fn each_mend_works_alone_in_every_scorecard_and_undoes_nothing() {
-    let tried: BTreeSet<_> =
-        [BARE, FAULTY, STORE, &[SHELL]].into_iter().flat_map(assert_each_mend_stands_alone).collect();
+    let tried: BTreeSet<_> = [BARE, FAULTY, STORE, APP].into_iter().flat_map(assert_each_mend_stands_alone).collect();
     let untried: Vec<_> = tasks::all().map(|task| task.name).filter(|name| !tried.contains(*name)).collect();
-    // These need TLS, a firewall, a checkout, a sign-up or an outside service.
-    let wanted = "https admit-bots same-page guest-checkout signup-form no-captcha sign-in-at-once create-key agent-terms \
+    // The feed and ai.txt gain these sites no whole point. The rest need TLS, a firewall, a checkout, a sign-up or an
+    // outside service.
+    let wanted = "https admit-bots same-page feed ai-txt guest-checkout signup-form no-captcha sign-in-at-once create-key agent-terms \
         credential-docs email-auth mcp-directory repository npm-package pypi-package common-crawl hacker-news wikipedia";
     assert_eq!(untried.join(" "), wanted);
 }
@@ -238,7 +247,7 @@ fn a_site_with_every_sample_falls_short_only_of_https() {
     tasks::all().for_each(|task| site.take(task.name));
     let twin = site.scan();
     let checks = scorecards(&twin).flat_map(|(_, result)| list(&result["checks"]));
-    let short: Vec<_> = checks.filter(|check| ["fail", "partial"].contains(&text(&check["result"]))).collect();
+    let short: Vec<_> = checks.filter(|check| !["pass", "unmeasured"].contains(&text(&check["result"]))).collect();
     assert_eq!(
         short.iter().map(|check| text(&check["id"])).collect::<Vec<_>>(),
         ["identity.tls", "https"],

@@ -85,7 +85,8 @@ pub(super) const TASKS: &[Task] = &[
         title: "Send real 404s",
         text: "Answer a path that does not exist with status 404, not with the home page, a redirect or an app shell. \
                Where the request has `Accept: application/json`, send the error as JSON.",
-        effects: &[Mends("access.real_404"), Mends("api.json_error_body")],
+        // While every path gives one app shell, nobody can tell whether there are docs.
+        effects: &[Mends("access.real_404"), Mends("api.json_error_body"), Uncovers(&["docs.platform"])],
         samples: &[
             sample!(Answer("a missing path"), "not-found.http"),
             sample!(Answer("a missing path that is asked for as JSON"), "not-found-json.http"),

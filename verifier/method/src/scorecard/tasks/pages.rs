@@ -60,7 +60,8 @@ pub(super) const TASKS: &[Task] = &[
         name: "language",
         title: "Declare the language and the charset",
         text: "Give the home page's `<html>` element a `lang`, and its head a `<meta charset>`.",
-        effects: &[Mends("readability.language")],
+        // Checks that rest on words conclude only in a language that they know.
+        effects: &[Mends("readability.language"), Uncovers(&["action.terms", "action.search", "facts.organisation"])],
         samples: &[sample!(Start, "language.html")],
     },
     Task {
