@@ -30,6 +30,7 @@ pub struct Fetched {
     pub status: u16,
     /// It is an event stream, which was not read.
     pub is_stream: bool,
+    pub media_type: String,
     pub text: String,
 }
 
@@ -46,7 +47,8 @@ impl Fetcher {
         let is_stream = content_type.as_ref().is_some_and(|name| name.contains("event-stream"));
         let bytes = if is_stream { Vec::new() } else { read_as_a_probe_would(&mut response).await? };
         let text = sealgrade_readers::text::decode(Edition::CURRENT, &bytes, content_type.as_deref());
-        Ok(Fetched { url, status: response.status, is_stream, text: text.unwrap_or_default().into_owned() })
+        let media_type = content_type.iter().flat_map(|label| label.split(';')).take(1).map(str::trim).collect();
+        Ok(Fetched { url, status: response.status, is_stream, media_type, text: text.unwrap_or_default().into_owned() })
     }
 }
 

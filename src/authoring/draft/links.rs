@@ -3,8 +3,12 @@
 
 use sealgrade_model::edition::Edition;
 use sealgrade_model::json::Json;
+use sealgrade_model::reading::format::Format;
+use sealgrade_readers::format;
+use sealgrade_readers::html::{Document, Element};
 use sealgrade_readers::links::{self, Style};
 use sealgrade_readers::mcp::{self, Streamed};
+use sealgrade_readers::scan::page::loaded_documents;
 use url::Url;
 
 const MAX_LEADS: usize = 5000;
@@ -33,20 +37,23 @@ pub struct Tool {
 }
 
 /// The links that are useful for a draft, from HTML, markdown, plain text or a JSON catalog.
-pub fn links(text: &str, fetched_from: &Url) -> Vec<(LinkKind, Url)> {
+pub fn links(text: &str, media_type: &str, fetched_from: &Url) -> Vec<(LinkKind, Url)> {
     let json = Json::parse(text).unwrap_or(Json::Null);
+    let page = (json.is_null() && format::of(text, media_type, 200) == Format::Html).then(|| Document::parse(text));
+    let base = page
+        .iter()
+        .flat_map(|page| page.named("base"))
+        .find_map(|base| fetched_from.join(base.attribute("href")?).ok());
+    let prose = page.as_ref().map_or([text, ""], |page| [&page.text, &page.unseen_text]);
     let mentions = links::in_json(&json)
         .into_iter()
-        .chain(links::in_text(Edition::CURRENT, text))
-        .map(|one| (one.target, one.style));
-    // Attributes and scripts alike put a relative link in quotes.
-    let quoted = text.split(['"', '\'']).filter(|piece| {
-        let is_path = piece.starts_with(['/', '.']) || DOCUMENT_ENDINGS.iter().any(|ending| piece.ends_with(ending));
-        is_path && piece.len() < 1024 && !piece.contains([' ', '<', '>', '\n', '\\'])
-    });
-    let targets = mentions.chain(quoted.map(|piece| (piece, Style::Bare)));
+        .chain(prose.into_iter().flat_map(|text| links::in_text(Edition::CURRENT, text)));
+    let marked_up = page.iter().flat_map(Document::elements).flat_map(named_by);
+    let quoted = page.is_none().then_some(text).into_iter().flat_map(quoted);
+    let targets =
+        marked_up.chain(quoted).map(|target| (target, Style::Bare)).chain(mentions.map(|one| (one.target, one.style)));
     let found = targets.filter_map(|(target, style)| {
-        let mut url = fetched_from.join(&target.replace("&amp;", "&")).ok()?;
+        let mut url = base.as_ref().unwrap_or(fetched_from).join(target).ok()?;
         url.set_fragment(None);
         let is_card = style == Style::Endpoint && json.get("linkset").is_null();
         let lead = if is_card {
@@ -57,6 +64,23 @@ pub fn links(text: &str, fetched_from: &Url) -> Vec<(LinkKind, Url)> {
         Some((lead, url))
     });
     found.take(MAX_LEADS).collect()
+}
+
+/// The addresses that an element links to or loads.
+fn named_by(element: Element<'_>) -> impl Iterator<Item = &str> {
+    let source = if element.name() == "script" { element.content() } else { "" };
+    let in_fields = ["data-url", "value"].into_iter().flat_map(move |name| quoted(element.value(name)));
+    element.target().into_iter().chain(loaded_documents(element)).chain(in_fields).chain(quoted(source))
+}
+
+/// The addresses that a script or a settings file has in quotes.
+fn quoted(source: &str) -> impl Iterator<Item = &str> {
+    source.split(['"', '\'']).map(|piece| piece.trim_end_matches('\\')).filter(|piece| {
+        let is_an_address = piece.starts_with(['/', '.'])
+            || piece.starts_with("http")
+            || DOCUMENT_ENDINGS.iter().any(|ending| piece.ends_with(ending));
+        is_an_address && piece.len() < 1024 && !piece.contains([' ', '<', '>', '\n', '\\'])
+    })
 }
 
 pub fn link_kind(url: &Url) -> Option<LinkKind> {
@@ -100,4 +124,23 @@ pub fn tools(text: &str, id: u32, fetched_from: &Url) -> Vec<Tool> {
         })
     };
     tools.iter().filter_map(tool).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_page_s_links_are_those_that_a_browser_has() {
+        let page = "<base href=/en/><!-- <a href='/old/openapi.json'> --><a href=pricing>A</a>\
+                    <a href='/signup?a=1&#38;b=2'>B</a><redoc spec-url=api.yaml></redoc>\
+                    <script>load(\"/v2/swagger.json\")</script><p>Or use https://mcp.acme.example/mcp";
+        let found = links(page, "text/html", &"https://acme.example/".parse().unwrap());
+        let urls: Vec<_> =
+            found.iter().map(|(_, url)| url.as_str().trim_start_matches("https://acme.example")).collect();
+        assert_eq!(
+            urls,
+            ["/en/pricing", "/signup?a=1&b=2", "/en/api.yaml", "/v2/swagger.json", "https://mcp.acme.example/mcp"]
+        );
+    }
 }

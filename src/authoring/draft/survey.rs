@@ -139,7 +139,7 @@ impl Survey {
 
     fn read_links(&mut self, fetched: &Fetched) {
         if fetched.status < 300 {
-            self.links.extend(links::links(&fetched.text, &fetched.url));
+            self.links.extend(links::links(&fetched.text, &fetched.media_type, &fetched.url));
         }
     }
 

@@ -1,10 +1,17 @@
 //! Readers: a body in, a small typed reading out, and no panic on any input. A reading follows from the listing, the
 //! request, and the response's status, sealed headers and body, so an auditor who has the body gets the same one.
 
-/// A word list from this crate's `words/` folder, as a `&[&str]`. A JSON array of strings is also a Rust expression.
+/// A list of names from this crate's `words/` folder, which belong to no language, as a `&[&str]`. A JSON array of strings is also a Rust expression.
 macro_rules! word_list {
     ($name:literal) => {
         &include!(concat!(env!("CARGO_MANIFEST_DIR"), "/words/", $name, ".json"))
+    };
+}
+
+/// A list from this crate's `words/` folder that has a row for each language.
+macro_rules! phrases {
+    ($name:literal) => {
+        $crate::words::Phrases::new(include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/words/", $name, ".json")))
     };
 }
 
@@ -15,6 +22,7 @@ mod events;
 pub mod failure;
 pub mod format;
 pub mod held;
+pub mod html;
 pub mod links;
 pub mod mcp;
 pub mod oauth;
@@ -24,6 +32,7 @@ pub mod scan;
 mod shape;
 pub mod text;
 mod wall;
+mod words;
 
 use std::borrow::Cow;
 

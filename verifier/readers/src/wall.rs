@@ -6,7 +6,7 @@ use sealgrade_model::reading::format::Format;
 use sealgrade_model::reading::{Reader, Reading};
 use sealgrade_model::wall::{self, BodySigns};
 
-use crate::scan::page::markup::Document;
+use crate::html::Document;
 use crate::{Received, format};
 
 /// No wall is larger, even with its scripts and images inline.
@@ -95,7 +95,8 @@ impl Seen {
             is_html: true,
             title: document.title().trim().to_ascii_lowercase(),
             markup: markup.collect::<Vec<_>>().join("\n").to_ascii_lowercase(),
-            text: document.text.to_ascii_lowercase(),
+            // A challenge hides its lines until its script has run.
+            text: [&*document.text, &document.unseen_text].join("\n").to_ascii_lowercase(),
             members: Vec::new(),
         }
     }

@@ -3,16 +3,21 @@
 
 use std::borrow::Cow;
 
+use sealgrade_model::edition::Change;
 use sealgrade_model::reading::openapi::Summary;
 use sealgrade_model::reading::scan::file::{File, Manifest, Text, Trait, Xml};
-use sealgrade_model::reading::scan::page::Page;
+use sealgrade_model::reading::scan::page::{Page, Sign};
 use sealgrade_model::reading::scan::robots::Robots;
 use url::Url;
 
 use super::check::{CheckResult, Verdict};
-use super::visit::{Checking, Seen, Stop, Visit, first_of};
+use super::visit::{Checking, Seen, Stop, Visit, first_of, unmeasured};
 
 pub(super) const MCP_JSON: &str = "/.well-known/mcp.json";
+pub(super) const AGENT_CARD: &str = "/.well-known/agent-card.json";
+/// The other places of an MCP server card. The last is beside a server at its usual path.
+const SERVER_CARDS: [&str; 2] = ["/.well-known/mcp/server-card.json", "/mcp/server-card"];
+const AI_CATALOG: &str = "/.well-known/ai-catalog.json";
 /// How many of the URLs that a page or a robots.txt names are tried.
 const MAX_NAMED: usize = 3;
 
@@ -74,24 +79,54 @@ pub(super) fn robots<'a>(visit: &mut Visit<'_, 'a>) -> Checking<Option<&'a Robot
     Ok(visit.get("/robots.txt")?.content.robots.as_ref())
 }
 
-/// The URL of a sitemap that is at a usual path, or is named in robots.txt.
+/// The URL of a sitemap that is at a usual path, or is named in robots.txt or by the home page.
 pub(super) fn sitemap(visit: &mut Visit) -> Checking<Option<Url>> {
-    let is_sitemap = |file: &File| file.xml.filter(|kind| *kind == Xml::Sitemap);
-    let found = or_else(first(visit, ["/sitemap.xml", "/sitemap_index.xml"], is_sitemap), || {
-        let named = robots(visit)?.into_iter().flat_map(|robots| &robots.sitemaps);
-        first(visit, named.take(MAX_NAMED), is_sitemap)
+    let knows_more = visit.edition().has(Change::StandardPlaces);
+    let is_sitemap =
+        |file: &File| (file.xml == Some(Xml::Sitemap) || file.text.is_some_and(|text| text.is_url_list)).then_some(());
+    // By the protocol, a feed that is named as a sitemap is one.
+    let is_named_one = |file: &File| is_sitemap(file).or((knows_more && file.xml.is_some()).then_some(()));
+    let mut found = or_else(first(visit, ["/sitemap.xml", "/sitemap_index.xml"], is_sitemap), || {
+        let named = robots(visit)?.map_or(&[][..], |robots| &robots.sitemaps);
+        match first(visit, named.iter().take(MAX_NAMED), is_named_one)? {
+            None if knows_more && named.len() > MAX_NAMED => {
+                Err(unmeasured("robots.txt names more sitemaps than a scan tries"))
+            }
+            found => Ok(found),
+        }
     });
+    if knows_more {
+        found = or_else(found, || linked(visit, |page| &page.sitemaps, is_named_one));
+        found = or_else(found, || first(visit, ["/sitemap.txt"], is_sitemap));
+    }
     Ok(found?.map(|found| found.url))
 }
 
-/// An OpenAPI document of any version, valid or not: at `/openapi.json` or `/swagger.json`, or linked from the home
-/// page.
+/// An OpenAPI document of any version, valid or not, that is at a usual path or linked from the home page.
 pub(super) fn openapi(visit: &mut Visit) -> Checking<Option<Located<Summary>>> {
     let holds = |file: &File| file.openapi.filter(|summary| summary.version != 0);
-    or_else(first(visit, ["/openapi.json", "/swagger.json"], holds), || linked(visit, |page| &page.openapi, holds))
+    let found =
+        or_else(first(visit, ["/openapi.json", "/swagger.json"], holds), || linked(visit, |page| &page.openapi, holds));
+    if !visit.edition().has(Change::StandardPlaces) {
+        return found;
+    }
+    or_else(found, || first(visit, ["/.well-known/openapi.json", "/.well-known/openapi.yaml", "/openapi.yaml"], holds))
 }
 
-/// Finds `mcp.json`, or resource metadata for an MCP server. The `bool` says whether the file points at a server, and a
+/// An MCP server card at any place but [`MCP_JSON`]. Edition 1 knew no other.
+pub(super) fn server_card<'a>(visit: &mut Visit<'_, 'a>) -> Checking<Option<Located<&'a Manifest>>> {
+    if !visit.edition().has(Change::StandardPlaces) {
+        return Ok(None);
+    }
+    let is_card =
+        |file: &'a File| file.manifest.as_ref().filter(|card| card.has_any(&[Trait::ServerCard, Trait::Tools]));
+    or_else(first(visit, SERVER_CARDS.into_iter().chain([AI_CATALOG]), is_card), || {
+        let linked = object(visit, AI_CATALOG)?.and_then(|catalog| catalog.server_card.as_ref());
+        first(visit, linked, is_card)
+    })
+}
+
+/// Finds `mcp.json`, a server card, or resource metadata for an MCP server. The `bool` says whether the file points at a server, and a
 /// file that does is preferred.
 pub(super) fn mcp(visit: &mut Visit) -> Checking<Option<Located<bool>>> {
     let mut uncertainty = Uncertainty::default();
@@ -100,13 +135,19 @@ pub(super) fn mcp(visit: &mut Visit) -> Checking<Option<Located<bool>>> {
     if own.as_ref().is_some_and(|found| found.holds) {
         return Ok(own);
     }
+    let card = uncertainty
+        .tolerate(server_card(visit))?
+        .map(|card| Located { holds: card.holds.has(Trait::Address), url: card.url });
+    if card.as_ref().is_some_and(|card| card.holds) {
+        return Ok(card);
+    }
     let mut metadata = |suffix, wanted| {
         let path = format!("/.well-known/oauth-protected-resource{suffix}");
         first(visit, [path], |file| file.manifest.as_ref()?.has(wanted).then_some(true))
     };
     // By RFC 9728 the suffix is the resource's path, so metadata at `/mcp` counts even if it does not mention MCP.
     match or_else(metadata("", Trait::McpResource), || metadata("/mcp", Trait::Resource))? {
-        None => uncertainty.if_certain(own),
+        None => uncertainty.if_certain(own.or(card)),
         found => Ok(found),
     }
 }
@@ -118,7 +159,7 @@ pub(super) fn api_catalog(visit: &mut Visit) -> Checking<Option<Url>> {
 }
 
 impl Uncertainty {
-    /// Starts out uncertain if the response's body was cut at the size limit.
+    /// Starts out uncertain if the response was not read to its end.
     pub fn of(seen: &Seen) -> Self {
         let mut uncertainty = Self::default();
         uncertainty.note_gap(seen);
@@ -126,8 +167,18 @@ impl Uncertainty {
     }
 
     pub(crate) fn note_gap(&mut self, seen: &Seen) {
-        if seen.response.body.cut {
+        if seen.response.body.cut || seen.page().is_some_and(|page| page.is_partial || page.json_ld.is_partial) {
             self.note_reason("a page is larger than a scan reads");
+        }
+    }
+
+    /// Notes that a page may give a sign that was not found on it.
+    pub(crate) fn note_undecided(&mut self, page: &Page, sign: Sign) {
+        if page.undecided.contains(&sign) {
+            self.note_reason(match page.is_shell {
+                true => "the page shows nothing without JavaScript",
+                false => "the page may have it in words that this check does not know",
+            });
         }
     }
 

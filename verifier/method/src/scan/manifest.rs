@@ -1,15 +1,15 @@
 //! The `manifest` scorecard: what a site declares about itself in files. A check's parts share its points evenly.
 
+use sealgrade_model::edition::Change;
 use sealgrade_model::reading::openapi::{Extent, Summary};
 use sealgrade_model::reading::scan::file::{Manifest, Pricing, Trait};
 
 use super::check::{Check, CheckResult, Part, Verdict};
 use super::https::{self, Plain, Served};
-use super::locate::{self, Uncertainty};
+use super::locate::{self, AGENT_CARD as CARD, Uncertainty};
 use super::visit::{Checking, Visit};
 
 const MANIFEST: &str = "/.well-known/ai-agent.json";
-const CARD: &str = "/.well-known/agent-card.json";
 
 pub(super) const CHECKS: &[&[Check]] = &[&[
     HTTPS,
@@ -96,15 +96,19 @@ const AGENT_CARD: Check = Check {
 const MCP: Check = Check {
     id: "mcp",
     title: "MCP server",
-    passes: "Two parts: `/.well-known/mcp.json`, or resource metadata for an MCP server, exists; it points at \
-             a server.",
+    passes: "Two parts: an MCP server card, or resource metadata for an MCP server, exists; it points at a server.",
     own_choice: Some(
-        "Resource metadata counts at `/.well-known/oauth-protected-resource` if it speaks of MCP, and with \
-         `/mcp` after that path. The server itself is not called.",
+        "A card counts at `/.well-known/mcp.json`, `/.well-known/mcp/server-card.json` or `/mcp/server-card`, or through \
+         `/.well-known/ai-catalog.json`. Resource metadata counts at `/.well-known/oauth-protected-resource` if it speaks \
+         of MCP, and with `/mcp` after that path. The server itself is not called.",
     ),
     run: |visit| {
         let found = locate::mcp(visit)?;
-        let name = found.as_ref().map_or("mcp.json, nor resource metadata for MCP", |found| found.url.path());
+        let sought = match visit.edition().has(Change::StandardPlaces) {
+            true => "MCP server card, nor resource metadata for MCP",
+            false => "mcp.json, nor resource metadata for MCP",
+        };
+        let name = found.as_ref().map_or(sought, |found| found.url.path());
         let points = found.as_ref().is_some_and(|found| found.holds);
         Ok(of_file(name, found.is_some(), &[("a server's address", points)]))
     },
@@ -115,7 +119,10 @@ const OPENAPI: Check = Check {
     title: "OpenAPI",
     passes: "Two parts: a document is at `/openapi.json` or `/swagger.json`, or linked from the home page; it is valid \
              and has operations.",
-    own_choice: Some("Valid means that it parses, states OpenAPI 3 or Swagger 2, and has `info`."),
+    own_choice: Some(
+        "Valid means that it parses, states OpenAPI 3 or Swagger 2, and has `info`. It also counts at `/openapi.yaml`, and \
+         as JSON or YAML under `/.well-known`.",
+    ),
     run: |visit| {
         let found = locate::openapi(visit)?;
         let name = found.as_ref().map_or("OpenAPI document at a usual path or a link", |found| found.url.path());

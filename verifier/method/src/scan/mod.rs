@@ -3,7 +3,9 @@
 
 mod check;
 mod discoverability;
+mod files;
 pub mod https;
+mod landing;
 mod locate;
 mod manifest;
 pub mod signup;

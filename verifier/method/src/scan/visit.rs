@@ -10,14 +10,14 @@ use sealgrade_model::edition::{Change, Edition};
 use sealgrade_model::exchange::{Kind, Response};
 use sealgrade_model::http::Cause;
 use sealgrade_model::listing::Listing;
-use sealgrade_model::reading::format::Format;
 use sealgrade_model::reading::scan::page::Page;
 use sealgrade_model::reading::scan::{Content, ScanReader};
 use sealgrade_model::reading::{Reader, is_success};
 use url::Url;
 
-use super::Source;
 use super::check::Verdict;
+use super::files::Sightings;
+use super::{Source, landing};
 use crate::asking::inputs::{Inputs, Plan};
 use crate::asking::{Asker, Asking, Draft, Missing, TimeRule};
 
@@ -26,6 +26,7 @@ pub(super) const AS_PAGE: &str = "text/html,application/xhtml+xml,*/*;q=0.8";
 const MAX_NOTICE: u32 = 300;
 /// The statuses with which firewalls block a client.
 const REFUSALS: [u16; 5] = [403, 406, 412, 418, 451];
+const GATE: &str = "asks for consent or a sign-in first, so the site itself was not seen";
 const AS_FILE: &str = "*/*";
 
 #[derive(Clone, Debug)]
@@ -41,9 +42,12 @@ pub(super) struct Visit<'v, 'a> {
     pub plan: &'a Plan,
     pub listing: &'a Listing,
     pub inputs: &'a Inputs,
-    /// The root of the origin that serves the home page, if that origin is the vendor's. Otherwise, the root of the
-    /// listing's `site`.
+    /// Where the site's files are asked for: the root of the listing's `site`, unless the whole site has moved to another
+    /// of the vendor's origins.
     pub root: Url,
+    pub sightings: Sightings,
+    /// The request for the home page ended at a consent or sign-in page.
+    is_gated: bool,
     asker: &'v mut Asker<'a>,
     home: Attempt<'a>,
     fetched: HashMap<String, Option<Attempt<'a>>>,
@@ -80,25 +84,42 @@ impl<'v, 'a> Visit<'v, 'a> {
     pub fn open(asker: &'v mut Asker<'a>, plan: &'a Plan) -> Asking<Self> {
         let (listing, inputs) = (asker.listing, asker.inputs);
         let home = attempt(asker, "home".into(), Draft::get(listing.site.clone(), AS_PAGE), ScanReader::Site)?;
-        let has_moved = home.response.is_some() && asker.may_redirect(&listing.site, &home.url);
+        let knows_gates = asker.edition.has(Change::OwnHost);
+        let is_gated = knows_gates && landing::is_a_gate(&listing.site, &home);
+        let mut has_moved = home.response.is_some() && asker.may_redirect(&listing.site, &home.url);
+        if has_moved && knows_gates && !landing::is_the_same_site(&listing.site, &home.url) {
+            // A host that has moved as a whole redirects every path, and not only its home page.
+            let mut elsewhere = listing.site.clone();
+            elsewhere.set_path(&missing_path(inputs, "host"));
+            let draft = Draft::get(elsewhere, AS_PAGE);
+            has_moved =
+                !is_gated && attempt(asker, "host".into(), draft, ScanReader::Site)?.url.host() == home.url.host();
+        }
         let mut root = if has_moved { home.url.clone() } else { listing.site.clone() };
         root.set_path("/");
         root.set_query(None);
         let fetched = [&listing.site, &home.url].map(|url| (url.to_string(), Some(home.clone()))).into();
-        Ok(Self { plan, listing, inputs, root, asker, home, fetched, sources: Vec::new() })
+        let (sightings, sources) = Default::default();
+        Ok(Self { plan, listing, inputs, root, sightings, is_gated, asker, home, fetched, sources })
     }
 
     /// Runs a check, and says which records it looked at.
     pub fn citing(&mut self, check: fn(&mut Visit) -> Checking<Verdict>) -> (Checking<Verdict>, Vec<Source>) {
-        (check(self), std::mem::take(&mut self.sources))
+        let (verdict, sightings) = (check(self), std::mem::take(&mut self.sightings));
+        let quotes = self.edition().has(Change::ShownFaults);
+        (
+            verdict.map(|verdict| if quotes { sightings.quoted_in(verdict) } else { verdict }),
+            std::mem::take(&mut self.sources),
+        )
     }
 
     /// Runs `look` without citing its requests. Use it for requests that only decide whether a check applies, and are
     /// not evidence for its verdict.
     pub(crate) fn uncited<T>(&mut self, look: impl FnOnce(&mut Self) -> T) -> T {
-        let cited = self.sources.len();
+        let (cited, sightings) = (self.sources.len(), self.sightings.clone());
         let found = look(self);
         self.sources.truncate(cited);
+        self.sightings = sightings;
         found
     }
 
@@ -106,9 +127,19 @@ impl<'v, 'a> Visit<'v, 'a> {
         self.cite(self.home.clone())
     }
 
+    /// The answer to the request for the home page, unless that is a page in front of the site.
+    pub fn landing(&mut self) -> Checking<Seen<'a>> {
+        let home = self.home_attempt().answered()?;
+        if self.is_gated {
+            let place = format!("{}{}", home.url.host_str().unwrap_or_default(), home.url.path());
+            return Err(unmeasured(format!("{} {GATE}", clip(&place, 120))));
+        }
+        Ok(home)
+    }
+
     /// The home page. If that only sends a browser on to another page of the site, returns that page instead.
     pub fn home(&mut self) -> Checking<Seen<'a>> {
-        let home = self.home_attempt().answered()?;
+        let home = self.landing()?;
         match home.page().and_then(moves_to).filter(|target| self.is_own(target)) {
             Some(target) => self.get(target.as_str()).map(|next| if next.page().is_some() { next } else { home }),
             None => Ok(home),
@@ -152,32 +183,6 @@ impl<'v, 'a> Visit<'v, 'a> {
         sent
     }
 
-    /// Fetches a file. `None` if the response is HTML, empty, an error, or what the site returns for every path.
-    pub fn file(&mut self, target: &str) -> Checking<Option<Seen<'a>>> {
-        let seen = self.get(target)?;
-        let reading = &seen.response.reading;
-        let fails =
-            reading.failure.is_some() && !seen.content.file.as_ref().is_some_and(|file| file.describes_a_service());
-        if !seen.is_success() || matches!(reading.format, Format::Html | Format::Empty) || fails {
-            return Ok(None);
-        }
-        Ok((!self.is_catch_all(&seen)?).then_some(seen))
-    }
-
-    /// Whether a path that cannot exist gets the same answer as `seen`. A site may treat missing files and missing
-    /// pages differently, so both are tried if `seen` is not a page.
-    pub(crate) fn is_catch_all(&mut self, seen: &Seen) -> Checking<bool> {
-        let file = seen.content.page.is_none().then(|| self.missing_path("file") + ".txt");
-        let paths = [Some(self.missing_path("page")), file].into_iter().flatten();
-        let controls: Vec<_> = paths.map(|path| (self.uncited(|visit| visit.get(&path)), path)).collect();
-        for (control, path) in controls {
-            if !matches!(control, Err(Stop::Unmeasured(_))) && control?.is_like(seen) {
-                return self.get(&path).map(|_| true);
-            }
-        }
-        Ok(false)
-    }
-
     /// The URL of a path on the site.
     pub fn at(&self, path: &str) -> Url {
         let mut url = self.root.clone();
@@ -189,24 +194,8 @@ impl<'v, 'a> Visit<'v, 'a> {
         self.get(&self.missing_path("page"))
     }
 
-    /// A path that no site has. It contains part of the nonce, so a site cannot predict it.
     pub(crate) fn missing_path(&self, name: &str) -> String {
-        format!("/sealgrade-missing-{name}-{}", clip(&self.inputs.nonce.hex(), 12))
-    }
-
-    /// Tries `targets` in order, and returns the first `Some` from `holds`. Later targets are not requested.
-    pub(crate) fn first_file<T>(
-        &mut self,
-        targets: impl IntoIterator<Item = impl AsRef<str>>,
-        holds: impl Fn(&Seen<'a>) -> Option<T>,
-    ) -> Checking<Option<T>> {
-        first_of(targets.into_iter().map(|target| {
-            let Some(seen) = self.file(target.as_ref())? else { return Ok(None) };
-            match holds(&seen) {
-                None if seen.response.body.cut => Err(unmeasured("a file is larger than a scan reads")),
-                found => Ok(found),
-            }
-        }))
+        missing_path(self.inputs, name)
     }
 
     /// The site's own `http://` root, whose redirect is not followed.
@@ -223,7 +212,12 @@ impl<'v, 'a> Visit<'v, 'a> {
         if self.home.response.is_none() && self.home.url.host() == draft.url.host() && reader.asks_the_site() {
             return Ok(self.home_attempt());
         }
+        let asked =
+            (self.is_gated && matches!(reader, ScanReader::Site | ScanReader::OpenApi)).then(|| draft.url.clone());
         let mut sent = attempt(self.asker, place, draft, reader)?;
+        if landing::asks_for_consent(&sent) || asked.is_some_and(|asked| landing::is_a_gate(&asked, &sent)) {
+            sent.unanswered.get_or_insert(format!("it {GATE}").into());
+        }
         let refusal = |one: &Attempt| one.response.map(|it| it.status).filter(|status| REFUSALS.contains(status));
         if let Some(status) =
             refusal(&self.home).and(refusal(&sent)).filter(|_| self.home.url.host() == sent.url.host())
@@ -236,7 +230,10 @@ impl<'v, 'a> Visit<'v, 'a> {
     /// A name's TXT records.
     pub fn texts(&mut self, name: &str) -> Checking<&'a [String]> {
         if !self.plan.dns {
-            return Err(unmeasured("no DNS server is configured"));
+            return Err(unmeasured(match self.edition().has(Change::OutsideServices) {
+                true => "not asked: this scanner has no DNS server set up",
+                false => "no DNS server is configured",
+            }));
         }
         let (position, texts) = self.asker.texts(name)?;
         self.note(Source::Lookup(position));
@@ -280,24 +277,6 @@ impl<'a> Seen<'a> {
     pub fn page(&self) -> Option<&'a Page> {
         self.content.page.as_deref().filter(|_| self.is_success())
     }
-
-    /// Whether this is a success that matches `other`, allowing for a page that repeats the requested path in its text.
-    fn is_like(&self, other: &Seen) -> bool {
-        let (ours, theirs) = (self.response, other.response);
-        let step = self.url.path().len().abs_diff(other.url.path().len());
-        let echoes = |one: u32, other: u32| (0..=2).any(|times| one.abs_diff(other) as usize == times * step);
-        let rest = |page: &Page| Page { canonical: None, text_length: 0, title_length: 0, ..page.clone() };
-        let is_same_page = |(one, other): (&Page, &Page)| {
-            echoes(one.text_length, other.text_length)
-                && echoes(one.title_length, other.title_length)
-                && rest(one) == rest(other)
-        };
-        let is_same_body = ours.body.digest.is_some() && ours.body.digest == theirs.body.digest;
-        self.is_success()
-            && (is_same_body
-                || ours.reading == theirs.reading
-                || self.page().zip(other.page()).is_some_and(is_same_page))
-    }
 }
 
 impl From<Missing> for Stop {
@@ -332,6 +311,11 @@ fn attempt<'a>(asker: &mut Asker<'a>, place: String, draft: Draft, reader: ScanR
     let unanswered = (answer.kind == Kind::Unanswered).then(|| asker.why_unanswered(&answer));
     let cause = asker.cause(&answer);
     Ok(Attempt { url: answer.url, response: answer.response, cause, unanswered, exchange: answer.exchange })
+}
+
+/// A path that no site has. It contains part of the nonce, so a site cannot predict it.
+fn missing_path(inputs: &Inputs, name: &str) -> String {
+    format!("/sealgrade-missing-{name}-{}", clip(&inputs.nonce.hex(), 12))
 }
 
 fn moves_to(page: &Page) -> Option<Url> {

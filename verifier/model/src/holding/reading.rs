@@ -117,7 +117,8 @@ impl Holder<'_> {
         metadata.held_endpoints = is_held.then(|| Digest::of(real.as_bytes()));
     }
 
-    fn scan(&mut self, Content { file: _, flow, page, robots, service }: &mut Content) {
+    fn scan(&mut self, Content { file, flow, page, robots, service }: &mut Content) {
+        self.urls(file.iter_mut().flat_map(|file| &mut file.manifest).flat_map(|manifest| &mut manifest.server_card));
         if let Some(flow) = flow {
             self.urls(flow.urls_mut());
             flow.text = prose(&flow.text);
@@ -135,10 +136,10 @@ impl Holder<'_> {
     }
 
     fn page(&mut self, page: &mut Page) {
-        let Page { canonical, feeds, json_ld, markdown, moves_to, openapi, shop, .. } = page;
+        let Page { canonical, feeds, json_ld, markdown, moves_to, openapi, shop, sitemaps, .. } = page;
         let single = [canonical, markdown, moves_to, &mut shop.listing, &mut shop.product_link];
-        self.urls(single.into_iter().flatten().chain(feeds).chain(openapi));
-        let price = shop.product.iter_mut().flat_map(|product| &mut product.price);
+        self.urls(single.into_iter().flatten().chain(feeds).chain(openapi).chain(sitemaps));
+        let price = shop.product.iter_mut().flat_map(|product| &mut product.price).chain(&mut shop.other_price);
         let count = |text: &str, test: fn(&u8) -> bool| text.bytes().filter(test).count();
         let odd_price =
             price.filter(|price| count(price, u8::is_ascii_alphabetic) > 4 || count(price, u8::is_ascii_digit) > 11);

@@ -3,10 +3,14 @@
 
 pub mod file;
 pub mod flow;
+mod language;
 pub mod page;
 pub mod robots;
 pub mod service;
+mod syntax;
 
+use sealgrade_log::text::clip;
+use sealgrade_model::edition::Change;
 use sealgrade_model::json::Json;
 use sealgrade_model::listing::Listing;
 use sealgrade_model::reading::format::Format;
@@ -21,7 +25,7 @@ pub(super) fn read(reader: ScanReader, text: &str, listing: &Listing, received: 
     // Express and PHP label everything as HTML by default, even a robots.txt. So for a file's URL, ignore that label.
     let is_file = [".txt", ".xml", ".yaml", ".yml"].iter().any(|ending| received.url.path().ends_with(ending));
     let label = if is_file && media_type == "text/html" { "" } else { &media_type };
-    let format = if json.is_some() { Format::Json } else { format::of(text, label, status) };
+    let format = if json.is_some() { Format::Json } else { format_of(text, label, received) };
     let failure = json.as_ref().and_then(|json| failure::in_json(json, status, &media_type));
     let mut content = Content::default();
     match reader {
@@ -44,4 +48,12 @@ pub(super) fn read(reader: ScanReader, text: &str, listing: &Listing, received: 
         content.robots = robots::read(text);
     }
     Reading { format, failure, scan: Some(Box::new(content)), ..Reading::default() }
+}
+
+/// Converters to markdown let a page's doctype through, so under that label it is what follows that counts.
+fn format_of(text: &str, media_type: &str, received: &Received) -> Format {
+    let may_keep_it = media_type.contains("markdown") && received.edition.has(Change::ShownFaults);
+    let parts = text.trim_start().split_once('>').filter(|_| may_keep_it);
+    let after = parts.filter(|(first, _)| clip(first, 9).eq_ignore_ascii_case("<!doctype")).map(|(_, after)| after);
+    format::of(after.unwrap_or(text), media_type, received.status)
 }

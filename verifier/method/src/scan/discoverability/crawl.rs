@@ -34,9 +34,9 @@ const ROBOTS: Check = Check {
 const SITEMAP: Check = Check {
     id: "crawl.sitemap",
     title: "Sitemap",
-    passes: "A `urlset` or `sitemapindex` is at `/sitemap.xml` or `/sitemap_index.xml`, or named in \
-             robots.txt. With none it does not apply.",
-    own_choice: Some("The first three that robots.txt names are tried, and may be gzipped."),
+    passes: "A sitemap is at `/sitemap.xml`, `/sitemap_index.xml` or `/sitemap.txt`, or is named in robots.txt or by \
+             `rel=sitemap`. With none it does not apply.",
+    own_choice: Some("It may be gzipped, or a list of URLs. The first three that robots.txt names are tried."),
     run: |visit| {
         Ok(if_there(locate::sitemap(visit)?.map(|url| format!("a sitemap is at {url}")), "there is no sitemap"))
     },

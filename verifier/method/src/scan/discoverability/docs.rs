@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use sealgrade_model::edition::Change;
 use sealgrade_model::reading::scan::page::{Ecosystem, Page, Sign};
 use sealgrade_model::reading::scan::service::Service;
 
@@ -23,7 +24,10 @@ const PLATFORM: Check = Check {
     own_choice: Some("Another platform earns half. What the site shows at any missing path is no docs page."),
     run: |visit| {
         let Some((seen, page)) = first_page(visit, &DOCS)? else {
-            return Ok(Verdict::fail("there is no docs page at any of the six usual paths"));
+            return unless_routed_by_script(
+                visit,
+                Verdict::fail("there is no docs page at any of the six usual paths"),
+            );
         };
         Uncertainty::of(&seen).qualify(match page.docs_platform {
             Some(platform) => Verdict::pass(format!("the docs at {} are on {platform}", seen.url)),
@@ -47,6 +51,9 @@ const SDKS: Check = Check {
             (Uncertainty::default(), Uncertainty::default(), BTreeSet::new());
         if let Some((seen, page)) = uncertainty.tolerate(docs)? {
             uncertainty.note_gap(&seen);
+            if page.is_shell && visit.edition().has(Change::ShownFaults) {
+                uncertainty.note_reason("the docs show nothing without JavaScript");
+            }
             found.clone_from(&page.installs);
         }
         let registries = [(Service::Npm, Ecosystem::Npm, packages.npm), (Service::Pypi, Ecosystem::Pip, packages.pypi)];
@@ -59,8 +66,8 @@ const SDKS: Check = Check {
         }
         let names: Vec<_> = found.iter().map(Ecosystem::to_string).collect();
         uncertainty.qualify(match &*names {
-            [] => unasked.if_certain(Verdict::fail("no SDK is in a registry or on the docs page"))?,
-            [one] => Verdict::half(format!("an SDK was found for {one} alone")),
+            [] => unasked.if_certain(Verdict::fail(outside::no_sdk(visit)))?,
+            [one] => Verdict::half(format!("an SDK was found for {one} alone{}", outside::unasked_registries(visit))),
             several => Verdict::pass(format!("there are SDKs for {}", several.join(", "))),
         })
     },
@@ -76,7 +83,9 @@ const KEY_PATH: Check = Check {
         let mut uncertainty = Uncertainty::default();
         let mut links = |seen: Checking<Option<Seen>>| {
             let seen = uncertainty.tolerate(seen)?.inspect(|seen| uncertainty.note_gap(seen));
-            Checking::Ok(seen.and_then(|seen| seen.page()).is_some_and(|page| page.has(Sign::Onboarding)))
+            let page =
+                seen.and_then(|seen| seen.page()).inspect(|page| uncertainty.note_undecided(page, Sign::Onboarding));
+            Checking::Ok(page.is_some_and(|page| page.has(Sign::Onboarding)))
         };
         if links(visit.home().map(Some))? || links(first_page(visit, &DOCS).map(|docs| Some(docs?.0)))? {
             return Ok(Verdict::pass(
@@ -92,6 +101,15 @@ const KEY_PATH: Check = Check {
         })
     },
 };
+
+/// An app that answers every path with its shell may have a page at any of them.
+fn unless_routed_by_script(visit: &mut Visit, absence: Verdict) -> Checking<Verdict> {
+    let is_shell = |visit: &mut Visit| Checking::Ok(visit.get(DOCS[0])?.page().is_some_and(|page| page.is_shell));
+    if visit.edition().has(Change::ShownFaults) && is_shell(visit)? {
+        return Ok(Verdict::unmeasured("every path gives the same app shell, and only a script can tell them apart"));
+    }
+    Ok(absence)
+}
 
 /// The first of `paths` that has a real page: not a soft 404, a catch-all response or a redirect to the home page.
 fn first_page<'a>(visit: &mut Visit<'_, 'a>, paths: &[&str]) -> Checking<Option<(Seen<'a>, &'a Page)>> {

@@ -33,7 +33,7 @@ const JSON_LD: Check = Check {
     title: "JSON-LD",
     passes: "The home page's JSON-LD has a `WebAPI` or a `SoftwareApplication`. An `Organization`, an `Article`, an \
              `FAQPage` or a malformed block earns half.",
-    own_choice: Some("Common subtypes count as their type, as `WebApplication` and `Corporation` do."),
+    own_choice: Some("A subtype counts as its type, by schema.org's hierarchy."),
     run: |visit| {
         of_home(visit, |page| {
             let among = |types: &[&'static str]| types.iter().copied().find(|name| page.json_ld.has_type(name));
@@ -42,7 +42,10 @@ const JSON_LD: Check = Check {
                 (_, Some(name)) => {
                     Verdict::half(format!("the JSON-LD has {name}, and no WebAPI or SoftwareApplication"))
                 }
-                _ if page.json_ld.malformed > 0 => Verdict::half("a block of JSON-LD is malformed"),
+                _ if page.json_ld.malformed > 0 => Verdict::half(match page.json_ld.fault {
+                    Some(place) => format!("a block of JSON-LD does not parse, at its {place}"),
+                    None => "a block of JSON-LD is malformed".into(),
+                }),
                 _ if page.json_ld.parsed > 0 => Verdict::fail("the JSON-LD has none of the types that count"),
                 _ => Verdict::fail("the home page has no JSON-LD"),
             }

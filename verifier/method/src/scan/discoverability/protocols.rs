@@ -1,12 +1,13 @@
 //! Checks on the well-known files that describe a site to agents, and on the site's TLS.
 
+use sealgrade_model::edition::Change;
 use sealgrade_model::headers::Headers;
-use sealgrade_model::reading::scan::file::Trait;
+use sealgrade_model::reading::scan::file::{Manifest, Trait};
 
 use super::of_members;
-use crate::scan::check::{Check, Verdict};
+use crate::scan::check::{Check, CheckResult, Verdict};
 use crate::scan::https::{self, Plain, Served};
-use crate::scan::locate::{self, MCP_JSON};
+use crate::scan::locate::{self, AGENT_CARD, MCP_JSON, Uncertainty};
 use crate::scan::visit::{Checking, Visit};
 
 const AGENT_JSON: &str = "/.well-known/agent.json";
@@ -29,10 +30,23 @@ pub(super) const CHECKS: &[Check] = &[AGENT, PLUGIN, MCP, A2A_CARD, TLS];
 
 const AGENT: Check = Check {
     id: "well_known.agent_json",
-    title: "agent.json",
-    passes: "`/.well-known/agent.json` has `name`, `description`, `skills` and `endpoints`. Some of them earn half.",
-    own_choice: Some("An empty member counts as missing."),
-    run: |visit| members_at(visit, AGENT_JSON, &CARD_MEMBERS),
+    title: "An agent card is published",
+    passes: "The card at `/.well-known/agent-card.json` has `name`, `description`, `skills` and `supportedInterfaces`. Some \
+             of them earn half.",
+    own_choice: Some(
+        "The rubric names the older `/.well-known/agent.json` and `endpoints`, which earn the same, as a `url` does. An \
+         empty member counts as missing.",
+    ),
+    run: |visit| {
+        if !visit.edition().has(Change::StandardPlaces) {
+            return members_at(visit, AGENT_JSON, &CARD_MEMBERS);
+        }
+        best_of_the_cards(visit, absent(AGENT_CARD), |path, card| {
+            let mut members = CARD_MEMBERS.map(|(name, one)| (name, card.has(one)));
+            members[3] = ("supportedInterfaces", card.has_any(&[Trait::Interfaces, Trait::Endpoints]));
+            Some(of_members(path, &members))
+        })
+    },
 };
 
 const PLUGIN: Check = Check {
@@ -46,37 +60,52 @@ const PLUGIN: Check = Check {
 
 const MCP: Check = Check {
     id: "well_known.mcp_json",
-    title: "mcp.json",
-    passes: "`/.well-known/mcp.json` has `server`, `capabilities` or `tools`.",
-    own_choice: None,
+    title: "An MCP server card is published",
+    passes: "There is an MCP server card, or `/.well-known/mcp.json` has `server`, `capabilities` or `tools`.",
+    own_choice: Some("The rubric names only the older file. A card counts at the same places as for `manifest`."),
     run: |visit| {
-        let Some(file) = locate::object(visit, MCP_JSON)? else { return Ok(absent(MCP_JSON)) };
-        Ok(Verdict::either(
-            file.has_any(&[Trait::Server, Trait::Capabilities, Trait::Tools]),
-            "mcp.json describes a server",
-            "mcp.json has none of server, capabilities and tools",
-        ))
+        let mut uncertainty = Uncertainty::default();
+        let file = uncertainty.tolerate(locate::object(visit, MCP_JSON))?;
+        if file.is_some_and(|file| file.has_any(&[Trait::Server, Trait::Capabilities, Trait::Tools, Trait::ServerCard]))
+        {
+            return Ok(Verdict::pass("mcp.json describes a server"));
+        }
+        uncertainty.qualify(match (locate::server_card(visit)?, file) {
+            (Some(card), _) => Verdict::pass(format!("{} describes a server", card.url.path())),
+            (None, Some(_)) => Verdict::fail("mcp.json has none of server, capabilities and tools"),
+            (None, None) if visit.edition().has(Change::StandardPlaces) => Verdict::fail("there is no MCP server card"),
+            (None, None) => absent(MCP_JSON),
+        })
     },
 };
 
 const A2A_CARD: Check = Check {
     id: "protocols.a2a_agent_card",
-    title: "A2A agent card",
-    passes: "The card at `/.well-known/agent.json` has a `version`, skills that each have a `name` and a \
-             `description`, and endpoints that each have a `url` and a `type`. With no card it does not apply.",
-    own_choice: None,
+    title: "The agent card is whole",
+    passes: "The agent card has a `version`, skills that each have a `name` and a `description`, and \
+             `supportedInterfaces` that each have a `url` and a `protocolBinding`. With no card it does not apply.",
+    own_choice: Some(
+        "The rubric's `endpoints`, each with a `url` and a `type`, earn the same, as a card's own `url` does.",
+    ),
     run: |visit| {
-        let card = locate::object(visit, AGENT_JSON)?;
-        let Some(card) = card.filter(|card| card.has_any(&CARD_MEMBERS.map(|(_, member)| member))) else {
-            return Ok(Verdict::not_applicable("there is no agent card"));
+        let interfaces = match visit.edition().has(Change::StandardPlaces) {
+            true => "supportedInterfaces that each have a url and a protocolBinding",
+            false => "endpoints that each have a url and a type",
         };
-        let wanted = [
-            ("a version", Trait::Version),
-            ("skills that each have a name and a description", Trait::WholeSkills),
-            ("endpoints that each have a url and a type", Trait::WholeEndpoints),
-        ];
-        let lacking: Vec<_> = wanted.iter().filter(|(_, one)| !card.has(*one)).map(|(name, _)| *name).collect();
-        Ok(Verdict::either(lacking.is_empty(), "the card is whole", format!("the card lacks {}", lacking.join("; "))))
+        best_of_the_cards(visit, Verdict::not_applicable("there is no agent card"), |_, card| {
+            let wanted = [
+                ("a version", card.has(Trait::Version)),
+                ("skills that each have a name and a description", card.has(Trait::WholeSkills)),
+                (interfaces, card.has_any(&[Trait::WholeInterfaces, Trait::WholeEndpoints])),
+            ];
+            let lacking: Vec<_> = wanted.iter().filter(|(_, has)| !has).map(|(name, _)| *name).collect();
+            let verdict = Verdict::either(
+                lacking.is_empty(),
+                "the card is whole",
+                format!("the card lacks {}", lacking.join("; ")),
+            );
+            card.has_any(&CARD_MEMBERS.map(|(_, member)| member)).then_some(verdict)
+        })
     },
 };
 
@@ -102,6 +131,26 @@ const TLS: Check = Check {
         })
     },
 };
+
+/// The better verdict on the cards at A2A's current path and at its older one, which is all that edition 1 knew.
+fn best_of_the_cards(
+    visit: &mut Visit,
+    if_none: Verdict,
+    judge: impl Fn(&str, &Manifest) -> Option<Verdict>,
+) -> Checking<Verdict> {
+    let paths = if visit.edition().has(Change::StandardPlaces) { &[AGENT_CARD, AGENT_JSON][..] } else { &[AGENT_JSON] };
+    let (mut uncertainty, mut best) = (Uncertainty::default(), None::<Verdict>);
+    for path in paths {
+        match uncertainty.tolerate(locate::object(visit, path))?.and_then(|card| judge(path, card)) {
+            Some(verdict) if verdict.result == CheckResult::Pass => return Ok(verdict),
+            Some(verdict) if best.as_ref().is_none_or(|best| verdict.credit.earned > best.credit.earned) => {
+                best = Some(verdict)
+            }
+            _ => {}
+        }
+    }
+    uncertainty.qualify(best.unwrap_or(if_none))
+}
 
 fn members_at(visit: &mut Visit, path: &str, members: &[(&str, Trait); 4]) -> Checking<Verdict> {
     let file = locate::object(visit, path)?;

@@ -2,12 +2,13 @@
 //! and never one that might create a key.
 
 use sealgrade_log::text::clip;
+use sealgrade_model::edition::Change;
 use sealgrade_model::reading::scan::flow::{Leads, Sign, Step};
 use url::Url;
 
 use super::permission::{self, Permission};
 use super::submission::{Outcome, submit};
-use super::{Page, docs, open};
+use super::{Page, docs, form, open};
 use crate::scan::visit::{Checking, Stop, Visit, unmeasured};
 use crate::scan::{Check, Verdict};
 
@@ -78,6 +79,9 @@ fn look_inside<'a>(
         let links = links.filter_map(|link| Some((link.leads, Url::parse(&link.url).ok()?)));
         let is_new = |url: &Url| !opened.contains(url) && pages.iter().all(|(_, page)| page.url != *url);
         let next = links.filter(|(_, url)| permission.covers(url) && is_new(url)).min_by_key(|(leads, _)| *leads);
+        if next.is_some() && opened.len() == MAX_PAGES && visit.edition().has(Change::ShownFaults) {
+            unseen = unseen.or(Some(unmeasured("the account has more pages than a scan reads")));
+        }
         let Some((leads, url)) = next.filter(|_| opened.len() < MAX_PAGES) else { break };
         match open(visit, Step::Account, &url) {
             Ok(page) => pages.push((Some(leads), page)),
@@ -92,6 +96,6 @@ fn look_inside<'a>(
     });
     match gated {
         Some((_, page)) => Ok(Some(Verdict::share(12, 20, format!("keys are behind billing or 2FA, at {}", at(page))))),
-        None => unseen.map_or(Ok(None), Err),
+        None => unseen.or_else(|| pages.iter().find_map(|(_, page)| form::why_unread(page))).map_or(Ok(None), Err),
     }
 }

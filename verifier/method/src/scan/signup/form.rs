@@ -2,6 +2,7 @@
 //! fetched one at a time, as a browser would, since each may set a cookie.
 
 use sealgrade_log::text::clip;
+use sealgrade_model::edition::Change;
 use sealgrade_model::listing::Role;
 use sealgrade_model::reading::scan::flow::{Leads, Step};
 use url::Url;
@@ -40,6 +41,8 @@ pub(super) const NO_CAPTCHA: Check = Check {
 pub(super) struct SignupRoute<'a> {
     pub page: Page<'a>,
     points: u32,
+    /// Why the form cannot be sent, if the page did not give it when it was asked for again.
+    pub lapse: Option<String>,
 }
 
 pub(super) fn first_page<'a>(visit: &mut Visit<'_, 'a>) -> Checking<Page<'a>> {
@@ -53,7 +56,7 @@ pub(super) fn way<'a>(visit: &mut Visit<'_, 'a>) -> Checking<SignupRoute<'a>> {
 }
 
 fn form(visit: &mut Visit) -> Checking<Verdict> {
-    let Some(SignupRoute { page, points }) = search(visit)? else {
+    let Some(SignupRoute { page, points, .. }) = search(visit)? else {
         return Ok(Verdict::fail("no sign-up form is on the page, or on a page that it links as one"));
     };
     let what = match &page.flow.form {
@@ -65,8 +68,12 @@ fn form(visit: &mut Visit) -> Checking<Verdict> {
 }
 
 fn no_captcha(visit: &mut Visit, permission: &permission::Permission) -> Checking<Verdict> {
-    if let Some(captcha) = way(visit)?.page.flow.captcha {
+    let page = way(visit)?.page;
+    if let Some(captcha) = page.flow.captcha {
         return Ok(Verdict::fail(format!("{captcha} guards the form")));
+    }
+    if let Some(why) = why_unread(&page).filter(|_| page.flow.is_partial) {
+        return Err(why);
     }
     Ok(match submission::submit(visit, permission) {
         Err(Stop::Missing) => return Err(Stop::Missing),
@@ -106,6 +113,9 @@ fn search<'a>(visit: &mut Visit<'_, 'a>) -> Checking<Option<SignupRoute<'a>>> {
         if page.flow.is_shell {
             unseen.get_or_insert(unmeasured(format!("{} shows nothing without JavaScript", clip(url.path(), 80))));
         }
+        if let Some(why) = why_unread(&page) {
+            unseen.get_or_insert(why);
+        }
         if visit.is_own(&page.url) {
             let links = page.flow.links.iter().filter(|link| link.leads <= Leads::SignIn);
             waiting.extend(links.filter_map(|link| Some((link.leads, Url::parse(&link.url).ok()?))));
@@ -118,16 +128,39 @@ fn search<'a>(visit: &mut Visit<'_, 'a>) -> Checking<Option<SignupRoute<'a>>> {
             None => 8 * u32::from(page.flow.oauth),
         };
         if is_its_way && points > best.as_ref().map_or(0, |(_, way)| way.points) {
-            best = Some((opened.len(), SignupRoute { page, points }));
+            best = Some((opened.len(), SignupRoute { page, points, lapse: None }));
         }
     }
+    let needs_evidence = visit.edition().has(Change::ShownFaults);
     match best {
         // Fetch the form again, since a later page may have replaced its CSRF token.
         Some((at, way)) if at < opened.len() && way.page.flow.form.is_some() => {
-            let again = send(visit, Step::Page, "page/again", Draft::get(opened[at - 1].clone(), AS_PAGE))?;
-            Ok(Some(SignupRoute { page: again, ..way }))
+            let lapse = match send(visit, Step::Page, "page/again", Draft::get(opened[at - 1].clone(), AS_PAGE)) {
+                Ok(again) if !needs_evidence || (again.is_there() && again.flow.form.is_some()) => {
+                    return Ok(Some(SignupRoute { page: again, ..way }));
+                }
+                Ok(again) if again.is_there() => "the sign-up page showed no form when it was asked for again".into(),
+                Ok(again) => format!("the sign-up page answered {} when it was asked for again", again.status),
+                Err(Stop::Unmeasured(why)) if needs_evidence => {
+                    format!("the sign-up page was asked for again, with {why}")
+                }
+                Err(stop) => return Err(stop),
+            };
+            Ok(Some(SignupRoute { lapse: Some(lapse), ..way }))
         }
         Some((_, way)) => Ok(Some(way)),
+        None if needs_evidence && unseen.is_none() && waiting.iter().any(|(_, url)| !opened.contains(url)) => {
+            Err(unmeasured("the site links more sign-up pages than a scan reads"))
+        }
         None => unseen.map_or(Ok(None), Err),
     }
+}
+
+/// Why something that was not found on a page may yet be on it.
+pub(super) fn why_unread(page: &Page) -> Option<Stop> {
+    let path = clip(page.url.path(), 80);
+    if page.flow.is_partial {
+        return Some(unmeasured(format!("{path} is larger or deeper than a scan reads")));
+    }
+    page.flow.has_unknown_words.then(|| unmeasured(format!("{path} is in a language that the sign-up does not know")))
 }

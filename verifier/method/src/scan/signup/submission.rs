@@ -5,8 +5,9 @@ use sealgrade_model::headers::REDACTED;
 use sealgrade_model::reading::scan::flow::{Captcha, Form, Sign, Step, Takes};
 use url::{Url, form_urlencoded};
 
+use super::form::{self, SignupRoute};
 use super::permission::Permission;
-use super::{Page, form, open, send};
+use super::{Page, open, send};
 use crate::asking::Draft;
 use crate::scan::visit::{AS_PAGE, Checking, Visit, unmeasured};
 
@@ -25,10 +26,15 @@ pub(super) enum Outcome<'a> {
 
 pub(super) fn submit<'a>(visit: &mut Visit<'_, 'a>, permission: &Permission) -> Checking<Outcome<'a>> {
     let not_sent = |why: &str| unmeasured(format!("nothing was submitted: {why}"));
-    let page = form::way(visit)?.page;
+    let SignupRoute { page, lapse, .. } = form::way(visit)?;
     let form = page.flow.form.as_ref().ok_or_else(|| not_sent("there are only OAuth buttons"))?;
     if let Some(captcha) = page.flow.captcha {
         return Err(not_sent(&format!("{captcha} guards the form")));
+    }
+    if let Some(why) =
+        lapse.as_deref().or(page.flow.is_partial.then_some("the page is larger or deeper than a scan reads"))
+    {
+        return Err(not_sent(why));
     }
     let action = form.action.as_deref().and_then(|action| Url::parse(action).ok());
     let action = action.ok_or_else(|| not_sent("only a script can send the form"))?;
@@ -71,6 +77,10 @@ fn outcome<'a>(
         if is_member(&home) {
             return Ok(Outcome::SignedIn(vec![reply, home]));
         }
+    }
+    // The form may be shown again under a message that asks to verify.
+    if let Some(why) = form::why_unread(&reply).filter(|_| reply.is_there() && !shows(Sign::Error)) {
+        return Err(why);
     }
     if is_back || shows(Sign::Error) || !reply.is_there() || reply.flow.captcha.is_some() {
         return Ok(refused);

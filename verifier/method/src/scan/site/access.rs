@@ -19,7 +19,7 @@ const HOME_PAGE: Check = Check {
     id: "access.home_page",
     title: "The home page answers a bot",
     passes: "Asked by a bot that names itself, the home page answers with a success. A bot wall or a refusal fails. \
-             A 429, a 5xx or a timeout is unmeasured.",
+             A 429, a 5xx, a timeout, or a consent or sign-in page is unmeasured.",
     own_choice: None,
     run: |visit| {
         let home = visit.home_attempt();
@@ -31,7 +31,7 @@ const HOME_PAGE: Check = Check {
                 false => Verdict::fail("the home page is a bot wall"),
             });
         }
-        let home = home.answered()?;
+        let home = visit.landing()?;
         Ok(Verdict::share(home.is_success().into(), 1, format!("the home page answers {}", home.response.status)))
     },
 };

@@ -1,8 +1,11 @@
 //! Whether an agent can act on a site with plain forms and links. Nothing is ever submitted.
 
+use std::collections::BTreeSet;
+
+use sealgrade_model::edition::Change;
 use sealgrade_model::reading::scan::page::{Control, Sign, Stock};
 
-use super::pages::{PlatformMends, is_store, no_store, on_home, on_product};
+use super::pages::{PlatformMends, ProductPage, is_store, no_store, on_home, on_product, on_signs};
 use super::{both, share_of};
 use crate::scan::check::{Check, Verdict};
 
@@ -31,9 +34,12 @@ const SEARCH: Check = Check {
              OpenSearch link.",
     own_choice: None,
     run: |visit| {
-        on_home(visit, |page, _| {
-            let if_not =
-                if page.has(Sign::SearchBox) { "its search box leads to no URL" } else { "it offers no search" };
+        let if_none = match visit.edition().has(Change::ShownFaults) {
+            true => "no form in its HTML searches by URL",
+            false => "it offers no search",
+        };
+        on_signs(visit, &[Sign::SearchUrl], |page| {
+            let if_not = if page.has(Sign::SearchBox) { "its search box leads to no URL" } else { if_none };
             let verdict = Verdict::either(page.has(Sign::SearchUrl), "a search has a URL", if_not);
             SEARCH_MENDS.add_to(verdict, page.shop.platform)
         })
@@ -43,10 +49,11 @@ const SEARCH: Check = Check {
 const TERMS: Check = Check {
     id: "action.terms",
     title: "Terms and privacy are linked",
-    passes: "Two parts: the home page links to terms; it links to a privacy policy.",
+    passes: "Two parts: the home page links to terms; it links to a privacy policy. In any language, \
+             `rel=terms-of-service` and `rel=privacy-policy` mark them.",
     own_choice: None,
     run: |visit| {
-        on_home(visit, |page, _| {
+        on_signs(visit, &[Sign::Terms, Sign::Privacy], |page| {
             both([("a link to terms", page.has(Sign::Terms)), ("a link to a privacy policy", page.has(Sign::Privacy))])
         })
     },
@@ -66,15 +73,7 @@ const ADD_TO_CART: Check = Check {
              sold-out \
              product with no such control is unmeasured.",
     own_choice: None,
-    run: |visit| {
-        on_product(visit, &CART_MENDS, |page| match page.shop.add_to_cart {
-            Some(Control::Real) => Verdict::pass("add-to-cart is a form or a link"),
-            Some(Control::Scripted) => Verdict::fail("add-to-cart does nothing without JavaScript"),
-            None if !page.has_cart => Verdict::not_applicable("the store has no cart"),
-            None if page.shop.shows_stock.contains(&Stock::SoldOut) => Verdict::unmeasured("the product is sold out"),
-            None => Verdict::fail("the product page's HTML has no add-to-cart control"),
-        })
-    },
+    run: |visit| on_product(visit, &CART_MENDS, add_to_cart),
 };
 
 const GUEST_CHECKOUT: Check = Check {
@@ -84,3 +83,22 @@ const GUEST_CHECKOUT: Check = Check {
     own_choice: None,
     run: |visit| Ok(if is_store(visit)? { Verdict::unmeasured("it cannot be seen from outside") } else { no_store() }),
 };
+
+fn add_to_cart(page: &ProductPage) -> Verdict {
+    let shop = page.shop;
+    let is_all_sold = |stock: &BTreeSet<Stock>| stock.iter().eq(&[Stock::SoldOut]);
+    let is_sold_out = page.edition.has(Change::ShownFaults)
+        && (is_all_sold(&shop.shows_stock) || shop.product.as_ref().is_some_and(|product| is_all_sold(&product.stock)));
+    match shop.add_to_cart {
+        Some(Control::Real) => Verdict::pass("add-to-cart is a form or a link"),
+        Some(Control::Scripted) if !is_sold_out => Verdict::fail("add-to-cart does nothing without JavaScript"),
+        None if !page.has_cart => Verdict::not_applicable("the store has no cart"),
+        _ if is_sold_out || shop.shows_stock.contains(&Stock::SoldOut) => {
+            Verdict::unmeasured("the product is sold out")
+        }
+        _ if shop.cart_is_undecided => {
+            Verdict::unmeasured("the product page has controls that this check does not know")
+        }
+        _ => Verdict::fail("the product page's HTML has no add-to-cart control"),
+    }
+}

@@ -12,7 +12,8 @@ pub(super) const CHECKS: &[Check] = &[SITEMAP, LLMS_TXT, CANONICAL, NAVIGATION, 
 const SITEMAP: Check = Check {
     id: "discovery.sitemap",
     title: "Sitemap",
-    passes: "A `urlset` or `sitemapindex` is at `/sitemap.xml` or `/sitemap_index.xml`, or named in robots.txt.",
+    passes: "A sitemap, in XML or as a list of URLs, is at `/sitemap.xml`, `/sitemap_index.xml` or `/sitemap.txt`, or is \
+             named in robots.txt or by `rel=sitemap`.",
     own_choice: None,
     run: |visit| {
         let found = locate::sitemap(visit)?;
@@ -65,7 +66,7 @@ const NAVIGATION: Check = Check {
 const API: Check = Check {
     id: "discovery.api",
     title: "An API is advertised",
-    passes: "There is an OpenAPI document, an MCP description or an API catalog at its usual path, or the home page \
+    passes: "There is an OpenAPI document, an MCP server card or an API catalog at its usual path, or the home page \
              points to one by a link or a `Link` header.",
     own_choice: None,
     run: |visit| {

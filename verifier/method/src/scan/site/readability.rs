@@ -13,17 +13,23 @@ use crate::scan::check::{Check, Verdict};
 use crate::scan::locate::{self, Uncertainty};
 use crate::scan::visit::Seen;
 
+const VEILED: &str = "the page's text is in its HTML, but hidden until a script shows it";
+
 pub(super) const CHECKS: &[Check] = &[MAIN_TEXT, TITLE, HEADINGS, LANGUAGE, MARKDOWN, ALT_TEXT];
 
 const MAIN_TEXT: Check = Check {
     id: "readability.main_text",
     title: "The main text is there without JavaScript",
     passes: "The home page's HTML holds its text. It fails with no text, or as an empty app shell: scripts, an empty \
-             mount point, and under 200 characters outside its menus and footer.",
+             mount point, and under 200 characters outside its menus and footer. Text that is streamed counts. Text that is \
+             hidden until a script shows it is unmeasured.",
     own_choice: None,
     run: |visit| {
         on_home(visit, |page, _| {
             let text = count(page.text_length.into(), "character");
+            if page.is_veiled {
+                return Verdict::unmeasured(VEILED);
+            }
             if page.is_shell {
                 return Verdict::fail(format!("the home page is an app shell, with {text} of text"));
             }
@@ -48,11 +54,14 @@ const HEADINGS: Check = Check {
     id: "readability.headings",
     title: "One h1 and ordered headings",
     passes: "Two parts: the home page has exactly one `h1`; it has headings, and none is more than one level below the \
-             one before. Hidden headings do not count.",
+             one before. Hidden headings do not count, nor does a copy of the `h1`.",
     own_choice: None,
     run: |visit| {
         on_home(visit, |page, _| {
             let Headings { all, h1, skips } = page.headings;
+            if page.is_veiled {
+                return Verdict::unmeasured(VEILED);
+            }
             both([("exactly one h1", h1 == 1), ("headings in order", all > 0 && skips == 0)])
         })
     },

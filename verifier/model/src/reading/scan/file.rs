@@ -1,6 +1,7 @@
 //! What a scan takes from a file that is not a web page.
 
 use std::collections::BTreeSet;
+use std::fmt;
 
 use sealgrade_log::is_default;
 use serde::{Deserialize, Serialize};
@@ -9,6 +10,9 @@ use crate::reading::openapi::Summary;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct File {
+    /// Where it stops being the JSON or YAML that it sets out to be.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub fault: Option<Place>,
     /// Set whatever the status, since a refusal may come with a 400.
     #[serde(default, skip_serializing_if = "is_default")]
     pub graphql: Option<Graphql>,
@@ -24,6 +28,19 @@ pub struct File {
     pub text: Option<Text>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub xml: Option<Xml>,
+}
+
+/// A place in a text. Both count from 1.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Place {
+    pub column: u32,
+    pub line: u32,
+}
+
+impl fmt::Display for Place {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "line {}, column {}", self.line, self.column)
+    }
 }
 
 impl File {
@@ -48,6 +65,9 @@ pub struct Manifest {
     /// Its `pricing` member.
     #[serde(default, skip_serializing_if = "is_default")]
     pub pricing: Option<Pricing>,
+    /// The first MCP server card that an AI catalog links to.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub server_card: Option<String>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub traits: BTreeSet<Trait>,
 }
@@ -71,6 +91,8 @@ pub enum Trait {
     Endpoints,
     /// A skill, capability or tool has an input schema.
     InputSchema,
+    /// An A2A card's `supportedInterfaces`, or its `url` before version 1.0, hold an address.
+    Interfaces,
     /// The manifest is resource metadata (RFC 9728) that mentions MCP.
     McpResource,
     Name,
@@ -81,11 +103,15 @@ pub enum Trait {
     /// The URL that resource metadata is about.
     Resource,
     Server,
+    /// It is an MCP server card, in any of the shapes that are in use, or a catalog that holds one.
+    ServerCard,
     Skills,
     Tools,
     Version,
     /// It has endpoints, each with a `url` and a `type`.
     WholeEndpoints,
+    /// Each of its A2A interfaces has a URL and a protocol. Before version 1.0, that of its `url` has a default.
+    WholeInterfaces,
     /// It has skills, each with a `name` and a `description`.
     WholeSkills,
 }
@@ -122,6 +148,9 @@ pub struct Text {
     /// Markdown links, relative ones too, or bare URLs.
     #[serde(default, skip_serializing_if = "is_default")]
     pub has_links: bool,
+    /// Each line is a URL, as in a sitemap.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub is_url_list: bool,
     /// The number of non-blank lines, up to a limit.
     pub lines: u8,
 }

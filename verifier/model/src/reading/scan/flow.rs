@@ -26,6 +26,12 @@ pub struct Flow {
     pub consent: Option<Consent>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub form: Option<Form>,
+    /// It is in a language that the step's word lists lack, so what was not found may yet be on it.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub has_unknown_words: bool,
+    /// It goes on past a limit.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub is_partial: bool,
     #[serde(default, skip_serializing_if = "is_default")]
     pub is_shell: bool,
     /// The likeliest first.
@@ -177,6 +183,9 @@ pub struct Ruling {
     /// `None` where the model said neither yes nor no.
     #[serde(default, skip_serializing_if = "is_default")]
     pub answer: Option<bool>,
+    /// The model reached a limit on tokens before it had finished.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub is_cut_short: bool,
     #[serde(default, skip_serializing_if = "is_default")]
     pub quotation: String,
     /// The numbers of input and output tokens, if the server reports both.

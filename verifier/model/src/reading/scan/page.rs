@@ -7,6 +7,7 @@ use std::fmt;
 use sealgrade_log::is_default;
 use serde::{Deserialize, Serialize};
 
+use super::file::Place;
 use crate::wall::Wall;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -34,9 +35,15 @@ pub struct Page {
     /// The ecosystems for which it shows a command that installs a named package.
     #[serde(skip_serializing_if = "is_default")]
     pub installs: BTreeSet<Ecosystem>,
+    /// It goes on past a limit of the parser, so what was not found may yet be on it.
+    #[serde(skip_serializing_if = "is_default")]
+    pub is_partial: bool,
     /// An empty app shell: next to no text, and scripts that would fill it.
     #[serde(skip_serializing_if = "is_default")]
     pub is_shell: bool,
+    /// Its text is in the HTML, but hidden until a script shows it.
+    #[serde(skip_serializing_if = "is_default")]
+    pub is_veiled: bool,
     #[serde(skip_serializing_if = "is_default")]
     pub json_ld: JsonLd,
     /// The markdown version that `rel=alternate` names.
@@ -57,11 +64,17 @@ pub struct Page {
     pub shop: Shop,
     #[serde(skip_serializing_if = "is_default")]
     pub signs: BTreeSet<Sign>,
+    /// The first few sitemaps that `rel=sitemap` names.
+    #[serde(skip_serializing_if = "is_default")]
+    pub sitemaps: Vec<String>,
     /// The characters of text that a reader without JavaScript gets, with runs of white space as one.
     #[serde(skip_serializing_if = "is_default")]
     pub text_length: u32,
     #[serde(skip_serializing_if = "is_default")]
     pub title_length: u32,
+    /// The signs that were not found, but that the page may give in words that are not known here.
+    #[serde(skip_serializing_if = "is_default")]
+    pub undecided: BTreeSet<Sign>,
     /// The wall that this page is. Only in edition 1: later ones put a wall in the reading itself.
     #[serde(skip_serializing_if = "is_default")]
     pub wall: Option<Wall>,
@@ -74,6 +87,8 @@ pub enum Sign {
     /// A link to an API catalog (RFC 9727).
     ApiCatalog,
     Charset,
+    /// It asks for consent to cookies, and shows nothing else.
+    ConsentPage,
     /// An email address, a telephone number, or a link to a contact page.
     Contact,
     Language,
@@ -120,11 +135,23 @@ pub struct OpenGraph {
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct JsonLd {
+    /// Where the first malformed block goes wrong, counted from its own start.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub fault: Option<Place>,
+    /// Some block lies past a limit, and was not read.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub is_partial: bool,
     /// The number of blocks that do not parse as a JSON object or list.
     pub malformed: u32,
     pub parsed: u32,
+    /// The types of schema.org that checks ask for, of which it has only a subtype.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub supertypes: Vec<String>,
     /// The `@type`s at any depth, outermost first and without a schema.org prefix.
     pub types: Vec<String>,
+    /// The number of malformed blocks that could not be mended either.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub unread: u32,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -132,12 +159,18 @@ pub struct JsonLd {
 pub struct Shop {
     #[serde(skip_serializing_if = "is_default")]
     pub add_to_cart: Option<Control>,
-    /// It links to a cart.
+    /// No control was recognised, but it has one that may add to a cart.
+    #[serde(skip_serializing_if = "is_default")]
+    pub cart_is_undecided: bool,
+    /// It links to a cart, or lets other products be added to one.
     #[serde(skip_serializing_if = "is_default")]
     pub has_cart: bool,
     /// The first link to a page that probably lists products.
     #[serde(skip_serializing_if = "is_default")]
     pub listing: Option<String>,
+    /// The amount that it plainly shows as its product's price, where the data states another.
+    #[serde(skip_serializing_if = "is_default")]
+    pub other_price: Option<String>,
     #[serde(skip_serializing_if = "is_default")]
     pub platform: Option<ShopPlatform>,
     /// What its JSON-LD or microdata says is for sale.
@@ -149,9 +182,12 @@ pub struct Shop {
     /// Its text shows an amount beside a currency.
     #[serde(skip_serializing_if = "is_default")]
     pub shows_price: bool,
-    /// The stock states that the page's text and controls show, across all of its products and variants.
+    /// The stock states that the page's text and controls show for its product, or in edition 1 for any product.
     #[serde(skip_serializing_if = "is_default")]
     pub shows_stock: BTreeSet<Stock>,
+    /// The phrase of a word list that shows the one state, where nothing on the page speaks against it.
+    #[serde(skip_serializing_if = "is_default")]
+    pub stock_words: Option<String>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -226,7 +262,7 @@ impl Page {
 
 impl JsonLd {
     pub fn has_type(&self, name: &str) -> bool {
-        self.types.iter().any(|found| found.eq_ignore_ascii_case(name))
+        self.types.iter().chain(&self.supertypes).any(|found| found.eq_ignore_ascii_case(name))
     }
 }
 

@@ -1,12 +1,14 @@
 //! A JSON object in which a site describes itself: an agent manifest or card, a plugin manifest, `mcp.json`, resource
 //! metadata or an API catalog. They share most of their members, so one reading serves all.
 
+use sealgrade_model::edition::{Change, Edition};
 use sealgrade_model::json::Json;
 use sealgrade_model::reading::scan::file::{Manifest, Trait};
+use url::Url;
 
-use super::{inside, is_stated, plain, pricing};
+use super::{cards, inside, is_stated, plain, pricing};
 
-const MAX_DEPTH: usize = 4;
+pub(super) const MAX_DEPTH: usize = 4;
 /// Top-level members, by their [`plain`] names, and the trait that each one gives.
 const MEMBERS: [(Trait, &[&str]); 13] = [
     (Trait::Api, &["api"]),
@@ -36,7 +38,7 @@ const KEYED: [&str; 4] = ["endpoints", "servers", "mcpservers", "transports"];
 const INPUTS: [&str; 5] = ["inputschema", "input", "inputs", "parameters", "requestschema"];
 const OUTPUTS: [&str; 5] = ["outputschema", "output", "outputs", "returns", "responseschema"];
 
-pub(super) fn read(body: &Json) -> Option<Manifest> {
+pub(super) fn read(edition: Edition, body: &Json, url: &Url) -> Option<Manifest> {
     if !body.is_object() {
         return None;
     }
@@ -64,14 +66,19 @@ pub(super) fn read(body: &Json) -> Option<Manifest> {
     let declared = DECLARATIONS
         .map(|(one, names)| (one, states(body, names) || inside(body).any(|(_, inner)| states(inner, names))));
     let traits = derived.into_iter().chain(members).chain(declared).filter(|(_, holds)| *holds).map(|(one, _)| one);
-    Some(Manifest { pricing: pricing::read(body.get("pricing")), traits: traits.collect() })
+    let pricing = pricing::read(edition, body.get("pricing"));
+    let mut manifest = Manifest { pricing, server_card: None, traits: traits.collect() };
+    if edition.has(Change::StandardPlaces) {
+        cards::read(body, url, &mut manifest);
+    }
+    Some(manifest)
 }
 
 fn named<'a>(object: &'a Json, names: &'a [&str]) -> impl Iterator<Item = &'a Json> {
     object.members().iter().filter(|(name, _)| names.contains(&&*plain(name))).map(|(_, value)| value)
 }
 
-fn each_has(list: &Json, names: [&str; 2]) -> bool {
+pub(super) fn each_has(list: &Json, names: [&str; 2]) -> bool {
     let is_whole = |(_, item): (_, &Json)| names.iter().all(|name| item.get(name).text().is_some());
     inside(list).next().is_some() && inside(list).all(is_whole)
 }
@@ -86,7 +93,7 @@ fn is_mostly_described(list: &Json) -> bool {
 }
 
 /// Whether `holder` contains an address. If `is_keyed`, any member may be an address, whatever its name.
-fn holds_address(holder: &Json, is_keyed: bool, depth: usize) -> bool {
+pub(super) fn holds_address(holder: &Json, is_keyed: bool, depth: usize) -> bool {
     inside(holder).any(|(name, value)| {
         let name = plain(name);
         // A server that runs on the caller's machine has a command instead of an address.
@@ -97,7 +104,7 @@ fn holds_address(holder: &Json, is_keyed: bool, depth: usize) -> bool {
     })
 }
 
-fn is_address(value: &Json) -> bool {
+pub(super) fn is_address(value: &Json) -> bool {
     value.text().is_some_and(|text| !text.contains(' ') && (text.starts_with('/') || text.contains("://")))
 }
 
@@ -132,7 +139,8 @@ mod tests {
             (r#"{"auth": {"type": "none"}}"#, &[Authentication]),
         ];
         for (text, traits) in cases {
-            assert_eq!(Vec::from_iter(read(&Json::parse(text).unwrap()).unwrap().traits), *traits, "{text}");
+            let manifest = read(Edition::One, &Json::parse(text).unwrap(), &"https://a.example".parse().unwrap());
+            assert_eq!(Vec::from_iter(manifest.unwrap().traits), *traits, "{text}");
         }
     }
 }

@@ -1,6 +1,7 @@
 //! Reads a body that is not a web page. A file is identified by its content, never by its name or status, so every kind
 //! that it could be is tried.
 
+mod cards;
 mod graphql;
 mod manifest;
 mod pricing;
@@ -9,11 +10,14 @@ mod xml;
 
 use sealgrade_log::is_default;
 use sealgrade_log::text::clip;
+use sealgrade_model::edition::Change;
 use sealgrade_model::json::Json;
 use sealgrade_model::reading::format::Format;
 use sealgrade_model::reading::is_success;
-use sealgrade_model::reading::scan::file::File;
+use sealgrade_model::reading::openapi::Extent;
+use sealgrade_model::reading::scan::file::{File, Place};
 
+use super::syntax;
 use crate::Received;
 use crate::openapi::summary;
 
@@ -26,7 +30,10 @@ pub(super) fn read(text: &str, format: Format, json: Option<&Json>, received: &R
         file.openapi = summary::read(received.edition, text, received.url, received.cut);
         match json {
             _ if file.openapi.is_some_and(|summary| summary.operations > 0) => {}
-            Some(json) => (file.manifest, file.prices) = (manifest::read(json), pricing::read(json)),
+            Some(json) => {
+                file.manifest = manifest::read(received.edition, json, received.url);
+                file.prices = pricing::read(received.edition, json);
+            }
             None if format == Format::Xml => {
                 file.xml = xml::read(text);
                 // Several docs generators open `llms-full.txt` with a `<SYSTEM>` line.
@@ -39,8 +46,22 @@ pub(super) fn read(text: &str, format: Format, json: Option<&Json>, received: &R
             None if format == Format::Text => file.text = text::read(received.edition, text),
             None => {}
         }
+        if json.is_none() && !received.cut && received.edition.has(Change::ShownFaults) {
+            file.fault = fault(text, &file, received);
+        }
     }
     (!is_default(&file)).then_some(file)
+}
+
+/// Where a file that sets out to be JSON, or OpenAPI in YAML, goes wrong. A line of text in its place is no such file.
+fn fault(text: &str, file: &File, received: &Received) -> Option<Place> {
+    let is_named_json = received.url.path().ends_with(".json") && text.contains('{') && file.xml.is_none();
+    match file.openapi.map(|summary| summary.extent) {
+        Some(Extent::Whole | Extent::Part) => None,
+        Some(Extent::Broken) if !text.trim_start().starts_with('{') => syntax::fault_in_yaml(text),
+        _ if is_named_json || text.trim_start().starts_with('{') => syntax::fault_in_json(text),
+        _ => None,
+    }
 }
 
 /// A member's name in lower case, without separators, so that `rate_limit` and `rateLimit` compare equal.

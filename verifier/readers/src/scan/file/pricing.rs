@@ -1,10 +1,12 @@
 //! Reads a price list in JSON. There is no standard format, so a currency and an amount are looked for
 //! by name, at any depth.
 
+use sealgrade_model::edition::{Change, Edition};
 use sealgrade_model::json::Json;
 use sealgrade_model::reading::scan::file::Pricing;
 
 use super::{inside, is_stated, plain};
+use crate::scan::page::has_a_price;
 
 const MAX_DEPTH: usize = 8;
 /// A longer text is prose, not a price.
@@ -16,14 +18,14 @@ const AMOUNT_WORDS: [&str; 4] = ["price", "amount", "cost", "cents"];
 const AMOUNT_NAMES: &[&str] = word_list!("file/amount-members");
 
 /// `None` unless it is an object or a list with something in it.
-pub(super) fn read(list: &Json) -> Option<Pricing> {
+pub(super) fn read(edition: Edition, list: &Json) -> Option<Pricing> {
     inside(list).next()?;
     let mut pricing = Pricing::default();
-    search(&mut pricing, list, false, MAX_DEPTH);
+    search(edition, &mut pricing, list, false, MAX_DEPTH);
     Some(pricing)
 }
 
-fn search(pricing: &mut Pricing, holder: &Json, holds_amounts: bool, depth: usize) {
+fn search(edition: Edition, pricing: &mut Pricing, holder: &Json, holds_amounts: bool, depth: usize) {
     for (name, value) in inside(holder) {
         let name = plain(name);
         let names_a_code = CODES.iter().any(|code| name.starts_with(code) || name.ends_with(code));
@@ -32,19 +34,22 @@ fn search(pricing: &mut Pricing, holder: &Json, holds_amounts: bool, depth: usiz
             || AMOUNT_NAMES.contains(&&*name)
             || name.starts_with("per") && !name.starts_with("period");
         let text = value.text().filter(|text| text.len() <= MAX_PRICE).unwrap_or_default();
-        let (is_number, is_money) = (value.number().is_some_and(f64::is_finite), is_money(text));
+        let (is_number, is_money) = (value.number().is_some_and(f64::is_finite), is_money(edition, text));
         pricing.amounts |= is_money || is_number && (names_an_amount || holds_amounts) && !name.ends_with("id");
         pricing.currency |= is_money
             || name.contains("currenc") && is_stated(value)
             || is_number && CODES.iter().any(|code| name.ends_with(code));
         if depth > 0 {
-            search(pricing, value, names_an_amount, depth - 1);
+            search(edition, pricing, value, names_an_amount, depth - 1);
         }
     }
 }
 
 /// Such as `$5 a month` or `0.01 USD`.
-fn is_money(text: &str) -> bool {
+fn is_money(edition: Edition, text: &str) -> bool {
+    if edition.has(Change::ShownFaults) && has_a_price(text) {
+        return true;
+    }
     let mut words = text.split(|next: char| !next.is_ascii_alphabetic());
     text.contains(|next: char| next.is_ascii_digit())
         && (text.contains(SYMBOLS) || words.any(|word| CODES.iter().any(|code| word.eq_ignore_ascii_case(code))))
@@ -62,6 +67,7 @@ mod tests {
             (r#"{"currency": "SEK", "tiers": {"pro": 20}}"#, Some((true, true))),
             (r#"{"currency": "USD", "per_call": 0.01}"#, Some((true, true))),
             (r#"{"pro": "$20/month"}"#, Some((true, true))),
+            (r#"{"pro": "199 kr"}"#, Some((true, true))),
             (r#"{"monthly_usd": 20}"#, Some((true, true))),
             (r#"{"plans": [{"price": 5}]}"#, Some((false, true))),
             (r#"{"version": 2, "currency": "USD", "plans": [{"seats": 5, "price_id": 7}]}"#, Some((true, false))),
@@ -69,7 +75,11 @@ mod tests {
             ("{}", None),
         ];
         for (text, found) in cases {
-            assert_eq!(read(&Json::parse(text).unwrap()).map(|read| (read.currency, read.amounts)), found, "{text}");
+            assert_eq!(
+                read(Edition::CURRENT, &Json::parse(text).unwrap()).map(|read| (read.currency, read.amounts)),
+                found,
+                "{text}"
+            );
         }
     }
 }

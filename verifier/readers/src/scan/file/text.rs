@@ -1,6 +1,6 @@
 //! Reads text files, such as `llms.txt`. A "not found" message does not count as a file, whatever its status.
 
-use sealgrade_model::edition::Edition;
+use sealgrade_model::edition::{Change, Edition};
 use sealgrade_model::reading::scan::file::Text;
 
 use crate::links;
@@ -24,8 +24,13 @@ pub(super) fn read(edition: Edition, text: &str) -> Option<Text> {
     (!says_missing(first) && !first.starts_with('{')).then(|| Text {
         describes: lines.iter().any(|line| describes(edition, line)),
         has_links: holds_a_link(edition, text),
+        is_url_list: edition.has(Change::StandardPlaces) && lines.iter().all(|line| is_a_url(line)),
         lines: lines.len() as u8,
     })
+}
+
+fn is_a_url(line: &str) -> bool {
+    (line.starts_with("https://") || line.starts_with("http://")) && !line.contains(char::is_whitespace)
 }
 
 fn says_missing(line: &str) -> bool {

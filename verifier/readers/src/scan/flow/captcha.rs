@@ -1,8 +1,9 @@
 //! Detects a CAPTCHA by its widget, script or field. A mention in the page's text does not count.
 
+use sealgrade_log::text::clip;
 use sealgrade_model::reading::scan::flow::Captcha;
 
-use super::dom::{Dom, Element};
+use crate::html::{Document, Element};
 
 /// Some providers imitate reCAPTCHA's names, so reCAPTCHA is checked after them.
 const PROVIDERS: [(Captcha, &[&str]); 5] = [
@@ -12,15 +13,18 @@ const PROVIDERS: [(Captcha, &[&str]); 5] = [
     (Captcha::Recaptcha, &["g-recaptcha", "/recaptcha/", "grecaptcha."]),
     (Captcha::Other, &["captcha", "altcha", "geetest", "arkose", "turnstile"]),
 ];
+const MAX_MARK: usize = 300;
 
 /// The CAPTCHA that guards `form`. A script applies to the whole page, so it counts unless its widget
 /// is in another form.
-pub(super) fn guarding(dom: &Dom, form: Option<usize>) -> Option<Captcha> {
-    let marked: Vec<_> = dom.elements.iter().filter_map(|element| Some((element.form, mark(element)?))).collect();
+pub(super) fn guarding(document: &Document, form: Option<u32>) -> Option<Captcha> {
+    let marked: Vec<_> =
+        document.elements().filter_map(|element| Some((element.form_number(), mark(element)?))).collect();
     let own = marked.iter().filter(|(at, _)| at.is_some() && *at == form).map(|(_, provider)| *provider);
     let is_anothers =
         |provider: &Captcha| marked.iter().any(|(at, one)| at.is_some() && *at != form && one == provider);
-    let in_scripts = provider_in(&dom.scripts).filter(|provider| *provider != Captcha::Other);
+    let scripts: String = document.named("script").map(Element::content).collect();
+    let in_scripts = provider_in(&scripts).filter(|provider| *provider != Captcha::Other);
     let is_loose = |provider: &Captcha| in_scripts == Some(*provider) || marked.contains(&(None, *provider));
     let loose = PROVIDERS
         .into_iter()
@@ -29,13 +33,12 @@ pub(super) fn guarding(dom: &Dom, form: Option<usize>) -> Option<Captcha> {
     own.chain(loose).min()
 }
 
-fn mark(element: &Element) -> Option<Captcha> {
-    let is_widget = matches!(element.name.as_str(), "script" | "iframe" | "input") || element.form.is_some();
-    let marks =
-        [&element.name, element.short("class"), element.short("id"), element.short("name"), element.short("src")];
-    let provider = provider_in(&marks.join(" ")).or(element.has("data-sitekey").then_some(Captcha::Other))?;
-    (element.name != "meta" && (is_widget || provider != Captcha::Other || element.has("data-sitekey")))
-        .then_some(provider)
+fn mark(element: Element) -> Option<Captcha> {
+    let is_widget = matches!(element.name(), "script" | "iframe" | "input") || element.form_number().is_some();
+    let marks = ["class", "id", "name", "src"].map(|name| clip(element.value(name), MAX_MARK));
+    let has_a_key = element.has("data-sitekey");
+    let provider = provider_in(&[element.name(), &marks.join(" ")].join(" ")).or(has_a_key.then_some(Captcha::Other))?;
+    (element.name() != "meta" && (is_widget || provider != Captcha::Other || has_a_key)).then_some(provider)
 }
 
 fn provider_in(text: &str) -> Option<Captcha> {

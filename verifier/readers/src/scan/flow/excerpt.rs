@@ -3,18 +3,18 @@
 
 use sealgrade_log::text::clip;
 
-use super::words::Words;
+use crate::words::{Phrases, Words};
 
 /// Measured in the sealed form, including JSON escapes.
 const MAX_TEXT: usize = 8000;
 const MAX_SENTENCE: usize = 1000;
-pub(super) const ON_AUTOMATION: &[&str] = word_list!("flow/on-automation");
-pub(super) const ON_CREDENTIALS: &[&str] = word_list!("flow/on-credentials");
+pub(super) static ON_AUTOMATION: Phrases = phrases!("flow/on-automation");
+pub(super) static ON_CREDENTIALS: Phrases = phrases!("flow/on-credentials");
 
-pub(super) fn of(text: &str, topic: &[&str]) -> String {
+pub(super) fn of(text: &str, topic: &Phrases) -> String {
     let sentences = text.split_inclusive('\n').flat_map(|line| line.split_inclusive(". ")).flat_map(pieces);
     let mut sentences: Vec<_> = sentences.filter(|sentence| !sentence.trim().is_empty()).enumerate().collect();
-    sentences.sort_by_cached_key(|(_, sentence)| !Words::of(sentence).any(topic));
+    sentences.sort_by_cached_key(|(_, sentence)| !Words::of(sentence).have(topic));
     let mut room = MAX_TEXT;
     let fitting = sentences.into_iter().map_while(|(at, sentence)| {
         room = room.checked_sub(sentence.len() + sentence.matches(['"', '\\', '\n']).count())?;

@@ -4,110 +4,132 @@ use sealgrade_log::text::clip;
 use sealgrade_model::reading::scan::flow::{Consent, Flow, Form, Leads, Takes};
 use url::Url;
 
-use super::dom::{Dom, Element};
-use super::fields::{Controls, LiveField};
-use super::words::{SIGN_IN, SIGN_UP, START, Words};
-use super::{SHELL_TEXT, captcha, links};
+use super::fields::{Controls, Labels, LiveField};
+use super::phrases::{SIGN_IN, SIGN_UP, START, TERMS};
+use super::view::{View, label, words_in};
+use super::{captcha, links};
+use crate::html::{Document, Element};
+use crate::scan::page;
+use crate::words::{Phrases, Words};
 
+/// A page with less text than this shows nothing until its scripts have run.
+const SHELL_TEXT: usize = 40;
 const MAX_FORMS: usize = 16;
 const MAX_FIELDS: usize = 60;
 const MAX_ACTION: usize = 2048;
 /// How much of the text before a form, and within it, is used to decide what the form is for.
 const NEARBY: usize = 160;
-const OTHER_PURPOSES: &[&str] = word_list!("flow/other-purposes");
-const MAGIC_LINK: &[&str] = word_list!("flow/magic-link");
-const PROVIDERS: &[&str] = word_list!("flow/oauth-providers");
-const WORDING: &[&str] = word_list!("flow/consent-wording");
+static OTHER_PURPOSES: Phrases = phrases!("flow/other-purposes");
+static SUBSCRIPTIONS: Phrases = phrases!("flow/subscriptions");
+static FOR_MEMBERS: Phrases = phrases!("flow/for-members");
+static MAGIC_LINK: Phrases = phrases!("flow/magic-link");
+static PROVIDERS: Phrases = phrases!("flow/oauth-providers");
+static OAUTH_WORDING: Phrases = phrases!("flow/oauth-wording");
+pub(super) static CONSENT_WORDING: Phrases = phrases!("flow/consent-wording");
+static AGREEING: Phrases = phrases!("flow/agreeing");
 
-pub(super) struct SignupForm<'d> {
-    pub at: Option<usize>,
-    controls: Controls<'d>,
-}
+pub(super) struct SignupForm<'d>(Controls<'d>);
 
-pub(super) fn read(dom: &Dom) -> Flow {
-    let found = find(dom);
-    let links = links::read(dom, &[Leads::SignUp, Leads::Start, Leads::SignIn, Leads::Terms, Leads::Docs]);
-    let has_wording = dom.text.lines().map(Words::of).any(|line| {
-        line.any(WORDING)
-            && (line.any(super::words::TERMS) || line.any(&["agree", "accept"]))
-            && !line.any(&["cookies"])
+pub(super) fn read(view: &View) -> Flow {
+    let (document, found) = (&view.document, find(view));
+    let links = links::read(view, &[Leads::SignUp, Leads::Start, Leads::SignIn, Leads::Terms, Leads::Docs]);
+    // A form in a dialog is hidden until a button opens it, and so is its wording.
+    let is_unseen = found.as_ref().is_some_and(|found| found.0.form.is_some_and(|form| form.within().unseen));
+    let text = if is_unseen { &document.unseen_text } else { &document.text };
+    let has_wording = text.lines().map(Words::of).any(|line| {
+        line.have(&CONSENT_WORDING) && (line.have(&TERMS) || line.have(&AGREEING)) && !line.hold(&[" cookies"])
     });
     let consent = [
-        (found.as_ref().is_some_and(|found| found.controls.has_terms_box()), Consent::Checkbox),
+        (found.as_ref().is_some_and(|found| found.0.has_terms_box()), Consent::Checkbox),
         (has_wording, Consent::Wording),
         (links.iter().any(|link| link.leads == Leads::Terms), Consent::Link),
     ];
-    let form = found.as_ref().map(|found| found.sealed(dom));
-    let shown = dom.text.len() - dom.all("title").next().map_or(0, |title| title.span.len());
+    let form = found.as_ref().map(|found| found.sealed(view));
+    let is_blank = document.text.len() < SHELL_TEXT && document.named("script").next().is_some();
     Flow {
-        captcha: captcha::guarding(dom, found.and_then(|found| found.at)),
+        captcha: captcha::guarding(document, found.and_then(|found| found.number())),
         consent: consent.into_iter().find_map(|(holds, consent)| holds.then_some(consent)),
-        is_shell: form.is_none() && shown < SHELL_TEXT && dom.all("script").next().is_some(),
+        is_shell: form.is_none() && (is_blank || page::is_shell(document)),
         form,
         links,
-        oauth: dom.controls().any(|control| is_oauth(dom, control)),
+        oauth: view.controls().any(is_oauth),
         ..Flow::default()
     }
 }
 
 /// The fields of a page's sign-up form, one for each of [`Form::fields`].
 pub fn given_in(html: &str, url: &Url) -> Vec<LiveField> {
-    find(&Dom::parse(html, url)).map(|found| found.controls.given()).unwrap_or_default()
+    find(&View::of(Document::parse(html), url)).map(|found| found.0.given()).unwrap_or_default()
 }
 
 /// Finds the sign-up form, preferring one that has a password field.
-pub(super) fn find<'d>(dom: &'d Dom) -> Option<SignupForm<'d>> {
-    let forms = dom.elements.iter().enumerate().filter(|(at, one)| one.form == Some(*at)).map(|(at, _)| Some(at));
-    let found = forms.take(MAX_FORMS).chain([None]).map(|at| SignupForm { at, controls: Controls::of(dom, at) });
-    found.filter(|found| found.signs_up(dom)).min_by_key(|found| found.controls.count(Takes::Password) == 0)
+pub(super) fn find<'d>(view: &'d View) -> Option<SignupForm<'d>> {
+    let document = &view.document;
+    let is_control = |one: &Element| matches!(one.name(), "input" | "select" | "textarea" | "button");
+    let (controls, labels) = (document.elements().filter(is_control).collect::<Vec<_>>(), Labels::of(document));
+    let forms = document.named("form").take(MAX_FORMS).map(Some).chain([None]);
+    let found = forms.map(|form| SignupForm(Controls::of(&controls, &labels, form)));
+    found.filter(|found| found.signs_up(view)).min_by_key(|found| found.0.count(Takes::Password) == 0)
 }
 
-pub(super) fn is_oauth(dom: &Dom, control: &Element) -> bool {
-    let (label, target) = (dom.label(control), control.words(&["href", "formaction"]));
-    let leads_in = label.any(&["continue with", "up with", "in with", "login with", "register with", "in using"]);
-    let is_hand_over = target.any(&["oauth", "auth ", "authorize", "sso "]) && !target.any(&["docs", "blog", "guide"]);
-    let is_repository = control.short("href").contains("//git") && !target.any(&["authorize"]);
-    (leads_in && label.any(PROVIDERS)) || (is_hand_over && target.any(PROVIDERS) && !is_repository)
+pub(super) fn is_oauth(control: Element) -> bool {
+    let (label, target) = (label(control), words_in(control, &["href", "formaction"]));
+    let is_hand_over =
+        target.hold(&[" oauth", " auth ", " authorize", " sso "]) && !target.hold(&[" docs", " blog", " guide"]);
+    let is_repository = control.value("href").contains("//git") && !target.hold(&[" authorize"]);
+    (label.have(&OAUTH_WORDING) && label.have(&PROVIDERS))
+        || (is_hand_over && target.have(&PROVIDERS) && !is_repository)
 }
 
 impl SignupForm<'_> {
-    fn signs_up(&self, dom: &Dom) -> bool {
-        let (controls, element) = (&self.controls, self.at.map(|at| &dom.elements[at]));
+    pub fn number(&self) -> Option<u32> {
+        self.0.form?.form_number()
+    }
+
+    fn signs_up(&self, view: &View) -> bool {
+        let (controls, element) = (&self.0, self.0.form);
         let passwords = controls.count(Takes::Password);
         if controls.count(Takes::Email) == 0 && (passwords == 0 || controls.count(Takes::UserName) == 0) {
             return false;
         }
-        let button = controls.submit().map_or_else(|| Words::of(""), |button| dom.label(button));
-        let named = element.map_or_else(|| Words::of(""), |form| form.words(&["action", "id", "name"]));
-        let either = |phrases| button.any(phrases) || named.any(phrases);
-        let is_on_its_page = dom.subject().any(SIGN_UP) && !element.is_some_and(|form| form.is_in_footer);
+        let button = controls.submit().map_or_else(|| Words::of(""), label);
+        let named = element.map_or_else(|| Words::of(""), |form| words_in(form, &["action", "id", "name"]));
+        let either = |phrases| button.have(phrases) || named.have(phrases);
+        let is_on_its_page = view.subject().have(&SIGN_UP) && !element.is_some_and(|form| form.within().footer);
         if passwords > 0 {
-            let is_new = passwords > 1 || controls.elements().any(|one| one.short("autocomplete") == "new-password");
-            let is_for_members = either(SIGN_IN) || either(&["reset", "change", "session"]);
-            return button.any(SIGN_UP)
-                || (!button.any(SIGN_IN) && named.any(SIGN_UP))
-                || (!is_for_members && (is_new || is_on_its_page || button.any(START)));
+            let is_new = passwords > 1 || controls.elements().any(|one| one.is("autocomplete", "new-password"));
+            let is_for_members = either(&SIGN_IN) || either(&FOR_MEMBERS);
+            return button.have(&SIGN_UP)
+                || (!button.have(&SIGN_IN) && named.have(&SIGN_UP))
+                || (!is_for_members && (is_new || is_on_its_page || button.have(&START)));
         }
-        let nearby = Words::of(element.map_or("", |form| {
-            let from = dom.text.floor_char_boundary(form.span.start.saturating_sub(NEARBY));
-            clip(&dom.text[from..form.span.end], 2 * NEARBY)
-        }));
-        let has_other_end = either(OTHER_PURPOSES)
-            || controls.elements().any(|one| one.name == "textarea" && !one.short("name").contains("captcha"))
-            || (!is_on_its_page && (nearby.any(&OTHER_PURPOSES[..6]) || element.is_none_or(|form| form.is_in_footer)));
-        !has_other_end && (is_on_its_page || either(SIGN_UP) || either(MAGIC_LINK))
+        let text = &view.document.text;
+        let around = |form: Element| {
+            Some(&text[text.floor_char_boundary(form.span()?.start.saturating_sub(NEARBY))..form.span()?.end])
+        };
+        let nearby =
+            element.map_or("", |form| around(form).or(form.parent().map(Element::content)).unwrap_or_default());
+        let is_for_news = Words::of(clip(nearby, 2 * NEARBY)).have(&SUBSCRIPTIONS);
+        let has_other_end = either(&OTHER_PURPOSES)
+            || either(&SUBSCRIPTIONS)
+            || controls.elements().any(|one| one.name() == "textarea" && !one.value("name").contains("captcha"))
+            || (!is_on_its_page && (is_for_news || element.is_none_or(|form| form.within().footer)));
+        !has_other_end && (is_on_its_page || either(&SIGN_UP) || either(&MAGIC_LINK))
     }
 
-    fn sealed(&self, dom: &Dom) -> Form {
-        let has_password = self.controls.count(Takes::Password) > 0;
-        let Some(form) = self.at.map(|at| &dom.elements[at]) else { return Form { has_password, ..Form::default() } };
-        let stated = |name: &str| {
-            let on_button = self.controls.submit().and_then(|button| button.get(&format!("form{name}")));
-            on_button.or(form.get(name)).unwrap_or_default().trim()
+    fn sealed(&self, view: &View) -> Form {
+        let has_password = self.0.count(Takes::Password) > 0;
+        // The rest of a form that was cut off may hold anything, so it is not sent.
+        let Some(form) = self.0.form.filter(|_| !view.document.is_partial) else {
+            return Form { has_password, ..Form::default() };
         };
-        let fields: Vec<_> = self.controls.given().iter().map(LiveField::sealed).collect();
-        let is_posted = stated("method").eq_ignore_ascii_case("post") && self.controls.are_named();
-        let action = if stated("action").is_empty() { Some(dom.url.clone()) } else { dom.resolve(stated("action")) };
+        let stated = |name: &str| {
+            let on_button = self.0.submit().and_then(|button| button.attribute(&format!("form{name}")));
+            on_button.or(form.attribute(name)).unwrap_or_default().trim()
+        };
+        let fields: Vec<_> = self.0.given().iter().map(LiveField::sealed).collect();
+        let is_posted = stated("method").eq_ignore_ascii_case("post") && self.0.are_named();
+        let action = if stated("action").is_empty() { Some(view.url.clone()) } else { view.resolve(stated("action")) };
         match action.filter(|url| is_posted && url.as_str().len() <= MAX_ACTION && fields.len() <= MAX_FIELDS) {
             Some(action) => Form {
                 action: Some(action.into()),

@@ -2,36 +2,40 @@
 
 use sealgrade_model::reading::scan::flow::{Leads, Link};
 
-use super::dom::{Dom, Element};
 use super::form::is_oauth;
-use super::words::{CREDENTIALS, SIGN_IN, SIGN_OUT, SIGN_UP, START, TERMS, Words};
+use super::phrases::{CREDENTIALS, KEYS, OTHER_KEYS, SIGN_IN, SIGN_OUT, SIGN_UP, START, TERMS};
+use super::view::{View, label, words_in};
+use crate::html::Element;
+use crate::words::{Phrases, Words};
 
 const MAX_PER_KIND: usize = 4;
 const MAX_URL: usize = 1024;
 const MAX_BYTES: usize = 4096;
-const ACTS: &[&str] = word_list!("flow/actions");
-/// Kinds of key that are not API keys.
-pub(super) const OTHER_KEYS: &[&str] = word_list!("flow/other-keys");
-pub(super) const KEYS: &[&str] = word_list!("flow/keys");
+static ACTS: Phrases = phrases!("flow/actions");
+/// What else a visitor is asked to sign up for.
+static ASIDES: Phrases = phrases!("flow/asides");
+static NOT_SIGN_UP: Phrases = phrases!("flow/not-sign-up");
+static DOCS: Phrases = phrases!("flow/docs");
+static AUTHENTICATION: Phrases = phrases!("flow/authentication");
+static DEVELOPERS: Phrases = phrases!("flow/developers");
+static SETTINGS: Phrases = phrases!("flow/settings");
 
-pub(super) fn read(dom: &Dom, wanted: &[Leads]) -> Vec<Link> {
+pub(super) fn read(view: &View, wanted: &[Leads]) -> Vec<Link> {
     let mut links: Vec<Link> = Vec::new();
-    for anchor in dom.all("a") {
-        let Some(url) = anchor.get("href").and_then(|href| dom.resolve(href)) else {
+    for anchor in view.controls().filter(|control| control.name() == "a") {
+        let href = anchor.attribute("href").filter(|href| href.len() <= MAX_URL);
+        let Some(url) = href.and_then(|href| view.resolve(href)).filter(|url| url.as_str().len() <= MAX_URL) else {
             continue;
         };
-        if url.as_str().len() > MAX_URL {
-            continue;
-        }
-        let (label, path) = (dom.label(anchor), Words::of(url.path()));
-        let Some(&leads) = wanted.iter().find(|&&leads| fits(leads, dom, anchor, &label, &path)) else {
+        let (label, path) = (label(anchor), Words::of(url.path()));
+        let Some(&leads) = wanted.iter().find(|&&leads| fits(leads, anchor, &label, &path)) else {
             continue;
         };
         let query = Words::of(url.query().unwrap_or_default());
         let acts = ["data-method", "data-turbo-method", "hx-post", "download"].iter().any(|name| anchor.has(name))
             || (leads >= Leads::Keys
-                && [&label, &path, &query].iter().any(|words| words.any(ACTS) || words.any(SIGN_OUT)));
-        let is_known = url == *dom.url || links.iter().any(|link| link.url == url.as_str());
+                && [&label, &path, &query].iter().any(|words| words.have(&ACTS) || words.have(&SIGN_OUT)));
+        let is_known = url == *view.url || links.iter().any(|link| link.url == url.as_str());
         if !acts && !is_known && links.iter().filter(|link| link.leads == leads).count() < MAX_PER_KIND {
             links.push(Link { leads, url: url.into() });
         }
@@ -42,18 +46,19 @@ pub(super) fn read(dom: &Dom, wanted: &[Leads]) -> Vec<Link> {
     links
 }
 
-fn fits(leads: Leads, dom: &Dom, anchor: &Element, label: &Words, path: &Words) -> bool {
-    let either = |phrases| label.any(phrases) || path.any(phrases);
-    let is_aside = || is_oauth(dom, anchor) || either(&["newsletter", "webinar", "blog", "docs", "discord", "slack"]);
+fn fits(leads: Leads, anchor: Element, label: &Words, path: &Words) -> bool {
+    let either = |phrases| label.have(phrases) || path.have(phrases);
+    let is_aside = || is_oauth(anchor) || either(&ASIDES);
+    // A CAPTCHA comes with a link to its provider's terms, which are not the site's.
+    let is_a_providers = || words_in(anchor, &["href"]).hold(&[" policies google", " hcaptcha com"]);
     match leads {
-        Leads::SignUp => either(SIGN_UP) && !either(&["registry", "registries", "team "]) && !is_aside(),
-        Leads::Start => label.any(START) && !is_aside(),
-        Leads::SignIn => either(SIGN_IN) && !is_aside(),
-        // A CAPTCHA comes with a link to its provider's terms, which are not the site's.
-        Leads::Terms => either(TERMS) && !anchor.words(&["href"]).any(&["policies google", "hcaptcha com"]),
-        Leads::Docs => either(&["docs ", "documentation", "api ", "developers "]),
-        Leads::Keys => (either(KEYS) || either(CREDENTIALS) || either(&["authenticat"])) && !either(OTHER_KEYS),
-        Leads::Developers => either(&["api ", "developer", "applications", "integrations"]) && !either(&["swagger"]),
-        Leads::Settings => either(&["settings", "account", "dashboard", "console", "profile", "preferences"]),
+        Leads::SignUp => either(&SIGN_UP) && !either(&NOT_SIGN_UP) && !is_aside(),
+        Leads::Start => label.have(&START) && !is_aside(),
+        Leads::SignIn => either(&SIGN_IN) && !is_aside(),
+        Leads::Terms => (either(&TERMS) || anchor.lists("rel", "terms-of-service")) && !is_a_providers(),
+        Leads::Docs => either(&DOCS),
+        Leads::Keys => (either(&KEYS) || either(&CREDENTIALS) || either(&AUTHENTICATION)) && !either(&OTHER_KEYS),
+        Leads::Developers => either(&DEVELOPERS) && !label.hold(&[" swagger"]) && !path.hold(&[" swagger"]),
+        Leads::Settings => either(&SETTINGS),
     }
 }

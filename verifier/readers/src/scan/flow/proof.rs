@@ -1,8 +1,9 @@
 //! Finds the tokens that prove control of a domain. The body of a page may contain users' text, so a meta tag counts
 //! only in the head, which ends where a browser would end it.
 
-use html5gum::{DefaultEmitter, Token, Tokenizer};
 use sealgrade_model::reading::scan::flow::{PROOF_NAME, bare};
+
+use crate::html::Document;
 
 const MAX_PROOFS: usize = 32;
 const MAX_PROOF: usize = 100;
@@ -24,34 +25,9 @@ pub(super) fn read(text: &str, is_html: bool) -> Vec<String> {
 
 /// The contents of the head's meta tags of this name.
 pub fn meta_in_head(page: &str, name: &str) -> Vec<String> {
-    let mut emitter = DefaultEmitter::default();
-    emitter.naively_switch_states(true);
-    let (mut contents, mut is_in_text, mut templates) = (Vec::new(), false, 0_usize);
-    for Ok(found) in Tokenizer::new_with_emitter(page.trim_start_matches('\u{feff}'), emitter) {
-        match found {
-            Token::StartTag(tag) => match tag.name.as_slice() {
-                b"template" => templates += 1,
-                _ if templates > 0 => {}
-                b"meta" => {
-                    let value = |name: &[u8]| tag.attributes.get(name).map(|value| value.trim_ascii());
-                    if value(b"name").is_some_and(|stated| stated.eq_ignore_ascii_case(name.as_bytes())) {
-                        contents.extend(value(b"content").map(|content| String::from_utf8_lossy(content).into_owned()));
-                    }
-                }
-                b"title" | b"script" | b"style" | b"noscript" => is_in_text = true,
-                b"html" | b"head" | b"base" | b"link" => {}
-                _ => break,
-            },
-            Token::EndTag(tag) => match tag.name.as_slice() {
-                b"template" => templates = templates.saturating_sub(1),
-                b"head" | b"body" | b"html" if templates == 0 => break,
-                _ => is_in_text = false,
-            },
-            Token::String(text) if !is_in_text && templates == 0 && !text.trim_ascii().is_empty() => break,
-            _ => {}
-        }
-    }
-    contents
+    let head = Document::parse_head(page);
+    let tags = head.named("meta").filter(|meta| meta.parent().is_some_and(|parent| parent.name() == "head"));
+    tags.filter(|meta| meta.is("name", name)).map(|meta| meta.value("content").to_owned()).collect()
 }
 
 #[cfg(test)]
@@ -71,6 +47,7 @@ mod tests {
             ("<head><title>TAG</title>", false),
             ("<head><script>'TAG'</script>", false),
             ("<head><template>TAG</template>", false),
+            ("<head><noscript><img src=/pixel></noscript>TAG", true),
             ("<head></head>TAG", false),
             ("<head><body>TAG", false),
             ("<title>Forum</title><p>TAG", false),

@@ -137,7 +137,8 @@ fn a_ruling_is_read_in_either_api_s_shape_with_its_cached_tokens() {
         r#"{"content": [{"type": "thinking"}, {"type": "text", "text": SAID}],
             "usage": {"input_tokens": 1, "cache_read_input_tokens": 8, "output_tokens": 2}}"#,
     ];
-    let wanted = Ruling { answer: Some(true), quotation: "Bots may join.".into(), tokens: Some((9, 2)) };
+    let wanted =
+        Ruling { answer: Some(true), is_cut_short: false, quotation: "Bots may join.".into(), tokens: Some((9, 2)) };
     for reply in cases {
         assert_eq!(flow(Step::Judge, &reply.replace("SAID", &said.to_string())).ruling.as_ref(), Some(&wanted));
     }

@@ -5,6 +5,8 @@ use std::collections::BTreeSet;
 
 use sealgrade_model::reading::scan::page::Ecosystem::{self, Composer, Gem, Go, Npm, Pip};
 
+use crate::words::Phrases;
+
 const COMMANDS: [(Ecosystem, &[&str], &[&str]); 7] = [
     (Npm, &["npm", "pnpm", "yarn", "bun"], &["install", "i", "add"]),
     (Pip, &["pip", "pip3", "pipx", "pipenv"], &["install"]),
@@ -15,7 +17,7 @@ const COMMANDS: [(Ecosystem, &[&str], &[&str]); 7] = [
     (Composer, &["composer", "composer.phar"], &["require"]),
 ];
 /// Words that may follow a command in a sentence, and are not package names.
-const PROSE: &[&str] = word_list!("page/prose");
+static PROSE: Phrases = phrases!("page/prose");
 
 pub(super) fn read(text: &str) -> BTreeSet<Ecosystem> {
     let mut found = BTreeSet::new();
@@ -41,6 +43,7 @@ pub(super) fn read(text: &str) -> BTreeSet<Ecosystem> {
 fn names_a_package<'t>(ecosystem: Ecosystem, mut arguments: impl Iterator<Item = &'t str>) -> bool {
     let package = arguments.find(|word| !word.starts_with('-') || *word == "-r").unwrap_or_default();
     let package = package.trim_start_matches(['"', '\'', '@']);
-    let is_name = package.starts_with(|c: char| c.is_ascii_alphanumeric()) && !PROSE.contains(&package);
+    let is_name =
+        package.starts_with(|c: char| c.is_ascii_alphanumeric()) && !PROSE.all().any(|word| word.trim() == package);
     is_name && (package.contains('/') || !matches!(ecosystem, Go | Composer))
 }

@@ -1,27 +1,20 @@
-//! Reads what a page links to. A link is classified by a short label or a short path segment, so a headline that merely
-//! contains the word "privacy" does not count as a privacy policy.
+//! Reads the files and feeds that a page links to, and what its links declare by `rel`.
 
 use sealgrade_model::reading::scan::page::{Page, Sign};
 use url::Url;
 
-use super::markup::{Document, Element};
-use super::words::{Words, holds_any};
+use crate::html::{Document, Element};
+use crate::words::{Words, holds_any};
 
 const MAX_URL: usize = 512;
 const MAX_FEEDS: usize = 3;
 const MAX_OPENAPI: usize = 4;
 /// Only this many links are read from the start of a page, and as many again from its end, where the footer is.
 const MAX_LINKS: usize = 2000;
-const MAX_LABEL_WORDS: usize = 6;
-const MAX_SEGMENT_WORDS: usize = 4;
+const MAX_SITEMAPS: usize = 2;
 
-const PHRASES: [(Sign, &[&str]); 5] = [
-    (Sign::Contact, word_list!("page/contact-links")),
-    (Sign::Mcp, word_list!("page/mcp-links")),
-    (Sign::Onboarding, word_list!("page/onboarding-links")),
-    (Sign::Privacy, word_list!("page/privacy-links")),
-    (Sign::Terms, word_list!("page/terms-links")),
-];
+/// A link that leads somewhere, with its `href`.
+pub(super) type Anchor<'d> = (Element<'d>, &'d str);
 
 /// The URL that a page's relative URLs resolve against.
 pub(super) struct Base(Url);
@@ -66,13 +59,29 @@ fn drop_sessions(url: &mut Url) {
     url.set_query(query.as_deref().filter(|query| !query.is_empty()));
 }
 
-/// The links that lead somewhere, each with its `href`.
-pub(super) fn anchors(document: &Document) -> Vec<(Element<'_>, &str)> {
+pub(super) fn anchors(document: &Document) -> Vec<Anchor<'_>> {
     let mut all: Vec<_> = document.named("a").filter_map(|link| Some((link, link.target()?))).collect();
     if all.len() > 2 * MAX_LINKS {
         all.drain(MAX_LINKS..all.len() - MAX_LINKS);
     }
     all
+}
+
+/// Whether some of the page's links may have been left out.
+pub(super) fn are_too_many(anchors: &[Anchor]) -> bool {
+    anchors.len() == 2 * MAX_LINKS
+}
+
+pub(super) fn sitemaps(document: &Document, base: &Base) -> Vec<String> {
+    let mut urls = Vec::new();
+    let named = document.named("link").filter(|link| link.lists("rel", "sitemap"));
+    named.for_each(|link| base.add(link.value("href"), &mut urls, MAX_SITEMAPS));
+    urls
+}
+
+/// `href` is in lower case. Cloudflare turns an email address into a link to a page of its own.
+pub(super) fn is_a_contact(href: &str) -> bool {
+    href.starts_with("mailto:") || href.starts_with("tel:") || href.contains("/cdn-cgi/l/email-protection")
 }
 
 /// The parts of an `href`'s path.
@@ -82,7 +91,7 @@ pub(super) fn segments(href: &str) -> impl DoubleEndedIterator<Item = &str> {
     path.split('/').filter(|segment| !segment.is_empty())
 }
 
-pub(super) fn read(document: &Document, anchors: &[(Element, &str)], base: &Base, page: &mut Page) {
+pub(super) fn read(document: &Document, anchors: &[Anchor], base: &Base, page: &mut Page) {
     for element in document.elements() {
         if matches!(element.name(), "link" | "a") && element.attribute("rel").is_some() {
             read_relation(element, base, page);
@@ -121,35 +130,23 @@ fn read_relation(link: Element, base: &Base, page: &mut Page) {
 
 fn read_anchor(link: Element, href: &str, base: &Base, page: &mut Page) {
     let lower = href.to_ascii_lowercase();
-    if lower.starts_with("mailto:") || lower.starts_with("tel:") || lower.contains("/cdn-cgi/l/email-protection") {
+    if is_a_contact(&lower) {
         page.signs.insert(Sign::Contact);
         return;
     }
     let last = segments(&lower).next_back().unwrap_or_default();
     let is_data = [".json", ".yaml", ".yml"].iter().any(|ending| last.ends_with(ending));
-    let label = Words::of(link.label());
-    if is_data && (holds_any(&lower, &["openapi", "swagger", "api-docs"]) || label.hold(&[" openapi ", " swagger "])) {
+    let is_labelled = || Words::of(link.label()).hold(&[" openapi ", " swagger "]);
+    if is_data && (holds_any(&lower, &["openapi", "swagger", "api-docs"]) || is_labelled()) {
         base.add(href, &mut page.openapi, MAX_OPENAPI);
     }
     if lower.contains("/.well-known/api-catalog") {
         page.signs.insert(Sign::ApiCatalog);
     }
-    // The notice that reCAPTCHA asks for links to Google's terms, not the site's.
-    if lower.contains("//policies.google.com/") {
-        return;
-    }
-    let parts = segments(&lower).rev().take(2).map(Words::of).filter(|part| part.count() <= MAX_SEGMENT_WORDS);
-    for name in parts.chain((label.count() <= MAX_LABEL_WORDS).then_some(label)) {
-        for (sign, phrases) in PHRASES {
-            if !page.has(sign) && name.hold(phrases) {
-                page.signs.insert(sign);
-            }
-        }
-    }
 }
 
 /// The documents that an API viewer is told to load.
-fn loaded_documents(element: Element<'_>) -> Vec<&str> {
+pub fn loaded_documents(element: Element<'_>) -> Vec<&str> {
     match element.name() {
         "redoc" | "rapi-doc" => vec![element.value("spec-url")],
         "elements-api" => vec![element.value("apidescriptionurl")],

@@ -1,90 +1,78 @@
-//! Reads a web page as an agent without JavaScript sees it. The page is tokenized once, and every part of the reading
-//! is computed from the result.
+//! Reads a web page as an agent without JavaScript sees it. The page is parsed once, and every part of the reading is
+//! computed from the result.
 
-mod amounts;
-mod data;
 mod edition1;
 mod installs;
 mod links;
-pub(crate) mod markup;
 mod platform;
+mod search;
 mod shop;
+mod signs;
 mod structure;
+mod structured;
 #[cfg(test)]
 mod tests;
-mod words;
 
-use sealgrade_log::text::clip;
 use sealgrade_model::edition::Change;
-use sealgrade_model::reading::MAX_BODY;
-use sealgrade_model::reading::scan::page::directive;
-use sealgrade_model::reading::scan::page::*;
+use sealgrade_model::reading::scan::page::{OpenGraph, Page, Sign};
 
 use self::links::Base;
-use self::markup::Document;
+pub use self::links::loaded_documents;
 use self::platform::PlatformSigns;
-use self::words::Words;
+pub(super) use self::shop::has_a_price;
+pub(super) use self::structure::is_shell;
+use super::language::Language;
 use crate::Received;
-
-const NOT_FOUND: &[&str] = word_list!("page/not-found");
+use crate::html::Document;
 
 pub(super) fn read(text: &str, received: &Received) -> Page {
-    let document = &Document::parse(clip(text, MAX_BODY));
-    let platform = PlatformSigns::of(document);
-    if !received.edition.has(Change::WallTable)
-        && let Some(wall) = platform.wall(received)
-    {
-        return Page { wall: Some(wall), ..Page::default() };
+    if !received.edition.has(Change::StandardHtml) {
+        return edition1::read(text, received);
     }
-    let (base, anchors, data) = (&Base::of(document, received.url), &links::anchors(document), data::read(document));
-    let has = |name| document.meta(name).next().is_some();
+    let document = &Document::parse(text);
+    let (base, anchors) = (&Base::of(document, received.url), &links::anchors(document));
+    let (platform, data) = (PlatformSigns::of(document), structured::read(document));
+    let is_shell = is_shell(document);
+    let language = &if is_shell { Language::default() } else { Language::of(document, received.headers) };
+    let shop = shop::Reader { document, anchors, base, language, url: received.url };
     let mut page = Page {
-        description_length: document.meta("description").next().map_or(0, length),
-        docs_platform: platform.docs_platform(),
         fields: structure::fields(document),
         headings: structure::headings(document),
         images: structure::images(document),
-        installs: installs::read(&document.text),
-        is_shell: structure::is_shell(document),
+        is_partial: document.is_partial,
+        is_shell,
+        is_veiled: structure::is_veiled(document),
         navigation: structure::navigation(document),
-        open_graph: OpenGraph { description: has("og:description"), title: has("og:title"), r#type: has("og:type") },
-        shop: shop::Reader { document, anchors, base, url: received.url }.read(&data, platform.shop_platform()),
-        text_length: length(&document.text),
-        title_length: length(document.title()),
+        shop: shop.read(&data, platform.shop_platform()),
+        sitemaps: links::sitemaps(document, base),
         json_ld: data.json_ld,
         signs: data.signs,
-        ..Page::default()
+        ..plain_facts(document, &platform)
     };
-    page.signs.extend(stated_signs(document).chain(structure::search(document)));
     links::read(document, anchors, base, &mut page);
+    signs::read(document, anchors, language, &mut page);
+    search::read(document, anchors, language, &mut page);
+    page.undecided.retain(|sign| !page.signs.contains(sign));
     page
 }
 
-fn stated_signs(document: &Document) -> impl Iterator<Item = Sign> {
+/// What every edition reads alike.
+fn plain_facts(document: &Document, platform: &PlatformSigns) -> Page {
     let has = |name| document.meta(name).next().is_some();
-    let has_charset = document.named("meta").any(|meta| !meta.value("charset").is_empty())
-        || document.meta("content-type").any(|content| content.to_ascii_lowercase().contains("charset="));
-    let has_language =
-        document.named("html").any(|html| !html.value("lang").is_empty() || !html.value("xml:lang").is_empty());
-    let headline = document.named("h1").next().map_or("", |heading| heading.label());
-    let is_email = |word: &str| word.split_once('@').is_some_and(|(user, host)| !user.is_empty() && is_domain(host));
-    let signs = [
-        (Sign::Charset, has_charset),
-        (Sign::Contact, document.text.split_ascii_whitespace().any(is_email)),
-        (Sign::Language, has_language || has("content-language")),
-        (Sign::Organisation, has("og:site_name")),
-        (Sign::SaysNotFound, [document.title(), headline].iter().any(|text| Words::of(text).hold(NOT_FOUND))),
-    ];
-    // Some sites separate the directives with spaces instead of commas.
-    let lists = document.meta("robots").flat_map(|content| content.split(','));
-    let directives = lists.flat_map(|item| item.split(' ').filter(|_| !item.contains(':')).chain([item]));
-    signs.into_iter().filter_map(|(sign, holds)| holds.then_some(sign)).chain(directives.filter_map(directive))
+    Page {
+        description_length: document.meta("description").next().map_or(0, length),
+        docs_platform: platform.docs_platform(),
+        installs: installs::read(&document.text),
+        open_graph: OpenGraph { description: has("og:description"), title: has("og:title"), r#type: has("og:type") },
+        text_length: length(&document.text),
+        title_length: length(document.title()),
+        ..Page::default()
+    }
 }
 
-/// Whether the text after an `@` is a real domain. That rules out `sdk@1.2`, a version, and `you@example.com`.
-fn is_domain(host: &str) -> bool {
-    let labels = host.trim_end_matches(['.', ',', ')']).rsplit_once('.');
-    labels.is_some_and(|(name, top)| name != "example" && top.len() > 1 && top.chars().all(char::is_alphabetic))
+/// The signs that hold.
+fn holding<const N: usize>(signs: [(Sign, bool); N]) -> impl Iterator<Item = Sign> {
+    signs.into_iter().filter_map(|(sign, holds)| holds.then_some(sign))
 }
 
 /// The length in characters, counting each run of white space as one.

@@ -3,8 +3,8 @@
 
 use sealgrade_model::reading::scan::page::{DocsPlatform, ShopPlatform};
 
-use super::markup::{Document, Element};
-use super::words::holds_any;
+use crate::html::{Document, Element};
+use crate::words::holds_any;
 
 /// A platform, its name in the generator tag, substrings of its assets' URLs, and the names or ids of its elements.
 type Signature<T> = (T, &'static str, &'static [&'static str], &'static [&'static str]);

@@ -1,35 +1,55 @@
 //! How a page is built: its headings, images, fields and menus, and whether it holds anything without its scripts.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 
-use sealgrade_model::reading::scan::page::{Headings, Sign, Tally};
+use sealgrade_log::text::clip;
+use sealgrade_model::reading::scan::page::{Headings, Tally};
 
-use super::markup::{Document, Element};
-use super::words::Words;
+use crate::html::{Document, Element};
+use crate::words::{Phrases, Words};
 
 /// About the length of a "Loading…" message.
-const NEXT_TO_NO_TEXT: usize = 24;
+const NEXT_TO_NO_TEXT: usize = 32;
 /// The most text that an app shell may have besides its empty mount point, such as a cookie notice.
 const MAX_SHELL_TEXT: usize = 200;
-const MOUNT_POINTS: &[&str] = word_list!("page/mount-points");
-const SEARCH_NAMES: &[&str] = word_list!("page/search-fields");
+/// With a headline and this much text, a page is a short one, and an empty mount point on it is a widget's.
+const MIN_PAGE_TEXT: usize = 100;
+const MOUNT_POINTS: &[&str] = word_list!("markup/mount-points");
+static LOADING: Phrases = phrases!("page/loading");
 
-pub(super) fn is_shell(document: &Document) -> bool {
-    let is_empty_mount = |element: Element| {
-        let is_mount = MOUNT_POINTS.contains(&element.value("id")) || MOUNT_POINTS.contains(&element.name());
-        (is_mount || element.name() == "main") && says_nothing(element.content())
+pub(in crate::scan) fn is_shell(document: &Document) -> bool {
+    let has_scripts = || document.named("script").any(|script| !script.value("type").contains("json"));
+    document.main_length < MAX_SHELL_TEXT
+        && has_scripts()
+        && (has_an_empty_mount(document) || says_nothing(&document.text))
+}
+
+/// Whether the text is in the HTML, but hidden until a script shows it.
+pub(super) fn is_veiled(document: &Document) -> bool {
+    let holds_the_page = |element: Element| {
+        let is_content = element.name() == "h1" || is_mount(element) || element.ancestors().any(is_mount);
+        element.within().unseen && is_content && !element.content().is_empty()
     };
-    let is_empty = document.main_length < MAX_SHELL_TEXT && document.elements().any(is_empty_mount);
-    document.named("script").any(|script| !script.value("type").contains("json"))
-        && (is_empty || says_nothing(document.text.trim()))
+    document.main_length < MAX_SHELL_TEXT
+        && document.unseen_text.len() > document.text.len().max(MAX_SHELL_TEXT)
+        && document.elements().any(holds_the_page)
 }
 
 pub(super) fn headings(document: &Document) -> Headings {
-    let (mut headings, mut last) = (Headings::default(), None);
-    for element in document.elements().filter(|element| !element.within().hidden) {
-        let [b'h', level @ b'1'..=b'6'] = *element.name().as_bytes() else { continue };
+    let (mut headings, mut last, mut first_h1) = (Headings::default(), None, None);
+    let all: Vec<_> = document.elements().filter_map(|element| Some((element, level(element)?))).collect();
+    let has_shown_h1 = all.iter().any(|(heading, level)| *level == 1 && !heading.within().hidden);
+    for (heading, level) in all {
+        // A class that usually hides is more likely undone than a page is to hide its only headline.
+        let may_be_the_headline = level == 1 && !has_shown_h1 && headings.h1 == 0 && !heading.within().unseen;
+        // A page may have its headline once for wide screens and once for narrow ones.
+        let is_a_copy = level == 1 && !heading.label().is_empty() && first_h1 == Some(heading.label());
+        if (heading.within().hidden && !may_be_the_headline) || is_a_copy {
+            continue;
+        }
+        first_h1 = first_h1.or((level == 1).then(|| heading.label()));
         headings.all += 1;
-        headings.h1 += u32::from(level == b'1');
+        headings.h1 += u32::from(level == 1);
         headings.skips += u32::from(last.replace(level).is_some_and(|last| level > last + 1));
     }
     headings
@@ -39,7 +59,7 @@ pub(super) fn images(document: &Document) -> Tally {
     let is_pixel = |image: &Element| ["width", "height"].iter().all(|side| matches!(image.value(side), "0" | "1"));
     let is_ornament = |image: &Element| image.is("role", "presentation") || image.is("role", "none");
     let shown = document.named("img").filter(|image| !image.within().hidden && !is_pixel(image) && !is_ornament(image));
-    tally(shown.map(|image| image.attribute("alt").is_some() || names_itself(image)))
+    tally(shown.map(|image| image.has("alt") || names_itself(image)))
 }
 
 pub(super) fn fields(document: &Document) -> Tally {
@@ -53,13 +73,11 @@ pub(super) fn fields(document: &Document) -> Tally {
 
 pub(super) fn navigation(document: &Document) -> Tally {
     let is_link = |element: &Element| {
-        let opens_a_menu = ["aria-haspopup", "aria-expanded", "aria-controls", "data-toggle", "data-bs-toggle"];
-        let leaves = ["location", "navigate", "router"].iter().any(|word| element.value("onclick").contains(word));
+        let leaves = || ["location", "navigate", "router"].iter().any(|word| element.value("onclick").contains(word));
         match element.name() {
             "a" if element.target().is_some() => true,
-            "a" if element.is("role", "button") || element.label().is_empty() => false,
-            "a" => !opens_a_menu.iter().any(|name| element.attribute(name).is_some()),
-            _ => !element.within().link && (leaves || element.is("role", "link")),
+            "a" => !element.is("role", "button") && !element.label().is_empty() && !opens_a_menu(*element),
+            _ => !element.within().link && (element.is("role", "link") || (element.has("onclick") && leaves())),
         }
     };
     let links: Vec<_> = document.elements().filter(is_link).collect();
@@ -67,37 +85,50 @@ pub(super) fn navigation(document: &Document) -> Tally {
     tally(links.iter().filter(|link| link.within().navigation || !has_menu).map(|link| link.within().link))
 }
 
-pub(super) fn search(document: &Document) -> impl Iterator<Item = Sign> {
-    let mut search_forms = HashMap::new();
-    document.named("input").filter(|input| is_field(*input)).filter_map(move |input| {
-        let (name, form) = (input.value("name"), input.form());
-        let is_search_form = |form: Element| form.is("role", "search") || form.value("action").contains("search");
-        let is_search = input.is("type", "search")
-            || SEARCH_NAMES.iter().any(|usual| usual.eq_ignore_ascii_case(name))
-            || *search_forms.entry(input.form_number()).or_insert_with(|| form.is_some_and(is_search_form));
-        let gets = |form: Element| !form.is("method", "post") && !form.value("action").starts_with("javascript:");
-        is_search.then_some(if !name.is_empty() && form.is_some_and(gets) { Sign::SearchUrl } else { Sign::SearchBox })
-    })
-}
-
-fn says_nothing(text: &str) -> bool {
-    text.is_empty()
-        || (text.len() <= NEXT_TO_NO_TEXT && {
-            let words = Words::of(text);
-            words.count() <= 1 || words.hold(&[" loading ", " please wait ", " skip to "])
-        })
-}
-
-fn is_field(element: Element) -> bool {
+pub(super) fn is_field(element: Element) -> bool {
     let is_filled_in = || !["hidden", "submit", "button", "reset", "image"].iter().any(|kind| element.is("type", kind));
     matches!(element.name(), "select" | "textarea") || (element.name() == "input" && is_filled_in())
 }
 
-fn names_itself(element: Element) -> bool {
-    ["aria-label", "aria-labelledby", "title"].iter().any(|name| !element.value(name).is_empty())
-}
-
-fn tally(each_is_good: impl Iterator<Item = bool>) -> Tally {
+pub(super) fn tally(each_is_good: impl Iterator<Item = bool>) -> Tally {
     each_is_good
         .fold(Tally::default(), |Tally { all, good }, is_good| Tally { all: all + 1, good: good + u32::from(is_good) })
+}
+
+fn has_an_empty_mount(document: &Document) -> bool {
+    let is_headline = |heading: Element| !heading.within().hidden && !heading.within().navigation;
+    let is_a_short_page = document.main_length >= MIN_PAGE_TEXT && document.named("h1").any(is_headline);
+    !is_a_short_page && document.elements().any(|element| is_mount(element) && says_nothing(element.content()))
+}
+
+fn is_mount(element: Element) -> bool {
+    element.name() == "main" || MOUNT_POINTS.contains(&element.name()) || MOUNT_POINTS.contains(&element.value("id"))
+}
+
+fn says_nothing(text: &str) -> bool {
+    let words = || Words::of(clip(text, NEXT_TO_NO_TEXT));
+    // Chinese and Japanese put no spaces between words.
+    text.len() <= NEXT_TO_NO_TEXT && (words().count() <= usize::from(text.is_ascii()) || words().have(&LOADING))
+}
+
+fn level(element: Element) -> Option<u8> {
+    let by_name = if let [b'h', level @ b'1'..=b'6'] = *element.name().as_bytes() { Some(level - b'0') } else { None };
+    let is_heading = by_name.is_some() || element.is("role", "heading");
+    let stated = || element.value("aria-level").parse().ok().filter(|level| (1..=9).contains(level));
+    is_heading.then(|| stated().or(by_name).unwrap_or(2))
+}
+
+/// Whether a link with no target only opens a list of further links.
+fn opens_a_menu(link: Element) -> bool {
+    let is_a_menu = |next: Element| {
+        next.name() != "a" && next.descendants().take(12).any(|inner| inner.name() == "a" && inner.target().is_some())
+    };
+    ["aria-haspopup", "aria-expanded", "aria-controls", "data-toggle", "data-bs-toggle"]
+        .iter()
+        .any(|name| link.has(name))
+        || link.next_sibling().is_some_and(is_a_menu)
+}
+
+fn names_itself(element: Element) -> bool {
+    ["aria-label", "aria-labelledby", "title"].iter().any(|name| !element.value(name).is_empty())
 }

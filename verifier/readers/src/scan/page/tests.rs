@@ -4,6 +4,7 @@ use sealgrade_model::edition::Edition;
 use sealgrade_model::headers::{Header, Headers};
 use sealgrade_model::reading::Reader;
 use sealgrade_model::reading::scan::ScanReader;
+use sealgrade_model::reading::scan::page::*;
 use sealgrade_model::wall::Wall;
 
 use super::*;
@@ -117,7 +118,7 @@ fn json_ld_types_are_found_at_any_depth() {
         r#"{"@type": "Article",}"#,
         " ",
     ];
-    let JsonLd { malformed, parsed, types } = page(&blocks.map(json_ld).concat()).json_ld;
+    let JsonLd { malformed, parsed, types, .. } = page(&blocks.map(json_ld).concat()).json_ld;
     assert_eq!((malformed, parsed, types.join(" ").as_str()), (1, 2, "FAQPage Organization Brand WebAPI"));
 }
 

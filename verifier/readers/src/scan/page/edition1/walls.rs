@@ -3,9 +3,9 @@
 use sealgrade_model::headers::Header;
 use sealgrade_model::wall::Wall;
 
-use super::platform::PlatformSigns;
-use super::words::holds_any;
 use crate::Received;
+use crate::scan::page::platform::PlatformSigns;
+use crate::words::holds_any;
 
 /// A bot wall has only a few lines of text. A page with more is real content, whatever scripts it loads.
 const MAX_WALL_TEXT: usize = 2000;

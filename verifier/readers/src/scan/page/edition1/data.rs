@@ -6,18 +6,18 @@ use sealgrade_log::text::clip;
 use sealgrade_model::json::Json;
 use sealgrade_model::reading::scan::page::{JsonLd, Sign, Stock};
 
-use super::markup::{Document, Element};
+use crate::html::{Document, Element};
 
 const MAX_TYPES: usize = 32;
 const MAX_TYPE: usize = 48;
 const MAX_PRICES: usize = 500;
 const MAX_PRICE: usize = 24;
 
-const PRODUCTS: &[&str] = word_list!("page/product-types");
+const PRODUCTS: &[&str] = word_list!("edition1/product-types");
 /// Suffixes of schema.org's organisation types. `Person` counts too, since one person may run a site.
-const ORGANISATIONS: &[&str] = word_list!("page/organisation-types");
+const ORGANISATIONS: &[&str] = word_list!("edition1/organisation-types");
 /// Members that describe something other than the page's own subject.
-const ASIDES: &[&str] = word_list!("page/aside-members");
+const ASIDES: &[&str] = word_list!("edition1/aside-members");
 
 #[derive(Default)]
 pub(super) struct Data {

@@ -1,5 +1,7 @@
 //! Looks for phrases in labels and paths, whatever their case and punctuation.
 
+use crate::words::holds_any;
+
 /// Lower-case words with one space before and after each. A space at either end of a phrase requires a word boundary.
 pub(super) struct Words(String);
 
@@ -27,9 +29,4 @@ impl Words {
     pub fn without(&self, phrases: &[&str]) -> Self {
         Self(phrases.iter().fold(self.0.clone(), |rest, phrase| rest.replace(phrase, " ")))
     }
-}
-
-/// Whether a text contains one of these substrings. The match is case-sensitive.
-pub(super) fn holds_any(text: &str, parts: &[&str]) -> bool {
-    parts.iter().any(|part| text.contains(part))
 }

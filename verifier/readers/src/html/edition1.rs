@@ -1,67 +1,24 @@
-//! Tokenizes a page once, into its elements and the text that a reader without JavaScript gets. No tree is built: an
-//! element knows the stretch of text that it covers, and the few kinds of ancestor that matter.
+//! How edition 1 builds a page: tag by tag, with no tree, so an element knows neither its parent nor what it holds. It is
+//! here for stored evidence, and never changes.
 
 use std::ops::Range;
 
 use html5gum::emitters::callback::{CallbackEmitter, CallbackEvent};
 use html5gum::{Span, State, Tokenizer, naive_next_state};
 use sealgrade_log::text::clip;
+use sealgrade_model::reading::MAX_BODY;
+
+use super::{Document, Element, MAX_VALUE, Node, Within, keep};
 
 const MAX_ELEMENTS: usize = 150_000;
 const MAX_ATTRIBUTES: usize = 48;
-/// A longer value is an inline image or an app's data.
-const MAX_VALUE: usize = 2048;
 /// How many unclosed elements an end tag may close.
 const MAX_UNCLOSED: usize = 48;
-const MAX_LABEL: usize = 160;
 
 const VOID: [&str; 13] =
     ["area", "base", "br", "col", "embed", "hr", "img", "input", "link", "meta", "source", "track", "wbr"];
 const INLINE: [&str; 11] = ["span", "b", "strong", "i", "em", "u", "bdi", "font", "small", "mark", "wbr"];
 const CLOSED_BY_THE_NEXT: [&str; 7] = ["a", "p", "li", "option", "td", "dt", "dd"];
-
-#[derive(Default)]
-pub(crate) struct Document {
-    /// The page's text. Each run of white space becomes one space, or one newline where a block ends.
-    pub text: String,
-    /// The number of characters of `text` outside any `nav`, `header` or `footer`.
-    pub main_length: usize,
-    nodes: Vec<Node>,
-    attributes: Vec<[Range<usize>; 2]>,
-    /// Names, values, and the source of scripts and titles.
-    pool: String,
-}
-
-#[derive(Clone, Copy)]
-pub(crate) struct Element<'d> {
-    document: &'d Document,
-    node: &'d Node,
-}
-
-/// The kinds of element that enclose an element, counting the element itself.
-#[derive(Clone, Copy, Default)]
-pub(crate) struct Within {
-    pub hidden: bool,
-    pub label: bool,
-    pub navigation: bool,
-    /// A link that has an `href`.
-    pub link: bool,
-    pub svg: bool,
-    footer: bool,
-    noscript: bool,
-    template: bool,
-    form: Option<u32>,
-}
-
-#[derive(Default)]
-struct Node {
-    name: Range<usize>,
-    attributes: Range<usize>,
-    /// A range in the document's `pool` if `is_raw`, and otherwise in its `text`.
-    content: Range<usize>,
-    is_raw: bool,
-    within: Within,
-}
 
 #[derive(Default)]
 struct Builder {
@@ -73,35 +30,16 @@ struct Builder {
 }
 
 impl Document {
-    pub fn parse(html: &str) -> Self {
+    pub(crate) fn parse_as_edition1(html: &str) -> Self {
         let mut builder = Builder::default();
         let emitter = CallbackEmitter::new(|event: CallbackEvent<'_>, _: Span<()>| builder.take(event));
-        let mut tokenizer = Tokenizer::new_with_emitter(html, emitter);
+        let mut tokenizer = Tokenizer::new_with_emitter(clip(html, MAX_BODY), emitter);
         while let Some(Ok(state)) = tokenizer.next() {
             tokenizer.set_state(state);
         }
         drop(tokenizer);
         builder.close_down_to(0);
         builder.document
-    }
-
-    /// The elements in the order of their start tags, except those inside a `template`.
-    pub fn elements(&self) -> impl Iterator<Item = Element<'_>> {
-        self.nodes.iter().filter(|node| !node.within.template).map(|node| Element { document: self, node })
-    }
-
-    pub fn named(&self, name: &str) -> impl Iterator<Item = Element<'_>> {
-        self.elements().filter(move |element| element.name() == name)
-    }
-
-    pub fn title(&self) -> &str {
-        self.named("title").find(|title| !title.within().svg).map_or("", Element::content)
-    }
-
-    /// The non-blank `content` values of the `meta` elements with this name or property.
-    pub fn meta(&self, name: &str) -> impl Iterator<Item = &str> {
-        let is_wanted = move |meta: &Element| ["name", "property", "http-equiv"].iter().any(|key| meta.is(key, name));
-        self.named("meta").filter(is_wanted).map(|meta| meta.value("content")).filter(|content| !content.is_empty())
     }
 
     fn push_text(&mut self, text: &str, is_main: bool) {
@@ -118,70 +56,11 @@ impl Document {
     }
 
     fn keep(&mut self, text: &str) -> Range<usize> {
-        self.pool.push_str(text);
-        self.pool.len() - text.len()..self.pool.len()
+        keep(&mut self.pool, text)
     }
 }
 
-impl<'d> Element<'d> {
-    pub fn name(self) -> &'d str {
-        &self.document.pool[self.node.name.clone()]
-    }
-
-    pub fn attribute(self, name: &str) -> Option<&'d str> {
-        let (pool, all) = (&self.document.pool, &self.document.attributes[self.node.attributes.clone()]);
-        let [_, value] = all.iter().find(|[key, _]| key.len() == name.len() && pool[key.clone()] == *name)?;
-        Some(&pool[value.clone()])
-    }
-
-    /// An attribute, trimmed. One that is missing reads as blank.
-    pub fn value(self, name: &str) -> &'d str {
-        self.attribute(name).unwrap_or_default()
-    }
-
-    pub fn is(self, attribute: &str, value: &str) -> bool {
-        self.value(attribute).eq_ignore_ascii_case(value)
-    }
-
-    /// Whether a list such as `class` or `rel` holds this word.
-    pub fn lists(self, attribute: &str, word: &str) -> bool {
-        self.value(attribute).split_ascii_whitespace().any(|listed| listed.eq_ignore_ascii_case(word))
-    }
-
-    /// Its text, or a script's source.
-    pub fn content(self) -> &'d str {
-        let all = if self.node.is_raw { &self.document.pool } else { &self.document.text };
-        all[self.node.content.clone()].trim()
-    }
-
-    /// The start of a link's or a control's label.
-    pub fn label(self) -> &'d str {
-        let shown = if self.name() == "input" { self.value("value") } else { self.content() };
-        let names = [shown, self.value("aria-label"), self.value("title")];
-        clip(names.into_iter().find(|name| !name.is_empty()).unwrap_or_default(), MAX_LABEL)
-    }
-
-    pub fn within(self) -> Within {
-        self.node.within
-    }
-
-    /// Which form it is in. Many fields may share one, so what is read from the form is best kept under this number.
-    pub fn form_number(self) -> Option<u32> {
-        self.node.within.form
-    }
-
-    /// The form that it is in.
-    pub fn form(self) -> Option<Self> {
-        Some(Self { node: self.document.nodes.get(self.node.within.form? as usize)?, ..self })
-    }
-
-    /// Where a link leads, if it leads anywhere without JavaScript.
-    pub fn target(self) -> Option<&'d str> {
-        let href = self.value("href");
-        let is_script = clip(href, 11).eq_ignore_ascii_case("javascript:");
-        (!is_script && !matches!(href, "" | "#") && !href.starts_with("#/") && !href.starts_with("#!")).then_some(href)
-    }
-
+impl Element<'_> {
     fn is_hidden(self) -> bool {
         let is_none = |(_, rest): (_, &str)| rest.trim_start_matches([' ', ':']).starts_with("none");
         self.attribute("hidden").is_some()
@@ -221,13 +100,16 @@ impl Builder {
     }
 
     fn start(&mut self, self_closing: bool) -> Option<State> {
-        let mut node = self.tag.take()?;
+        let node = self.tag.take()?;
         let name = self.document.pool[node.name.clone()].to_owned();
         let name = name.as_str();
         if CLOSED_BY_THE_NEXT.contains(&name) && self.open.last().is_some_and(|last| self.name_of(*last) == name) {
             self.end(name);
         }
-        node.within = self.within(Element { document: &self.document, node: &node });
+        let at = self.document.nodes.len();
+        self.document.nodes.push(node);
+        let within = self.within(Element { document: &self.document, at });
+        let mut node = Node { within, ..self.document.nodes.pop()? };
         let is_empty = VOID.contains(&name) || (self_closing && node.within.svg);
         // To a reader without JavaScript, `noscript` holds markup.
         let state = naive_next_state(name.as_bytes()).filter(|_| !is_empty && name != "noscript");
@@ -253,7 +135,8 @@ impl Builder {
             footer: outer.footer || name == "footer",
             noscript: outer.noscript || name == "noscript",
             template: outer.template || (name == "template" && element.attribute("shadowrootmode").is_none()),
-            form: if name == "form" { u32::try_from(self.document.nodes.len()).ok() } else { outer.form },
+            form: if name == "form" { u32::try_from(element.at).ok() } else { outer.form },
+            ..Within::default()
         }
     }
 

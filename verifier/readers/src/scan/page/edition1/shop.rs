@@ -6,23 +6,25 @@ use std::collections::BTreeSet;
 use sealgrade_model::reading::scan::page::{Control, Product, Shop, ShopPlatform, Stock};
 use url::Url;
 
-use super::amounts;
 use super::data::Data;
-use super::links::{Base, segments};
-use super::markup::{Document, Element};
-use super::words::{Words, holds_any};
+use super::words::Words;
+use crate::html::{Document, Element};
+use crate::scan::page::links::{Base, segments};
+use crate::scan::page::shop::amounts;
+use crate::words::holds_any;
 
-const CARTS: &[&str] = word_list!("shop/carts");
-const PRODUCT_FOLDERS: &[&str] = word_list!("shop/product-folders");
-const LISTINGS: &[&str] = word_list!("shop/listings");
+const CARTS: &[&str] = word_list!("edition1/carts");
+const PRODUCT_FOLDERS: &[&str] = word_list!("edition1/product-folders");
+const LISTINGS: &[&str] = word_list!("edition1/listings");
 /// The classes that the platforms' themes give a link to a product, whatever its path.
-const PRODUCT_CLASSES: &[&str] = word_list!("shop/product-classes");
+const PRODUCT_CLASSES: &[&str] = word_list!("markup/product-classes");
 
-const ADDS: &[&str] = word_list!("shop/add-to-cart");
+const ADDS: &[&str] = word_list!("edition1/add-to-cart");
+const CURRENCIES: &[&str] = word_list!("edition1/currency-names");
 const MAX_LINK_WORDS: usize = 5;
-const ADDING_MARKS: &[&str] = word_list!("shop/add-to-cart-marks");
-const SOLD_OUT: &[&str] = word_list!("shop/sold-out");
-const AVAILABLE: &[&str] = word_list!("shop/available");
+const ADDING_MARKS: &[&str] = word_list!("edition1/add-to-cart-marks");
+const SOLD_OUT: &[&str] = word_list!("edition1/sold-out");
+const AVAILABLE: &[&str] = word_list!("edition1/available");
 
 pub(super) struct Reader<'d> {
     pub document: &'d Document,
@@ -44,7 +46,7 @@ impl Reader<'_> {
             ..Shop::default()
         };
         if data.is_product || shop.add_to_cart.is_some() || shop.has_cart || platform.is_some() {
-            let shown = amounts::shown(&self.document.text);
+            let shown = amounts::shown(&self.document.text, |word| CURRENCIES.contains(&word.to_lowercase().as_str()));
             let is_shown = |price: &&String| amounts::stated(price).any(|amount| shown.amounts.contains(&amount));
             let shown_price = data.prices.iter().find(is_shown);
             shop.product = data.is_product.then(|| Product {
