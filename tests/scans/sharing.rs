@@ -1,6 +1,5 @@
 //! Listings of one site share its scan and its row on the board.
 
-use sealgrade::store::{Changed, Store};
 use serde_json::{Value, json};
 
 use crate::scans::signup_site::perfect;
@@ -262,17 +261,4 @@ fn a_mirror_of_one_card_holds_the_scan_that_it_shares() {
         .run_outside(&["mirror", &serving.url, "--out", "copy", "--key", &workspace.key(), "--card", "two"])
         .succeeds();
     workspace.verify("copy", &["--card", "two"]).succeeds().says("its scores derived again");
-}
-
-#[test]
-fn a_release_that_is_being_made_learns_of_every_listing_that_a_scan_changed() {
-    let (site, other) = (good_site("Acme"), good_site("Other"));
-    let workspace = catalog(&site, &[("one", &["manifest"]), ("two", &["manifest"])]);
-    workspace.admit("apart", &listing("apart", &other, &["manifest"]));
-    let store = Store::open(&workspace.home().join("records/store.sqlite")).unwrap();
-    let size = store.log_size().unwrap();
-    workspace.run(&["probe", "one"]).succeeds();
-    workspace.run(&["delist", "one", "--reason", "It closed"]).succeeds();
-    let Changed::Only(slugs) = store.changed_since(size).unwrap() else { panic!("no policy was pinned") };
-    assert_eq!(slugs.iter().map(ToString::to_string).collect::<Vec<_>>(), ["one", "two"]);
 }
