@@ -80,3 +80,41 @@ impl Store {
         Ok(rows.collect::<rusqlite::Result<_>>()?)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use sealgrade_log::Digest;
+    use sealgrade_log::note::SigningKey;
+    use sealgrade_model::listing::Scorecard;
+    use sealgrade_verifier::record::Admission;
+    use serde_json::{from_value, json};
+
+    use super::*;
+    use crate::input::shipped;
+    use crate::store::{Changed, Finished, Ledger};
+
+    #[test]
+    fn a_scan_counts_as_a_change_to_every_listing_of_its_site() -> anyhow::Result<()> {
+        let (folder, key) = (tempfile::tempdir()?, SigningKey::from_seed("tests.example/log", [1; 32])?);
+        let mut ledger = Ledger::create(&folder.path().join("store"), &key.verifier())?;
+        let one = ledger.seal(|sealing| {
+            sealing.pin(shipped::policy()?)?;
+            let mut admit = |slug, domain| {
+                let listing =
+                    json!({"slug": slug, "vendor": "A", "domains": [domain], "job": "Read", "scorecards": ["site"]});
+                anyhow::Ok(sealing.admit(Admission::new(from_value(listing)?)?)?.revision)
+            };
+            admit("apart", "b.example").and(admit("two", "a.example")).and(admit("one", "a.example"))
+        })?;
+        let (size, checks) = (ledger.size(), ledger.store().rubrics()?.checks(&[Scorecard::Site]).ok());
+        let inputs =
+            json!({"network": "public", "nonce": Digest::of(b""), "scan": {"checks": checks}, "user_agent": "a"});
+        let start =
+            json!({"edition": 2, "inputs": inputs, "revision": one.digest, "slug": "one", "started_at": ledger.now()});
+        let scan = Finished::new(one.listing.resolve()?.into(), from_value(start)?, Default::default(), None)?;
+        ledger.seal(|sealing| sealing.probe(scan))?;
+        let Changed::Only(slugs) = ledger.store().changed_since(size)? else { anyhow::bail!("no policy was pinned") };
+        assert_eq!(slugs.iter().map(Slug::as_str).collect::<Vec<_>>(), ["one", "two"]);
+        Ok(())
+    }
+}
