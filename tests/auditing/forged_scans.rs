@@ -160,7 +160,7 @@ fn a_card_can_neither_hide_its_scan_nor_cite_one_that_scores_nothing() {
 #[test]
 fn a_card_can_show_only_a_scan_that_serves_its_listing() {
     let (forger, honest) = (Forger::of(&SHARED), |slug| {
-        serde_json::from_str::<Value>(&SHARED.text(&format!("cards/{slug}.json"))).unwrap()
+        serde_json::from_str::<Value>(SHARED.text(&format!("cards/{slug}.json"))).unwrap()
     });
     card::verify(&*SHARED, &"twin".parse().unwrap(), options()).unwrap();
     let borrowing = |slug: &str, admitted: &str| {
