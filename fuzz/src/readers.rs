@@ -101,7 +101,7 @@ fn awaits_alike_in_pieces(reader: Reader, LiveResponse { status, headers, body, 
 
 /// Runs the parsers that `draft` and a claim use. Nothing that they read is sealed.
 fn read_for_people(text: &str, url: &Url) {
-    assert!(links::links(text, url).iter().all(|(_, url)| url.fragment().is_none()));
+    assert!(links::links(text, "", url).iter().all(|(_, url)| url.fragment().is_none()));
     assert!(links::tools(text, 1, url).is_empty() || text.contains('{'));
     assert!(!Proof::Meta.is_shown_in(text, "sealgrade-claim=0123") || text.contains('<'));
 }

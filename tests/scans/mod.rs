@@ -5,6 +5,7 @@ mod action;
 mod catalog;
 mod command;
 mod discoverability;
+mod evidence;
 mod false_results;
 mod judge;
 mod lookups;

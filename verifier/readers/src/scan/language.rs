@@ -74,7 +74,12 @@ fn written(text: &str, declared: Option<&str>) -> Option<String> {
     match counted.max()? {
         (kinds, _, all, language) if kinds > 1 && all * WORDS_PER_COMMON_WORD >= sorted.len() => Some(language.into()),
         _ if Words::of(clip(text, SAMPLE)).count() >= FEW_WORDS => None,
-        _ => Some(declared.unwrap_or("en")).filter(|language| *language != "en" || text.is_ascii()).map(Into::into),
+        _ if declared.is_none_or(|language| language == "en")
+            && sample.contains(|c: char| c.is_alphabetic() && !c.is_ascii()) =>
+        {
+            None
+        }
+        _ => Some(declared.unwrap_or("en").into()),
     }
 }
 

@@ -87,8 +87,15 @@ const GUEST_CHECKOUT: Check = Check {
 fn add_to_cart(page: &ProductPage) -> Verdict {
     let shop = page.shop;
     let is_all_sold = |stock: &BTreeSet<Stock>| stock.iter().eq(&[Stock::SoldOut]);
+    // What the page shows outranks its data.
     let is_sold_out = page.edition.has(Change::ShownFaults)
-        && (is_all_sold(&shop.shows_stock) || shop.product.as_ref().is_some_and(|product| is_all_sold(&product.stock)));
+        && shop
+            .product
+            .iter()
+            .map(|product| &product.stock)
+            .chain([&shop.shows_stock])
+            .rfind(|stock| !stock.is_empty())
+            .is_some_and(is_all_sold);
     match shop.add_to_cart {
         Some(Control::Real) => Verdict::pass("add-to-cart is a form or a link"),
         Some(Control::Scripted) if !is_sold_out => Verdict::fail("add-to-cart does nothing without JavaScript"),

@@ -4,7 +4,7 @@ use sealgrade_model::headers::Headers;
 use sealgrade_model::reading::Reader;
 use sealgrade_model::reading::scan::ScanReader;
 use sealgrade_model::reading::scan::flow::Sign::*;
-use sealgrade_model::reading::scan::flow::{Captcha, Consent, Ruling, Sign};
+use sealgrade_model::reading::scan::flow::{Captcha, Consent, Ruling, Sign, Takes};
 
 use super::*;
 
@@ -54,6 +54,23 @@ fn only_a_form_that_opens_an_account_is_a_sign_up() {
     for (page, has_password) in cases {
         assert_eq!(flow(Step::Page, page).form.map(|form| form.has_password), has_password, "{page}");
     }
+}
+
+#[test]
+fn a_trap_is_left_empty_however_deep_it_lies_and_a_form_that_is_cut_off_is_not_sent() {
+    let traps = [
+        "<div style=display:none><input name=last_name></div>",
+        "<input name=last_name style='opacity: 0'>",
+        "<style>.extra { display: none }</style><p class=extra><input name=last_name></p>",
+    ];
+    for (trap, depth) in traps.into_iter().flat_map(|trap| [0, 200, 3000].map(|depth| (trap, depth))) {
+        let page = format!("{}<form method=post action=/signup>EMAIL PASSWORD{trap}</form>", "<div>".repeat(depth));
+        let takes: Vec<_> = flow(Step::Page, &page).form.unwrap().fields.iter().map(|field| field.takes).collect();
+        assert_eq!(takes, [Takes::Email, Takes::Password, Takes::Given], "{trap} at {depth}");
+    }
+    let cut_off =
+        flow(Step::Page, &format!("<form method=post action=/signup>EMAIL PASSWORD{}", "<span>".repeat(9000)));
+    assert_eq!((cut_off.is_partial, cut_off.form.unwrap().action), (true, None));
 }
 
 #[test]

@@ -11,7 +11,7 @@ use crate::scan::language::Language;
 use crate::words::{Phrases, Words};
 
 const MAX_LABEL_WORDS: usize = 6;
-const MAX_SEGMENT_WORDS: usize = 5;
+const MAX_SEGMENT_WORDS: usize = 4;
 /// A consent page asks one question, and links to little besides its policies.
 const MAX_CONSENT_LINKS: usize = 12;
 const MIN_TELEPHONE_DIGITS: usize = 7;

@@ -27,8 +27,13 @@ pub(in crate::scan) fn is_shell(document: &Document) -> bool {
 /// Whether the text is in the HTML, but hidden until a script shows it.
 pub(super) fn is_veiled(document: &Document) -> bool {
     let holds_the_page = |element: Element| {
-        let is_content = element.name() == "h1" || is_mount(element) || element.ancestors().any(is_mount);
-        element.within().unseen && is_content && !element.content().is_empty()
+        // Frameworks that stream put a script of their own after each part.
+        let is_moved = || {
+            element.has("id") && element.next_sibling().is_some_and(|next| next.name() == "script" && !next.has("src"))
+        };
+        let is_content =
+            || element.name() == "h1" || is_mount(element) || element.ancestors().any(is_mount) || is_moved();
+        element.within().unseen && !element.content().is_empty() && is_content()
     };
     document.main_length < MAX_SHELL_TEXT
         && document.unseen_text.len() > document.text.len().max(MAX_SHELL_TEXT)

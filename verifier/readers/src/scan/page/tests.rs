@@ -16,7 +16,7 @@ fn wall(edition: Edition, status: u16, server: &str, html: &str) -> Option<Wall>
     reading.wall.or_else(|| reading.scan?.page?.wall).or(sealgrade_model::wall::in_headers(edition, status, &headers))
 }
 
-fn page(html: &str) -> Page {
+pub(super) fn page(html: &str) -> Page {
     let (url, headers) = ("https://acme.example/en/home".parse().unwrap(), Headers::default());
     read(
         html,
@@ -31,7 +31,7 @@ fn page(html: &str) -> Page {
     )
 }
 
-fn json_ld(json: &str) -> String {
+pub(super) fn json_ld(json: &str) -> String {
     format!("<script type='application/ld+json'>{json}</script>")
 }
 
@@ -82,7 +82,12 @@ fn a_shell_has_scripts_and_nothing_to_read() {
         ("<title>Acme sends email for programs</title><style>a{}</style><app-root></app-root>", true),
         ("<template><p>Text that only a script would show</p></template>", true),
         ("<div id=__next><h1>Acme</h1><p>Email for programs.</p></div>", false),
-        ("<main>Loading…</main><div hidden id=S:0>TEXT</div>", false),
+        ("<main><template id=B:0></template></main><div hidden id=S:0>TEXT</div>", false),
+        ("<div id=root></div><div hidden>TEXT</div>", true),
+        (
+            "<h1>Acme</h1><p>Acme sends email for programs, and for the people who have to keep those programs running at night.<div id=app></div>",
+            false,
+        ),
         ("<div id=app></div><noscript><p>TEXT</p></noscript>", false),
         ("<svg><title/><style/></svg><p>Email for programs.", false),
     ];
@@ -119,7 +124,7 @@ fn json_ld_types_are_found_at_any_depth() {
         " ",
     ];
     let JsonLd { malformed, parsed, types, .. } = page(&blocks.map(json_ld).concat()).json_ld;
-    assert_eq!((malformed, parsed, types.join(" ").as_str()), (1, 2, "FAQPage Organization Brand WebAPI"));
+    assert_eq!((malformed, parsed, types.join(" ").as_str()), (1, 2, "FAQPage Article Organization Brand WebAPI"));
 }
 
 #[test]
@@ -193,83 +198,106 @@ fn an_install_command_names_a_package() {
 }
 
 #[test]
-fn a_price_is_shown_in_any_usual_format() {
+fn text_that_only_a_script_would_show_is_veiled() {
     let cases = [
-        ("1299", "$1,299.00", true),
-        ("\"1299.00\"", "1.299,00&nbsp;€", true),
-        ("1299.5", "1&#8239;299,50 zł", true),
-        ("1299", "CHF 1’299.–", true),
-        ("129900", "Rs. 1,29,900", true),
-        ("1299", "1,299円", true),
-        ("19.99", "<span>$</span>19<sup>99</sup>", true),
-        ("19.99", "19€99", true),
-        ("\"19,99\"", "<s>29,99€</s><b>19,99€</b>", true),
-        ("19.99", "<span>29,99€</span><span>19,99€</span>", true),
-        ("19.99", "$119.99", false),
-        ("19", "$19.99", false),
-        ("20", "$25, and 20 reviews", false),
-        ("299", "$1,299", false),
+        ("<div id=app><div style='visibility: hidden'>TEXT</div></div>", true),
+        ("<main>Wait</main><div hidden id=part>TEXT</div><script>show('part')</script>", true),
+        ("<div id=app></div><div hidden id=cookies>TEXT</div><script src=/app.js></script>", false),
+        ("<p>TEXT<div hidden><h1>Menu</h1>TEXT TEXT</div>", false),
     ];
-    for (stated, shown, want) in cases {
-        let data = json_ld(&format!(r#"{{"@type": "Product", "offers": [{{"price": {stated}}}]}}"#));
-        let shop = page(&format!("{data}<p>{shown}</p>")).shop;
-        assert_eq!((shop.product.unwrap().price_is_shown, shop.shows_price), (want, true), "{stated} in {shown}");
+    for (html, is_veiled) in cases {
+        assert_eq!(page(&html.replace("TEXT", &"Email for programs. ".repeat(20))).is_veiled, is_veiled, "{html}");
     }
 }
 
 #[test]
-fn a_cart_control_is_real_if_it_needs_no_script() {
-    use Control::{Real, Scripted};
-    use Stock::{Available, SoldOut};
-    let cases: &[(&str, Option<Control>, &[Stock])] = &[
-        ("<form method=post action=/cart/add><button name=add>Add to cart</button></form>", Some(Real), &[Available]),
-        (
-            "<form method=post action=/cart/add><button name=add disabled>Sold out</button></form>",
-            Some(Real),
-            &[SoldOut],
-        ),
-        ("<form class=cart method=post><button name=add-to-cart>Kosárba</button></form>", Some(Real), &[Available]),
-        ("<a href='?add-to-cart=7'>In den Warenkorb</a>", Some(Real), &[Available]),
-        ("<button onclick=add()>Add to Bag</button>", Some(Scripted), &[Available]),
-        ("<form><button>Add to cart</button></form><a href=#>Add to cart</a>", Some(Scripted), &[Available]),
-        ("<a href=/docs/add-to-cart>How to add to cart with our API</a>", None, &[]),
-        ("<a href=/cart>Cart</a><p>Nicht vorrätig</p>", None, &[SoldOut]),
+fn a_block_of_json_ld_is_unwrapped_or_mended_and_its_fault_has_a_place() {
+    let cases = [
+        ("/* <![CDATA[ */ {FIRM} /* ]]> */", None, true),
+        ("<!--\n//<![CDATA[\n{FIRM}\n//]]>\n-->", None, true),
+        ("{FIRM,\n}", Some(2), true),
+        ("{FIRM, \"slogan\": \"two\nlines \\'\"};", Some(1), true),
+        ("{} // ours\n{FIRM}", Some(1), true),
+        ("{FIRM, \"slogan\": \"a \"b\" c\"}", Some(1), false),
     ];
-    for (html, control, stock) in cases {
-        let shop = page(html).shop;
-        assert_eq!((shop.add_to_cart, Vec::from_iter(shop.shows_stock).as_slice()), (*control, *stock), "{html}");
+    for (block, place, is_read) in cases {
+        let found = page(&json_ld(&block.replace("FIRM", r#""@type": "Bakery", "name": "Acme""#)));
+        assert_eq!(found.json_ld.fault.map(|place| place.line), place, "{block}");
+        assert_eq!([found.has(Sign::Organisation), found.json_ld.has_type("Organization")], [is_read; 2], "{block}");
+        assert_eq!(
+            (found.json_ld.parsed, found.json_ld.unread),
+            (place.is_none().into(), (!is_read).into()),
+            "{block}"
+        );
     }
 }
 
 #[test]
-fn each_platform_leads_to_a_product_and_never_into_the_cart() {
+fn a_sign_that_rests_on_words_is_undecided_in_a_language_that_its_list_lacks() {
+    let english = "<p>We make sturdy kettles by hand, and we mend them for as long as they are used.";
+    let greek = "<p>Φτιάχνουμε ανθεκτικούς βραστήρες στο χέρι και τους επισκευάζουμε για όσο καιρό χρησιμοποιούνται.";
     let cases = [
-        (
-            "<script src=/cdn/shop/t/1/a.js></script><a href=/products/gift-card>A</a><a href=/collections/a/products/mug>",
-            ShopPlatform::Shopify,
-            "/collections/a/products/mug",
-        ),
-        (
-            "<body class='home woocommerce-no-js'><a href='/product/mug/?add-to-cart=7'>A</a><a href=/product/mug/>",
-            ShopPlatform::Woocommerce,
-            "/product/mug/",
-        ),
-        (
-            "<script type=text/x-magento-init>{}</script><a class=product-item-link href=/mug.html>",
-            ShopPlatform::Magento,
-            "/mug.html",
-        ),
-        (
-            "<script src=//cdn11.bigcommerce.com/a.js></script><a href=//other.example/products/a>A</a>\
-             <a class=card-figure__link href=/mug/>",
-            ShopPlatform::Bigcommerce,
-            "/mug/",
-        ),
+        (english, "<a href=/x>More</a>", Some(false)),
+        (english, "<a href=/x>Kullanım Koşulları</a>", Some(true)),
+        (english, "<div hidden><a href=/x><img alt='Terms of use'></a></div>", Some(true)),
+        (greek, "<a href=/x>Όροι χρήσης</a>", None),
+        (greek, "<a rel=terms-of-service href=/x>Όροι χρήσης</a>", Some(true)),
+        (greek, "", Some(false)),
+        ("<div id=root></div>", "<script src=/app.js></script>", None),
     ];
-    for (html, platform, path) in cases {
-        let shop = page(html).shop;
-        assert_eq!((shop.platform, shop.product_link), (Some(platform), Some(format!("https://acme.example{path}"))));
+    for (text, links, has_terms) in cases {
+        let found = page(&format!("<html lang=en>{text}{links}"));
+        assert_eq!(
+            (!found.undecided.contains(&Sign::Terms)).then(|| found.has(Sign::Terms)),
+            has_terms,
+            "{text}{links}"
+        );
     }
+}
+
+#[test]
+fn a_search_form_is_told_by_its_role_before_its_words() {
+    let cases = [
+        ("<html lang=el><search><form action=/x><input name=t></form></search>", Some(true)),
+        ("<form action=/x><input name=t placeholder='Szukaj w sklepie'></form>", Some(true)),
+        ("<form action=/x><input name=t><button>Rechercher</button></form>", Some(true)),
+        ("<html lang=el><form action=/x><input name=t></form>", None),
+        ("<a href=/search>Search</a>", None),
+        ("<html lang=el><form action=/x><input name=user_email></form>", Some(false)),
+        ("<h1>Stores</h1><form action=/near><input name=zip></form>", Some(false)),
+    ];
+    for (html, has_a_url) in cases {
+        let found = page(html);
+        assert_eq!(
+            (!found.undecided.contains(&Sign::SearchUrl)).then(|| found.has(Sign::SearchUrl)),
+            has_a_url,
+            "{html}"
+        );
+    }
+}
+
+#[test]
+fn a_consent_page_has_no_other_subject_and_a_contact_may_be_a_number() {
+    let cases = [
+        ("<h1>Bevor Sie fortfahren</h1><button>Alle akzeptieren</button>", Sign::ConsentPage, true),
+        ("<h1>Acme</h1><div><h1>We use cookies</h1><button>Accept</button></div>", Sign::ConsentPage, false),
+        ("<h1>Why this site uses cookies</h1><p>Because.", Sign::ConsentPage, false),
+        ("<p>+44 (0)20 7946 0000", Sign::Contact, true),
+        ("<p>Tel. 020 7946 0000", Sign::Contact, true),
+        ("<p>Company number 12345678, 2020-2026", Sign::Contact, false),
+    ];
+    for (html, sign, is_given) in cases {
+        assert_eq!(page(html).has(sign), is_given, "{html}");
+    }
+}
+
+#[test]
+fn a_copy_of_the_headline_and_a_link_that_opens_a_menu_are_no_faults() {
+    let found = page(
+        "<nav><a href=#>More</a><ul><li><a href=/a>A</a></ul></nav>\
+         <h1>Acme</h1><h1>Acme</h1><div class=modal><h1>Sign in</h1></div><div role=heading aria-level=2>B</div><h3>C</h3>",
+    );
+    assert_eq!((found.headings, found.navigation), (Headings { all: 3, h1: 1, skips: 0 }, Tally { all: 1, good: 1 }));
 }
 
 #[test]

@@ -5,6 +5,8 @@ mod cart;
 mod price;
 mod region;
 mod stock;
+#[cfg(test)]
+mod tests;
 
 use std::cmp::Reverse;
 
