@@ -16,17 +16,25 @@ const TRIES: usize = 3;
 const TIME_PER_TRY: Duration = Duration::from_secs(4);
 const MAX_ALIASES: usize = 8;
 
-pub fn servers(network: Network, configured: Option<SocketAddr>) -> Result<Vec<SocketAddr>> {
+pub fn servers(network: Network, configured: Option<SocketAddr>) -> Result<Vec<SocketAddr>, NoServer> {
     match (network, configured) {
         (Network::Public, Some(server)) => Ok(vec![server]),
         (Network::Loopback, Some(server)) if server.ip().is_loopback() => Ok(vec![server]),
-        (Network::Loopback, _) => bail!("a loopback workspace cannot check DNS unless dns_server is on loopback"),
+        (Network::Loopback, _) => Err(NoServer::OnLoopback),
         (Network::Public, None) => {
-            let file = std::fs::read("/etc/resolv.conf").context("the operator has to set dns_server")?;
+            let file = std::fs::read("/etc/resolv.conf").map_err(NoServer::OfTheSystem)?;
             let listed = resolv_conf::Config::parse_with_errors(&file).0.get_nameservers_or_local();
             Ok(listed.into_iter().map(|address| SocketAddr::new(address.into(), 53)).collect())
         }
     }
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum NoServer {
+    #[error("a loopback workspace cannot check DNS unless dns_server is on loopback")]
+    OnLoopback,
+    #[error("the operator has to set dns_server")]
+    OfTheSystem(#[source] std::io::Error),
 }
 
 /// The result of one query for a name.

@@ -12,7 +12,7 @@ use crate::net::spool::Spool;
 use crate::net::transport::{Body, BodyLanes};
 
 /// A body of up to this size is parsed where it is, which is quicker than handing it to a thread.
-const IN_PLACE: usize = 16 << 10;
+const IN_PLACE: usize = 64 << 10;
 /// The largest body of each lane, and how many of them may be in memory at once. Parsing takes several times a body's size.
 const SIZES: [(usize, usize); 5] = [(256 << 10, 6), (1 << 20, 3), (MAX_BODY, 2), (4 * MAX_BODY, 1), (usize::MAX, 1)];
 
@@ -91,7 +91,7 @@ mod tests {
             .into_iter()
             .unzip();
         let others = async {
-            for size in [20_000, 500_000, 2 * MAX_BODY] {
+            for size in [100_000, 500_000, 2 * MAX_BODY] {
                 assert_eq!(ordinary.parse(body(size), |bytes| bytes.len()).await.unwrap(), size);
             }
             assert_eq!((entries.iter().take(2).count(), entries.try_iter().count()), (2, 0));

@@ -44,8 +44,15 @@ impl Lookups {
         for (name, value) in written.iter().filter(|(name, _)| name.get_ref() != KEYLESS) {
             let service = Service::ALL.into_iter().find(|service| setting(*service) == *name.get_ref());
             let service = service.ok_or_else(|| {
-                let names = Service::ALL.map(setting).join(", ");
-                let help = format!("write {KEYLESS} or one of {names}; other settings go above the first table");
+                let names = Service::ALL.map(setting);
+                let help =
+                    match names.iter().find(|known| known.eq_ignore_ascii_case(&name.get_ref().replace('-', "_"))) {
+                        Some(meant) => format!("write `{meant}`"),
+                        None => format!(
+                            "write {KEYLESS} or one of {}; other settings go above the first table",
+                            names.join(", ")
+                        ),
+                    };
                 wrong(name.span(), "there is no such look-up", &help)
             })?;
             let help = "write true for its usual address, false to leave it out, or its whole https URL in quotes";

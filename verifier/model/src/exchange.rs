@@ -147,7 +147,7 @@ impl Response {
             || (self.status == 403 && self.headers.state_a_rate_limit())
             || (self.reading.opaque && self.status != 401 && !self.is_typed(edition))
             // A CDN or firewall that is stalling a client answers 202 Accepted, without the requested content.
-            || (self.status == 202 && matches!(reader, Reader::Scan(ScanReader::Site | ScanReader::OpenApi | ScanReader::ForSignup)))
+            || (self.status == 202 && matches!(reader, Reader::Scan(ScanReader::Site | ScanReader::OpenApi | ScanReader::ForSignup | ScanReader::Glance)))
     }
 
     /// The wall that answered in the vendor's place, if one did.

@@ -26,9 +26,9 @@ struct Seen {
     members: Vec<String>,
 }
 
-/// The hashes of each four bytes in a row of a text. One pass over a short text thus rules out nearly every sign, each of
+/// The hashes of each four bytes in a row of a text. One pass over a text thus rules out nearly every sign, each of
 /// which would otherwise need a search of its own.
-struct Sieve([bool; Self::SLOTS]);
+struct Sieve(Vec<bool>);
 
 /// The whole reading of a response that is a wall's.
 pub(crate) fn read(text: &str, reader: Reader, received: &Received) -> Option<Reading> {
@@ -58,24 +58,23 @@ pub(crate) fn read(text: &str, reader: Reader, received: &Received) -> Option<Re
 }
 
 impl Sieve {
-    const SLOTS: usize = 1 << 12;
+    const MAX_SLOTS: usize = 1 << 16;
 
     fn of(text: &[u8]) -> Self {
-        // A long text would fill every slot anyway.
-        let is_long = text.len() > 4 * Self::SLOTS;
-        let mut slots = [is_long; Self::SLOTS];
-        if !is_long {
-            text.array_windows().for_each(|bytes| slots[Self::slot(bytes)] = true);
+        let mut sieve = Self(vec![false; (4 * text.len()).next_power_of_two().min(Self::MAX_SLOTS)]);
+        for bytes in text.array_windows() {
+            let slot = sieve.slot(bytes);
+            sieve.0[slot] = true;
         }
-        Self(slots)
+        sieve
     }
 
     fn may_hold(&self, sign: &[u8]) -> bool {
-        sign.array_windows().all(|bytes| self.0[Self::slot(bytes)])
+        sign.array_windows().all(|bytes| self.0[self.slot(bytes)])
     }
 
-    fn slot(bytes: &[u8; 4]) -> usize {
-        (u32::from_le_bytes(*bytes).wrapping_mul(0x9e37_79b1) >> (32 - Self::SLOTS.ilog2())) as usize
+    fn slot(&self, bytes: &[u8; 4]) -> usize {
+        (u32::from_le_bytes(*bytes).wrapping_mul(0x9e37_79b1) >> 16) as usize & (self.0.len() - 1)
     }
 }
 

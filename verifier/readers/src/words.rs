@@ -5,9 +5,12 @@
 //! not found mean that the thing is not there.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 use std::sync::OnceLock;
 
-use aho_corasick::{AhoCorasick, AhoCorasickKind, MatchKind};
+/// No phrase has fewer bytes.
+const OPENING: usize = 3;
+const SLOTS: usize = 1024;
 
 /// Lower-case words with one space before and after each.
 pub(crate) struct Words(String);
@@ -16,7 +19,16 @@ pub(crate) struct Words(String);
 pub(crate) struct Phrases {
     source: &'static str,
     rows: OnceLock<BTreeMap<&'static str, Vec<&'static str>>>,
-    searcher: OnceLock<Option<AhoCorasick>>,
+    index: OnceLock<Index>,
+}
+
+/// The phrases by a hash of their opening bytes. A scan looks at a few short labels, so an automaton would take longer
+/// to build than all its searches do.
+struct Index {
+    /// In the order of their slots, and within a slot the longest first.
+    phrases: Vec<&'static str>,
+    /// Where each slot's phrases start, and where the last slot's end.
+    starts: Vec<u16>,
 }
 
 impl Words {
@@ -47,22 +59,22 @@ impl Words {
 
     /// Whether it holds a phrase of the list, in any language.
     pub fn have(&self, list: &Phrases) -> bool {
-        list.searcher().is_some_and(|searcher| searcher.is_match(&self.0))
+        list.find_in(&self.0).is_some()
     }
 
     /// The first phrase of the list that it holds.
     pub fn find(&self, list: &Phrases) -> Option<&str> {
-        Some(self.0[list.searcher()?.find(&self.0)?.range()].trim())
+        Some(self.0[list.find_in(&self.0)?].trim())
     }
 
     /// The same words, with every phrase of the list removed.
     pub fn without(&self, list: &Phrases) -> Self {
         let (mut rest, mut from) = (String::new(), 0);
         // Two phrases in a row share the space between them.
-        while let Some(found) = list.searcher().and_then(|searcher| searcher.find(&self.0[from..])) {
-            rest.push_str(&self.0[from..from + found.start()]);
+        while let Some(found) = list.find_in(&self.0[from..]) {
+            rest.push_str(&self.0[from..from + found.start]);
             rest.push(' ');
-            from += found.end() - usize::from(self.0[..from + found.end()].ends_with(' '));
+            from += found.end - usize::from(self.0[..from + found.end].ends_with(' '));
         }
         Self::of_all([&rest, &self.0[from..]])
     }
@@ -79,7 +91,7 @@ impl Words {
 
 impl Phrases {
     pub const fn new(source: &'static str) -> Self {
-        Self { source, rows: OnceLock::new(), searcher: OnceLock::new() }
+        Self { source, rows: OnceLock::new(), index: OnceLock::new() }
     }
 
     pub fn knows(&self, language: &str) -> bool {
@@ -94,15 +106,30 @@ impl Phrases {
         self.rows().values().flatten().copied()
     }
 
-    fn searcher(&self) -> Option<&AhoCorasick> {
-        // This kind is the quickest to build, and most texts are a few words long.
-        let build = || {
-            let mut builder = AhoCorasick::builder();
-            builder.kind(Some(AhoCorasickKind::NoncontiguousNFA)).match_kind(MatchKind::LeftmostLongest);
-            builder.prefilter(false).dense_depth(1).build(self.all()).ok()
-        };
-        self.searcher.get_or_init(build).as_ref()
+    /// Where the first phrase is. Of two that start at one place, the longer counts.
+    fn find_in(&self, text: &str) -> Option<Range<usize>> {
+        let Index { phrases, starts } = self.index.get_or_init(|| Index::of(self.all().collect()));
+        text.as_bytes().windows(OPENING).map(slot).enumerate().find_map(|(at, slot)| {
+            let mut likely = phrases[starts[slot].into()..starts[slot + 1].into()].iter();
+            likely
+                .find(|phrase| text.as_bytes()[at..].starts_with(phrase.as_bytes()))
+                .map(|phrase| at..at + phrase.len())
+        })
     }
+}
+
+impl Index {
+    fn of(mut phrases: Vec<&'static str>) -> Self {
+        phrases.sort_unstable_by_key(|phrase| (slot(phrase.as_bytes()), usize::MAX - phrase.len()));
+        let mut starts = vec![0; SLOTS + 1];
+        phrases.iter().for_each(|phrase| starts[slot(phrase.as_bytes()) + 1] += 1);
+        (0..SLOTS).for_each(|slot| starts[slot + 1] += starts[slot]);
+        Self { phrases, starts }
+    }
+}
+
+fn slot(text: &[u8]) -> usize {
+    text.iter().take(OPENING).fold(0, |hash, byte| hash * 31 + usize::from(*byte)) % SLOTS
 }
 
 /// Whether a text contains one of these substrings. The match is case-sensitive.
@@ -128,7 +155,7 @@ mod tests {
                 assert!((2..=3).contains(&language.len()) && !phrases.is_empty(), "{path:?} {language}");
                 for phrase in phrases {
                     assert_eq!(Words::of(&phrase).0.trim(), phrase.trim(), "{path:?}");
-                    assert!(!phrase.trim().is_empty(), "{path:?}");
+                    assert!(phrase.len() >= OPENING, "{path:?} {phrase}");
                 }
             }
         }

@@ -50,8 +50,10 @@ pub(super) fn of_tree(mut tree: Tree) -> Document {
     let sheets = sheets.filter(|id| tree.attribute(*id, "media").is_none_or(|media| matches!(media, "all" | "screen")));
     let styles = Styles::of(sheets.flat_map(|id| tree.children(id)).map(|id| characters(&tree, id)));
     let (attributes, pool, is_partial) = (take(&mut tree.attributes), take(&mut tree.pool), tree.is_partial);
-    let document = Document { attributes, pool, is_partial, ..Document::default() };
-    let (lines, forms) = Default::default();
+    let document =
+        Document { attributes, pool, is_partial, nodes: Vec::with_capacity(tree.nodes.len()), ..Document::default() };
+    let seen = Lines { text: String::with_capacity(tree.characters.len() + tree.nodes.len()), gap: Gap::None };
+    let (lines, forms) = ([seen, Lines::default()], HashMap::new());
     let mut layout = Layout { tree, styles, document, lines, open: None, preformatted: 0, forms };
     layout.walk();
     let [seen, unseen] = layout.lines;
@@ -152,11 +154,10 @@ impl Lines {
     fn write(&mut self, text: &str, keeps_lines: bool) -> usize {
         let (start, mut rest) = (self.text.len(), text);
         while !rest.is_empty() {
-            let word = rest.find(|c: char| !c.is_ascii_graphic() && (c.is_whitespace() || is_invisible(c)));
-            let (word, after) = rest.split_at(word.unwrap_or(rest.len()));
-            if let Some(first) = word.chars().next() {
+            let (words, after) = rest.split_at(tidy_length(rest));
+            if let Some(first) = words.chars().next() {
                 self.close_the_gap(first);
-                self.text.push_str(word);
+                self.text.push_str(words);
             }
             let mut after = after.chars();
             self.gap = self.gap.max(match after.next() {
@@ -180,6 +181,15 @@ impl Lines {
             _ => {}
         }
     }
+}
+
+/// The length of the text's start that can be copied as it is: words, with single spaces between them.
+fn tidy_length(text: &str) -> usize {
+    let bytes = text.as_bytes();
+    let is_between_words =
+        |at: usize| at > 0 && bytes[at] == b' ' && bytes.get(at + 1).is_some_and(u8::is_ascii_graphic);
+    let is_untidy = |c: char| !c.is_ascii_graphic() && (c.is_whitespace() || is_invisible(c));
+    text.char_indices().find(|(at, c)| is_untidy(*c) && !is_between_words(*at)).map_or(text.len(), |(at, _)| at)
 }
 
 fn is_invisible(c: char) -> bool {

@@ -111,7 +111,7 @@ impl Document {
     }
 
     pub fn named(&self, name: &str) -> impl Iterator<Item = Element<'_>> {
-        self.elements().filter(move |element| element.name() == name)
+        self.elements().filter(move |element| element.node().name.len() == name.len() && element.name() == name)
     }
 
     pub fn title(&self) -> &str {
@@ -245,7 +245,7 @@ impl<'d> Element<'d> {
 
 /// Of two attributes with one name, the first counts.
 fn attribute<'p>(pool: &'p str, among: &[Attribute], name: &str) -> Option<&'p str> {
-    let [_, value] = among.iter().find(|[key, _]| pool.as_bytes()[key.clone()] == *name.as_bytes())?;
+    let [_, value] = among.iter().find(|[key, _]| key.len() == name.len() && pool[key.clone()] == *name)?;
     Some(&pool[value.clone()])
 }
 

@@ -12,24 +12,28 @@ use html5ever::tokenizer::{Doctype, Tag, TagKind, Token, TokenSink, TokenSinkRes
 use html5ever::tree_builder::{TreeBuilder, TreeBuilderOpts, TreeSink};
 use html5ever::{Attribute, LocalName, QualName, local_name, ns};
 use html5gum::emitters::callback::{CallbackEmitter, CallbackEvent};
-use html5gum::{Span, State, Tokenizer};
+use html5gum::{Emitter, ForwardingEmitter, Span, State, Tokenizer};
 
 use super::keep;
 use super::tree::{Id, Sink, Tree};
 
 /// Elements and pieces of text.
 const MAX_NODES: usize = 250_000;
+/// The builder makes copies of tags that are left open. A short page may come to this many nodes more than it has bytes.
+const SPARE_NODES: usize = 10_000;
 const MAX_DEPTH: u32 = 8192;
-/// A tag makes the builder search the elements that are open, so a deep page costs more steps than a wide one.
-const MAX_STEPS: usize = 40_000_000;
+/// A tag makes the builder search the elements that are open, so a deep page costs more steps than a wide one. These are
+/// enough for about 2,000 blocks inside one another.
+const STEPS: usize = 8_000_000;
+const STEPS_PER_BYTE: usize = 8;
 pub(super) const MAX_TAG_ATTRIBUTES: usize = 256;
 const MAX_ATTRIBUTES: usize = 400_000;
 const MAX_ATTRIBUTE_BYTES: usize = 8 << 20;
 /// What it costs, in steps, to compare a formatting tag with one that is open.
-const STEPS_TO_COMPARE: usize = 8;
+const STEPS_TO_COMPARE: usize = 24;
 
 /// The tags that are opened again after a block has closed them.
-const FORMATTING: [&str; 14] =
+pub(super) const FORMATTING: [&str; 14] =
     ["a", "b", "big", "code", "em", "font", "i", "nobr", "s", "small", "strike", "strong", "tt", "u"];
 /// The attributes that tree construction itself looks at, each with its tag.
 const STEERING: [(&str, &str); 4] = [("input", "type"), ("font", "color"), ("font", "face"), ("font", "size")];
@@ -46,9 +50,14 @@ enum Next {
     Stop,
 }
 
+/// Spares the tokenizer its checks for parse errors, which take a tenth of the time and change no token.
+struct Quiet<E>(E);
+
 struct Parser {
     builder: TreeBuilder<Id, Sink>,
     extent: Extent,
+    /// The page's, in bytes.
+    size: usize,
     /// The start tag that is being read: its name, and where its attributes start.
     tag: Option<(LocalName, usize)>,
     /// The builder reopens at most three formatting tags that are alike, so such tags must share a number.
@@ -58,16 +67,29 @@ struct Parser {
 
 pub(super) fn parse(html: &str, extent: Extent) -> Tree {
     let options = TreeBuilderOpts { scripting_enabled: extent == Extent::Head, ..TreeBuilderOpts::default() };
-    let builder = TreeBuilder::new(Sink::new(), options);
-    let mut parser = Parser { builder, extent, tag: None, formatting_tags: HashMap::new(), has_stopped: false };
+    let builder = TreeBuilder::new(Sink::new(html.len()), options);
+    let mut parser =
+        Parser { builder, extent, size: html.len(), tag: None, formatting_tags: HashMap::new(), has_stopped: false };
     let emitter = CallbackEmitter::new(|event: CallbackEvent<'_>, _: Span<()>| parser.take(event));
-    let mut tokenizer = Tokenizer::new_with_emitter(html, emitter);
+    let mut tokenizer = Tokenizer::new_with_emitter(html, Quiet(emitter));
     while let Some(Ok(Next::SwitchTo(state))) = tokenizer.next() {
         tokenizer.set_state(state);
     }
     drop(tokenizer);
     parser.build(Token::EOFToken);
     parser.builder.sink.finish()
+}
+
+impl<E: Emitter> ForwardingEmitter for Quiet<E> {
+    type Token = E::Token;
+
+    fn inner(&mut self) -> &mut impl Emitter<Token = E::Token> {
+        &mut self.0
+    }
+
+    fn should_emit_errors(&mut self) -> bool {
+        false
+    }
 }
 
 impl Parser {
@@ -114,7 +136,7 @@ impl Parser {
         let (name, first) = self.tag.take()?;
         let is_formatting = FORMATTING.contains(&&*name);
         let tree = self.builder.sink.tree.get_mut();
-        let (own, depth) = (first..tree.attributes.len(), tree.depth as usize);
+        let own = first..tree.attributes.len();
         let mut given = Vec::new();
         if !own.is_empty() {
             let mut number = tree.tags.len();
@@ -130,7 +152,8 @@ impl Parser {
             });
             given.extend(steering);
         }
-        self.builder.sink.count(if is_formatting { depth * STEPS_TO_COMPARE } else { 0 });
+        let compared = if is_formatting { tree.depth.formatting as usize } else { 0 };
+        self.builder.sink.count(compared * STEPS_TO_COMPARE);
         Some(tag(TagKind::StartTag, name, given, is_self_closing))
     }
 
@@ -148,9 +171,9 @@ impl Parser {
     fn is_past_a_limit(&mut self) -> bool {
         let Sink { tree, steps } = &mut self.builder.sink;
         let tree = tree.get_mut();
-        steps.get() > MAX_STEPS
-            || tree.nodes.len() > MAX_NODES
-            || tree.depth > MAX_DEPTH
+        steps.get() > STEPS + STEPS_PER_BYTE * self.size
+            || tree.nodes.len() > MAX_NODES.min(SPARE_NODES + self.size)
+            || tree.depth.all > MAX_DEPTH
             || tree.attributes.len() > MAX_ATTRIBUTES
             || tree.attribute_bytes > MAX_ATTRIBUTE_BYTES
     }

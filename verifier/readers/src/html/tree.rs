@@ -8,10 +8,13 @@ use html5ever::tendril::StrTendril;
 use html5ever::tree_builder::{ElementFlags, NodeOrText, QuirksMode, TreeSink};
 use html5ever::{QualName, local_name, ns};
 
+use super::parse::{FORMATTING, MAX_TAG_ATTRIBUTES};
 use super::{Attribute, keep};
 
 pub(super) type Id = u32;
 pub(super) const ROOT: Id = 0;
+/// On an ordinary page there are more.
+const BYTES_PER_NODE: usize = 24;
 
 #[derive(Default)]
 pub(super) struct Tree {
@@ -25,7 +28,7 @@ pub(super) struct Tree {
     /// The size of every element's attributes. The builder copies a tag that is left open, so this may outgrow the page.
     pub attribute_bytes: usize,
     /// That of the element that was placed last.
-    pub depth: u32,
+    pub depth: Depth,
     pub is_partial: bool,
 }
 
@@ -38,7 +41,15 @@ pub(super) struct Node {
     pub next: Option<Id>,
     pub previous: Option<Id>,
     last_child: Option<Id>,
-    depth: u32,
+    depth: Depth,
+    is_formatting: bool,
+}
+
+/// How many elements a node is inside, counting itself.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Depth {
+    pub all: u32,
+    pub formatting: u32,
 }
 
 #[derive(Clone)]
@@ -90,7 +101,8 @@ impl Tree {
     /// Moves a node into `parent`: before `next`, or else to the end.
     pub fn insert(&mut self, id: Id, parent: Id, next: Option<Id>) {
         self.detach(id);
-        let (previous, depth) = (self.link_before(parent, next).replace(id), self.node(parent).depth + 1);
+        let (previous, outer) = (self.link_before(parent, next).replace(id), self.node(parent).depth);
+        let depth = Depth { all: outer.all + 1, formatting: outer.formatting + u32::from(self.node(id).is_formatting) };
         *self.link_after(parent, previous) = Some(id);
         let node = self.node_mut(id);
         (node.parent, node.previous, node.next, node.depth) = (Some(parent), previous, next, depth);
@@ -132,8 +144,8 @@ impl Tree {
 
     fn add(&mut self, kind: Kind) -> Id {
         let name = QualName::new(None, ns!(), local_name!(""));
-        let (parent, first_child, last_child, next, previous) = Default::default();
-        self.nodes.push(Node { name, kind, parent, first_child, last_child, next, previous, depth: 0 });
+        let (parent, first_child, last_child, next, previous, depth, is_formatting) = Default::default();
+        self.nodes.push(Node { name, kind, parent, first_child, last_child, next, previous, depth, is_formatting });
         self.nodes.len() as Id - 1
     }
 
@@ -151,8 +163,10 @@ impl Tree {
 }
 
 impl Sink {
-    pub fn new() -> Self {
-        let mut tree = Tree::default();
+    /// `size` is the page's. Memory that is set aside and never written costs nothing, where growing costs a copy.
+    pub fn new(size: usize) -> Self {
+        let (nodes, characters) = (Vec::with_capacity(size / BYTES_PER_NODE), String::with_capacity(size));
+        let mut tree = Tree { nodes, characters, pool: String::with_capacity(size), ..Tree::default() };
         tree.add(Kind::Root);
         Self { tree: RefCell::new(tree), steps: Cell::new(0) }
     }
@@ -189,7 +203,8 @@ impl TreeSink for Sink {
         let mut tree = self.tree.borrow_mut();
         let attributes = tree.attributes_of(&given);
         let id = tree.add(Kind::Element { attributes, form: None });
-        tree.node_mut(id).name = name;
+        let node = tree.node_mut(id);
+        (node.is_formatting, node.name) = (FORMATTING.contains(&&*name.local), name);
         id
     }
 
@@ -226,7 +241,7 @@ impl TreeSink for Sink {
         let tree = &mut *self.tree.borrow_mut();
         let (added, start) = (tree.attributes_of(&given), tree.attributes.len());
         if let Kind::Element { attributes, .. } = &mut tree.nodes[*id as usize].kind
-            && (1..=super::parse::MAX_TAG_ATTRIBUTES.saturating_sub(attributes.len())).contains(&added.len())
+            && (1..=MAX_TAG_ATTRIBUTES.saturating_sub(attributes.len())).contains(&added.len())
         {
             tree.attributes.extend_from_within(attributes.clone());
             tree.attributes.extend_from_within(added);

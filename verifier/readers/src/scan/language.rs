@@ -1,6 +1,8 @@
 //! The language of a page. A check that rests on words may conclude from their absence only in a language that it knows.
 //! Templates often declare English whatever they hold, so the text must bear the declaration out.
 
+use std::collections::HashMap;
+
 use sealgrade_log::text::clip;
 use sealgrade_model::headers::{Header, Headers};
 
@@ -59,11 +61,12 @@ fn written(text: &str, declared: Option<&str>) -> Option<String> {
         return None;
     }
     let words = Words::of(sample);
-    let mut sorted: Vec<_> = words.each().collect();
-    sorted.sort_unstable();
-    let times = |common: &&str| match common.strip_prefix(' ').map(str::trim_end) {
-        Some(word) => sorted.partition_point(|one| *one <= word) - sorted.partition_point(|one| *one < word),
-        None if sample.is_ascii() => 0,
+    let mut times_seen = HashMap::<_, usize>::new();
+    words.each().for_each(|word| *times_seen.entry(word).or_default() += 1);
+    let is_ascii = sample.is_ascii();
+    let times = |common: &&str| match common.strip_prefix(' ') {
+        Some(word) => times_seen.get(word.trim_end()).copied().unwrap_or(0),
+        None if is_ascii => 0,
         None => sample.matches(common).count(),
     };
     let counted = COMMON_WORDS.rows().iter().map(|(language, common)| {
@@ -72,7 +75,7 @@ fn written(text: &str, declared: Option<&str>) -> Option<String> {
         (kinds, Some(*language) == declared, all, *language)
     });
     match counted.max()? {
-        (kinds, _, all, language) if kinds > 1 && all * WORDS_PER_COMMON_WORD >= sorted.len() => Some(language.into()),
+        (kinds, _, all, language) if kinds > 1 && all * WORDS_PER_COMMON_WORD >= words.count() => Some(language.into()),
         _ if Words::of(clip(text, SAMPLE)).count() >= FEW_WORDS => None,
         _ if declared.is_none_or(|language| language == "en")
             && sample.contains(|c: char| c.is_alphabetic() && !c.is_ascii()) =>

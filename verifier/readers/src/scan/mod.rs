@@ -30,12 +30,14 @@ pub(super) fn read(reader: ScanReader, text: &str, listing: &Listing, received: 
     let mut content = Content::default();
     match reader {
         ScanReader::Site | ScanReader::OpenApi | ScanReader::ForSignup if format == Format::Html => {
-            content.page = Some(Box::new(page::read(text, received)));
+            // No check reads a page that comes with an error.
+            let is_wanted = is_success(status) || !received.edition.has(Change::StandardHtml);
+            content.page = is_wanted.then(|| Box::new(page::read(text, received)));
         }
         ScanReader::Site | ScanReader::OpenApi | ScanReader::ForSignup => {
             content.file = file::read(text, format, json.as_ref(), received).map(Box::new);
         }
-        ScanReader::PlainRoot => {}
+        ScanReader::Glance | ScanReader::PlainRoot => {}
         ScanReader::Service { service, domain_labels } => {
             let owner = service::Owner::of(received.edition, listing, domain_labels);
             content.service = owner.and_then(|owner| service::read(service, text, json.as_ref(), owner, received))

@@ -34,7 +34,7 @@ const SNIFFING: Check = Check {
     run: |visit| {
         let home = visit.home()?;
         let draft = Draft::get(home.url, AS_PAGE).header("user-agent", CURL);
-        let again = visit.send("home_as_curl".into(), draft, ScanReader::Site)?;
+        let again = visit.send("home_as_curl".into(), draft, ScanReader::for_comparing(visit.edition()))?;
         if let Some(wall) = again.response.and_then(|response| wall(visit.edition(), response)) {
             return Ok(Verdict::fail(format!("curl gets {wall}")));
         }

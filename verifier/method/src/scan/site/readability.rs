@@ -92,7 +92,11 @@ const MARKDOWN: Check = Check {
     own_choice: None,
     run: |visit| {
         let ((seen, page), mut uncertainty) = (visit.home_page()?, Uncertainty::default());
-        let asked = visit.send("markdown".into(), Draft::get(seen.url, "text/markdown"), ScanReader::Site)?;
+        let asked = visit.send(
+            "markdown".into(),
+            Draft::get(seen.url, "text/markdown"),
+            ScanReader::for_comparing(visit.edition()),
+        )?;
         if uncertainty.tolerate(asked.answered().map(|answer| is_markdown(&answer)))? {
             return Ok(Verdict::pass("the home page answers in markdown when asked"));
         }

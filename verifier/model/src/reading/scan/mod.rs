@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 use url::Url;
 
 use self::service::Service;
+use crate::edition::{Change, Edition};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ScanReader {
@@ -19,6 +20,8 @@ pub enum ScanReader {
     OpenApi,
     /// Like `Site`, in a scan that runs only `signup`. No HTML is stored, because any page may contain a form's token.
     ForSignup,
+    /// The home page again, to compare with the first answer. Only its format is read.
+    Glance,
     /// The site's `http://` root, of which only the status and the redirect count.
     PlainRoot,
     Service {
@@ -36,7 +39,7 @@ pub struct Content {
     pub file: Option<Box<file::File>>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub flow: Option<Box<flow::Flow>>,
-    /// Set for HTML, whatever the status.
+    /// Set for HTML that comes with a success, and in edition 1 with any status.
     #[serde(default, skip_serializing_if = "is_default")]
     pub page: Option<Box<page::Page>>,
     #[serde(default, skip_serializing_if = "is_default")]
@@ -49,6 +52,11 @@ impl ScanReader {
     pub fn for_url(url: &Url) -> Self {
         let path = url.path().to_ascii_lowercase();
         if path.contains("openapi") || path.contains("swagger") { Self::OpenApi } else { Self::Site }
+    }
+
+    /// Edition 1 read the whole page each time.
+    pub fn for_comparing(edition: Edition) -> Self {
+        if edition.has(Change::StandardHtml) { Self::Glance } else { Self::Site }
     }
 
     pub fn asks_the_site(self) -> bool {

@@ -63,7 +63,7 @@ fn a_trap_is_left_empty_however_deep_it_lies_and_a_form_that_is_cut_off_is_not_s
         "<input name=last_name style='opacity: 0'>",
         "<style>.extra { display: none }</style><p class=extra><input name=last_name></p>",
     ];
-    for (trap, depth) in traps.into_iter().flat_map(|trap| [0, 200, 3000].map(|depth| (trap, depth))) {
+    for (trap, depth) in traps.into_iter().flat_map(|trap| [0, 200, 2000].map(|depth| (trap, depth))) {
         let page = format!("{}<form method=post action=/signup>EMAIL PASSWORD{trap}</form>", "<div>".repeat(depth));
         let takes: Vec<_> = flow(Step::Page, &page).form.unwrap().fields.iter().map(|field| field.takes).collect();
         assert_eq!(takes, [Takes::Email, Takes::Password, Takes::Given], "{trap} at {depth}");

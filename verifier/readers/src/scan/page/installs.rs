@@ -3,6 +3,7 @@
 
 use std::collections::BTreeSet;
 
+use memchr::memmem::Finder;
 use sealgrade_model::reading::scan::page::Ecosystem::{self, Composer, Gem, Go, Npm, Pip};
 
 use crate::words::Phrases;
@@ -20,8 +21,12 @@ const COMMANDS: [(Ecosystem, &[&str], &[&str]); 7] = [
 static PROSE: Phrases = phrases!("page/prose");
 
 pub(super) fn read(text: &str) -> BTreeSet<Ecosystem> {
-    let mut found = BTreeSet::new();
-    for line in text.lines() {
+    // Nearly no line has a command's verb, so nearly none is split into words.
+    let (verbs, mut found) = ([" install", " i ", " add", " get", " require"].map(Finder::new), BTreeSet::new());
+    for line in text
+        .lines()
+        .filter(|line| line.contains("gem") || verbs.iter().any(|verb| verb.find(line.as_bytes()).is_some()))
+    {
         let mut words = line.split(' ');
         while let Some(word) = words.next() {
             // A shell prompt or a tab's label may run into the command with no space between them.

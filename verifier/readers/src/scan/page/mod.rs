@@ -64,7 +64,7 @@ fn plain_facts(document: &Document, platform: &PlatformSigns) -> Page {
         docs_platform: platform.docs_platform(),
         installs: installs::read(&document.text),
         open_graph: OpenGraph { description: has("og:description"), title: has("og:title"), r#type: has("og:type") },
-        text_length: length(&document.text),
+        text_length: u32::try_from(document.text.trim().chars().count()).unwrap_or(u32::MAX),
         title_length: length(document.title()),
         ..Page::default()
     }

@@ -10,7 +10,6 @@ mod tests;
 
 use std::cmp::Reverse;
 
-use sealgrade_log::text::clip;
 use sealgrade_model::reading::scan::page::{Product, Shop, ShopPlatform};
 use url::Url;
 
@@ -20,7 +19,7 @@ use super::links::{Anchor, Base, segments};
 use super::structured::Data;
 use crate::html::Document;
 use crate::scan::language::Language;
-use crate::words::{Phrases, Words, holds_any};
+use crate::words::{Phrases, holds_any};
 
 static CARTS: Phrases = phrases!("shop/carts");
 static PRODUCT_FOLDERS: Phrases = phrases!("shop/product-folders");
@@ -112,6 +111,6 @@ fn is_cart(href: &str) -> bool {
 
 /// Whether a path's segment is, as a whole, a phrase of the list.
 fn is_among(segment: &str, list: &Phrases) -> bool {
-    let words = Words::of(clip(segment, 24));
-    words.find(list).is_some_and(|phrase| phrase.len() == segment.len())
+    let mut as_long = list.all().filter(|phrase| phrase.len() == segment.len() + "  ".len());
+    as_long.any(|phrase| phrase.trim().eq_ignore_ascii_case(&segment.replace(['-', '_'], " ")))
 }
