@@ -65,6 +65,19 @@ fn a_site_s_files_are_asked_at_its_own_host_unless_all_of_it_has_moved() {
 }
 
 #[test]
+fn a_form_or_a_refusal_that_stands_at_every_path_is_not_the_site() {
+    let gate = html("<h1>Are you 21 or older?</h1><form method=post><button>Yes</button></form>");
+    for (reply, home) in [(gate.clone(), "unmeasured"), (Reply::empty(401), "fail")] {
+        let site = Server::start();
+        assert_verdicts(
+            &scan(&site.fallback(reply).url("/"), &[]),
+            &format!("access.home_page {home}\nllms_txt unmeasured"),
+        );
+    }
+    assert_verdicts(&scan(&site(&[("GET /", gate)]).url("/"), &[]), "access.home_page pass\nllms_txt fail");
+}
+
+#[test]
 fn a_file_that_is_broken_or_refused_is_not_called_missing() {
     let broken = |body| Reply::bytes(200, "application/json", body);
     let site = site(&[
@@ -72,6 +85,7 @@ fn a_file_that_is_broken_or_refused_is_not_called_missing() {
         ("GET /.well-known/agent-card.json", broken("// ours\n{}")),
         ("GET /openapi.yaml", text("openapi: 3.1.0\ninfo:\n  title: A\n paths: {}")),
         ("GET /llms.txt", Reply::empty(403)),
+        ("GET /sitemap.xml", text("<urlset>\n<url></urlset>")),
         ("GET /llms-full.txt", html(PROSE)),
         ("GET /api/*", Reply::empty(401)),
     ]);
@@ -79,6 +93,8 @@ fn a_file_that_is_broken_or_refused_is_not_called_missing() {
         protocols.a2a_agent_card fail agent-card.json does not parse, at line 1, column 1
         api.openapi_discovery fail /openapi.yaml does not parse, at line 4
         openapi partial /openapi.yaml does not parse
+        discovery.api fail /openapi.yaml does not parse
+        discovery.sitemap fail /sitemap.xml does not parse, at line 2
         llms_txt unmeasured may be there, but is refused (403)
         root_level.llms_full_txt fail (/llms-full.txt answers with a web page)";
     assert_verdicts(&scan(&site.url("/"), &[]), wanted);
@@ -164,6 +180,15 @@ fn a_form_that_is_refused_on_its_second_fetch_is_described_as_it_was_seen_and_no
         assert_verdicts(&twin, "form partial an email and no password\ncompletes unmeasured asked for again");
         assert_eq!(site.requests_to("POST /*").len(), 0);
     }
+}
+
+#[test]
+fn a_form_that_requires_what_a_scan_does_not_have_is_not_sent() {
+    let (twin, site) = signed_up(|site| {
+        _ = site.route("GET /signup", form("/users", &format!("{FIELDS}<input type=tel name=t required>")))
+    });
+    assert_verdicts(&twin, "form pass\ncompletes unmeasured telephone");
+    assert_eq!(site.requests_to("POST /*").len(), 0);
 }
 
 #[test]

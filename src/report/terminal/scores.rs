@@ -68,7 +68,7 @@ pub fn tally(result: &Score) -> String {
 
 /// The cap and what it costs, if a failed blocker sets one.
 pub fn cap(result: &Score) -> Option<String> {
-    let cap = result.cap?;
+    let cap = result.score.and(result.cap)?;
     let cost = match result.by_task().cap_cost {
         None => String::new(),
         Some(0) => ", which costs nothing yet".into(),

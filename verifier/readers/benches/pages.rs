@@ -64,7 +64,11 @@ const PAGES: &[(&str, &str, &str)] = &[
     ("streamed parts", "", "<!--$?--><template id=B:#></template>x<!--/$--><div hidden id=S:#>y</div>"),
     ("microdata", "", "<p itemscope itemtype=Product itemref=p#><b id=p# itemprop='price name'>#</b></p>"),
     ("nested microdata", "", "<span itemscope itemtype=Product>#"),
-    ("blocks of JSON-LD", "", r#"<script type=application/ld+json>{"@type":"Product","name":"Kettle","offers":[{},{}],}</script>"#),
+    (
+        "blocks of JSON-LD",
+        "",
+        r#"<script type=application/ld+json>{"@type":"Product","name":"Kettle","offers":[{},{}],}</script>"#,
+    ),
 ];
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
@@ -77,7 +81,10 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let listing = serde_json::from_str::<Declared>(declared)?.resolve()?;
     let ordinary = page("", ORDINARY);
     let plain = best(|| assert!(html5ever::parse_document(PlainTree::new(), Default::default()).one(&*ordinary) > 1));
-    println!("A plain parse of the ordinary page takes {} ms. Best of {ROUNDS}; the target is at most 20.", plain.as_millis());
+    println!(
+        "A plain parse of the ordinary page takes {} ms. Best of {ROUNDS}; the target is at most 20.",
+        plain.as_millis()
+    );
     println!("{:<26}{:>8}{:>9}{:>9}{:>8}{:>8}", "", "checks", "sign-up", "account", "docs", "proof");
     let mut worst = 0.0_f64;
     for (name, start, piece) in PAGES {

@@ -67,6 +67,16 @@ impl Words {
         Some(self.0[list.find_in(&self.0)?].trim())
     }
 
+    /// Whether it is one phrase of the list, and nothing else.
+    pub fn are(&self, list: &Phrases) -> bool {
+        list.find_in(&self.0).is_some_and(|found| found.len() == self.0.len())
+    }
+
+    /// The words before the first phrase of the list.
+    pub fn before(&self, list: &Phrases) -> Self {
+        Self::of(&self.0[..list.find_in(&self.0).map_or(self.0.len(), |found| found.start)])
+    }
+
     /// The same words, with every phrase of the list removed.
     pub fn without(&self, list: &Phrases) -> Self {
         let (mut rest, mut from) = (String::new(), 0);

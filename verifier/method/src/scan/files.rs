@@ -93,6 +93,12 @@ impl<'a> Visit<'_, 'a> {
             let Some(seen) = self.file(target.as_ref())? else { return Ok(None) };
             match holds(&seen) {
                 None if seen.response.body.cut => Err(unmeasured("a file is larger than a scan reads")),
+                None => {
+                    self.sightings
+                        .instead
+                        .get_or_insert_with(|| format!("{} holds something else", clip(target.as_ref(), 80)));
+                    Ok(None)
+                }
                 found => Ok(found),
             }
         }))

@@ -20,12 +20,23 @@ pub(super) fn is_a_gate(asked: &Url, ended: &Attempt) -> bool {
     let leads_back = || ended.url.query_pairs().any(|(name, _)| RETURN_PARAMETERS.contains(&&*plain(&name)));
     let is_named = || consent_words(&ended.url).any(|word| consent_words(asked).all(|own| own != word));
     asks_for_consent(ended)
+        || (asked.path() != ended.url.path() && is_only_a_form(ended))
         || (*asked != ended.url && (is_named() || asks_to_sign_in(asked, &ended.url) || (has_left && leads_back())))
 }
 
 pub(super) fn asks_for_consent(ended: &Attempt) -> bool {
+    shows(ended, Sign::ConsentPage)
+}
+
+/// Such a page is a gate if a request is led to it, or if it stands at every path. It may ask for a password, an age or a
+/// proof of being human, in any language.
+pub(super) fn is_only_a_form(ended: &Attempt) -> bool {
+    shows(ended, Sign::OnlyAForm)
+}
+
+fn shows(ended: &Attempt, sign: Sign) -> bool {
     let page = ended.response.and_then(|response| response.reading.scan.as_ref()?.page.as_ref());
-    page.is_some_and(|page| page.has(Sign::ConsentPage))
+    page.is_some_and(|page| page.has(sign))
 }
 
 /// Whether two URLs have one host, with or without `www.`.

@@ -15,6 +15,18 @@ use super::visit::{Checking, Seen, Stop, Visit, first_of, unmeasured};
 
 pub(super) const MCP_JSON: &str = "/.well-known/mcp.json";
 pub(super) const AGENT_CARD: &str = "/.well-known/agent-card.json";
+pub(super) const OPENAPI_WELL_KNOWN: [&str; 2] = ["/.well-known/openapi.json", "/.well-known/openapi.yaml"];
+pub(super) const OPENAPI_PATHS: [&str; 9] = [
+    "/openapi.json",
+    OPENAPI_WELL_KNOWN[0],
+    OPENAPI_WELL_KNOWN[1],
+    "/openapi.yaml",
+    "/swagger.json",
+    "/api/openapi.json",
+    "/v1/openapi.json",
+    "/docs/openapi.json",
+    "/v3/api-docs",
+];
 /// The other places of an MCP server card. The last is beside a server at its usual path.
 const SERVER_CARDS: [&str; 2] = ["/.well-known/mcp/server-card.json", "/mcp/server-card"];
 const AI_CATALOG: &str = "/.well-known/ai-catalog.json";
@@ -82,10 +94,12 @@ pub(super) fn robots<'a>(visit: &mut Visit<'_, 'a>) -> Checking<Option<&'a Robot
 /// The URL of a sitemap that is at a usual path, or is named in robots.txt or by the home page.
 pub(super) fn sitemap(visit: &mut Visit) -> Checking<Option<Url>> {
     let knows_more = visit.edition().has(Change::StandardPlaces);
-    let is_sitemap =
-        |file: &File| (file.xml == Some(Xml::Sitemap) || file.text.is_some_and(|text| text.is_url_list)).then_some(());
+    let is_sitemap = |file: &File| {
+        ((file.xml == Some(Xml::Sitemap) && file.fault.is_none()) || file.text.is_some_and(|text| text.is_url_list))
+            .then_some(())
+    };
     // By the protocol, a feed that is named as a sitemap is one.
-    let is_named_one = |file: &File| is_sitemap(file).or((knows_more && file.xml.is_some()).then_some(()));
+    let is_named_one = |file: &File| is_sitemap(file).or((knows_more && file.xml == Some(Xml::Feed)).then_some(()));
     let mut found = or_else(first(visit, ["/sitemap.xml", "/sitemap_index.xml"], is_sitemap), || {
         let named = robots(visit)?.map_or(&[][..], |robots| &robots.sitemaps);
         match first(visit, named.iter().take(MAX_NAMED), is_named_one)? {
@@ -110,7 +124,7 @@ pub(super) fn openapi(visit: &mut Visit) -> Checking<Option<Located<Summary>>> {
     if !visit.edition().has(Change::StandardPlaces) {
         return found;
     }
-    or_else(found, || first(visit, ["/.well-known/openapi.json", "/.well-known/openapi.yaml", "/openapi.yaml"], holds))
+    or_else(found, || first(visit, OPENAPI_WELL_KNOWN.into_iter().chain(["/openapi.yaml"]), holds))
 }
 
 /// An MCP server card at any place but [`MCP_JSON`]. Edition 1 knew no other.
@@ -177,7 +191,7 @@ impl Uncertainty {
         if page.undecided.contains(&sign) {
             self.note_reason(match page.is_shell {
                 true => "the page shows nothing without JavaScript",
-                false => "the page may have it in words that this check does not know",
+                false => "the page may have it in words, or behind a link, that this check does not know",
             });
         }
     }

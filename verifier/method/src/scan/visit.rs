@@ -13,6 +13,7 @@ use sealgrade_model::listing::Listing;
 use sealgrade_model::reading::scan::page::Page;
 use sealgrade_model::reading::scan::{Content, ScanReader};
 use sealgrade_model::reading::{Reader, is_success};
+use sealgrade_model::sources::with_path;
 use url::Url;
 
 use super::check::Verdict;
@@ -26,7 +27,7 @@ pub(super) const AS_PAGE: &str = "text/html,application/xhtml+xml,*/*;q=0.8";
 const MAX_NOTICE: u32 = 300;
 /// The statuses with which firewalls block a client.
 const REFUSALS: [u16; 5] = [403, 406, 412, 418, 451];
-const GATE: &str = "asks for consent or a sign-in first, so the site itself was not seen";
+const GATE: &str = "asks for consent, a sign-in or a check first, so the site itself was not seen";
 const AS_FILE: &str = "*/*";
 
 #[derive(Clone, Debug)]
@@ -85,15 +86,15 @@ impl<'v, 'a> Visit<'v, 'a> {
         let (listing, inputs) = (asker.listing, asker.inputs);
         let home = attempt(asker, "home".into(), Draft::get(listing.site.clone(), AS_PAGE), ScanReader::Site)?;
         let knows_gates = asker.edition.has(Change::OwnHost);
-        let is_gated = knows_gates && landing::is_a_gate(&listing.site, &home);
+        let elsewhere = Draft::get(with_path(&listing.site, &missing_path(inputs, "host")), AS_PAGE);
+        let ask_elsewhere = |asker: &mut Asker<'a>| attempt(asker, "host".into(), elsewhere.clone(), ScanReader::Site);
+        let is_gated = knows_gates
+            && (landing::is_a_gate(&listing.site, &home)
+                || (landing::is_only_a_form(&home) && landing::is_only_a_form(&ask_elsewhere(asker)?)));
         let mut has_moved = home.response.is_some() && asker.may_redirect(&listing.site, &home.url);
         if has_moved && knows_gates && !landing::is_the_same_site(&listing.site, &home.url) {
             // A host that has moved as a whole redirects every path, and not only its home page.
-            let mut elsewhere = listing.site.clone();
-            elsewhere.set_path(&missing_path(inputs, "host"));
-            let draft = Draft::get(elsewhere, AS_PAGE);
-            has_moved =
-                !is_gated && attempt(asker, "host".into(), draft, ScanReader::Site)?.url.host() == home.url.host();
+            has_moved = !is_gated && ask_elsewhere(asker)?.url.host() == home.url.host();
         }
         let mut root = if has_moved { home.url.clone() } else { listing.site.clone() };
         root.set_path("/");
@@ -215,10 +216,14 @@ impl<'v, 'a> Visit<'v, 'a> {
         let asked =
             (self.is_gated && matches!(reader, ScanReader::Site | ScanReader::OpenApi)).then(|| draft.url.clone());
         let mut sent = attempt(self.asker, place, draft, reader)?;
-        if landing::asks_for_consent(&sent) || asked.is_some_and(|asked| landing::is_a_gate(&asked, &sent)) {
+        if landing::asks_for_consent(&sent)
+            || asked.is_some_and(|asked| landing::is_a_gate(&asked, &sent) || landing::is_only_a_form(&sent))
+        {
             sent.unanswered.get_or_insert(format!("it {GATE}").into());
         }
-        let refusal = |one: &Attempt| one.response.map(|it| it.status).filter(|status| REFUSALS.contains(status));
+        let knows_401 = self.edition().has(Change::ShownFaults);
+        let refuses = |status: &u16| REFUSALS.contains(status) || (knows_401 && *status == 401);
+        let refusal = |one: &Attempt| one.response.map(|it| it.status).filter(refuses);
         if let Some(status) =
             refusal(&self.home).and(refusal(&sent)).filter(|_| self.home.url.host() == sent.url.host())
         {

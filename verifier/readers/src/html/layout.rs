@@ -56,8 +56,19 @@ pub(super) fn of_tree(mut tree: Tree) -> Document {
     let (lines, forms) = ([seen, Lines::default()], HashMap::new());
     let mut layout = Layout { tree, styles, document, lines, open: None, preformatted: 0, forms };
     layout.walk();
+    adopt_named_fields(&mut layout.document);
     let [seen, unseen] = layout.lines;
     Document { text: seen.text, unseen_text: unseen.text, ..layout.document }
+}
+
+/// A field may name its form by id, wherever it stands.
+fn adopt_named_fields(document: &mut Document) {
+    let forms = document.named("form").filter_map(|form| Some((form.attribute("id")?, form.form_number())));
+    let forms: HashMap<_, _> = forms.collect();
+    let fields = document.elements().filter(|element| !forms.is_empty() && element.name() != "form");
+    let owners: Vec<_> =
+        fields.filter_map(|field| Some((field.position(), *forms.get(field.attribute("form")?)?))).collect();
+    owners.into_iter().for_each(|(field, form)| document.nodes[field].within.form = form);
 }
 
 pub(super) fn of_text(text: &str) -> Document {

@@ -124,6 +124,26 @@ impl Document {
         self.named("meta").filter(is_wanted).map(|meta| meta.value("content")).filter(|content| !content.is_empty())
     }
 
+    /// The text with line breaks in place of some elements' own, so that every span stays where it is. Only the first `most`
+    /// bytes of the rest are kept.
+    pub fn text_without(&self, most: usize, is_left_out: impl Fn(Element) -> bool) -> String {
+        let (mut text, mut room) = (String::new(), most);
+        let mut copy_up_to = |text: &mut String, end: usize| {
+            let copied = clip(&self.text[text.len()..end], room);
+            room -= copied.len();
+            text.push_str(copied);
+        };
+        for element in self.elements() {
+            let span = element.span().filter(|span| span.start >= text.len() && !span.is_empty());
+            if let Some(span) = span.filter(|_| is_left_out(element)) {
+                copy_up_to(&mut text, span.start);
+                text.extend(std::iter::repeat_n('\n', span.end - text.len()));
+            }
+        }
+        copy_up_to(&mut text, self.text.len());
+        text
+    }
+
     fn element(&self, at: u32) -> Option<Element<'_>> {
         ((at as usize) < self.nodes.len()).then_some(Element { document: self, at: at as usize })
     }

@@ -1,8 +1,9 @@
 //! Whether a reader sees an element, as far as the page itself tells. No stylesheet is fetched.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use super::Element;
+use crate::words::holds_any;
 
 /// Classes that the usual CSS frameworks hide.
 const HIDING_CLASSES: &[&str] = word_list!("markup/hiding-classes");
@@ -21,13 +22,13 @@ pub(super) enum Visibility {
     Hidden,
 }
 
-/// The selectors, each a lone `.class` or `#id`, that the page's own `style` elements hide and never show.
+/// The classes and ids, each with its mark, that the page's own `style` elements put out of sight and never show.
 #[derive(Default)]
-pub(super) struct Styles(HashSet<String>);
+pub(super) struct Styles(HashMap<String, Visibility>);
 
 impl Styles {
     pub fn of<'s>(sheets: impl Iterator<Item = &'s str>) -> Self {
-        let (mut hidden, mut shown) = (HashSet::new(), HashSet::new());
+        let (mut hidden, mut shown) = (HashMap::new(), HashSet::new());
         for sheet in sheets {
             let mut depth = 0_usize;
             for rule in sheet.split('}') {
@@ -35,16 +36,21 @@ impl Styles {
                 depth += rule.matches('{').count();
                 let (is_plain, rule) = (depth == 1, rule.rsplit_once('{'));
                 depth = depth.saturating_sub(1);
-                let Some((before, style)) = rule.filter(|(_, style)| style.contains("display")) else { continue };
+                let may_hide = |style: &str| holds_any(style, &["display", "visibility", "position"]);
+                let Some((before, style)) = rule.filter(|(_, style)| may_hide(style)) else { continue };
                 let selectors = before.rsplit(['{', ';', '/']).next().unwrap_or_default().split(',').map(str::trim);
-                if !declares(style, "display", |value| value.eq_ignore_ascii_case("none")) {
-                    shown.extend(selectors.flat_map(names_in));
-                } else if is_plain {
-                    hidden.extend(selectors.filter(|selector| names_in(selector).next() == Some(selector)));
+                match by_style(style, false).min(Visibility::ProbablyHidden) {
+                    Visibility::Shown if holds_any(style, &["display", "visibility"]) => {
+                        shown.extend(selectors.flat_map(names_in))
+                    }
+                    Visibility::Shown => {}
+                    _ if !is_plain => {}
+                    visibility => hidden.extend(selectors.filter_map(only_name_in).map(|name| (name, visibility))),
                 }
             }
         }
-        Self(hidden.difference(&shown).map(|selector| (*selector).to_owned()).collect())
+        let kept = hidden.into_iter().filter(|(name, _)| !shown.contains(name));
+        Self(kept.map(|(name, visibility)| (name.to_owned(), visibility)).collect())
     }
 
     pub fn visibility(&self, element: Element) -> Visibility {
@@ -59,16 +65,17 @@ impl Styles {
             return Visibility::Hidden;
         }
         let classes = element.value("class").split_ascii_whitespace();
-        let hides = |mark: char, name: &str| !self.0.is_empty() && self.0.contains(&format!("{mark}{name}"));
-        let by_class = classes.clone().any(|class| HIDING_CLASSES.contains(&class) || hides('.', class))
-            && !classes.clone().any(shows_at_some_width);
-        if by_class || hides('#', element.value("id")) || element.is("aria-hidden", "true") {
-            Visibility::ProbablyHidden
-        } else if classes.clone().any(|class| OFF_SCREEN_CLASSES.contains(&class)) {
-            Visibility::OffScreen
-        } else {
-            by_style
-        }
+        let styled = |mark: char, name: &str| {
+            (!self.0.is_empty()).then(|| self.0.get(&format!("{mark}{name}")).copied()).flatten()
+        };
+        let of_class = |class| match class {
+            _ if HIDING_CLASSES.contains(&class) => Some(Visibility::ProbablyHidden),
+            _ if OFF_SCREEN_CLASSES.contains(&class) => Some(Visibility::OffScreen),
+            _ => styled('.', class),
+        };
+        let by_class = classes.clone().filter_map(of_class).max().filter(|_| !classes.clone().any(shows_at_some_width));
+        let by_aria = element.is("aria-hidden", "true").then_some(Visibility::ProbablyHidden);
+        [by_class, styled('#', element.value("id")), by_aria].into_iter().flatten().fold(by_style, Visibility::max)
     }
 }
 
@@ -80,7 +87,9 @@ fn by_style(style: &str, is_field: bool) -> Visibility {
     let measures = |property, test: fn(f32) -> bool| {
         declares(style, property, |value| value.trim_end_matches(|c: char| !c.is_ascii_digit()).parse().is_ok_and(test))
     };
-    let is_void = ["opacity", "width", "height"].into_iter().any(|property| measures(property, |size| size == 0.0));
+    let is_clipped = declares(style, "clip", |shape| shape.starts_with("rect")) || is("clip-path", "inset(50%)");
+    let is_void =
+        is_clipped || ["opacity", "width", "height"].into_iter().any(|property| measures(property, |size| size == 0.0));
     // A section that fades in starts out clear too, but keeps its place in the flow.
     let is_out_of_the_flow = is_field || is("position", "absolute") || is("overflow", "hidden");
     let is_far_off = ["left", "right", "top", "margin-left"].into_iter().any(|side| measures(side, |by| by <= FAR_OFF));
@@ -106,6 +115,12 @@ fn names_in(selector: &str) -> impl Iterator<Item = &str> {
         let length = selector[start + 1..].find(|c: char| !c.is_alphanumeric() && c != '-' && c != '_');
         length.map_or(&selector[start..], |length| &selector[start..=start + length])
     })
+}
+
+/// The class or id that a selector such as `.trap` or `form p.trap` ends in, if it asks for nothing else but tags.
+fn only_name_in(selector: &str) -> Option<&str> {
+    let name = names_in(selector).next()?;
+    selector.strip_suffix(name)?.chars().all(|c| c.is_ascii_alphabetic() || " >".contains(c)).then_some(name)
 }
 
 /// Such as Tailwind's `md:block` or Bootstrap's `d-md-flex`.

@@ -23,7 +23,8 @@ pub(super) fn read(reader: ScanReader, text: &str, listing: &Listing, received: 
     let (status, media_type) = (received.status, received.headers.media_type());
     let json = if text.len() <= MAX_BODY { Json::parse(text) } else { None };
     // Express and PHP label everything as HTML by default, even a robots.txt. So for a file's URL, ignore that label.
-    let is_file = [".txt", ".xml", ".yaml", ".yml"].iter().any(|ending| received.url.path().ends_with(ending));
+    let is_file = [".txt", ".xml", ".yaml", ".yml"].iter().any(|ending| received.url.path().ends_with(ending))
+        || (received.url.path().ends_with(".json") && received.edition.has(Change::ShownFaults));
     let label = if is_file && media_type == "text/html" { "" } else { &media_type };
     let format = if json.is_some() { Format::Json } else { format_of(text, label, received) };
     let failure = json.as_ref().and_then(|json| failure::in_json(json, status, &media_type));

@@ -11,18 +11,6 @@ use crate::scan::locate::{self, Uncertainty};
 use crate::scan::visit::{Checking, Visit, first_of};
 
 const JSON: &str = "application/json";
-const WELL_KNOWN: [&str; 2] = ["/.well-known/openapi.json", "/.well-known/openapi.yaml"];
-const USUAL: [&str; 9] = [
-    "/openapi.json",
-    WELL_KNOWN[0],
-    WELL_KNOWN[1],
-    "/openapi.yaml",
-    "/swagger.json",
-    "/api/openapi.json",
-    "/v1/openapi.json",
-    "/docs/openapi.json",
-    "/v3/api-docs",
-];
 const INTROSPECTION: &str = r#"{"query":"{__schema{queryType{name}}}"}"#;
 
 pub(super) const CHECKS: &[Check] = &[OPENAPI, WELL_KNOWN_OPENAPI, GRAPHQL, JSON_ERROR];
@@ -35,7 +23,9 @@ const OPENAPI: Check = Check {
         "The paths are `/openapi.json`, `/.well-known/openapi.json`, `/.well-known/openapi.yaml`, `/openapi.yaml`, \
          `/swagger.json`, `/api/openapi.json`, `/v1/openapi.json`, `/docs/openapi.json` and `/v3/api-docs`.",
     ),
-    run: |visit| openapi_at(visit, &USUAL, "there is no OpenAPI 3 document at any of the nine usual paths"),
+    run: |visit| {
+        openapi_at(visit, &locate::OPENAPI_PATHS, "there is no OpenAPI 3 document at any of the nine usual paths")
+    },
 };
 
 const WELL_KNOWN_OPENAPI: Check = Check {
@@ -43,7 +33,7 @@ const WELL_KNOWN_OPENAPI: Check = Check {
     title: "OpenAPI under /.well-known",
     passes: "An OpenAPI 3.x document is at `/.well-known/openapi.json` or `/.well-known/openapi.yaml`.",
     own_choice: Some("The id is this project's. A document here earns `api.openapi_discovery` too."),
-    run: |visit| openapi_at(visit, &WELL_KNOWN, "there is no OpenAPI 3 document under /.well-known"),
+    run: |visit| openapi_at(visit, &locate::OPENAPI_WELL_KNOWN, "there is no OpenAPI 3 document under /.well-known"),
 };
 
 const GRAPHQL: Check = Check {

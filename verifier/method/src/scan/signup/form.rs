@@ -110,9 +110,6 @@ fn search<'a>(visit: &mut Visit<'_, 'a>) -> Checking<Option<SignupRoute<'a>>> {
                 continue;
             }
         };
-        if page.flow.is_shell {
-            unseen.get_or_insert(unmeasured(format!("{} shows nothing without JavaScript", clip(url.path(), 80))));
-        }
         if let Some(why) = why_unread(&page) {
             unseen.get_or_insert(why);
         }
@@ -161,6 +158,9 @@ pub(super) fn why_unread(page: &Page) -> Option<Stop> {
     let path = clip(page.url.path(), 80);
     if page.flow.is_partial {
         return Some(unmeasured(format!("{path} is larger or deeper than a scan reads")));
+    }
+    if page.flow.is_shell {
+        return Some(unmeasured(format!("{path} shows nothing without JavaScript")));
     }
     page.flow.has_unknown_words.then(|| unmeasured(format!("{path} is in a language that the sign-up does not know")))
 }

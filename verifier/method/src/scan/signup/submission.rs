@@ -38,6 +38,9 @@ pub(super) fn submit<'a>(visit: &mut Visit<'_, 'a>, permission: &Permission) -> 
     }
     let action = form.action.as_deref().and_then(|action| Url::parse(action).ok());
     let action = action.ok_or_else(|| not_sent("only a script can send the form"))?;
+    if form.needs_more {
+        return Err(not_sent("the form requires a field that a scan cannot fill in, such as a telephone number"));
+    }
     if let Some(other) = [&action, &page.url].into_iter().find(|url| !permission.covers(url)) {
         let origin = other.origin().ascii_serialization();
         return Err(not_sent(&format!("the form is at {}, off the proved domain", clip(&origin, 100))));

@@ -1,5 +1,7 @@
 //! Whether an agent can find its way from the home page to the rest.
 
+use sealgrade_model::edition::Change;
+use sealgrade_model::reading::openapi::{Extent, Summary};
 use sealgrade_model::reading::scan::page::{Sign, Tally};
 
 use super::pages::on_home;
@@ -71,9 +73,13 @@ const API: Check = Check {
     own_choice: None,
     run: |visit| {
         let mut uncertainty = Uncertainty::default();
+        let needs_it_whole = visit.edition().has(Change::ShownFaults);
         let searches = [
-            ("an OpenAPI document is published", locate::openapi(visit).map(|found| found.is_some())),
-            ("an MCP server is described", locate::mcp(visit).map(|found| found.is_some())),
+            ("an OpenAPI document is published", has_openapi(visit)),
+            (
+                "an MCP server is described",
+                locate::mcp(visit).map(|found| found.is_some_and(|one| one.holds || !needs_it_whole)),
+            ),
             ("an API catalog is published", locate::api_catalog(visit).map(|found| found.is_some())),
             ("the home page points to an API", is_pointed_to(visit)),
         ];
@@ -85,6 +91,16 @@ const API: Check = Check {
         uncertainty.if_certain(Verdict::fail("no OpenAPI document, MCP server or API catalog is advertised"))
     },
 };
+
+fn has_openapi(visit: &mut Visit) -> Checking<bool> {
+    if !visit.edition().has(Change::ShownFaults) {
+        return Ok(locate::openapi(visit)?.is_some());
+    }
+    let parses = |api: &Summary| api.version != 0 && api.extent != Extent::Broken;
+    let first = locate::openapi(visit).map(|found| found.filter(|found| parses(&found.holds)));
+    Ok(locate::or_else(first, || locate::first(visit, locate::OPENAPI_PATHS, |file| file.openapi.filter(parses)))?
+        .is_some())
+}
 
 fn is_pointed_to(visit: &mut Visit) -> Checking<bool> {
     let (seen, page) = visit.home_page()?;

@@ -13,7 +13,7 @@ use crate::scan::check::{Check, Verdict};
 use crate::scan::locate::{self, Uncertainty};
 use crate::scan::visit::Seen;
 
-const VEILED: &str = "the page's text is in its HTML, but hidden until a script shows it";
+const VEILED: &str = "the only text in the page's HTML is hidden until a script shows it, or may be a notice";
 
 pub(super) const CHECKS: &[Check] = &[MAIN_TEXT, TITLE, HEADINGS, LANGUAGE, MARKDOWN, ALT_TEXT];
 

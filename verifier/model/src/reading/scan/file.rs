@@ -10,7 +10,7 @@ use crate::reading::openapi::Summary;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct File {
-    /// Where it stops being the JSON or YAML that it sets out to be.
+    /// Where it stops being the JSON, XML or YAML that it sets out to be.
     #[serde(default, skip_serializing_if = "is_default")]
     pub fault: Option<Place>,
     /// Set whatever the status, since a refusal may come with a 400.

@@ -127,6 +127,9 @@ pub struct Form {
     pub has_password: bool,
     #[serde(default, skip_serializing_if = "is_default")]
     pub is_multipart: bool,
+    /// It requires a field that a scan has nothing to put in, such as a telephone number.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub needs_more: bool,
 }
 
 /// How a sign-up presents the terms of service.

@@ -41,7 +41,7 @@ pub struct Page {
     /// An empty app shell: next to no text, and scripts that would fill it.
     #[serde(skip_serializing_if = "is_default")]
     pub is_shell: bool,
-    /// Its text is in the HTML, but hidden until a script shows it.
+    /// Its only text is hidden until a script shows it, or may be a mere notice.
     #[serde(skip_serializing_if = "is_default")]
     pub is_veiled: bool,
     #[serde(skip_serializing_if = "is_default")]
@@ -98,6 +98,8 @@ pub enum Sign {
     NoSnippet,
     /// A link to sign-up, API keys, authentication or getting started.
     Onboarding,
+    /// It has a form, and next to nothing else.
+    OnlyAForm,
     /// Structured data or `og:site_name` says who runs the site.
     Organisation,
     Privacy,

@@ -15,7 +15,7 @@ use sealgrade_model::json::Json;
 use sealgrade_model::reading::format::Format;
 use sealgrade_model::reading::is_success;
 use sealgrade_model::reading::openapi::Extent;
-use sealgrade_model::reading::scan::file::{File, Place};
+use sealgrade_model::reading::scan::file::{File, Place, Xml};
 
 use super::syntax;
 use crate::Received;
@@ -53,11 +53,20 @@ pub(super) fn read(text: &str, format: Format, json: Option<&Json>, received: &R
     (!is_default(&file)).then_some(file)
 }
 
-/// Where a file that sets out to be JSON, or OpenAPI in YAML, goes wrong. A line of text in its place is no such file.
+/// Where a file that sets out to be JSON, a sitemap, or OpenAPI in YAML goes wrong. Plain text is no such file.
 fn fault(text: &str, file: &File, received: &Received) -> Option<Place> {
     let is_named_json = received.url.path().ends_with(".json") && text.contains('{') && file.xml.is_none();
     match file.openapi.map(|summary| summary.extent) {
         Some(Extent::Whole | Extent::Part) => None,
+        _ if file.xml == Some(Xml::Sitemap) && !received.body.starts_with(xml::GZIP) => syntax::fault_in_xml(text),
+        // Nothing may come before an XML declaration, though a server's warning often does.
+        _ if file.xml.is_none()
+            && received.url.path().ends_with(".xml")
+            && text.contains("<?xml")
+            && !text.trim_start().starts_with('<') =>
+        {
+            Some(Place { column: 1, line: 1 })
+        }
         Some(Extent::Broken) if !text.trim_start().starts_with('{') => syntax::fault_in_yaml(text),
         _ if is_named_json || text.trim_start().starts_with('{') => syntax::fault_in_json(text),
         _ => None,

@@ -1,6 +1,7 @@
 //! Reads a page shown after the form is submitted. It may show a credential, so none of its text is recorded.
 
 use sealgrade_log::text::clip;
+use sealgrade_model::edition::{Change, Edition};
 use sealgrade_model::json::Json;
 use sealgrade_model::reading::scan::flow::{Flow, Leads, Sign};
 
@@ -8,6 +9,7 @@ use super::phrases::{CREDENTIALS, KEYS, OTHER_KEYS, SIGN_IN, SIGN_OUT, SIGN_UP};
 use super::view::{View, label, words_in};
 use super::{captcha, form, is_opaque, links};
 use crate::html::{Document, Element};
+use crate::scan::page::rendering::Rendering;
 use crate::words::{Phrases, Words};
 
 /// A page with less text than this is treated as a single message.
@@ -30,19 +32,23 @@ static WELCOME: Phrases = phrases!("flow/welcome");
 static SIGNED_IN: Phrases = phrases!("flow/signed-in");
 static NOT_YET: Phrases = phrases!("flow/not-yet");
 
-pub(super) fn read(view: &View, json: Option<&Json>) -> Flow {
+pub(super) fn read(edition: Edition, view: &View, json: Option<&Json>) -> Flow {
     let document = &view.document;
     let (words, subject, form) = (Words::of_all([document.title(), &document.text]), view.subject(), form::find(view));
     let signs_out = |one: Element| label(one).have(&SIGN_OUT) || words_in(one, &["href", "data-url"]).have(&SIGN_OUT);
     let has_sign_out =
         view.controls().any(signs_out) || document.named("form").any(|one| words_in(one, &["action"]).have(&SIGN_OUT));
     let is_short = document.text.len() < SHORT_PAGE;
+    let links = links::read(view, &[Leads::Keys, Leads::Developers, Leads::Settings]);
+    // A site may welcome one whom it has not let in, but then links to no page of an account.
     let is_dashboard = subject.have(&DASHBOARD)
-        || subject.have(&WELCOME)
+        || (subject.have(&WELCOME) && (!links.is_empty() || !edition.has(Change::ShownFaults)))
         || (is_short && words.have(&SIGNED_IN) && !words.have(&NOT_YET));
     // Avoid two false matches: a signed-in page may show a reminder to verify, and a form may have a field labelled
     // "Confirm your email".
-    let speaks_of_mail = words.have(&MAIL_SENT) || (form.is_none() && words.have(&VERIFY));
+    let outside_forms =
+        document.text_without(MAX_SEARCHED, |one| form.is_some() && matches!(one.name(), "form" | "label"));
+    let speaks_of_mail = words.have(&MAIL_SENT) || Words::of_all([document.title(), &outside_forms]).have(&VERIFY);
     let is_reminder = has_sign_out && (!is_short || subject.have(&DASHBOARD));
     let is_about_mail = form.is_none() && (subject.have(&VERIFY) || subject.have(&MAIL_SENT));
     let has_error = match json {
@@ -64,20 +70,25 @@ pub(super) fn read(view: &View, json: Option<&Json>) -> Flow {
     ];
     Flow {
         captcha: captcha::guarding(document, form.and_then(|form| form.number())),
-        links: links::read(view, &[Leads::Keys, Leads::Developers, Leads::Settings]),
+        is_shell: json.is_none() && Rendering::of(document) != Rendering::Served,
+        links,
         signs: signs.into_iter().filter_map(|(holds, sign)| holds.then_some(sign)).collect(),
         ..Flow::default()
     }
 }
 
 fn is_error(element: Element) -> bool {
-    let is_marked = || words_in(element, &["class"]).hold(&[" error", " alert danger", " invalid feedback"]);
+    let is_marked = || {
+        let classes = words_in(element, &["class"]);
+        classes.hold(&[" error", " alert danger", " invalid feedback"]) && !classes.hold(&[" no error"])
+    };
     element.has("class") && element.within().hidden_by.is_none() && !element.content().is_empty() && is_marked()
 }
 
 fn creates_key(control: Element) -> bool {
     let (label, form) = (label(control), control.form().filter(|_| control.name() != "a"));
-    let makes = label.have(&CREATE_VERBS) || (label.have(&OBTAIN_VERBS) && label.have(&CREDENTIALS));
+    let makes = label.have(&CREATE_VERBS)
+        || (label.have(&OBTAIN_VERBS) && (label.have(&CREDENTIALS) || (control.is_submit() && label.have(&KEYS))));
     let is_usable = !control.has("disabled") && !control.is("aria-disabled", "true");
     makes && is_usable && !label.have(&OTHER_KEYS) && {
         let target = form.map_or_else(|| words_in(control, &["href"]), |form| words_in(form, &["action"]));

@@ -18,6 +18,16 @@ const MAX_MARK: usize = 300;
 /// The CAPTCHA that guards `form`. A script applies to the whole page, so it counts unless its widget
 /// is in another form.
 pub(super) fn guarding(document: &Document, form: Option<u32>) -> Option<Captcha> {
+    // With no script to fill it, an empty box is only a place for one.
+    let has_scripts = document.named("script").next().is_some();
+    let is_unused = |place: Element| {
+        place.name() == "div"
+            && place.positions().len() == 1
+            && place.content().is_empty()
+            && !place.has("data-sitekey")
+    };
+    let mark =
+        |element| mark(element).filter(|provider| *provider != Captcha::Other || has_scripts || !is_unused(element));
     let marked: Vec<_> =
         document.elements().filter_map(|element| Some((element.form_number(), mark(element)?))).collect();
     let own = marked.iter().filter(|(at, _)| at.is_some() && *at == form).map(|(_, provider)| *provider);

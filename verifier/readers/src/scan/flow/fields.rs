@@ -17,6 +17,7 @@ const MAX_NAME: usize = 64;
 const MAX_CONTROLS: usize = 200;
 const MAX_OPTIONS: usize = 500;
 static EMAIL: Phrases = phrases!("flow/email");
+static LEAVE_BLANK: Phrases = phrases!("flow/leave-blank");
 
 /// A field with its real name and value. Only the live prober uses these; they are not sealed.
 #[derive(Clone, Debug)]
@@ -68,10 +69,7 @@ impl<'d> Labels<'d> {
 impl<'d> Controls<'d> {
     /// `all` are the page's controls, of whatever form.
     pub fn of(all: &[Element<'d>], labels: &Labels, form: Option<Element<'d>>) -> Self {
-        let (id, number) = (form.and_then(|form| form.attribute("id")), form.map(|form| form.position() as u32));
-        let own = all
-            .iter()
-            .filter(|one| one.attribute("form").map_or(one.form_number() == number, |owner| Some(owner) == id));
+        let own = all.iter().filter(|one| one.form_number() == form.and_then(Element::form_number));
         let read = |&element: &Element<'d>| Control {
             element,
             takes: takes(element, form, labels),
@@ -100,6 +98,21 @@ impl<'d> Controls<'d> {
     pub fn are_named(&self) -> bool {
         let is_named = |takes| self.all.iter().any(|one| one.takes == takes && !one.element.value("name").is_empty());
         if self.count(Takes::Password) > 0 { is_named(Takes::Password) } else { is_named(Takes::Email) }
+    }
+
+    /// Whether a browser would refuse to send it, for a required field that is left empty.
+    pub fn needs_more(&self) -> bool {
+        let is_empty = |field: Element| match field.name() {
+            "textarea" => field.content().is_empty(),
+            name => {
+                name == "input"
+                    && ["tel", "url", "number", "date", "file"].iter().any(|kind| field.is("type", kind))
+                    && field.value("value").is_empty()
+            }
+        };
+        self.elements().any(|field| {
+            field.has("required") && !field.has("disabled") && field.within().hidden_by.is_none() && is_empty(field)
+        })
     }
 
     pub fn given(&self) -> Vec<LiveField> {
@@ -133,7 +146,8 @@ fn takes(control: Element, form: Option<Element>, labels: &Labels) -> Takes {
     let is_typed = control.name() == "input" && matches!(kind.as_str(), "" | "text" | "email" | "password");
     // A honeypot field is hidden inside the form. That differs from a form in a dialog, which is hidden as a whole.
     let is_hidden = form.is_some_and(|form| control.within().hidden_by > Some(form.position() as u32));
-    let is_trap = (is_hidden || control.is("tabindex", "-1")) && !is_required;
+    let is_trap =
+        !is_required && (is_hidden || control.is("tabindex", "-1") || labels.of_control(control).have(&LEAVE_BLANK));
     let named = words_in(control, &["name", "id", "autocomplete"]);
     match kind.as_str() {
         _ if !is_typed || is_trap || control.has("readonly") => Takes::Given,

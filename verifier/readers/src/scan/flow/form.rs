@@ -9,7 +9,7 @@ use super::phrases::{SIGN_IN, SIGN_UP, START, TERMS};
 use super::view::{View, label, words_in};
 use super::{captcha, links};
 use crate::html::{Document, Element};
-use crate::scan::page;
+use crate::scan::page::rendering::{Rendering, may_be_a_mount};
 use crate::words::{Phrases, Words};
 
 /// A page with less text than this shows nothing until its scripts have run.
@@ -49,7 +49,7 @@ pub(super) fn read(view: &View) -> Flow {
     Flow {
         captcha: captcha::guarding(document, found.and_then(|found| found.number())),
         consent: consent.into_iter().find_map(|(holds, consent)| holds.then_some(consent)),
-        is_shell: form.is_none() && (is_blank || page::is_shell(document)),
+        is_shell: form.is_none() && (is_blank || Rendering::of(document) != Rendering::Served || awaits_its_form(view)),
         form,
         links,
         oauth: view.controls().any(is_oauth),
@@ -57,19 +57,27 @@ pub(super) fn read(view: &View) -> Flow {
     }
 }
 
+/// Whether this is a page for signing up, into which a script or a frame would put the form.
+fn awaits_its_form(view: &View) -> bool {
+    let has = |name| view.document.named(name).next().is_some();
+    view.subject().have(&SIGN_UP) && (has("iframe") || (has("script") && view.document.elements().any(may_be_a_mount)))
+}
+
 /// The fields of a page's sign-up form, one for each of [`Form::fields`].
 pub fn given_in(html: &str, url: &Url) -> Vec<LiveField> {
     find(&View::of(Document::parse(html), url)).map(|found| found.0.given()).unwrap_or_default()
 }
 
-/// Finds the sign-up form, preferring one that has a password field.
+/// Finds the sign-up form, preferring one that has a password field, and then one that says what it is.
 pub(super) fn find<'d>(view: &'d View) -> Option<SignupForm<'d>> {
     let document = &view.document;
     let is_control = |one: &Element| matches!(one.name(), "input" | "select" | "textarea" | "button");
     let (controls, labels) = (document.elements().filter(is_control).collect::<Vec<_>>(), Labels::of(document));
     let forms = document.named("form").take(MAX_FORMS).map(Some).chain([None]);
     let found = forms.map(|form| SignupForm(Controls::of(&controls, &labels, form)));
-    found.filter(|found| found.signs_up(view)).min_by_key(|found| found.0.count(Takes::Password) == 0)
+    found
+        .filter(|found| found.signs_up(view))
+        .min_by_key(|found| (found.0.count(Takes::Password) == 0, !found.says_so()))
 }
 
 pub(super) fn is_oauth(control: Element) -> bool {
@@ -86,6 +94,11 @@ impl SignupForm<'_> {
         self.0.form?.form_number()
     }
 
+    fn says_so(&self) -> bool {
+        let is_named = |form| words_in(form, &["action", "id", "name"]).have(&SIGN_UP);
+        self.0.submit().is_some_and(|button| label(button).have(&SIGN_UP)) || self.0.form.is_some_and(is_named)
+    }
+
     fn signs_up(&self, view: &View) -> bool {
         let (controls, element) = (&self.0, self.0.form);
         let passwords = controls.count(Takes::Password);
@@ -95,7 +108,9 @@ impl SignupForm<'_> {
         let button = controls.submit().map_or_else(|| Words::of(""), label);
         let named = element.map_or_else(|| Words::of(""), |form| words_in(form, &["action", "id", "name"]));
         let either = |phrases| button.have(phrases) || named.have(phrases);
-        let is_on_its_page = view.subject().have(&SIGN_UP) && !element.is_some_and(|form| form.within().footer);
+        let (subject, is_in_a_menu) =
+            (view.subject(), element.is_some_and(|form| form.within().footer || form.within().navigation));
+        let is_on_its_page = subject.have(&SIGN_UP) && !is_in_a_menu;
         if passwords > 0 {
             let is_new = passwords > 1 || controls.elements().any(|one| one.is("autocomplete", "new-password"));
             let is_for_members = either(&SIGN_IN) || either(&FOR_MEMBERS);
@@ -112,6 +127,8 @@ impl SignupForm<'_> {
         let is_for_news = Words::of(clip(nearby, 2 * NEARBY)).have(&SUBSCRIPTIONS);
         let has_other_end = either(&OTHER_PURPOSES)
             || either(&SUBSCRIPTIONS)
+            || subject.have(&OTHER_PURPOSES)
+            || subject.have(&SUBSCRIPTIONS)
             || controls.elements().any(|one| one.name() == "textarea" && !one.value("name").contains("captcha"))
             || (!is_on_its_page && (is_for_news || element.is_none_or(|form| form.within().footer)));
         !has_other_end && (is_on_its_page || either(&SIGN_UP) || either(&MAGIC_LINK))
@@ -135,6 +152,7 @@ impl SignupForm<'_> {
                 action: Some(action.into()),
                 fields,
                 has_password,
+                needs_more: self.0.needs_more(),
                 is_multipart: stated("enctype").eq_ignore_ascii_case("multipart/form-data"),
             },
             None => Form { has_password, ..Form::default() },

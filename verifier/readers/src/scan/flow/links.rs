@@ -22,8 +22,8 @@ static SETTINGS: Phrases = phrases!("flow/settings");
 
 pub(super) fn read(view: &View, wanted: &[Leads]) -> Vec<Link> {
     let mut links: Vec<Link> = Vec::new();
-    for anchor in view.controls().filter(|control| control.name() == "a") {
-        let href = anchor.attribute("href").filter(|href| href.len() <= MAX_URL);
+    for anchor in view.controls() {
+        let href = target(anchor).filter(|href| href.len() <= MAX_URL);
         let Some(url) = href.and_then(|href| view.resolve(href)).filter(|url| url.as_str().len() <= MAX_URL) else {
             continue;
         };
@@ -44,6 +44,16 @@ pub(super) fn read(view: &View, wanted: &[Leads]) -> Vec<Link> {
     let mut room = MAX_BYTES;
     links.retain(|link| room.checked_sub(link.url.len()).inspect(|left| room = *left).is_some());
     links
+}
+
+/// A button is a link too, if it is all that a GET form holds.
+fn target(control: Element<'_>) -> Option<&str> {
+    let is_bare =
+        |form: &Element| !form.is("method", "post") && form.positions().len() <= 1 + control.positions().len();
+    match control.name() {
+        "a" => control.attribute("href"),
+        _ => control.form().filter(|form| control.is_submit() && is_bare(form))?.attribute("action"),
+    }
 }
 
 fn fits(leads: Leads, anchor: Element, label: &Words, path: &Words) -> bool {

@@ -43,7 +43,7 @@ pub(super) fn read(step: Step, text: &str, format: Format, json: Option<&Json>, 
     let whole_text = || [&*document.text, &document.unseen_text].join("\n");
     let (flow, phrases) = match step {
         Step::Page => (form::read(view), &form::CONSENT_WORDING),
-        Step::Account => (account::read(view, json), &account::VERIFY),
+        Step::Account => (account::read(received.edition, view, json), &account::VERIFY),
         Step::Docs => (docs(view, &whole_text()), &phrases::CREDENTIALS),
         _ => (
             Flow { text: excerpt::of(&whole_text(), &excerpt::ON_AUTOMATION), ..Flow::default() },

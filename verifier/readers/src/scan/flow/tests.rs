@@ -48,6 +48,8 @@ fn only_a_form_that_opens_an_account_is_a_sign_up() {
         ("<h2>Our newsletter</h2><form>EMAIL<button>Sign up</button></form>", None),
         ("<h1>Sign up</h1><footer><form>EMAIL<button>Sign up</button></form></footer>", None),
         ("<h1>Sign up</h1><form>EMAIL<button>Join the waitlist</button></form>", None),
+        ("<h1>Register for our webinar</h1><form>EMAIL<button>Register</button></form>", None),
+        ("<h1>Sign up</h1><header><form>EMAIL PASSWORD<button>Go</button></form></header>", None),
         ("<h1>Register</h1><form>EMAIL<textarea name=message></textarea></form>", None),
         ("<!-- <form action=/signup>EMAIL PASSWORD</form> --><script>'<form action=/signup>EMAIL'</script>", None),
     ];
@@ -61,6 +63,8 @@ fn a_trap_is_left_empty_however_deep_it_lies_and_a_form_that_is_cut_off_is_not_s
     let traps = [
         "<div style=display:none><input name=last_name></div>",
         "<input name=last_name style='opacity: 0'>",
+        "<style>form .x { position: absolute; left: -9999px }</style><input class=x name=company>",
+        "<label>Leave this field blank <input name=nickname></label>",
         "<style>.extra { display: none }</style><p class=extra><input name=last_name></p>",
     ];
     for (trap, depth) in traps.into_iter().flat_map(|trap| [0, 200, 2000].map(|depth| (trap, depth))) {
@@ -112,6 +116,9 @@ fn an_account_s_page_leaves_signs_and_no_text() {
     let cases: &[(&str, &[Sign])] = &[
         ("<h1>Check your inbox</h1>", &[AsksToVerify]),
         ("<h1>Welcome to Acme</h1><a href=/in>Log in</a>", &[]),
+        ("<h1>Welcome to Acme</h1>An administrator will look at your request.", &[]),
+        ("<h1>Welcome to Acme</h1><a href=/settings>Settings</a>", &[Dashboard]),
+        ("<p class=no-error>This window can now be closed.", &[]),
         ("<p>Please verify your email.<form action=/logout><button>Leave</button></form>", &[AsksToVerify, SignOut]),
         ("<h1>Dashboard</h1><p>Please verify your email. <a href=/out>Log out</a>", &[Dashboard, SignOut]),
         ("<p>Your API key: <code>sk_live_4f9a8b7c6d5e4f3a</code>", &[Credential]),

@@ -103,7 +103,11 @@ pub(super) fn read(document: &Document, anchors: &[Anchor], base: &Base, page: &
     for (link, href) in anchors {
         read_anchor(*link, href, base, page);
     }
-    page.moves_to = document.meta("refresh").find_map(|content| base.resolve(refresh_target(content)?)).map(Into::into);
+}
+
+/// The target of a refresh whose delay, as it is written, `is_soon`.
+pub(super) fn moves_to(document: &Document, base: &Base, is_soon: fn(&str) -> bool) -> Option<String> {
+    document.meta("refresh").find_map(|content| base.resolve(refresh_target(content, is_soon)?)).map(Into::into)
 }
 
 fn read_relation(link: Element, base: &Base, page: &mut Page) {
@@ -171,9 +175,9 @@ fn quoted(source: &str) -> Option<&str> {
     Some(literal)
 }
 
-fn refresh_target(content: &str) -> Option<&str> {
+fn refresh_target(content: &str, is_soon: fn(&str) -> bool) -> Option<&str> {
     let (delay, rest) = content.split_once([';', ','])?;
     let named = rest.split_once('=').filter(|(key, _)| key.trim().eq_ignore_ascii_case("url"));
     let target = named.map_or(rest, |(_, target)| target).trim().trim_matches(['"', '\'']);
-    (delay.trim().parse::<u8>().ok()? <= 5).then_some(target)
+    is_soon(delay.trim()).then_some(target)
 }

@@ -2,9 +2,11 @@
 //! computed from the result.
 
 mod edition1;
+mod gates;
 mod installs;
 mod links;
 mod platform;
+pub(super) mod rendering;
 mod search;
 mod shop;
 mod signs;
@@ -13,14 +15,17 @@ mod structured;
 #[cfg(test)]
 mod tests;
 
+use encoding_rs::Encoding;
+use sealgrade_log::text::clip;
 use sealgrade_model::edition::Change;
 use sealgrade_model::reading::scan::page::{OpenGraph, Page, Sign};
 
 use self::links::Base;
 pub use self::links::loaded_documents;
 use self::platform::PlatformSigns;
+use self::rendering::Rendering;
 pub(super) use self::shop::has_a_price;
-pub(super) use self::structure::is_shell;
+
 use super::language::Language;
 use crate::Received;
 use crate::html::Document;
@@ -32,16 +37,17 @@ pub(super) fn read(text: &str, received: &Received) -> Page {
     let document = &Document::parse(text);
     let (base, anchors) = (&Base::of(document, received.url), &links::anchors(document));
     let (platform, data) = (PlatformSigns::of(document), structured::read(document));
-    let is_shell = is_shell(document);
-    let language = &if is_shell { Language::default() } else { Language::of(document, received.headers) };
+    let rendering = Rendering::of(document);
+    let language =
+        &if rendering != Rendering::Served { Language::default() } else { Language::of(document, received.headers) };
     let shop = shop::Reader { document, anchors, base, language, url: received.url };
     let mut page = Page {
         fields: structure::fields(document),
         headings: structure::headings(document),
         images: structure::images(document),
         is_partial: document.is_partial,
-        is_shell,
-        is_veiled: structure::is_veiled(document),
+        is_shell: rendering == Rendering::Shell,
+        is_veiled: rendering == Rendering::Unclear,
         navigation: structure::navigation(document),
         shop: shop.read(&data, platform.shop_platform()),
         sitemaps: links::sitemaps(document, base),
@@ -50,8 +56,13 @@ pub(super) fn read(text: &str, received: &Received) -> Page {
         ..plain_facts(document, &platform)
     };
     links::read(document, anchors, base, &mut page);
+    page.moves_to = links::moves_to(document, base, |delay| delay.parse::<f32>().is_ok_and(|seconds| seconds < 6.0));
+    let has_a_prolog = text.starts_with("<?xml") && clip(text, 100).contains("encoding=");
+    page.signs.extend((Encoding::for_bom(received.body).is_some() || has_a_prolog).then_some(Sign::Charset));
     signs::read(document, anchors, language, &mut page);
     search::read(document, anchors, language, &mut page);
+    page.signs
+        .extend(gates::read(document, anchors).filter(|_| !page.has(Sign::SearchUrl) && !page.has(Sign::SearchBox)));
     page.undecided.retain(|sign| !page.signs.contains(sign));
     page
 }

@@ -18,9 +18,12 @@ const MAX_IN_FORM: usize = 60;
 static SEARCH: Phrases = phrases!("page/search");
 
 pub(super) fn read(document: &Document, anchors: &[Anchor], language: &Language, page: &mut Page) {
-    let takes_text = |input: &Element| ["", "text", "search"].iter().any(|kind| input.is("type", kind));
+    let takes_text = |field: &Element| match field.name() {
+        "input" => ["", "text", "search"].iter().any(|kind| field.is("type", kind)),
+        name => name == "textarea" && field.is("name", "q"),
+    };
     let (mut search_forms, mut may_search) = (HashMap::new(), false);
-    for field in document.named("input").filter(takes_text).take(MAX_FIELDS) {
+    for field in document.elements().filter(takes_text).take(MAX_FIELDS) {
         let (name, form) = (field.value("name"), field.form());
         let has_a_url = !name.is_empty() && form.is_some_and(gets);
         let is_search = field.is("type", "search")

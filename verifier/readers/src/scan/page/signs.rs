@@ -12,8 +12,6 @@ use crate::words::{Phrases, Words};
 
 const MAX_LABEL_WORDS: usize = 6;
 const MAX_SEGMENT_WORDS: usize = 4;
-/// A consent page asks one question, and links to little besides its policies.
-const MAX_CONSENT_LINKS: usize = 12;
 const MIN_TELEPHONE_DIGITS: usize = 7;
 
 static CONTACT: Phrases = phrases!("page/contact-links");
@@ -21,8 +19,10 @@ static ONBOARDING: Phrases = phrases!("page/onboarding-links");
 static PRIVACY: Phrases = phrases!("page/privacy-links");
 static TERMS: Phrases = phrases!("page/terms-links");
 static NOT_FOUND: Phrases = phrases!("page/not-found");
-static CONSENT_HEADLINES: Phrases = phrases!("page/consent-headlines");
-static CONSENT_CONTROLS: Phrases = phrases!("page/consent-controls");
+/// Words that name the terms only when they stand alone.
+static TERMS_NAMES: Phrases = phrases!("page/terms-names");
+/// Names of a page that may gather the terms and the privacy policy.
+static LEGAL_HUBS: Phrases = phrases!("page/legal-hubs");
 static TELEPHONE: Phrases = phrases!("page/telephone");
 static LINKS: [(Sign, &Phrases); 4] =
     [(Sign::Contact, &CONTACT), (Sign::Onboarding, &ONBOARDING), (Sign::Privacy, &PRIVACY), (Sign::Terms, &TERMS)];
@@ -31,21 +31,26 @@ pub(super) fn read(document: &Document, anchors: &[Anchor], language: &Language,
     let headline = document.named("h1").find(|heading| !heading.within().hidden).map_or("", Element::label);
     let headlines = Words::of_all([clip(document.title(), 200), headline]);
     page.signs.extend(declared(document).chain(holding([
-        (Sign::ConsentPage, anchors.len() <= MAX_CONSENT_LINKS && asks_for_consent(document)),
         (Sign::Contact, has_a_telephone_number(&document.text)),
         (Sign::SaysNotFound, headlines.have(&NOT_FOUND)),
     ])));
     // The notice that reCAPTCHA asks for links to Google's terms, not the site's.
-    for name in anchors.iter().filter(|(_, href)| !href.contains("//policies.google.com/")).flat_map(names) {
-        for (sign, phrases) in LINKS {
-            if !page.has(sign) && name.have(phrases) {
-                page.signs.insert(sign);
+    for anchor @ (_, href) in anchors.iter().filter(|(_, href)| !href.contains("//policies.google.com/")) {
+        for name in names(anchor) {
+            for (sign, phrases) in LINKS {
+                if !page.has(sign) && name.have(phrases) {
+                    page.signs.insert(sign);
+                }
+            }
+            let is_for_mcp = name.hold(&[" mcp ", " model context protocol "]) && !href.contains("/blog/");
+            page.signs.extend(holding([(Sign::Mcp, is_for_mcp), (Sign::Terms, name.are(&TERMS_NAMES))]));
+            if name.are(&LEGAL_HUBS) {
+                page.undecided.extend([Sign::Privacy, Sign::Terms]);
             }
         }
-        page.signs.extend(name.hold(&[" mcp ", " model context protocol "]).then_some(Sign::Mcp));
     }
     // Whatever its language, a page with no links has no link to anything.
-    if !anchors.is_empty() || page.is_shell {
+    if !anchors.is_empty() || page.is_shell || page.is_veiled {
         let is_open = |phrases| !language.is_known_to(phrases) || super::links::are_too_many(anchors);
         page.undecided.extend(LINKS.iter().filter(|(_, phrases)| is_open(phrases)).map(|(sign, _)| *sign));
     }
@@ -75,26 +80,11 @@ pub(super) fn declared(document: &Document) -> impl Iterator<Item = Sign> {
 pub(super) fn names<'a>((link, href): &'a Anchor) -> impl Iterator<Item = Words> + 'a {
     let pictured = || link.descendants().take(4).map(|inner| inner.value("alt")).find(|alt| !alt.is_empty());
     let label = Some(link.label()).filter(|label| !label.is_empty()).or_else(pictured).map(Words::of);
-    let parts = segments(href).rev().take(2).map(|part| Words::of(clip(part, 80)));
+    let parts = segments(href).rev().take(2).map(|part| Words::of(clip(part.split('.').next().unwrap_or(part), 80)));
     label
         .filter(|label| label.count() <= MAX_LABEL_WORDS)
         .into_iter()
         .chain(parts.filter(|part| part.count() <= MAX_SEGMENT_WORDS))
-}
-
-/// Whether the page is about nothing but consent. A banner on a page leaves that page its own headline.
-fn asks_for_consent(document: &Document) -> bool {
-    let shown = |name| document.named(name).filter(|element| !element.within().unseen).map(Element::label);
-    let headlines: Vec<_> = shown("h1").take(4).collect();
-    let is_about_consent = |text: &&str| Words::of(clip(text, 200)).have(&CONSENT_HEADLINES);
-    let is_all =
-        if headlines.is_empty() { is_about_consent(&document.title()) } else { headlines.iter().all(is_about_consent) };
-    is_all
-        && ["button", "input", "a"]
-            .into_iter()
-            .flat_map(shown)
-            .take(64)
-            .any(|label| Words::of(label).have(&CONSENT_CONTROLS))
 }
 
 /// A number counts in the international form, or after a word such as "phone".

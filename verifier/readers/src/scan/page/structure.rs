@@ -1,44 +1,10 @@
-//! How a page is built: its headings, images, fields and menus, and whether it holds anything without its scripts.
+//! How a page is built: its headings, images, fields and menus.
 
 use std::collections::HashSet;
 
-use sealgrade_log::text::clip;
 use sealgrade_model::reading::scan::page::{Headings, Tally};
 
 use crate::html::{Document, Element};
-use crate::words::{Phrases, Words};
-
-/// About the length of a "Loading…" message.
-const NEXT_TO_NO_TEXT: usize = 32;
-/// The most text that an app shell may have besides its empty mount point, such as a cookie notice.
-const MAX_SHELL_TEXT: usize = 200;
-/// With a headline and this much text, a page is a short one, and an empty mount point on it is a widget's.
-const MIN_PAGE_TEXT: usize = 100;
-const MOUNT_POINTS: &[&str] = word_list!("markup/mount-points");
-static LOADING: Phrases = phrases!("page/loading");
-
-pub(in crate::scan) fn is_shell(document: &Document) -> bool {
-    let has_scripts = || document.named("script").any(|script| !script.value("type").contains("json"));
-    document.main_length < MAX_SHELL_TEXT
-        && has_scripts()
-        && (has_an_empty_mount(document) || says_nothing(&document.text))
-}
-
-/// Whether the text is in the HTML, but hidden until a script shows it.
-pub(super) fn is_veiled(document: &Document) -> bool {
-    let holds_the_page = |element: Element| {
-        // Frameworks that stream put a script of their own after each part.
-        let is_moved = || {
-            element.has("id") && element.next_sibling().is_some_and(|next| next.name() == "script" && !next.has("src"))
-        };
-        let is_content =
-            || element.name() == "h1" || is_mount(element) || element.ancestors().any(is_mount) || is_moved();
-        element.within().unseen && !element.content().is_empty() && is_content()
-    };
-    document.main_length < MAX_SHELL_TEXT
-        && document.unseen_text.len() > document.text.len().max(MAX_SHELL_TEXT)
-        && document.elements().any(holds_the_page)
-}
 
 pub(super) fn headings(document: &Document) -> Headings {
     let (mut headings, mut last, mut first_h1) = (Headings::default(), None, None);
@@ -98,22 +64,6 @@ pub(super) fn is_field(element: Element) -> bool {
 pub(super) fn tally(each_is_good: impl Iterator<Item = bool>) -> Tally {
     each_is_good
         .fold(Tally::default(), |Tally { all, good }, is_good| Tally { all: all + 1, good: good + u32::from(is_good) })
-}
-
-fn has_an_empty_mount(document: &Document) -> bool {
-    let is_headline = |heading: Element| !heading.within().hidden && !heading.within().navigation;
-    let is_a_short_page = document.main_length >= MIN_PAGE_TEXT && document.named("h1").any(is_headline);
-    !is_a_short_page && document.elements().any(|element| is_mount(element) && says_nothing(element.content()))
-}
-
-fn is_mount(element: Element) -> bool {
-    element.name() == "main" || MOUNT_POINTS.contains(&element.name()) || MOUNT_POINTS.contains(&element.value("id"))
-}
-
-fn says_nothing(text: &str) -> bool {
-    let words = || Words::of(clip(text, NEXT_TO_NO_TEXT));
-    // Chinese and Japanese put no spaces between words.
-    text.len() <= NEXT_TO_NO_TEXT && (words().count() <= usize::from(text.is_ascii()) || words().have(&LOADING))
 }
 
 fn level(element: Element) -> Option<u8> {

@@ -84,6 +84,10 @@ fn a_shell_has_scripts_and_nothing_to_read() {
         ("<div id=__next><h1>Acme</h1><p>Email for programs.</p></div>", false),
         ("<main><template id=B:0></template></main><div hidden id=S:0>TEXT</div>", false),
         ("<div id=root></div><div hidden>TEXT</div>", true),
+        ("<nav><a href=/a>Pricing and plans</a></nav><div></div><footer>© Acme Incorporated</footer>", true),
+        ("<acme-root></acme-root><p>You are using an outdated browser.", true),
+        ("<div id=app><h1>{{ title }}</h1></div>", true),
+        ("<header><h1>Acme</h1><p>TEXT</header><div id=root></div>", false),
         (
             "<h1>Acme</h1><p>Acme sends email for programs, and for the people who have to keep those programs running at night.<div id=app></div>",
             false,
@@ -204,6 +208,8 @@ fn text_that_only_a_script_would_show_is_veiled() {
         ("<main>Wait</main><div hidden id=part>TEXT</div><script>show('part')</script>", true),
         ("<div id=app></div><div hidden id=cookies>TEXT</div><script src=/app.js></script>", false),
         ("<p>TEXT<div hidden><h1>Menu</h1>TEXT TEXT</div>", false),
+        ("<div id=page style=display:none>TEXT</div><script></script>", true),
+        ("<div id=app></div><div class=cookie-bar>TEXT</div><script></script>", true),
     ];
     for (html, is_veiled) in cases {
         assert_eq!(page(&html.replace("TEXT", &"Email for programs. ".repeat(20))).is_veiled, is_veiled, "{html}");
@@ -282,6 +288,10 @@ fn a_consent_page_has_no_other_subject_and_a_contact_may_be_a_number() {
         ("<h1>Bevor Sie fortfahren</h1><button>Alle akzeptieren</button>", Sign::ConsentPage, true),
         ("<h1>Acme</h1><div><h1>We use cookies</h1><button>Accept</button></div>", Sign::ConsentPage, false),
         ("<h1>Why this site uses cookies</h1><p>Because.", Sign::ConsentPage, false),
+        ("<h1>Analytics that respect your privacy</h1><a href=/in>Continue with Google</a>", Sign::ConsentPage, false),
+        ("<h1>Opening soon</h1><form method=post><input type=password></form>", Sign::OnlyAForm, true),
+        ("<form id=f action=/x></form><input form=f type=search name=t>", Sign::SearchUrl, true),
+        ("<a href=/services>Legal services</a><a href=/weather>Weather conditions</a>", Sign::Terms, false),
         ("<p>+44 (0)20 7946 0000", Sign::Contact, true),
         ("<p>Tel. 020 7946 0000", Sign::Contact, true),
         ("<p>Company number 12345678, 2020-2026", Sign::Contact, false),

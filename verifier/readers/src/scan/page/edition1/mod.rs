@@ -41,6 +41,7 @@ pub(super) fn read(text: &str, received: &Received) -> Page {
         navigation: structure::navigation(document),
         shop: shop::Reader { document, anchors, base, url: received.url }.read(&data, platform.shop_platform()),
         json_ld: data.json_ld,
+        moves_to: links::moves_to(document, base, |delay| delay.parse::<u8>().is_ok_and(|seconds| seconds <= 5)),
         signs: data.signs,
         ..plain_facts(document, &platform)
     };

@@ -53,7 +53,16 @@ pub(super) fn may_be_missed(region: &OwnRegion, language: &Language) -> bool {
             && (field.is("type", "number") || holds_any(&name, &["qty", "quantity", "product", "sku"]))
     };
     let has_buttons = || region.elements().any(|element| element.name() == "button" || element.is_submit());
-    region.elements().any(sets_a_quantity) || (!language.is_known_to(&ADDS) && has_buttons())
+    // A form that posts and asks nothing of its user may well add the product, and so may a link that says "Buy now".
+    let asks = |field: Element| {
+        field.name() == "textarea" || (field.name() == "input" && !field.is("type", "hidden") && !field.is_submit())
+    };
+    let may_add = |element: Element| match element.name() {
+        "form" => element.is("method", "post") && !element.descendants().take(MAX_MARKED).any(asks),
+        "a" => Words::of(element.label()).are(&BUYS),
+        _ => sets_a_quantity(element),
+    };
+    region.elements().any(may_add) || (!language.is_known_to(&ADDS) && has_buttons())
 }
 
 pub(super) fn kind_of(control: Element) -> Control {
@@ -65,7 +74,7 @@ pub(super) fn kind_of(control: Element) -> Control {
     let is_real = match control.name() {
         "form" => is_sent(control),
         "a" => control.target().is_some_and(|href| !href.starts_with('#')),
-        _ => control.is_submit() && (control.has("form") || control.form().is_some_and(is_sent)),
+        _ => control.is_submit() && control.form().is_some_and(|form| is_sent(form) || control.has("formaction")),
     };
     if is_real { Control::Real } else { Control::Scripted }
 }
@@ -96,7 +105,7 @@ fn says_it_adds(element: Element, has_a_product: bool) -> bool {
         "a" if holds_any(element.value("href"), &["add-to-cart=", "/cart/add", "cart.php?action=add"]) => true,
         // "Buy now" on a link to another page is an advertisement.
         "a" if element.target().is_some_and(|href| !href.starts_with(['#', '?'])) => {
-            has_a_mark(element, &["id", "class"]) || (is_labelled() && Words::of(element.label()).count() > 2)
+            has_a_mark(element, &["id", "class"]) || (is_labelled() && !Words::of(element.label()).have(&BUYS))
         }
         "div" if !element.has("onclick") && !element.has("role") => {
             element.descendants().all(|inner| !may_be_a_control(inner)) && is_labelled()

@@ -47,16 +47,19 @@ impl Reader<'_> {
         if !has_cart && platform.is_none() && controls.is_empty() && !has_a_product {
             return shop;
         }
-        let mut region = OwnRegion::of(document, self.url);
+        let mut region = OwnRegion::of(document, self.url, &controls);
         let stated = data.product(document, |scope| !region.holds(scope));
         stated.iter().flat_map(|stated| &stated.others).for_each(|other| region.leave_out(*other));
+        if stated.is_none() {
+            region.leave_out_rows(&controls);
+        }
         let is_listing = controls.iter().any(|control| !region.holds(*control));
         let controls: Vec<_> = controls.into_iter().filter(|control| region.holds(*control)).collect();
         let (prices, stock) = (price::Shown::in_region(&region), stock::shown(&region, &controls, self.language));
         let shown_price = stated.as_ref().and_then(|stated| prices.among(stated));
         Shop {
             add_to_cart: controls.iter().map(|control| cart::kind_of(*control)).max(),
-            cart_is_undecided: controls.is_empty() && cart::may_be_missed(&region, self.language),
+            cart_is_undecided: controls.is_empty() && (is_listing || cart::may_be_missed(&region, self.language)),
             has_cart: has_cart || is_listing,
             other_price: stated.as_ref().filter(|_| shown_price.is_none()).and_then(|stated| prices.instead_of(stated)),
             product: stated.as_ref().map(|stated| Product {

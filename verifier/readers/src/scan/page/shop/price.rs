@@ -1,5 +1,5 @@
-//! The price that a page shows for its own product. Any amount can bear the data out, but only one that is plainly the
-//! product's price can contradict it.
+//! The price that a page shows for its own product. Only an amount that is plainly the product's price can
+//! contradict the data.
 
 use sealgrade_log::text::clip;
 
@@ -14,13 +14,18 @@ static CURRENCIES: Phrases = phrases!("shop/currencies");
 static PRICE_LABELS: Phrases = phrases!("shop/price-labels");
 /// Words that make an amount something else, such as the cost of shipping.
 static OTHER_AMOUNTS: Phrases = phrases!("shop/other-amounts");
+/// Words that open a note on what a price includes.
+static PRICE_NOTES: Phrases = phrases!("shop/price-notes");
 const MAX_LINE: usize = 64;
 const MAX_LINES: usize = 4000;
 const MAX_MARKED: usize = 200;
 const MAX_UNSEEN: usize = 64 << 10;
 
 pub(super) struct Shown {
+    /// Every amount that is not struck out.
     anywhere: Amounts,
+    /// Those that nothing calls something else.
+    prices: Amounts,
     /// In text that is hidden, as the price of a variant that is not chosen is.
     unseen: Amounts,
     /// The first amount that is plainly the product's price.
@@ -33,23 +38,32 @@ pub(in crate::scan) fn has_a_price(text: &str) -> bool {
 
 impl Shown {
     pub fn in_region(region: &OwnRegion) -> Self {
+        let is_struck = |element: Element| matches!(element.name(), "s" | "del" | "strike");
         let is_other_amount = |element: Element| {
-            matches!(element.name(), "s" | "del" | "strike")
+            is_struck(element)
                 || (element.content().len() <= 4 * MAX_LINE && Words::of(&marks(element)).have(&OTHER_AMOUNTS))
         };
-        let (text, plain_text) = (region.text(), region.plain_text(is_other_amount));
-        let mut anywhere = amounts_in(&text);
+        let (text, plain_text) = (region.text_without(is_struck), region.plain_text(is_other_amount));
+        let lines = text.lines().filter(|line| line.contains(|c: char| c.is_ascii_digit())).take(MAX_LINES);
+        let priced =
+            lines.filter(|line| !is_called_otherwise(line) && has_a_price(line)).collect::<Vec<_>>().join("\n");
+        let (mut anywhere, mut prices) = (amounts_in(&text), amounts_in(&priced));
         let (mut by_markup, mut awaits_a_script) = (None, false);
-        for element in region.elements().filter(|element| is_for_a_price(*element)).take(MAX_MARKED) {
+        for element in
+            region.elements().filter(|element| is_for_a_price(*element) && !is_struck(*element)).take(MAX_MARKED)
+        {
             let Some(span) = element.span().filter(|_| element.content().len() <= MAX_LINE) else { continue };
             // The currency may be an image, or come from a stylesheet.
-            anywhere.amounts.extend(amounts::stated(element.content()));
+            let own = text.get(span.clone()).unwrap_or_default();
+            let amounts: Vec<_> = amounts::stated(own).chain(amounts_in(own).amounts).collect();
+            prices.amounts.extend(amounts.iter().filter(|_| !is_called_otherwise(own)));
+            anywhere.amounts.extend(amounts);
             awaits_a_script |= !element.content().contains(|c| matches!(c, '1'..='9')) && !element.within().hidden;
-            let plain = plain_text.get(span).filter(|plain| !Words::of(plain).have(&OTHER_AMOUNTS));
+            let plain = plain_text.get(span).filter(|plain| !awaits_a_script && !is_called_otherwise(plain));
             by_markup = by_markup.or_else(|| plain.map(amounts_in).filter(|amounts| amounts.has_price));
         }
         let plain = by_markup.or_else(|| standing_alone(&plain_text).filter(|_| !awaits_a_script));
-        Self { anywhere, unseen: amounts_in(clip(&region.document.unseen_text, MAX_UNSEEN)), plain }
+        Self { anywhere, prices, unseen: amounts_in(clip(&region.document.unseen_text, MAX_UNSEEN)), plain }
     }
 
     pub fn has_any(&self) -> bool {
@@ -62,21 +76,31 @@ impl Shown {
             let range = amounts::stated(low).min().unwrap_or(Amount::MAX)..=amounts::stated(high).min().unwrap_or(0);
             self.plain.iter().flat_map(|plain| &plain.amounts).any(|amount| range.contains(amount))
         };
-        let lowest = || stated.range.as_ref().filter(is_within).map(|[low, _]| low);
-        // A script may reveal the price once a variant is chosen. That is the page's price if it shows no other.
-        let shown = if self.has_any() { &self.anywhere } else { &self.unseen };
-        stated.prices.iter().find(|price| is_among(price, &self.anywhere) || is_among(price, shown)).or_else(lowest)
+        let is_shown = |price: &&String| match &self.plain {
+            Some(plain) => is_among(price, plain) || is_among(price, &self.prices),
+            // A script may reveal the price once a variant is chosen. That is the page's price if it shows no other.
+            None => is_among(price, &self.anywhere) || (!self.has_any() && is_among(price, &self.unseen)),
+        };
+        stated.prices.iter().find(is_shown).or_else(|| stated.range.as_ref().filter(is_within).map(|[low, _]| low))
     }
 
     /// The product's price as it is shown, if nothing on the page speaks for a stated one.
     pub fn instead_of(&self, stated: &Stated) -> Option<String> {
-        let is_hidden = stated.prices.iter().any(|price| is_among(price, &self.unseen));
-        self.plain.as_ref().filter(|_| !is_hidden).and_then(|plain| plain.first_price.clone())
+        let is_somewhere =
+            stated.prices.iter().any(|price| is_among(price, &self.unseen) || is_among(price, &self.anywhere));
+        self.plain.as_ref().filter(|_| !is_somewhere && !stated.may_differ).and_then(|plain| plain.first_price.clone())
     }
 }
 
+/// A price that was worked out from a rate of tax is shown to the cent.
 fn is_among(price: &str, shown: &Amounts) -> bool {
-    amounts::stated(price).any(|amount| shown.amounts.contains(&amount))
+    let to_the_cent = |amount: Amount| amount.saturating_add(5) / 10 * 10;
+    amounts::stated(price).any(|amount| shown.amounts.contains(&amount) || shown.amounts.contains(&to_the_cent(amount)))
+}
+
+/// "Shipping: $5" is, and "$49 plus shipping" is not.
+fn is_called_otherwise(text: &str) -> bool {
+    Words::of(text.split('+').next().unwrap_or(text)).before(&PRICE_NOTES).have(&OTHER_AMOUNTS)
 }
 
 fn is_for_a_price(element: Element) -> bool {

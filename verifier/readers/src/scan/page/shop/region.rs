@@ -13,6 +13,7 @@ const OTHER_PRODUCTS: &[&str] = word_list!("markup/other-products");
 const MAX_CARD_TEXT: usize = 600;
 /// How much of the region's text is read. A product's price and stock come long before that.
 const MAX_TEXT: usize = 128 << 10;
+const MAX_IN_ROW: usize = 20;
 const MAX_MARKS: usize = 200;
 
 pub(super) struct OwnRegion<'d> {
@@ -26,7 +27,8 @@ pub(super) struct OwnRegion<'d> {
 struct Count(Vec<u32>);
 
 impl<'d> OwnRegion<'d> {
-    pub fn of(document: &'d Document, url: &Url) -> Self {
+    /// `controls` are all those that add something to a cart.
+    pub fn of(document: &'d Document, url: &Url, controls: &[Element]) -> Self {
         let leads_away = |element: Element<'d>| {
             let href = Some(element).filter(|element| element.name() == "a")?.target()?;
             let path = href.split(['?', '#']).next()?;
@@ -38,11 +40,19 @@ impl<'d> OwnRegion<'d> {
         let links = Count::of(document, |element| leads_away(element).is_some());
         let product_links = Count::of(document, |element| leads_away(element).is_some_and(is_in_a_product_folder));
         let images = Count::of(document, |element| element.name() == "img");
+        let buttons: Vec<_> = controls.iter().filter(|one| one.name() != "form").map(|one| one.position()).collect();
+        let with_buttons = Count::of(document, |element| buttons.binary_search(&element.position()).is_ok());
+        let shows_a_product =
+            |element: Element| product_links.within(element) || (links.within(element) && images.within(element));
+        // What holds the page's headline, or its only add-to-cart button, is about its own product.
+        let is_own =
+            |element: Element| headlines.within(element) || (buttons.len() == 1 && with_buttons.within(element));
         let may_be_a_card = |element: Element| {
-            (product_links.within(element) || (links.within(element) && images.within(element)))
-                && !headlines.within(element)
-                && element.content().len() <= MAX_CARD_TEXT
-                && element.content().bytes().any(|byte| byte.is_ascii_digit())
+            let text = element.content();
+            shows_a_product(element)
+                && !is_own(element)
+                && text.len() <= MAX_CARD_TEXT
+                && text.contains(|c: char| c.is_ascii_digit())
         };
         let mut region = Self { document, is_left_out: vec![false; links.0.len()], headlines: Count(Vec::new()) };
         for element in document.elements().filter(|element| !headlines.within(*element)) {
@@ -53,15 +63,28 @@ impl<'d> OwnRegion<'d> {
             } else if region.holds(element) {
                 let is_a_lone_card =
                     matches!(element.name(), "li" | "article" | "aside") && product_links.within(element);
-                let is_a_menu = matches!(element.name(), "nav" | "footer")
-                    && !element.ancestors().any(|outer| outer.name() == "form");
-                let is_marked = links.within(element) && holds_any(&marks(element), OTHER_PRODUCTS);
+                let is_a_menu = matches!(element.name(), "nav" | "footer") && !with_buttons.within(element);
+                let is_marked = shows_a_product(element) && holds_any(&marks(element), OTHER_PRODUCTS);
                 if is_a_menu || is_marked || (is_a_lone_card && may_be_a_card(element)) {
                     region.leave_out(element);
                 }
             }
         }
         Self { headlines, ..region }
+    }
+
+    /// Several buttons that each stand beside a link to another page are a list of products, however it is marked up.
+    pub fn leave_out_rows(&mut self, controls: &[Element]) {
+        let is_a_link =
+            |inner: Element| inner.name() == "a" && inner.target().is_some_and(|href| !href.starts_with(['#', '?']));
+        let parents = controls.iter().filter(|control| control.name() == "button").filter_map(|button| button.parent());
+        let is_a_row = |row: &Element| {
+            self.holds(*row) && !self.headlines.within(*row) && row.descendants().take(MAX_IN_ROW).any(is_a_link)
+        };
+        let rows: Vec<_> = parents.filter(is_a_row).collect();
+        if rows.iter().any(|row| row.position() != rows[0].position()) {
+            rows.into_iter().for_each(|row| self.leave_out(row));
+        }
     }
 
     pub fn holds(&self, element: Element) -> bool {
@@ -78,36 +101,21 @@ impl<'d> OwnRegion<'d> {
         self.document.elements().filter(|element| self.holds(*element))
     }
 
-    /// The region's text. The rest of the page's text is line breaks in it, so that every span stays where it is.
-    pub fn text(&self) -> String {
-        self.text_without(|_| false)
-    }
-
     /// The text that surely shows, and is about the product as a whole. A table or a list is about variants or sellers.
     pub fn plain_text(&self, is_left_out: impl Fn(Element) -> bool) -> String {
         self.text_without(|element| {
-            let is_apart =
-                matches!(element.name(), "table" | "li" | "a" | "label" | "select" | "aside" | "header" | "details");
+            let is_apart = match element.name() {
+                "header" => !marks(element).contains("product"),
+                "li" => !element.descendants().take(1).any(|first| first.name() == "h2"),
+                name => matches!(name, "table" | "a" | "label" | "select" | "aside" | "details"),
+            };
             !self.headlines.within(element) && (is_apart || element.within().hidden || is_left_out(element))
         })
     }
 
-    fn text_without(&self, is_left_out: impl Fn(Element) -> bool) -> String {
-        let (all, mut text, mut room) = (&self.document.text, String::new(), MAX_TEXT);
-        let mut copy_up_to = |text: &mut String, end: usize| {
-            let copied = clip(&all[text.len()..end], room);
-            room -= copied.len();
-            text.push_str(copied);
-        };
-        for element in self.document.elements() {
-            let span = element.span().filter(|span| span.start >= text.len() && !span.is_empty());
-            if let Some(span) = span.filter(|_| !self.holds(element) || is_left_out(element)) {
-                copy_up_to(&mut text, span.start);
-                text.extend(std::iter::repeat_n('\n', span.end - text.len()));
-            }
-        }
-        copy_up_to(&mut text, all.len());
-        text
+    /// The region's text, with line breaks in place of the rest of the page's.
+    pub fn text_without(&self, is_left_out: impl Fn(Element) -> bool) -> String {
+        self.document.text_without(MAX_TEXT, |element| !self.holds(element) || is_left_out(element))
     }
 }
 

@@ -9,14 +9,14 @@ use super::cart::{ADDS, BUYS};
 use super::region::OwnRegion;
 use crate::html::Element;
 use crate::scan::language::Language;
-use crate::words::{Phrases, Words};
+use crate::words::{Phrases, Words, holds_any};
 
 static SOLD_OUT: Phrases = phrases!("shop/sold-out");
 static AVAILABLE: Phrases = phrases!("shop/available");
 /// A longer line is prose, such as a policy on what happens when something is out of stock.
 const MAX_LINE: usize = 100;
-/// A line that plainly states the stock has at most this many other words, as in "This item is sold out".
-const MAX_OTHER_WORDS: usize = 3;
+/// The other words of a line that plainly states the product's stock, as in "This item is sold out".
+static FILLERS: Phrases = phrases!("shop/stock-fillers");
 const MAX_CONTROLS: usize = 200;
 
 pub(super) struct Shown {
@@ -28,31 +28,43 @@ pub(super) struct Shown {
 
 pub(super) fn shown(region: &OwnRegion, controls: &[Element], language: &Language) -> Shown {
     let buttons = controls.iter().filter(|control| control.name() != "form" && !control.within().unseen);
-    let labels: Vec<_> = buttons.take(MAX_CONTROLS).map(|button| (*button, Words::of(button.label()))).collect();
-    let said: BTreeSet<_> = lines(&region.text()).filter_map(|line| Some(stated_in(&line)?.0)).collect();
-    let mut offering =
-        labels.iter().filter(|(button, label)| !is_disabled(*button) && !label.have(&SOLD_OUT)).peekable();
-    if offering.peek().is_some() {
-        let is_uncontested = !said.contains(&Stock::SoldOut) && language.is_known_to(&SOLD_OUT);
-        let words = offering
-            .filter(|(button, _)| !button.within().hidden)
-            .find_map(|(_, label)| label.find(&ADDS).or(label.find(&BUYS)));
-        return Shown {
-            states: [Stock::Available].into(),
-            sure_words: words.filter(|_| is_uncontested).map(Into::into),
-        };
+    // A button that is only disabled says nothing: a script may enable it.
+    let says_something = |button: Element| !is_disabled(button) || Words::of(button.label()).have(&SOLD_OUT);
+    let are_some_shown = buttons.clone().any(|button| !button.within().hidden && says_something(*button));
+    let buttons = buttons.filter(|button| !button.within().hidden || !are_some_shown).take(MAX_CONTROLS);
+    let labels: Vec<_> = buttons.map(|button| (*button, Words::of(button.label()))).collect();
+    let said: BTreeSet<_> =
+        lines(&region.text_without(|_| false)).filter_map(|line| Some(stated_in(&line)?.0)).collect();
+    // Until a variant is chosen, a button's state is the theme's default.
+    let is_settled = are_some_shown && !region.elements().any(|field| chooses_a_variant(field, controls));
+    let by_button = |state, words: Option<&str>, is_uncontested: bool| Shown {
+        states: [state].into(),
+        sure_words: words.filter(|_| is_settled && is_uncontested).map(Into::into),
+    };
+    let offering: Vec<_> =
+        labels.iter().filter(|(button, label)| !is_disabled(*button) && !label.have(&SOLD_OUT)).collect();
+    if !offering.is_empty() {
+        let words = offering.iter().find_map(|(_, label)| label.find(&ADDS).or(label.find(&BUYS)));
+        return by_button(Stock::Available, words, !said.contains(&Stock::SoldOut) && language.is_known_to(&SOLD_OUT));
     }
-    let mut refusals = labels.iter().filter(|(button, _)| !button.within().hidden);
-    if let Some(words) = refusals.find_map(|(_, label)| label.find(&SOLD_OUT)) {
-        let sure_words = (!said.contains(&Stock::Available)).then(|| words.into());
-        return Shown { states: [Stock::SoldOut].into(), sure_words };
+    if let Some(words) = labels.iter().filter(|_| are_some_shown).find_map(|(_, label)| label.find(&SOLD_OUT)) {
+        return by_button(Stock::SoldOut, Some(words), !said.contains(&Stock::Available));
     }
     let plainly = |line: Words| {
         let (_, words) = stated_in(&line)?;
-        (line.count() <= Words::of(&words).count() + MAX_OTHER_WORDS).then_some(words)
+        let rest = line.without(&SOLD_OUT).without(&AVAILABLE).without(&FILLERS);
+        rest.each().all(|word| word.bytes().all(|byte| byte.is_ascii_digit())).then_some(words)
     };
     let sure_words = (said.len() == 1).then(|| lines(&region.plain_text(|_| false)).find_map(plainly));
     Shown { states: said, sure_words: sure_words.flatten() }
+}
+
+fn chooses_a_variant(field: Element, controls: &[Element]) -> bool {
+    let offers_a_choice = field.name() == "select" || (field.name() == "input" && field.is("type", "radio"));
+    let is_a_quantity = || holds_any(&field.value("name").to_ascii_lowercase(), &["qty", "quantity"]);
+    let is_with_a_control =
+        || controls.iter().take(MAX_CONTROLS).any(|control| control.form_number() == field.form_number());
+    offers_a_choice && !field.within().navigation && !is_a_quantity() && is_with_a_control()
 }
 
 fn lines(text: &str) -> impl Iterator<Item = Words> {

@@ -22,6 +22,7 @@ fn a_price_is_shown_in_any_usual_format() {
         ("1299", "1,299円", true),
         ("19.99", "<span>$</span>19<sup>99</sup>", true),
         ("19.99", "19€99", true),
+        ("24.9917", "24,99 €", true),
         ("\"19,99\"", "<s>29,99€</s><b>19,99€</b>", true),
         ("19.99", "<span>29,99€</span><span>19,99€</span>", true),
         ("19.99", "$119.99", false),
@@ -97,6 +98,9 @@ fn only_an_amount_that_is_plainly_the_product_s_price_contradicts_the_data() {
         ("<p>$39.00", Some("39.00")),
         ("<p>Our price: 1 039,00 kr", Some("1 039,00")),
         ("<div class=product-price><s>$59</s> $39 <span>while they last</span></div>", Some("39")),
+        ("<p class=price><del>$49.00</del> $39.00 + shipping", Some("39.00")),
+        ("<p>Free shipping over $49<p class=price>$59", None),
+        ("<span class=price></span><p>Descaler <b class=price>$9</b>", None),
         ("<p>Free shipping over $50", None),
         ("<dl><dt>Delivery<dd>$5.00</dl>", None),
         ("<div class=shipping-price>$5.00</div>", None),
@@ -137,6 +141,12 @@ fn a_price_belongs_to_its_own_item() {
             json_ld(r#"{"@type": "ProductGroup", "hasVariant": [{"offers": {"priceSpecification": {"price": 49}}}]}"#),
             Some("49"),
         ),
+        (
+            json_ld(
+                r#"[{"@type": "Product", "name": "A"}, {"@type": "Product", "name": "A 2", "offers": {"price": 49}}]"#,
+            ),
+            Some("49"),
+        ),
         (json_ld(r#"{"@type": "Offer", "price": 49, "itemOffered": {"@type": "Book"}}"#), Some("49")),
         (json_ld(r#"{"@type": "Product", "offers": {"shippingDetails": {"price": 5}}}"#), None),
         (
@@ -164,6 +174,13 @@ fn the_state_of_a_control_outranks_words_and_only_plain_signs_are_sure() {
         ("<p>In stock</p>CARDS", &[Available], Some("in stock")),
         ("<table><tr><td>Size S<td>Out of stock</table>", &[SoldOut], None),
         ("<p class=d-none>Sold out", &[SoldOut], None),
+        ("<p>Pickup currently unavailable", &[SoldOut], None),
+        ("<form><select name=size></select><button name=add disabled>Unavailable</button></form>", &[SoldOut], None),
+        (
+            "<button name=add disabled>Sold out</button><p aria-hidden=true><button>Add to cart</button>",
+            &[SoldOut],
+            Some("sold out"),
+        ),
         ("<p>In stock<p>Out of stock", &[Available, SoldOut], None),
         ("<p style='display: none'>Sold out", &[], None),
     ];
@@ -181,7 +198,15 @@ fn a_control_is_missing_only_where_none_could_be_it() {
         ("<button>Buy now</button>", Some(Control::Scripted), false),
         ("<form method=post><input name=qty><button>Take it home</button></form>", None, true),
         ("<html lang=el><button>Προσθήκη</button>", None, true),
-        ("<button>Add to your wish list</button>CARDS", None, false),
+        ("<button>Add to your wish list</button>", None, false),
+        ("CARDS", None, true),
+        ("<form method=post action=/items><input type=hidden name=id><button>Add</button></form>", None, true),
+        ("<form><button formaction=/cart/add>Add to cart</button></form>", Some(Control::Real), false),
+        (
+            "<p class=col><a href=/a><img></a>1 <button>Add to cart</button><p class=col><a href=/b><img></a>2",
+            Some(Control::Scripted),
+            false,
+        ),
     ];
     for (body, control, is_undecided) in cases {
         let shop = kettle(body);

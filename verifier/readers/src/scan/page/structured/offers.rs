@@ -26,6 +26,8 @@ pub(in crate::scan::page) struct Stated<'d> {
     pub prices: Vec<String>,
     /// The lowest and the highest price, where the offers are only summed up.
     pub range: Option<[String; 2]>,
+    /// The page may rightly show another amount: the data has a price without tax, or only the lowest of several.
+    pub may_differ: bool,
     pub stock: BTreeSet<Stock>,
     /// The elements that hold other products.
     pub others: Vec<Element<'d>>,
@@ -63,6 +65,8 @@ impl<'d> Data<'d> {
                     && products.iter().filter(|one| one.scope.is_none()).count() == 1)
         };
         let (own, others): (Vec<&Item>, Vec<_>) = products.iter().partition(is_the_same);
+        let has_an_offer = |item: &&Item| item.scope.is_none() && values(item.json, "offers").next().is_some();
+        let offering: Vec<_> = others.iter().copied().filter(has_an_offer).collect();
         let others = others.iter().filter_map(|item| item.scope).filter(|scope| !holds_a_headline(*scope));
         let is_shared =
             |scope: &Element| own.iter().any(|item| item.scope.is_some_and(|one| one.position() == scope.position()));
@@ -70,6 +74,12 @@ impl<'d> Data<'d> {
         let (by_id, mut room) = (self.by_id(), MAX_OFFERS);
         for item in own {
             stated.has_name |= name(item.json).is_some();
+            stated.add(item.json, &by_id, MAX_DEPTH, &mut room);
+        }
+        // A review plug-in may state only the name that the page shows, and the theme the offer under a longer one.
+        if let [item] = offering[..]
+            && stated.prices.is_empty()
+        {
             stated.add(item.json, &by_id, MAX_DEPTH, &mut room);
         }
         Some(stated)
@@ -83,6 +93,8 @@ impl Stated<'_> {
         let [prices, low, high] = ["price", "lowPrice", "highPrice"]
             .map(|property| values(offer, property).take(MAX_PRICES).filter_map(price).collect::<Vec<_>>());
         self.range = self.range.take().or_else(|| Some([low.first()?.clone(), high.first()?.clone()]));
+        let is_net = values(offer, "valueAddedTaxIncluded").any(|included| included.flag() == Some(false));
+        self.may_differ |= is_net || low.is_empty() != high.is_empty();
         self.prices.extend([prices, low, high].into_iter().flatten().take(MAX_PRICES - self.prices.len()));
         self.has_currency |= values(offer, "priceCurrency").take(4).any(|currency| !currency.is_empty());
         let availability =
