@@ -142,6 +142,19 @@ fn what_may_be_on_a_page_that_was_not_understood_is_unmeasured() {
 }
 
 #[test]
+fn what_a_header_says_of_the_home_page_counts() {
+    let cases = [
+        (html("Redirecting").header("Refresh", "0; url=/en/"), "readability.headings unmeasured elsewhere"),
+        (html(PROSE).header("Refresh", "600"), "readability.headings pass"),
+        (html(PROSE).header("Link", "</a.md>; rel=\"alternate\"; type=\"text/markdown\""), "readability.markdown pass"),
+        (html(PROSE).header("Link", "</de>; rel=alternate; hreflang=de"), "readability.markdown fail"),
+    ];
+    for (home, wanted) in cases {
+        assert_verdicts(&scan(&site(&[("GET /", home)]).url("/"), &[]), wanted);
+    }
+}
+
+#[test]
 fn a_shop_s_data_is_contradicted_only_by_what_its_page_plainly_shows() {
     let data = json!({"@type": "Product", "name": "Acme", "offers": {"price": "49.00", "availability": "InStock"}});
     let cases = [

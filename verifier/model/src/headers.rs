@@ -31,6 +31,7 @@ pub enum Header {
     PaymentRequired,
     Ratelimit,
     RatelimitRemaining,
+    Refresh,
     RetryAfter,
     Server,
     SgCaptcha,
@@ -70,8 +71,8 @@ impl serde::de::Error for NotAllowed {
 impl Header {
     /// Whether only a scan's checks read this header. Other probes keep it only where it may show a wall.
     pub(crate) fn is_for_scans(self) -> bool {
-        use Header::{ContentLanguage, Link, Server, StrictTransportSecurity, XRobotsTag};
-        matches!(self, ContentLanguage | Link | Server | StrictTransportSecurity | XRobotsTag)
+        use Header::{ContentLanguage, Link, Refresh, Server, StrictTransportSecurity, XRobotsTag};
+        matches!(self, ContentLanguage | Link | Refresh | Server | StrictTransportSecurity | XRobotsTag)
     }
 }
 
@@ -152,6 +153,14 @@ impl Headers {
             .filter_map(|one| one.split_once('='))
             .filter(|(name, _)| name.trim().eq_ignore_ascii_case("rel"));
         lists.flat_map(|(_, list)| list.split([' ', '"', ','])).any(|listed| listed.eq_ignore_ascii_case(relation))
+    }
+
+    /// Whether a `Link` header names the same page in markdown.
+    pub fn links_to_markdown(&self) -> bool {
+        let links = self.all(Header::Link).flat_map(|header| header.split('<')).filter_map(|link| link.split_once('>'));
+        links
+            .map(|(_, rest)| rest.to_ascii_lowercase())
+            .any(|rest| rest.contains("alternate") && rest.contains("text/markdown"))
     }
 
     /// The digits of `Strict-Transport-Security`'s `max-age`.

@@ -8,6 +8,7 @@ use std::collections::HashMap;
 use sealgrade_log::text::clip;
 use sealgrade_model::edition::{Change, Edition};
 use sealgrade_model::exchange::{Kind, Response};
+use sealgrade_model::headers::Header;
 use sealgrade_model::http::Cause;
 use sealgrade_model::listing::Listing;
 use sealgrade_model::reading::scan::page::Page;
@@ -150,9 +151,13 @@ impl<'v, 'a> Visit<'v, 'a> {
     /// Like [`home`](Self::home), with the parsed page. Unmeasured if the site has no HTML home page to examine.
     pub fn home_page(&mut self) -> Checking<(Seen<'a>, &'a Page)> {
         let home = self.home()?;
+        let has_a_refresh = home.response.headers.first(Header::Refresh).is_some();
         match home.page() {
             None => Err(unmeasured(format!("the site shows no home page in HTML (status {})", home.response.status))),
-            Some(page) if moves_to(page).is_some_and(|target| target != home.url) => {
+            Some(page)
+                if moves_to(page).is_some_and(|target| target != home.url)
+                    || (has_a_refresh && page.text_length < MAX_NOTICE) =>
+            {
                 Err(unmeasured("the home page only sends a browser elsewhere"))
             }
             Some(page) => Ok((home, page)),

@@ -54,8 +54,10 @@ impl Holder<'_> {
             Header::GrpcStatus => or_held(number(first)),
             Header::Link => {
                 let stated = RELATIONS.into_iter().filter(|relation| received.links_as(relation));
+                let stated = stated.chain(received.links_to_markdown().then_some("alternate; type=text/markdown"));
                 lines(stated.map(|relation| format!("<{REDACTED}>; rel={relation}")))
             }
+            Header::Refresh => first.contains([';', ',']).then(|| format!("0; url={REDACTED}")),
             Header::McpSessionId => or_held(None),
             Header::PaymentRequired => offer::sealed_payment_header(received),
             Header::Ratelimit => {

@@ -1,6 +1,7 @@
 //! Whether an agent that runs no JavaScript can read the home page.
 
 use sealgrade_log::text::count;
+use sealgrade_model::edition::Change;
 use sealgrade_model::headers::Header;
 use sealgrade_model::reading::format::Format;
 use sealgrade_model::reading::scan::ScanReader;
@@ -88,10 +89,13 @@ const MARKDOWN: Check = Check {
     title: "Markdown on request",
     passes: "Asked with `Accept: text/markdown`, the home page answers in markdown or plain text. Or it names a \
              markdown \
-             version by `rel=alternate`, which is there.",
+             version by `rel=alternate`: in a `Link` header, or in a `link` element that leads to it.",
     own_choice: None,
     run: |visit| {
         let ((seen, page), mut uncertainty) = (visit.home_page()?, Uncertainty::default());
+        if visit.edition().has(Change::StandardPlaces) && seen.response.headers.links_to_markdown() {
+            return Ok(Verdict::pass("a Link header names the home page's markdown"));
+        }
         let asked = visit.send(
             "markdown".into(),
             Draft::get(seen.url, "text/markdown"),
