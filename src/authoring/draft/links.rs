@@ -40,10 +40,7 @@ pub struct Tool {
 pub fn links(text: &str, media_type: &str, fetched_from: &Url) -> Vec<(LinkKind, Url)> {
     let json = Json::parse(text).unwrap_or(Json::Null);
     let page = (json.is_null() && format::of(text, media_type, 200) == Format::Html).then(|| Document::parse(text));
-    let base = page
-        .iter()
-        .flat_map(|page| page.named("base"))
-        .find_map(|base| fetched_from.join(base.attribute("href")?).ok());
+    let base = page.as_ref().map_or_else(|| fetched_from.clone(), |page| page.base(fetched_from));
     let prose = page.as_ref().map_or([text, ""], |page| [&page.text, &page.unseen_text]);
     let mentions = links::in_json(&json)
         .into_iter()
@@ -53,7 +50,7 @@ pub fn links(text: &str, media_type: &str, fetched_from: &Url) -> Vec<(LinkKind,
     let targets =
         marked_up.chain(quoted).map(|target| (target, Style::Bare)).chain(mentions.map(|one| (one.target, one.style)));
     let found = targets.filter_map(|(target, style)| {
-        let mut url = base.as_ref().unwrap_or(fetched_from).join(target).ok()?;
+        let mut url = base.join(target).ok()?;
         url.set_fragment(None);
         let is_card = style == Style::Endpoint && json.get("linkset").is_null();
         let lead = if is_card {

@@ -147,8 +147,7 @@ impl Headers {
 
     /// Whether a `Link` header (RFC 8288) has this relation.
     pub fn links_as(&self, relation: &str) -> bool {
-        let links = self.all(Header::Link).flat_map(|header| header.split('<'));
-        let parameters = links.filter_map(|link| link.split_once('>')).flat_map(|(_, rest)| rest.split(';'));
+        let parameters = self.link_parameters().flat_map(|all| all.split(';'));
         let lists = parameters
             .filter_map(|one| one.split_once('='))
             .filter(|(name, _)| name.trim().eq_ignore_ascii_case("rel"));
@@ -157,10 +156,15 @@ impl Headers {
 
     /// Whether a `Link` header names the same page in markdown.
     pub fn links_to_markdown(&self) -> bool {
-        let links = self.all(Header::Link).flat_map(|header| header.split('<')).filter_map(|link| link.split_once('>'));
-        links
-            .map(|(_, rest)| rest.to_ascii_lowercase())
-            .any(|rest| rest.contains("alternate") && rest.contains("text/markdown"))
+        self.link_parameters()
+            .map(str::to_ascii_lowercase)
+            .any(|all| all.contains("alternate") && all.contains("text/markdown"))
+    }
+
+    /// For each link in a `Link` header, what follows its target.
+    fn link_parameters(&self) -> impl Iterator<Item = &str> {
+        let links = self.all(Header::Link).flat_map(|header| header.split('<'));
+        links.filter_map(|link| Some(link.split_once('>')?.1))
     }
 
     /// The digits of `Strict-Transport-Security`'s `max-age`.

@@ -140,8 +140,8 @@ pub(super) fn server_card<'a>(visit: &mut Visit<'_, 'a>) -> Checking<Option<Loca
     })
 }
 
-/// Finds `mcp.json`, a server card, or resource metadata for an MCP server. The `bool` says whether the file points at a server, and a
-/// file that does is preferred.
+/// Finds `mcp.json`, a server card, or resource metadata for an MCP server. The `bool` says whether the file points at
+/// a server, and a file that does is preferred.
 pub(super) fn mcp(visit: &mut Visit) -> Checking<Option<Located<bool>>> {
     let mut uncertainty = Uncertainty::default();
     let points = |file: &File| Some(file.manifest.as_ref()?.has_any(&[Trait::Address, Trait::Resource]));

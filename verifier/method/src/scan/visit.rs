@@ -87,8 +87,10 @@ impl<'v, 'a> Visit<'v, 'a> {
         let (listing, inputs) = (asker.listing, asker.inputs);
         let home = attempt(asker, "home".into(), Draft::get(listing.site.clone(), AS_PAGE), ScanReader::Site)?;
         let knows_gates = asker.edition.has(Change::OwnHost);
-        let elsewhere = Draft::get(with_path(&listing.site, &missing_path(inputs, "host")), AS_PAGE);
-        let ask_elsewhere = |asker: &mut Asker<'a>| attempt(asker, "host".into(), elsewhere.clone(), ScanReader::Site);
+        let ask_elsewhere = |asker: &mut Asker<'a>| {
+            let elsewhere = Draft::get(with_path(&listing.site, &missing_path(inputs, "host")), AS_PAGE);
+            attempt(asker, "host".into(), elsewhere, ScanReader::Site)
+        };
         let is_gated = knows_gates
             && (landing::is_a_gate(&listing.site, &home)
                 || (landing::is_only_a_form(&home) && landing::is_only_a_form(&ask_elsewhere(asker)?)));

@@ -14,6 +14,7 @@ use std::ops::Range;
 
 use sealgrade_log::text::clip;
 use sealgrade_model::reading::MAX_BODY;
+use url::Url;
 
 use self::parse::Extent;
 
@@ -112,6 +113,11 @@ impl Document {
 
     pub fn named(&self, name: &str) -> impl Iterator<Item = Element<'_>> {
         self.elements().filter(move |element| element.node().name.len() == name.len() && element.name() == name)
+    }
+
+    /// What relative URLs resolve against: the first valid `<base href>`, or else the page's own URL.
+    pub fn base(&self, url: &Url) -> Url {
+        self.named("base").find_map(|base| url.join(base.attribute("href")?).ok()).unwrap_or_else(|| url.clone())
     }
 
     pub fn title(&self) -> &str {

@@ -20,8 +20,7 @@ pub(super) struct View<'u> {
 
 impl<'u> View<'u> {
     pub fn of(document: Document, url: &'u Url) -> Self {
-        let base = document.named("base").find_map(|base| url.join(base.attribute("href")?).ok());
-        Self { base: base.unwrap_or_else(|| url.clone()), document, url }
+        Self { base: document.base(url), document, url }
     }
 
     /// Links and buttons.
