@@ -4,6 +4,7 @@
 mod answer_kinds;
 mod catalog;
 mod confirming;
+mod mends;
 mod one_bad_answer;
 mod probe;
 mod redaction;
