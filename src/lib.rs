@@ -3,6 +3,7 @@
 //!
 //! The public interface is the `sealgrade` program. The hidden modules serve its tests, and may change in any release.
 
+mod audit;
 #[doc(hidden)]
 pub mod authoring;
 mod commands;

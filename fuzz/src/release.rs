@@ -162,7 +162,8 @@ fn replace_file(honest: &Honest, place: usize, bytes: &[u8]) {
         Ok(_) => assert!(is_unchanged, "{path} was changed"),
         Err(refusal) => assert_refused(&refusal),
     }
-    card::files_needed(honest.log.records.len() as u64 + 1, bytes);
+    card::files_needed(honest.log.records.len() as u64 + 1, &LISTING.slug, bytes, None);
+    assert_refused(&card::verify_proof(bytes, "proof", Options::new(&key)).err().expect("nobody signed a proof"));
     match card::verify(&release, &LISTING.slug, Options::new(&key)) {
         Ok(_) => assert!(is_unchanged || *path != layout::twin(&LISTING.slug), "the twin was changed"),
         Err(refusal) => assert_refused(&refusal),

@@ -13,19 +13,20 @@ const GROUPS: [(&str, &str); 7] = [
     ("Operators: keep a catalog", "init"),
     ("Operators: look into it", "status"),
     ("Operators: look after it", "key"),
-    ("Auditors, beside sealgrade-verify", "mirror"),
+    ("Auditors, beside sealgrade-verify", "audit"),
     ("Vendors", "report"),
 ];
 
 /// Commands that use no workspace. They still accept `-C` and `--accept-clock`, because a script may pass those flags
 /// to every command.
-const NO_WORKSPACE: [&str; 15] = [
+const NO_WORKSPACE: [&str; 16] = [
     "demo",
     "check",
     "mend",
     "draft",
     "import",
     "lint",
+    "audit",
     "mirror",
     "compare",
     "render",
@@ -148,8 +149,9 @@ mod tests {
                     assert!(text.starts_with(opening) && values.contains(&&*value), "{path} --{name} {value}: {text}");
                     continue;
                 }
-                let (other, meaning) =
-                    first_met.entry(name.to_owned()).or_insert((path.clone(), (value.clone(), clause.clone())));
+                // A card's proof and the proof of a claim are unrelated, and no program takes both.
+                let key = if name == "proof" { format!("{path} --{name}") } else { name.to_owned() };
+                let (other, meaning) = first_met.entry(key).or_insert((path.clone(), (value.clone(), clause.clone())));
                 assert_eq!(*meaning, (value, clause), "--{name} of {other} and of {path}");
             }
         }

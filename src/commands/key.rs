@@ -1,13 +1,10 @@
 use anyhow::Result;
 use clap::Args;
-use sealgrade_log::note::VerifierKey;
 
 use super::{Answer, Home};
+use crate::net::key_record;
 use crate::report::terminal::{progress, say, warn};
 use crate::workspace::key;
-
-/// The longest string in a TXT record. A longer value is written as several, which readers join.
-const MAX_TXT: usize = 255;
 
 const AFTER_HELP: &str = "Examples:\n  sealgrade-verify site --key \"$(sealgrade key)\"\n  sealgrade key --rotate --dns\n\n\
     A lost key:\n  \
@@ -52,40 +49,7 @@ impl Key {
         } else {
             workspace.keys().matching(&workspace.reader()?.key()?)?.verifier()
         };
-        say(if self.dns { txt_record(&key) } else { key.to_string() });
+        say(if self.dns { key_record::zone_line(&key) } else { key.to_string() });
         Ok(Answer::Yes)
-    }
-}
-
-/// The zone file line that publishes the key as a TXT record under the origin's host.
-fn txt_record(key: &VerifierKey) -> String {
-    let origin = key.name().split_once("://").map_or(key.name(), |(_, rest)| rest);
-    let host = origin.split(['/', ':']).next().unwrap_or(origin);
-    let escape = |byte: &u8| match byte {
-        b'"' | b'\\' | 0x7f.. => format!("\\{byte:03}"),
-        plain => char::from(*plain).to_string(),
-    };
-    let value = format!("v=sealgrade1 key={key}");
-    let strings: Vec<String> = value
-        .as_bytes()
-        .chunks(MAX_TXT)
-        .map(|part| format!("\"{}\"", part.iter().map(escape).collect::<String>()))
-        .collect();
-    format!("_sealgrade.{}. 3600 IN TXT {}", host.trim_end_matches('.'), strings.join(" "))
-}
-
-#[cfg(test)]
-mod tests {
-    use sealgrade_log::note::SigningKey;
-
-    use super::*;
-
-    #[test]
-    fn the_record_is_at_the_origins_host_and_fits_a_zone_file() {
-        let key = |origin: &str| SigningKey::from_seed(origin, [1; 32]).unwrap().verifier();
-        let plain = key("grades.example:8443/log");
-        assert_eq!(txt_record(&plain), format!("_sealgrade.grades.example. 3600 IN TXT \"v=sealgrade1 key={plain}\""));
-        let odd = txt_record(&key(&format!("grades.example/\"é{}", "x".repeat(250))));
-        assert!(odd.contains("example/\\034\\195\\169x") && odd.contains("x\" \"x"), "{odd}");
     }
 }

@@ -4,11 +4,12 @@ use anyhow::{Context, Result};
 use clap::Args;
 use sealgrade_log::note::VerifierKey;
 use sealgrade_log::text::{count, printable};
+use sealgrade_verifier::verify::Options;
 use url::Url;
 
 use super::{Answer, RootsFlag, slug};
 use crate::net::remote;
-use crate::publish::mirror::{Mirrored, Site, mirror};
+use crate::publish::mirror::{Mirrored, Site, Wanted, mirror};
 use crate::report::terminal::{self, progress, say, warn};
 
 /// Copy a published release, or just what one card needs
@@ -41,15 +42,18 @@ impl Mirror {
         let card = self.card.as_deref().map(slug).transpose().context("--card")?;
         let (site, out) = (Site::new(&url, self.roots.ca_file.as_deref())?, self.out.display());
 
-        let Mirrored { checkpoint, release, cards, dropped } =
-            match mirror(&site, &self.out, card.as_ref(), key.as_ref(), None) {
-                Err(refusal) if refusal.is_refusal() => {
-                    terminal::error(&refusal.into());
-                    progress(format_args!("Nothing in {out} was changed."));
-                    return Ok(Answer::No);
-                }
-                outcome => outcome?,
-            };
+        let wanted = Wanted { card: card.as_ref(), ..Wanted::whole(Options::for_reading(key.as_ref())) };
+        let Mirrored { checkpoint, release, cards, dropped, signatures, .. } = match mirror(&site, &self.out, wanted) {
+            Err(refusal) if refusal.is_refusal() => {
+                terminal::error(&refusal.into());
+                progress(format_args!("Nothing in {out} was changed."));
+                return Ok(Answer::No);
+            }
+            outcome => outcome?,
+        };
+        if let Err(error) = signatures {
+            warn(format_args!("{error:#}: the copy has no proofs, and `render` can make none"));
+        }
         for slug in &dropped {
             warn(format_args!("the release no longer has a card for {slug}, so it has left the copy"));
         }

@@ -2,6 +2,7 @@
 
 mod acts;
 mod admit;
+mod audit;
 mod backup;
 mod check;
 mod compare;
@@ -116,6 +117,7 @@ enum Command {
     Restore(restore::Restore),
     Prune(prune::Prune),
     Evidence(evidence::Evidence),
+    Audit(audit::Audit),
     Mirror(mirror::Mirror),
     Compare(compare::Compare),
     Render(render::Render),
@@ -166,6 +168,7 @@ pub fn main() -> ExitCode {
         Command::Explain(command) => command.run(&home),
         Command::Render(command) => command.run(),
         Command::Compare(command) => command.run(),
+        Command::Audit(command) => command.run(),
         Command::Mirror(command) => command.run(),
         Command::Restore(command) => command.run(&home),
         Command::Backup(command) => command.run(&home),

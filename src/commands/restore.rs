@@ -11,8 +11,8 @@ use url::Url;
 
 use super::{Answer, Home, RootsFlag};
 use crate::net::remote;
-use crate::publish::mirror::{MirrorError, Site, mirror};
-use crate::publish::statement;
+use crate::publish::mirror::{MirrorError, Site, Wanted, mirror};
+use crate::publish::{proofs, statement};
 use crate::report::terminal::{self, progress, say, warn};
 use crate::store::{NotExtended, Store};
 use crate::system::files;
@@ -101,7 +101,7 @@ impl Restore {
             last_signed::check_release(folder, live.unverified().size, |_| Ok(None))?;
             scratch = tempfile::tempdir().context("cannot make a folder for the download")?;
             let (copy, key) = (scratch.path().join("release"), key_for(Some(&live))?);
-            mirror(&site, &copy, None, Some(key), store)?;
+            mirror(&site, &copy, Wanted { store, ..Wanted::whole(Options::for_reading(Some(key))) })?;
             (copy, key)
         } else {
             // An unreadable checkpoint is ignored here, because the verifier reports it below.
@@ -119,7 +119,12 @@ impl Restore {
         };
         let release = Folder::at(&path).map_err(files::failed("read", &path))?;
         let verified = verify::verify(&release, Options::for_reading(Some(key))).map_err(MirrorError::from)?;
-        let restored = Workspace::restore(folder, &release, &verified)?;
+        let signatures = proofs::signatures_of(&verified, &release, &[]).unwrap_or_else(|error| {
+            warn(format_args!("{error:#}: older cards' proofs will lack any cosignatures until their next probe"));
+            None
+        });
+        let cosigned = signatures.iter().flat_map(|all| all.signed_checkpoints().map(|(signed, _)| signed)).collect();
+        let restored = Workspace::restore(folder, &release, &verified, cosigned)?;
         report(&Workspace::open(folder)?, &verified, &restored, &at_hand);
         Ok(())
     }

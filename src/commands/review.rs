@@ -5,16 +5,13 @@ use std::fmt::{self, Display};
 use std::sync::Arc;
 
 use anyhow::Result;
-use sealgrade_log::Digest;
 use sealgrade_log::text::{count, printable};
-use sealgrade_method::asking::inputs::Inputs;
-use sealgrade_method::asking::{Answers, Ask, Need};
-use sealgrade_method::procedure;
-use sealgrade_model::edition::Edition;
+use sealgrade_method::asking::Ask;
 use sealgrade_model::listing::{Declared, Scorecard};
 use serde_json::Value;
 use url::Url;
 
+use crate::prober;
 use crate::report::terminal::{BOLD, DIM};
 use crate::workspace::settings::Probing;
 
@@ -30,19 +27,10 @@ type Fields = BTreeMap<String, String>;
 
 impl Review {
     pub fn new(before: Option<&Declared>, after: &Declared, probing: &Probing) -> Result<Self> {
-        let inputs = Inputs {
-            client_id_url: probing.client_id_url.as_ref().map(ToString::to_string),
-            network: probing.network,
-            // The first round does not use the nonce, so any value will do.
-            nonce: Digest::from_bytes([0; 32]),
-            scan: None,
-            user_agent: probing.user_agent(),
-        };
-        let needs = procedure::run(Edition::CURRENT, &after.resolve()?, &inputs, &Answers::default()).needs.into_iter();
         Ok(Self {
             before: before.map(fields).transpose()?.unwrap_or_default(),
             after: fields(after)?,
-            requests: needs.filter_map(|need| if let Need::Request(ask) = need { Some(ask) } else { None }).collect(),
+            requests: prober::first_requests(after, probing)?,
             scorecards: after.scorecards().to_vec(),
         })
     }

@@ -2,6 +2,7 @@
 
 pub mod dns;
 mod fetch;
+pub mod key_record;
 pub mod lane;
 pub mod proxy;
 pub mod remote;

@@ -55,7 +55,7 @@ use self::clients::{Clients, InUse, Registering};
 pub use self::errands::Errand;
 pub use self::job::{do_job, list_tools};
 use self::journal::Journal;
-pub use self::once::{once, scan_entry, scan_once};
+pub use self::once::{first_requests, once, scan_entry, scan_once};
 pub use self::planning::Planner;
 use self::planning::Prepared;
 pub use self::queue::Task;

@@ -9,8 +9,11 @@ use anyhow::{Context, Result};
 use sealgrade_log::chain::Head;
 use sealgrade_log::{Digest, Time};
 use sealgrade_method::asking::clients::Server;
+use sealgrade_method::asking::{Answers, Ask, Need};
 use sealgrade_method::policy::Pinned;
+use sealgrade_method::procedure;
 use sealgrade_method::replay::{Concluded, Report};
+use sealgrade_model::edition::Edition;
 use sealgrade_model::listing::Declared;
 use sealgrade_verifier::catalog::{Entry, KeptClient};
 use sealgrade_verifier::record::{Admission, Kind};
@@ -22,6 +25,12 @@ use crate::system::{clock, files};
 use crate::workspace::settings::Probing;
 
 const MAX_CLIENT_FILE: usize = 1 << 20;
+
+/// The requests with which a probe would begin. Nothing is sent.
+pub fn first_requests(listing: &Declared, probing: &Probing) -> Result<Vec<Ask>> {
+    let needs = procedure::run(Edition::CURRENT, &listing.resolve()?, &probing.inputs(), &Answers::default()).needs;
+    Ok(needs.into_iter().filter_map(|need| if let Need::Request(ask) = need { Some(ask) } else { None }).collect())
+}
 
 /// The listing's entry before the probe, and the probe's report.
 pub fn once(listing: Declared, probing: &Probing) -> Result<(Entry, Report)> {

@@ -8,8 +8,11 @@ use sealgrade_method::scorecard::Rubrics;
 use sealgrade_model::listing::Slug;
 use sealgrade_verifier::catalog::Entry;
 use sealgrade_verifier::record::SiteStatement;
-use sealgrade_verifier::release::{Heading, Index, Manifest, Row, ScanFiles, Twin, layout};
+use sealgrade_verifier::release::proof::Statement;
+use sealgrade_verifier::release::{Heading, Index, Manifest, Milestones, Released, Row, ScanFiles, Twin, layout};
 
+use crate::publish::previous::Previous;
+use crate::publish::proofs::Unsigned;
 use crate::publish::site::Site;
 use crate::publish::staging::Staging;
 use crate::store::{Changed, Ledger, Store};
@@ -21,6 +24,8 @@ pub(super) struct Draft {
     /// The size of the log that it follows from.
     pub records: u64,
     manifest: Manifest,
+    /// This release is the last of them.
+    pub milestones: Milestones,
     entries: Vec<(Slug, Entry)>,
     policy: Pinned,
     rubrics: Rubrics,
@@ -50,10 +55,20 @@ impl Draft {
         Self::with_entries(ledger, entries)
     }
 
-    /// Writes every file but the log and the checkpoint, and returns what the index counts.
-    pub fn write(&self, staging: &Staging, statement: &SiteStatement) -> Result<Counts> {
-        let Self { release, as_of, manifest, policy, rubrics, .. } = self;
-        let heading = Heading { origin: &manifest.origin, as_of: *as_of, policy, rubrics };
+    /// All that the proofs need of it. The rest is freed, so that the two never take memory together.
+    pub fn into_unsigned(self, previous: Option<Previous>) -> Unsigned {
+        let statements = self.entries.par_iter().filter_map(|(_, entry)| {
+            let is_unchanged = previous.as_ref().is_some_and(|previous| previous.has_the_same(entry, &self.manifest));
+            Some((Statement::of(entry, self.heading(), &self.milestones)?, is_unchanged))
+        });
+        let statements = statements.collect();
+        let before = previous.map(|previous| previous.signatures).unwrap_or_default();
+        Unsigned { statements, hand_overs: self.manifest.hand_overs, before }
+    }
+
+    /// Writes every file but the log, the checkpoint and the proofs, and returns what the index counts.
+    pub fn write(&self, staging: &Staging, statement: &SiteStatement, previous: Option<&Previous>) -> Result<Counts> {
+        let (Self { release, manifest, milestones, .. }, heading) = (self, self.heading());
         let entries = by_reference(&self.entries);
         let ScanFiles { board, .. } = ScanFiles::derive(heading, &entries, |slug, file| {
             let file = file?;
@@ -68,18 +83,26 @@ impl Draft {
             Ok(Row::from(&twin))
         });
         let index = Index::new(heading, *release, rows.collect::<Result<_>>()?, entries.iter().copied());
-        Site { heading, statement, index: &index, entries: &entries }
-            .write(&|path, bytes| Ok(staging.write_if_changed(path, bytes)?))?;
+        let site = Site { heading, statement, index: &index, entries: &entries, milestones };
+        staging.while_syncing(|| {
+            site.write(&|entry| previous?.keep_pages(entry, manifest, staging), &|path, bytes| {
+                Ok(staging.write_if_changed(path, bytes)?)
+            })
+        })?;
         staging.write(layout::INDEX, &canonical::to_vec(&index)?)?;
         if let Some(board) = &board {
             staging.write(layout::BOARD, &canonical::to_vec(board)?)?;
         }
         staging.write(layout::MANIFEST, &canonical::to_vec(manifest)?)?;
         for policy in &self.policies {
-            staging.write(&layout::policy(Digest::of(policy)), policy)?;
+            staging.write_if_changed(&layout::policy(Digest::of(policy)), policy)?;
         }
         staging.check_names()?;
         Ok(Counts { cards: index.cards.len(), pending: index.pending.len(), delisted: index.delisted.len() })
+    }
+
+    fn heading(&self) -> Heading<'_> {
+        Heading { origin: &self.manifest.origin, as_of: self.as_of, policy: &self.policy, rubrics: &self.rubrics }
     }
 
     fn with_entries(ledger: &Ledger, entries: Vec<(Slug, Entry)>) -> Result<Self> {
@@ -93,7 +116,9 @@ impl Draft {
         let (edition, previous, hand_overs) = (store.edition()?, store.last_release()?, store.hand_overs()?);
         let manifest = Manifest::new(edition, heading, previous, hand_overs, projections, scans);
         let (release, policies) = (Digest::of(&canonical::to_vec(&manifest)?), store.policies()?);
-        Ok(Self { release, as_of, records: ledger.size(), manifest, entries, policy, rubrics, policies })
+        let (records, mut milestones) = (ledger.size(), store.milestones()?);
+        milestones.releases.push(Released { at: as_of, release, seq: records });
+        Ok(Self { release, as_of, records, manifest, milestones, entries, policy, rubrics, policies })
     }
 }
 

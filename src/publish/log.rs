@@ -9,9 +9,11 @@ use flate2::write::GzEncoder;
 use rayon::prelude::*;
 use sealgrade_log::layout::{self, SEGMENT};
 use sealgrade_log::tiles::{TileId, WIDTH};
+use sealgrade_verifier::release::Milestones;
 
 use crate::publish::staging::Staging;
 use crate::store::Ledger;
+use crate::system::files;
 
 /// Bounds the memory, since a segment is a few megabytes.
 const PACKED_AT_ONCE: usize = 8;
@@ -34,13 +36,22 @@ pub(super) fn write(ledger: &Ledger, staging: &Staging, existing: u64, compress:
         }
     }
     pack(staging, &mut unpacked)?;
-    for id in TileId::all(size) {
+    let is_reused = |id: &TileId| {
         let records_under_it = (WIDTH as u64).saturating_pow(u32::from(id.level) + 1).saturating_mul(id.index + 1);
-        if !(records_under_it <= existing && staging.reuse(&id.path())) {
-            staging.write(&id.path(), &ledger.tile(id)?)?;
-        }
-    }
-    Ok(())
+        records_under_it <= existing && staging.reuse(&id.path())
+    };
+    let to_write: Vec<_> = Vec::from_iter(TileId::all(size)).into_par_iter().filter(|id| !is_reused(id)).collect();
+    to_write.into_iter().try_for_each(|id| Ok(staging.write_if_changed(&id.path(), &ledger.tile(id)?)?))
+}
+
+/// A client that holds an earlier checkpoint asks for the tiles of that size, so each partial tile stays until its full tile
+/// exists. They are cut from the present tiles, which must have been staged.
+pub(super) fn write_earlier_tiles(milestones: &Milestones, staging: &Staging) -> Result<()> {
+    milestones.earlier_tiles().into_iter().try_for_each(|(earlier, present)| {
+        let mut hashes = files::read(&staging.path(&present.path()), WIDTH * 32)?;
+        hashes.truncate(usize::from(earlier.width) * 32);
+        Ok(staging.write_if_changed(&earlier.path(), &hashes)?)
+    })
 }
 
 /// The gzip header holds no time and no name, so the same lines always give the same file.

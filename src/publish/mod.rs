@@ -4,6 +4,8 @@ mod draft;
 mod live;
 mod log;
 pub mod mirror;
+mod previous;
+pub mod proofs;
 pub mod site;
 pub mod staging;
 pub mod witnesses;
@@ -19,9 +21,11 @@ use sealgrade_log::note::{SigningKey, VerifierKey};
 use sealgrade_verifier::record::SiteStatement;
 
 use self::draft::{Counts, Draft};
+use self::previous::Previous;
 use crate::publish::site::client_document;
 use crate::publish::staging::{Staging, existing_checkpoint};
 use crate::store::{Divergence, Store};
+use crate::system::files;
 use crate::workspace::settings::Settings;
 use crate::workspace::{Workspace, Writer, last_signed, published};
 
@@ -54,8 +58,14 @@ pub fn publish(workspace: &Workspace, writer: &mut Writer, out: &Path) -> Result
     // have sealed records meanwhile, the release takes them in, and its files are written again afterwards.
     writer.ledger.freeze()?;
     let (draft, mut site) = (Draft::of(&writer.ledger)?, statement(settings, &key.verifier(), out));
+    let (store, existing_size) = (writer.ledger.store(), existing.map_or(0, |existing| existing.size));
+    let mut previous = match Previous::in_place(&staging, store, existing_size)? {
+        Some(previous) => previous.beside(store, &site)?,
+        None => None,
+    };
     writer.ledger.thaw()?;
-    let (mut counts, drafted) = (draft.write(&staging, &site)?, (draft.records, key.verifier()));
+    let (mut counts, drafted) = (draft.write(&staging, &site, previous.as_ref())?, (draft.records, key.verifier()));
+    let replaced = files::checkpoint_in(out);
     let draft = writer.locked(|ledger| {
         if ledger.store().key()? != key.verifier() {
             key = key_to_sign_with(workspace, ledger.store())?;
@@ -65,42 +75,39 @@ pub fn publish(workspace: &Workspace, writer: &mut Writer, out: &Path) -> Result
         // Seal before signing, so that a signed checkpoint never covers records that the log lacks.
         ledger.seal(|sealing| {
             sealing.now = draft.as_of;
+            previous::note_build(sealing, draft.records)?;
+            replaced.iter().try_for_each(|(signed, _)| sealing.note_cosignatures(signed))?;
             sealing.release(draft.release, site.clone())
         })?;
         // A later redaction would take bodies out of the records that are yet to be copied.
         Ok(ledger.freeze().map(|()| draft)?)
     })?;
     let is_outdated = drafted != (draft.records, key.verifier());
+    let ledger = &writer.ledger;
     if is_outdated {
         staging.clear()?;
+        previous = previous.map(|previous| previous.beside(ledger.store(), &site)).transpose()?.flatten();
+        counts = draft.write(&staging, &site, previous.as_ref())?;
     }
-    let ledger = &writer.ledger;
-    log::write(ledger, &staging, existing.map_or(0, |existing| existing.size), settings.compress)?;
-    ledger.thaw()?;
-    if is_outdated {
-        counts = draft.write(&staging, &site)?;
-    }
+    log::write(ledger, &staging, existing_size, settings.compress)?;
+    log::write_earlier_tiles(&draft.milestones, &staging)?;
 
     let checkpoint = Checkpoint { origin: settings.origin.clone(), size: ledger.size(), root: ledger.tree().root() };
     let mut signed = checkpoint.sign(&key);
     // Record the checkpoint locally before a witness or a reader can see it.
     last_signed::write(&workspace.folder, signed.as_bytes())?;
     let answers = witnesses::cosign(&mut signed, ledger, settings)?;
+    let release = draft.release;
+    proofs::write_signed(draft.into_unsigned(previous), &signed, &key, &settings.witnesses, ledger, &staging)?;
+    ledger.thaw()?;
+
     staging.write(CHECKPOINT, signed.as_bytes())?;
     staging.put_in_place()?;
     published::note(&workspace.folder, &noted)?;
     let (Counts { cards, pending, delisted }, uncosigned) = (counts, answers.note(writer)?);
     let path_of = |url: &String| (url.clone(), client_document::path(url, site.base_url.as_deref()));
     let client_document = site.client_id_url.as_ref().map(path_of);
-    Ok(Published {
-        release: draft.release,
-        records: checkpoint.size,
-        cards,
-        pending,
-        delisted,
-        uncosigned,
-        client_document,
-    })
+    Ok(Published { release, records: checkpoint.size, cards, pending, delisted, uncosigned, client_document })
 }
 
 /// Fails if the log must not be published as it is. Call it with the workspace locked.
@@ -125,6 +132,7 @@ pub fn statement(settings: &Settings, key: &VerifierKey, out: &Path) -> SiteStat
         intake: settings.intake,
         key: key.to_string(),
         made_by: env!("CARGO_PKG_VERSION").to_owned(),
+        proofs: true,
     }
 }
 

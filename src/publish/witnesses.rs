@@ -4,7 +4,6 @@
 //! The log size that each witness last saw is not stored. The first request gives an old size of 0, and the witness's
 //! 409 response gives the real size.
 
-use std::fs::{self, File};
 use std::path::Path;
 use std::time::Duration;
 
@@ -18,13 +17,15 @@ use sealgrade_log::witness::WitnessKey;
 use sealgrade_log::{Time, layout, proof};
 use serde::{Deserialize, Serialize};
 
+use super::proofs;
+use super::staging::Staging;
 use crate::net::FetchError;
 use crate::net::remote::{PAUSES, Remote};
 use crate::report::terminal;
 use crate::store::{Ledger, Note, Sealing, Store, StoreError};
 use crate::system::files;
-use crate::workspace::Writer;
 use crate::workspace::settings::{Settings, Witness};
+use crate::workspace::{Workspace, Writer};
 
 const WAIT: Duration = Duration::from_secs(10);
 const MAX_ANSWER: usize = 64 << 10;
@@ -42,7 +43,11 @@ pub struct Failing {
 }
 
 /// Each witness that was asked, and why it did not cosign, if it did not.
-pub(super) struct Answers(Vec<(WitnessKey, Option<String>)>);
+pub(super) struct Answers {
+    each: Vec<(WitnessKey, Option<String>)>,
+    /// With the cosignatures that came.
+    checkpoint: SignedCheckpoint,
+}
 
 impl Note for Failing {
     const KIND: &str = "witness";
@@ -68,18 +73,17 @@ pub fn uncosigned(out: &Path, store: &Store, witnesses: &[Witness]) -> Result<Op
 }
 
 /// Asks again each witness that has not cosigned the release in `out`. Returns how many failed again.
-pub fn ask_again(out: &Path, writer: &mut Writer, settings: &Settings) -> Result<usize> {
-    let _publishing = writer.become_the_publisher()?;
+pub fn ask_again(out: &Path, writer: &mut Writer, workspace: &Workspace) -> Result<usize> {
+    let (_publishing, settings) = (writer.become_the_publisher()?, &workspace.settings);
     let before = writer.locked(|ledger| uncosigned(out, ledger.store(), &settings.witnesses))?;
     let Some(before) = before else { return Ok(0) };
-    let (mut file, path) = (before.clone(), out.join(layout::CHECKPOINT));
+    let mut file = before.clone();
     let answers = cosign(&mut file, &writer.ledger, settings)?;
     if file != before {
-        // Preserve the checkpoint's modification time. The next publish uses it to detect files modified since this
-        // release.
-        let finished = fs::metadata(&path)?.modified()?;
-        files::replace(&path, file.as_bytes(), false)?;
-        File::options().write(true).open(&path)?.set_modified(finished)?;
+        let staging = Staging::beside(out, &workspace.folder, "the workspace")?;
+        proofs::add_cosignatures(&before, &file, &staging)?;
+        staging.write(layout::CHECKPOINT, file.as_bytes())?;
+        staging.amend()?;
     }
     answers.note(writer)
 }
@@ -89,7 +93,7 @@ pub(super) fn cosign(file: &mut String, ledger: &Ledger, settings: &Settings) ->
     let signed = SignedCheckpoint::parse(file.as_bytes())?;
     let wanted: Vec<_> = settings.witnesses.iter().filter(|witness| is_missing(witness, &signed)).collect();
     if wanted.is_empty() {
-        return Ok(Answers(Vec::new()));
+        return Ok(Answers { each: Vec::new(), checkpoint: signed });
     }
     // The text, the empty line and the log's own signature.
     let own: String = file.split_inclusive('\n').take(5).collect();
@@ -109,18 +113,19 @@ pub(super) fn cosign(file: &mut String, ledger: &Ledger, settings: &Settings) ->
         }
         (key.clone(), answer.err().map(|why| format!("{why:#}")))
     });
-    Ok(Answers(answers.collect()))
+    Ok(Answers { each: answers.collect(), checkpoint: SignedCheckpoint::parse(file.as_bytes())? })
 }
 
 impl Answers {
-    /// Notes which witnesses are failing, and returns how many are.
+    /// Notes the cosignatures, and which witnesses are failing. Returns how many are.
     pub(super) fn note(self, writer: &mut Writer) -> Result<usize> {
-        if self.0.is_empty() {
+        if self.each.is_empty() {
             return Ok(0);
         }
-        let failed = self.0.iter().filter(|(_, why)| why.is_some()).count();
+        let failed = self.each.iter().filter(|(_, why)| why.is_some()).count();
         let note = |sealing: &mut Sealing| {
-            self.0.into_iter().try_for_each(|(key, why)| {
+            sealing.note_cosignatures(&self.checkpoint)?;
+            self.each.into_iter().try_for_each(|(key, why)| {
                 let subject = key.to_string();
                 let Some(reason) = why else { return sealing.forget::<Failing>(&subject) };
                 let since = sealing.store.note::<Failing>(&subject)?.map_or(sealing.now, |known| known.since);

@@ -191,7 +191,7 @@ impl Schedule {
     }
 
     fn cosign(&self, workspace: &Workspace, writer: &mut Writer) -> Result<Duration> {
-        let failed = witnesses::ask_again(&self.out, writer, &workspace.settings)?;
+        let failed = witnesses::ask_again(&self.out, writer, workspace)?;
         self.metrics.saw_witnesses_fail(failed);
         ensure!(failed == 0, "the release still lacks {}", count(failed as u64, "cosignature"));
         info!("cosigned");

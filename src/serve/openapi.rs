@@ -52,6 +52,7 @@ fn own() -> Vec<(&'static str, Value)> {
         ("/index.json", "getIndex", "Every card in brief. /schemas/index.json is its schema.", JSON),
         ("/index.csv", "getIndexCsv", "Every card in brief, for a spreadsheet.", "text/csv"),
         ("/cards/{slug}.json", "getCard", "One card's twin. /schemas/twin.json is its schema.", JSON),
+        ("/proofs/{slug}.json", "getProof", "One card's records, from which a verifier derives it.", JSON),
         ("/cards/{slug}.svg", "getBadge", "One listing's badge.", "image/svg+xml"),
         ("/listings/{slug}.toml", "getListing", "The listing that a card grades.", "application/toml"),
         ("/scans/{slug}.json", "getScan", "One site's scorecards. /schemas/scan.json is their schema.", JSON),

@@ -84,6 +84,8 @@ impl Ledger {
         let store = Store { db: schema::open(path)? };
         migration::run(&store)?;
         store.index_sites()?;
+        // This index only saves time, so a disk with no room for it stops nothing.
+        store.index_releases().unwrap_or(());
         // A failure must not stop the command that opens the store, which may be the one to make room. `doctor` reports it.
         store.scrub(std::time::Duration::ZERO).unwrap_or(());
         Ok(Self { tip: Tip::of(&store)?, store, accepts_clock: false })

@@ -13,7 +13,9 @@ pub(super) type Stubs = BTreeMap<u64, Vec<u8>>;
 
 /// Each line, without its line end.
 pub fn each_line(lines: &[u8]) -> impl Iterator<Item = &[u8]> {
-    lines.split(|byte| *byte == b'\n').filter(|line| !line.is_empty())
+    let mut start = 0;
+    let ends = memchr::memchr_iter(b'\n', lines).chain([lines.len()]);
+    ends.map(move |end| &lines[std::mem::replace(&mut start, end + 1)..end]).filter(|line| !line.is_empty())
 }
 
 /// The records in lines that came from the store, stubs included.

@@ -16,6 +16,7 @@ mod proposals;
 mod rebuild;
 mod recent;
 mod redacting;
+mod releases;
 mod replay_failures;
 mod replies;
 mod run;
@@ -64,6 +65,7 @@ pub use self::run::{CRASHED, Encoded, Finished, Run};
 pub use self::scrubbing::StillRead;
 pub use self::snapshot::Changed;
 pub use self::wal::WalCopier;
+pub use self::writes::Writes;
 use crate::system::clock::Dispute;
 
 /// How many entries are unpacked at a time, on all cores.
@@ -198,8 +200,10 @@ impl Store {
         let sql = "SELECT first, lines FROM runs WHERE first >= (SELECT max(first) FROM runs WHERE first <= ?1) AND first < ?2 ORDER BY first";
         let mut bytes = Vec::new();
         self.each_run(sql, [records.start as i64, records.end as i64], |first, run| {
-            let lines = (first..).zip(run.split_inclusive(|byte| *byte == b'\n'));
-            lines.filter(|(seq, _)| records.contains(seq)).for_each(|(_, line)| bytes.extend_from_slice(line));
+            for (_, line) in (first..).zip(each_line(run)).filter(|(seq, _)| records.contains(seq)) {
+                bytes.extend_from_slice(line);
+                bytes.push(b'\n');
+            }
             Ok::<_, StoreError>(())
         })?;
         Ok(bytes)
@@ -212,20 +216,6 @@ impl Store {
         visit: impl FnMut(u64, &[u8]) -> std::result::Result<(), E>,
     ) -> std::result::Result<(), E> {
         self.each_run("SELECT first, lines FROM runs WHERE slug = ? ORDER BY first", [slug.as_str()], visit)
-    }
-
-    /// Every policy that has been pinned.
-    pub fn policies(&self) -> Result<Vec<Vec<u8>>> {
-        let mut policies = Vec::new();
-        self.each_run(
-            "SELECT first, lines FROM runs WHERE kind IN ('policy', 'scorecard') ORDER BY first",
-            [],
-            |_, run| {
-                policies.extend(records(run)?.into_iter().map(|record| record.body.to_vec()));
-                Ok::<_, StoreError>(())
-            },
-        )?;
-        Ok(policies)
     }
 
     /// Each run that holds one of these records, with the `seq` of its first line.

@@ -8,6 +8,7 @@ use anyhow::{Context, Result, bail, ensure};
 use flate2::read::MultiGzDecoder;
 use sealgrade_log::chain::{Envelope, Head, MAX_RECORD};
 use sealgrade_log::check::files::{Files, PathKind};
+use sealgrade_log::checkpoint::SignedCheckpoint;
 use sealgrade_log::layout::{self, SEGMENT};
 use sealgrade_method::asking::inputs::Inputs;
 use sealgrade_verifier::record::Kind;
@@ -38,8 +39,13 @@ pub enum NotExtended {
 }
 
 impl Ledger {
-    /// `verified` is the result of verifying `files`.
-    pub fn rebuild(&mut self, files: &dyn Files, verified: &Verified) -> Result<Rebuilt> {
+    /// `verified` is the result of verifying `files`, and `cosigned` are checkpoints of that log.
+    pub fn rebuild(
+        &mut self,
+        files: &dyn Files,
+        verified: &Verified,
+        cosigned: &[SignedCheckpoint],
+    ) -> Result<Rebuilt> {
         let (had, wanted): (Head, _) = (self.store().value("head")?.unwrap_or_default(), verified.audit.head());
         let rebuilt = self.seal(|sealing| {
             let (mut walk, mut stubs) = (Walk::default(), Stubs::new());
@@ -62,6 +68,7 @@ impl Ledger {
             ensure!(extends && sealing.tree() == verified.audit.tree(), NotExtended::Apart(had.size()));
             sealing.withhold(&stubs, &sealing.store.bodies_of(&stubs)?)?;
             sealing.take_folds(verified, &walk)?;
+            cosigned.iter().try_for_each(|signed| sealing.note_cosignatures(signed))?;
             let added = wanted.size() - had.size();
             if added > 0 {
                 // Journalled probes began before the added records, so they can no longer be sealed after them.

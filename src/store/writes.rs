@@ -24,6 +24,11 @@ impl Note for Writes {
 }
 
 impl Writes {
+    /// Those of the probe behind the listing's card.
+    pub fn of_card(entry: &Entry) -> Option<Self> {
+        entry.settled.as_ref().and_then(|card| Self::among(&entry.graded().listing, card.at, card.successes()))
+    }
+
     fn among<'c>(listing: &Declared, at: Time, successes: impl Iterator<Item = Option<&'c Cited>>) -> Option<Self> {
         let requests = listing.interfaces.iter().flatten().zip(successes).filter_map(|(interface, success)| {
             let url = success.and(interface.url.as_ref())?;
@@ -41,10 +46,7 @@ impl Writes {
 impl Store {
     /// A restored store has no notes, so this falls back to the probe behind the listing's card.
     pub fn writes(&self, entry: &Entry) -> Result<Option<Writes>> {
-        let of_card = || {
-            entry.settled.as_ref().and_then(|card| Writes::among(&entry.graded().listing, card.at, card.successes()))
-        };
-        Ok(self.note(entry.revision.listing.slug.as_str())?.or_else(of_card))
+        Ok(self.note(entry.revision.listing.slug.as_str())?.or_else(|| Writes::of_card(entry)))
     }
 }
 

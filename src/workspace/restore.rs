@@ -7,6 +7,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
 use sealgrade_log::check::files::{Files, PathKind};
+use sealgrade_log::checkpoint::SignedCheckpoint;
 use sealgrade_log::layout::{CHECKPOINT, compressed_segment};
 use sealgrade_log::note::VerifierKey;
 use sealgrade_log::proof;
@@ -35,8 +36,14 @@ impl Workspace {
         folder.join(settings::FILE).exists().then(|| Self::open(folder)).transpose()
     }
 
-    /// Restores the workspace in `folder`. `verified` is the result of verifying `release` with a key.
-    pub fn restore(folder: &Path, release: &dyn Files, verified: &Verified) -> Result<Restored> {
+    /// Restores the workspace in `folder`. `verified` is the result of verifying `release` with a key. `cosigned` are
+    /// its earlier checkpoints, whose cosignatures later proofs will need.
+    pub fn restore(
+        folder: &Path,
+        release: &dyn Files,
+        verified: &Verified,
+        mut cosigned: Vec<SignedCheckpoint>,
+    ) -> Result<Restored> {
         let (origin, existing) = (&verified.report.origin, Self::open_if_exists(folder)?);
         ensure!(
             existing.as_ref().is_none_or(|existing| existing.settings.origin == *origin),
@@ -49,9 +56,10 @@ impl Workspace {
         last_signed::check_release(folder, size, |older| {
             Ok(Some(proof::root_at(size, older, &mut |id| read(release, &id.path()).ok())?))
         })?;
+        cosigned.push(SignedCheckpoint::parse(&read(release, CHECKPOINT)?)?);
         let Rebuilt { added, inputs } = match folder.join(STORE_FILE) {
-            store if store.exists() => Ledger::open(&store)?.rebuild(release, verified)?,
-            _ => new_store(folder, key, |ledger| ledger.rebuild(release, verified))?,
+            store if store.exists() => Ledger::open(&store)?.rebuild(release, verified, &cosigned)?,
+            _ => new_store(folder, key, |ledger| ledger.rebuild(release, verified, &cosigned))?,
         };
         last_signed::write(folder, &read(release, CHECKPOINT)?)?;
         fill(&folder.join("listings"), |listings| {

@@ -14,7 +14,7 @@ use crate::auditing::memory::Memory;
 
 fn partial(release: &Memory, slug: &str) -> Memory {
     let twin = format!("cards/{slug}.json");
-    let mut needed = card::files_needed(release.size(), &release.0[&twin]).unwrap();
+    let mut needed = card::files_needed(release.size(), &slug.parse().unwrap(), &release.0[&twin], None).unwrap();
     needed.extend([twin, "checkpoint".into(), "release.json".into()]);
     let mut copy = release.clone();
     copy.0.retain(|path, _| needed.contains(path) || path.starts_with("policies/"));
@@ -174,4 +174,43 @@ fn a_card_is_held_to_an_older_release() {
     forger.log[delist].body["reason"] = json!("It never closed");
     let forked = forger.seal();
     refused!(since(&forked), Problem::Log(LogProblem::NotConsistent(_)), "checkpoint");
+}
+
+#[test]
+fn a_reply_that_a_twin_shows_must_be_in_the_log() {
+    let (forger, at) = (Forger::new(), Forger::new().as_of);
+    let (seq, by) = (forger.listing("acme"), json!({"key": {"domain": "acme.localhost"}}));
+    let run = json!({"attested_by": by, "interface": "http", "ran_at": at, "seq": seq, "until": at.plus_seconds(60)});
+    let replies = [
+        ("vendor_run", run),
+        ("claimed", json!({"domain": "acme.localhost", "seq": seq, "since": at})),
+        ("attested", json!({"at": at, "domain": "acme.localhost", "seq": seq})),
+    ];
+    for (name, reply) in replies {
+        let release = forger.seal_with(|draft| {
+            let twin = &mut draft.twins["acme"];
+            twin["replies"][name] = reply;
+            if name == "vendor_run" {
+                (twin["label"], twin["job_status"]) = (json!("vendor_run_verified"), json!("verified"));
+            }
+        });
+        refused!(verify(&release, "acme"), Problem::FalseReply { .. }, "cards/acme.json");
+    }
+}
+
+#[test]
+fn no_other_file_may_stand_for_a_card_or_give_it_a_scan() {
+    for path in ["scans/acme.json", "cards/acme.json.gz"] {
+        refused!(verify(&MARKET.second.with(path, "{}"), "acme"), Problem::Log(LogProblem::Stray), path);
+    }
+}
+
+#[test]
+fn what_only_the_twin_says_is_reported_as_not_proved() {
+    let redactions = json!([{"at": Forger::new().as_of, "reason": "Invented", "records": 1, "seq": 3}]);
+    let release = Forger::new().seal_with(|draft| draft.twins["acme"]["redactions"] = redactions);
+    let mut report = run(&release, &["--card", "acme", "--json"]).succeeds().json();
+    assert!(report["not_proved"].take().to_string().contains("Invented") && !report.to_string().contains("Invented"));
+    let text = run(&release, &["--card", "acme"]).stdout;
+    assert!(text.find("Not proved") < text.find("Invented"), "{text}");
 }

@@ -189,3 +189,24 @@ fn another_listings_wish_allows_no_sign_up() {
     forger.log[start].body["inputs"]["scan"]["checks"]["signup"] = checks;
     refused!(verify(&forger.seal()), Problem::Record(RecordError::OtherChecks), LOG, start);
 }
+
+#[test]
+fn a_card_cannot_show_the_scores_of_an_earlier_revisions_site() {
+    let (vendor, workspace) = (Server::start(), Workspace::uninitialised());
+    vendor.route("POST /send", Reply::json(401, json!({"error": "no key"}))).route("GET /", Reply::html(200, "Hi"));
+    workspace.write("workspace/records/signing.key", &MARKET.secret_file);
+    Run::of(&mut workspace.sealgrade(&["init", "--origin", ORIGIN, "--loopback"])).succeeds();
+    let [earlier, later] = ["good", "poor"].map(|host| {
+        let listing = http_listing("acme", "POST", &vendor.url(&format!("{host}.localhost/send")));
+        workspace.admit("acme", &format!("scorecards = [\"manifest\"]\n{listing}"));
+        workspace.probe();
+        Memory::load(workspace.publish(host))
+    });
+    let forged = Forger::of(&later).seal_with(|draft| {
+        for member in ["scan", "scorecards"] {
+            draft.twins["acme"][member] = earlier.json("cards/acme.json")[member].take();
+        }
+        draft.scans["acme"] = earlier.json("scans/acme.json");
+    });
+    refused!(card::verify(&forged, &"acme".parse().unwrap(), options()), Problem::NotATwin(_), "cards/acme.json");
+}

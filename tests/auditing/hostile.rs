@@ -160,7 +160,7 @@ fn a_slug_cannot_leave_the_release() {
 #[test]
 fn a_checkpoints_size_is_only_a_claim() {
     for size in [1 << 62, u64::MAX] {
-        let release = claiming(size);
+        let release = claiming(size).without("proofs/last.record.json");
         refused!(
             verify(&release),
             Problem::Log(LogProblem::SegmentLength { expected: 4096, .. }),
@@ -194,7 +194,7 @@ fn links_are_not_followed_and_pipes_are_not_opened() {
     let elsewhere = MARKET.second.save();
     for path in ["checkpoint", "cards/acme.json", LOG, "cards", "log", "policies"] {
         for is_link in [true, false] {
-            let folder = MARKET.second.save();
+            let folder = MARKET.second.without("proofs/last.record.json").save();
             let place = folder.path().join(path);
             fs::remove_file(&place).or_else(|_| fs::remove_dir_all(&place)).unwrap();
             if is_link {

@@ -28,6 +28,8 @@ mod witnesses;
 
 use sealgrade_verifier::verify::{Fault, VerifyError};
 
+pub use self::memory::gzip;
+
 /// The first segment, which holds all of a small log.
 const LOG: &str = "log/00000000.jsonl";
 

@@ -16,7 +16,7 @@ fn the_report_counts_what_was_proved_and_what_was_not() {
     let report = run(&release, &["--json"]).succeeds().json();
     let expected = json!({
         "ok": true, "records": release.size(), "probes": 6, "interrupted_probes": 0, "cards": 3, "pending": 1,
-        "delisted": 1, "release": release.json("index.json")["release"], "unchecked_files": release.0.len() - 9,
+        "delisted": 1, "release": release.json("index.json")["release"], "unchecked_files": release.0.len() - 10,
         "readings": {"checked": 0, "unchecked": kept.len(), "without_body": others.len()},
     });
     for (name, value) in expected.as_object().unwrap() {
@@ -81,4 +81,23 @@ fn converted_line_ends_are_named_as_the_cause() {
         let converted = MARKET.second.with(path, MARKET.second.text(path).replace('\n', "\r\n"));
         run(&converted, &[]).exits(1).says(path).says("CRLF");
     }
+}
+
+#[test]
+fn a_releases_age_is_stated_and_can_be_limited() {
+    let dated = |seconds_ahead| {
+        let mut forger = Forger::new();
+        forger.as_of = forger.as_of.plus_seconds(seconds_ahead);
+        forger.seal()
+    };
+    let report = run(&MARKET.second, &["--json", "--max-age", "1d"]).succeeds().json();
+    assert!(
+        (0..86_400).contains(&report["age_seconds"].as_i64().unwrap()) && report["loopback_probes"] == report["probes"]
+    );
+    run(&MARKET.second, &[]).says(" old\n").says("the requests went to loopback");
+    for flags in [&[][..], &["--card", "acme"]] {
+        run(&dated(3 * 86_400), flags).succeeds().says("dated 2 days ahead");
+        run(&dated(3 * 86_400), &[flags, &["--max-age", "7d"]].concat()).exits(1).says("dated 2 days ahead");
+    }
+    run(&MARKET.second, &["--max-age", "soon"]).exits(2).says("36h");
 }

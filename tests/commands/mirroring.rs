@@ -1,30 +1,14 @@
 use std::fs;
 use std::io::Write;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::SeqCst;
 
 use flate2::Compression;
 use flate2::write::GzEncoder;
 
-use crate::commands::{keyed_vendor, listing, probed};
+use crate::commands::{asked_since, file, host, keyed_vendor, listing, probed, serve};
 use crate::support::{Reply, Run, Server, Workspace, files_under, scanned};
-
-/// Serves the workspace's folder `site` under a sub-path.
-fn host(workspace: &Workspace) -> Server {
-    let server = Server::start();
-    serve(&server, workspace.path("site"));
-    server
-}
-
-fn serve(server: &Server, folder: PathBuf) {
-    server.route_with("GET /grades/*", move |request| file(&folder, &request.path));
-}
-
-fn file(folder: &Path, path: &str) -> Reply {
-    let content = fs::read(folder.join(path.trim_start_matches("/grades/")));
-    content.map_or(Reply::empty(404), |bytes| Reply::bytes(200, "application/octet-stream", bytes))
-}
 
 fn mirror(workspace: &Workspace, server: &Server, flags: &[&str]) -> Run {
     workspace.run_outside(&[&["mirror", &server.url("/grades"), "--out", "copy"], flags].concat())
@@ -33,10 +17,6 @@ fn mirror(workspace: &Workspace, server: &Server, flags: &[&str]) -> Run {
 fn content(folder: PathBuf) -> Vec<(PathBuf, Vec<u8>)> {
     let read = |file: PathBuf| (file.strip_prefix(&folder).unwrap().to_owned(), fs::read(&file).unwrap());
     files_under(&folder).into_iter().map(read).collect()
-}
-
-fn asked_since(server: &Server, earlier: usize) -> Vec<String> {
-    server.requests()[earlier..].iter().map(|request| request.path.replace("/grades/", "")).collect()
 }
 
 #[test]
@@ -147,6 +127,38 @@ fn a_partial_copy_keeps_each_of_its_cards_checkable() {
 }
 
 #[test]
+fn one_card_is_copied_from_its_proof_and_no_segment() {
+    let (vendor, workspace) = (keyed_vendor(), scanned::market());
+    workspace.publish("site");
+    workspace.admit("later", &listing("later", &vendor));
+    workspace.run(&["probe", "later"]).succeeds();
+    workspace.publish("site");
+    let server = host(&workspace);
+    mirror(&workspace, &server, &["--card", "good", "--key", &workspace.key()]).succeeds();
+    assert!(server.requests_to("GET /grades/log/*").is_empty());
+    let report = workspace.verify("copy", &["--card", "good", "--json"]).succeeds().json();
+    assert_eq!(report["scorecards"]["manifest"]["score"], 67);
+
+    let read = |path: &str| fs::read_to_string(workspace.path("site").join(path)).unwrap();
+    for (path, text, why) in [
+        ("proofs/good.json", read("proofs/good.json").replace("\"status\":401", "\"status\":200"), "changed after"),
+        ("proofs/good.json", read("proofs/poor.json"), "that of poor"),
+        (
+            "proofs/last.record.json",
+            read("proofs/last.record.json").replace("\"intake\":false", "\"intake\":true"),
+            "signed log",
+        ),
+    ] {
+        let (server, honest) = (host(&workspace), read(path));
+        server.route(&format!("GET /grades/{path}"), Reply::text(200, &text));
+        workspace.run_outside(&["mirror", &server.url("/grades"), "--out", "new", "--card", "good"]).exits(1).says(why);
+        workspace.write(&format!("copy/{path}"), text);
+        workspace.verify("copy", &["--card", "good"]).exits(1).says(path).says(why);
+        workspace.write(&format!("copy/{path}"), honest);
+    }
+}
+
+#[test]
 fn full_segments_and_tiles_are_fetched_once_whether_packed_or_not() {
     let (vendor, workspace) = (keyed_vendor(), Workspace::new());
     for number in 0..280 {
@@ -181,9 +193,14 @@ fn full_segments_and_tiles_are_fetched_once_whether_packed_or_not() {
     ];
     for (plain, packed) in hosts {
         fs::remove_dir_all(workspace.path("copy")).unwrap();
-        server.route("GET /grades/log/00000000.jsonl", plain).route("GET /grades/log/00000000.jsonl.gz", packed);
+        server
+            .route("GET /grades/log/00000000.jsonl", plain.clone())
+            .route("GET /grades/log/00000000.jsonl.gz", packed);
+        // With no proofs, as from a release of 0.1.0, a card's records come from the segments.
+        server.route("GET /grades/proofs/*", plain);
         mirror(&workspace, &server, &["--card", "v0"]).succeeds();
         workspace.verify("copy", &["--card", "v0"]).succeeds();
+        assert!(workspace.path("copy/log").exists());
         assert!(files_under(workspace.path("copy/tile")).len() < 8);
     }
 }

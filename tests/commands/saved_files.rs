@@ -134,7 +134,8 @@ fn a_resaved_release_is_refused_with_that_cause_by_all_that_read_one() {
         for (resave, cause) in resaves.into_iter().filter(|(resave, _)| resave(&clean) != clean) {
             fs::write(folder.join(path), resave(&clean)).unwrap();
             // Such a mark changes only the log's first record, on which one card's proof does not rest.
-            let how_many = if path == log && cause == "byte-order mark" { 3 } else { how_many };
+            // A mirror of one card fetches no segment at all.
+            let how_many = if path == log { 3 + usize::from(cause != "byte-order mark") } else { how_many };
             for (program, args) in &readers[..how_many] {
                 Run::of(workspace.command(program).args(*args).args(["--key", &key])).exits(1).says(cause);
             }

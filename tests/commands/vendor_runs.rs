@@ -75,6 +75,25 @@ impl Claimed {
     }
 }
 
+/// The run's record costs a segment, which also holds the card's own records, but not the tiles that prove those.
+#[test]
+fn a_mirror_of_one_card_proves_its_run_in_a_log_of_several_tiles() {
+    let claimed = Claimed::new();
+    let workspace = &claimed.workspace;
+    for number in 0..260 {
+        workspace.write(
+            &format!("many/v{number}.toml"),
+            http_listing(&format!("v{number}"), "POST", &claimed.vendor.url("/v1/send")),
+        );
+    }
+    workspace.run(&["admit", "many"]).succeeds();
+    claimed.add(&claimed.run(&claimed.listing, ORIGIN, &["--sign", "acme.key"])).succeeds();
+    workspace.publish("site");
+    let server = super::host(workspace);
+    workspace.run_outside(&["mirror", &server.url("/grades"), "--out", "copy", "--card", "acme"]).succeeds();
+    workspace.verify("copy", &["--card", "acme"]).succeeds();
+}
+
 #[test]
 fn a_dry_run_says_that_a_revision_drops_the_verified_run() {
     let claimed = Claimed::new();

@@ -11,9 +11,10 @@ use base64::engine::general_purpose::STANDARD;
 use sealgrade_log::Digest;
 use sealgrade_log::note::{SigningKey, VerifierKey};
 
+use crate::commands::auditing::audit;
 use crate::commands::running::{eventually, start};
-use crate::commands::{keyed_vendor, probed};
-use crate::support::{Reply, Run, Server, Workspace};
+use crate::commands::{host, keyed_vendor, probed};
+use crate::support::{Reply, Run, Server, Workspace, read_json};
 
 const SECONDS: u64 = 1_790_000_000;
 
@@ -133,6 +134,37 @@ fn each_release_is_cosigned_and_the_quorum_counts_the_cosigners() {
 }
 
 #[test]
+fn a_proof_keeps_its_releases_cosignatures_and_an_audit_can_demand_them() {
+    let workspace = probed(&keyed_vendor());
+    let [one, two] =
+        [("one.example", 1), ("two.example", 2)].map(|(name, seed)| Witness::start(name, seed, &workspace.key()));
+    let proof = |folder: &str, witness: &Witness| {
+        workspace.verify_proof(&format!("{folder}/proofs/acme.json"), &["--witness", &witness.key])
+    };
+    publish(&workspace, &[&one]);
+    publish(&workspace, &[&one]);
+    proof("site", &one).succeeds().says("one.example cosigned");
+    proof("site", &two).exits(1).says("expected 1, found 0");
+    let server = host(&workspace);
+    audit(&workspace, &server, &["--witness", &one.key, "--witness", &two.key]).exits(1).says("expected 2, found 1");
+    audit(&workspace, &server, &["--witness", &one.key, "--witness", &two.key, "--quorum", "1"]).succeeds();
+
+    let (path, forging) = ("proofs/all.signatures.json", host(&workspace));
+    let mut signatures = read_json(workspace.path("site").join(path));
+    let honest = signatures["checkpoints"][0].as_str().unwrap();
+    signatures["checkpoints"][0] = format!("{}AAAAAAAAAA==\n", &honest[..honest.len() - 13]).into();
+    forging.route(&format!("GET /grades/{path}"), Reply::json(200, signatures));
+    fs::remove_dir_all(workspace.path("audited")).unwrap();
+    audit(&workspace, &forging, &["--witness", &one.key]).exits(1).says("signature by the key one.example");
+
+    fs::remove_file(workspace.home().join("records/store.sqlite")).unwrap();
+    workspace.run(&["restore", &server.url("/grades")]).succeeds();
+    workspace.run(&["key", "--rotate"]).succeeds();
+    workspace.publish("elsewhere");
+    proof("elsewhere", &one).succeeds();
+}
+
+#[test]
 fn a_witness_goes_on_cosigning_after_a_record_that_it_saw_is_withheld() {
     let workspace = probed(&keyed_vendor());
     let witness = Witness::start("one.example", 1, &workspace.key());
@@ -160,6 +192,7 @@ fn a_witness_that_failed_is_shown_and_asked_again_with_no_new_release() {
     publish(&workspace, &[&good, &proxied]).says("Cosigned by flaky.example");
 
     failures.store(u32::MAX, SeqCst);
+    workspace.probe();
     publish(&workspace, &[&good, &proxied]).says("did not cosign");
     workspace.run(&["status"]).says("Witnesses that did not cosign: 1").says("flaky.example").says("back soon");
     let (running, asked) = (start(&workspace), good.server.requests().len());
@@ -169,6 +202,8 @@ fn a_witness_that_failed_is_shown_and_asked_again_with_no_new_release() {
     failures.store(0, SeqCst);
     eventually(|| metrics().contains("failing_witnesses 0\n"));
     verify(&workspace, &[&good, &flaky], "2").succeeds();
+    workspace.verify_proof("site/proofs/acme.json", &["--witness", &good.key, "--witness", &flaky.key]).succeeds();
+    workspace.run_outside(&["render", "--check", "site", "--key", &workspace.key()]).succeeds();
     assert!(metrics().contains("releases_total 0\n") && good.server.requests().len() == asked);
     assert_eq!(workspace.run(&["status", "--json"]).json()["failing_witnesses"], serde_json::json!([]));
 }

@@ -4,6 +4,8 @@
 use std::collections::BTreeSet;
 use std::fs;
 
+use sealgrade_verifier::verify::Options;
+use sealgrade_verifier::verify::card::verify_proof;
 use serde_json::{Value, json};
 
 use crate::support::{Release, Run, Serving, Workspace};
@@ -46,9 +48,13 @@ fn a_workspace_restored_from_it_publishes_the_same_cards() {
     workspace.run(&["publish", "--out", "next", "--accept-clock"]).succeeds();
     assert_eq!(verify(&workspace, "next", &["--since", "release"])["cards"], 326);
     let (before, after) = (Release { folder: workspace.path("release") }, Release { folder: workspace.path("next") });
+    let key = workspace.key().parse().unwrap();
     for row in before.index()["cards"].as_array().unwrap() {
         let slug = row["slug"].as_str().unwrap();
         assert_eq!(after.twin(slug)["steps"], before.twin(slug)["steps"], "{slug}");
+        let proof = fs::read(workspace.path(&format!("next/proofs/{slug}.json"))).unwrap();
+        let card = verify_proof(&proof, slug, Options::new(&key)).unwrap_or_else(|error| panic!("{error}")).report;
+        assert_eq!(json!(card.steps), before.twin(slug)["steps"], "{slug}");
     }
 }
 

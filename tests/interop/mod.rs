@@ -13,6 +13,7 @@ mod browser;
 mod dnsmasq;
 mod email;
 mod fastapi;
+mod freshness;
 mod gitea;
 mod grpc_web;
 mod mcp;

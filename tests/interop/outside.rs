@@ -41,7 +41,8 @@ fn gos_sumdb_accepts_the_checkpoint_tiles_and_proofs_and_no_altered_copy() {
     check(&older.folder, &older_key, &older.folder, &older_key).succeeds();
     check(&newer.folder, &key, &older.folder, &older_key)
         .succeeds()
-        .says(&format!("{size} records, {} full and {partial} partial tiles, extends {older_size}", size / 256));
+        .says(&format!("{size} records, {} full and {partial} partial tiles, extends {older_size}", size / 256))
+        .says(&format!("{} cards' proofs", LISTINGS - 1));
 
     let flip: fn(&mut Vec<u8>) = |bytes| bytes[5] ^= 1;
     let upper_tile = format!("tile/1/000.p/{}", size / 256);
@@ -51,6 +52,11 @@ fn gos_sumdb_accepts_the_checkpoint_tiles_and_proofs_and_no_altered_copy() {
         (&upper_tile, flip, "the inclusion of record"),
         (SEGMENT, flip, "the inclusion of record 0"),
         (SEGMENT, |bytes| bytes.extend(b"{}\n"), "the size"),
+        (
+            "proofs/acme-1.json",
+            |bytes| *bytes = String::from_utf8_lossy(bytes).replace("Acme", "Acne").into(),
+            "the proof acme-1",
+        ),
     ] {
         let copy = altered(&workspace, &newer, file, change);
         check(&copy, &key, &older.folder, &older_key).exits(1).says(&format!("refused {refusal}"));

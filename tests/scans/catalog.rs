@@ -103,7 +103,7 @@ fn an_outage_leaves_fresh_scores_standing() {
     workspace.probe().says("scan cold  incomplete, so it keeps its scores");
     assert_eq!(board(&workspace), before);
     assert!(read_json(workspace.path("release/scans/cold.json"))["scan"]["retried_at"].is_string());
-    workspace.verify("release", &["--card", "cold"]).succeeds().says("its scores derived again");
+    workspace.verify("release", &["--card", "cold"]).succeeds().says("it gives these scores");
 }
 
 #[test]

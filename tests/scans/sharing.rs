@@ -260,5 +260,5 @@ fn a_mirror_of_one_card_holds_the_scan_that_it_shares() {
     workspace
         .run_outside(&["mirror", &serving.url, "--out", "copy", "--key", &workspace.key(), "--card", "two"])
         .succeeds();
-    workspace.verify("copy", &["--card", "two"]).succeeds().says("its scores derived again");
+    workspace.verify("copy", &["--card", "two"]).succeeds().says("it gives these scores");
 }

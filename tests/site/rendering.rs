@@ -16,6 +16,7 @@ fn check_refuses_any_file_that_the_log_does_not_give_and_render_restores_it() {
         ("cards/gated.svg", read(&release, "cards/open.svg")),
         ("list.js", read(&release, "list.js") + "\nalert(1)"),
         ("schemas/twin.json", "{}".to_owned()),
+        ("proofs/gated.json", read(&release, "proofs/open.json")),
         ("index.csv", String::new()),
     ];
     let cases = changed.into_iter().map(|(path, text)| (path, Some(text)));
@@ -26,12 +27,19 @@ fn check_refuses_any_file_that_the_log_does_not_give_and_render_restores_it() {
         workspace.run_outside(&["render", "site"]).succeeds();
         assert_eq!(read(&release, path), before);
     }
-    for path in ["cards/fake.html", "cards/fake.svg", "extra/deep/page.html", ".hidden.html"] {
+    for path in ["cards/fake.html", "cards/fake.svg", "extra/deep/page.html", ".git/cards/gated.html", ".hidden.html"] {
         let file = workspace.write(&format!("site/{path}"), "A+");
         check().exits(1).says(path);
         workspace.run_outside(&["render", "site"]).succeeds().says(path);
         fs::remove_file(file).expect("render deletes nothing");
     }
+    workspace.write("site/CNAME/cards/gated.html", "A+");
+    check().exits(1).says("CNAME/cards/gated.html");
+    fs::remove_dir_all(release.folder.join("CNAME")).unwrap();
+    let signatures = read(&release, "proofs/all.signatures.json");
+    workspace.write("site/proofs/all.signatures.json", signatures.replace("\"gated\":\"", "\"gated\":\"A"));
+    check().exits(1).says("the card gated is not signed").says("1 fault");
+    workspace.write("site/proofs/all.signatures.json", signatures);
     workspace.write("site/CNAME", "grades.example");
     check().succeeds();
 }

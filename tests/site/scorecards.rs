@@ -117,8 +117,8 @@ fn the_commands_on_the_pages_verify_a_release_with_an_operators_own_scorecard() 
     assert!(!release.folder.join("scans/good.verified.svg").exists());
     for path in ["scans/good.html", "cards/good.html"] {
         let page = shown(&release, path).replace("A site could", "\n").replace('\'', "");
-        let flags = page.split_once("sealgrade-verify . ").unwrap().1.lines().next().unwrap();
-        Run::of(workspace.command("sealgrade-verify").arg("site").args(flags.split(' '))).succeeds();
+        let flags = page.split_once("sealgrade-verify ").unwrap().1.lines().next().unwrap();
+        Run::of(workspace.command("sealgrade-verify").current_dir(&release.folder).args(flags.split(' '))).succeeds();
     }
 }
 

@@ -157,6 +157,12 @@ impl Workspace {
         Run::of(self.command("sealgrade-verify").arg(release.as_ref()).args(["--key", &self.key()]).args(flags))
     }
 
+    /// `sealgrade-verify --proof FILE --key KEY FLAGS...` with this workspace's key, whatever its exit code.
+    #[track_caller]
+    pub fn verify_proof(&self, file: &str, flags: &[&str]) -> Run {
+        Run::of(self.command("sealgrade-verify").args(["--proof", file, "--key", &self.key()]).args(flags))
+    }
+
     /// Publishes to `release/`, exports to `evidence/`, and asserts that the two verify together.
     #[track_caller]
     pub fn publish_verified(&self) -> Release {

@@ -6,13 +6,14 @@ use std::sync::Arc;
 use sealgrade_log::canonical::{self, CanonicalError};
 use sealgrade_log::chain::Mark;
 use sealgrade_log::{Digest, Time};
-use sealgrade_method::replay::Ending;
-use sealgrade_model::listing::{Declared, Slug};
+use sealgrade_method::replay::{Ending, ProbeStart};
+use sealgrade_model::listing::{Declared, InvalidListing, Listing, Slug};
 use serde::de::IntoDeserializer;
 use serde::de::value::{Error, StrDeserializer};
 use serde::{Deserialize, Serialize};
 
 use crate::redaction::WITHHELD;
+use crate::site;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -39,12 +40,15 @@ pub enum Kind {
     Release,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Admission {
     /// Who reviewed it, in the operator's words.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub by: Option<String>,
     pub listing: Arc<Declared>,
+    /// No part of the record. An audit resolves the listing once, for all its probes.
+    #[serde(skip)]
+    pub resolved: Option<Arc<Listing>>,
     /// The digest of the listing's canonical JSON.
     pub revision: Digest,
 }
@@ -115,12 +119,17 @@ pub struct SiteStatement {
     pub key: String,
     /// The version of sealgrade that made the pages.
     pub made_by: String,
+    /// Whether the site holds a proof for each card.
+    #[serde(default, skip_serializing_if = "sealgrade_log::is_default")]
+    pub proofs: bool,
 }
 
 /// A listing as it was admitted, with the record that admitted it.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Revision {
     pub listing: Arc<Declared>,
+    #[serde(skip)]
+    resolved: Option<Arc<Listing>>,
     pub digest: Digest,
     pub admitted: Mark,
     /// Its record is withheld. `listing` then holds only the slug, and cannot be probed.
@@ -130,7 +139,16 @@ pub struct Revision {
 
 impl Revision {
     pub fn new(admission: Admission, admitted: Mark) -> Self {
-        Self { listing: admission.listing, digest: admission.revision, admitted, withheld: false }
+        let Admission { listing, resolved, revision: digest, .. } = admission;
+        Self { listing, resolved, digest, admitted, withheld: false }
+    }
+
+    /// The listing that this probe or scan follows.
+    pub(crate) fn listing_for(&self, start: &ProbeStart) -> Result<Arc<Listing>, InvalidListing> {
+        match &self.resolved {
+            Some(listing) if start.inputs.scan.is_none() => Ok(listing.clone()),
+            _ => site::listing_for(&self.listing, start).map(Arc::new),
+        }
     }
 
     pub(crate) fn withheld(slug: Slug, digest: Digest, admitted: Mark) -> Self {
@@ -149,7 +167,7 @@ impl Revision {
             vendor: slug.to_string(),
             slug,
         };
-        Self { listing: Arc::new(listing), digest, admitted, withheld: true }
+        Self { listing: Arc::new(listing), resolved: None, digest, admitted, withheld: true }
     }
 }
 
@@ -209,7 +227,7 @@ impl Kind {
 
 impl Admission {
     pub fn new(listing: Declared) -> Result<Self, CanonicalError> {
-        Ok(Self { by: None, revision: Self::digest_of(&listing)?, listing: Arc::new(listing) })
+        Ok(Self { by: None, resolved: None, revision: Self::digest_of(&listing)?, listing: Arc::new(listing) })
     }
 
     pub fn digest_of(listing: &Declared) -> Result<Digest, CanonicalError> {

@@ -41,6 +41,9 @@ pub(super) enum Part {
     Policy(Digest),
     Twin(Slug),
     Scan(Slug),
+    Proof(Slug),
+    Signatures,
+    LastRecord,
     Segment(u64),
     Tile(TileId),
 }
@@ -53,6 +56,8 @@ pub(super) struct Gatherer<'g> {
     pub size: u64,
     /// The size of the existing copy's log, if its files may be reused.
     pub existing_size: Option<u64>,
+    /// Whether the checkpoint's file differs from the existing copy's.
+    pub has_new_checkpoint: bool,
     pub store: Option<&'g Mutex<Store>>,
     pub reused: &'g AtomicBool,
     /// The full segments that no redaction has changed since the existing copy or the store took them. It is empty until
@@ -67,6 +72,11 @@ impl Part {
         TileId::parse(path).map(Self::Tile).or_else(segment)
     }
 
+    /// Whether a witness that cosigns late can change it within one release.
+    fn takes_cosignatures(&self) -> bool {
+        matches!(self, Self::Signatures | Self::Proof(_))
+    }
+
     fn path_and_limit(&self) -> (String, u64) {
         match self {
             Self::Manifest => (layout::MANIFEST.into(), layout::MAX_MANIFEST),
@@ -75,6 +85,9 @@ impl Part {
             Self::Policy(digest) => (layout::policy(*digest), MAX_RECORD as u64),
             Self::Twin(slug) => (layout::twin(slug), layout::MAX_TWIN),
             Self::Scan(slug) => (layout::scan(slug), layout::MAX_TWIN),
+            Self::Proof(slug) => (layout::proof(slug), layout::MAX_PROOF),
+            Self::Signatures => (layout::SIGNATURES.into(), layout::MAX_MANIFEST),
+            Self::LastRecord => (layout::LAST_RECORD.into(), MAX_RECORD as u64),
             Self::Segment(number) => (segment(*number), MAX_SEGMENT),
             // Allow twice the tile's size, so that a tile whose line endings were converted downloads in full and is
             // reported as converted.
@@ -87,6 +100,24 @@ impl Gatherer<'_> {
     /// Fetches these parts, which must be distinct. Parts that an earlier call fetched are skipped.
     pub fn gather(&self, parts: impl IntoIterator<Item = Part>) -> Result<(), MirrorError> {
         self.site.run(parts.into_iter().map(|part| self.take(part)))
+    }
+
+    /// Fetches a part that a release need not have, and returns its JSON. For a missing file, some hosts answer 403 and some
+    /// serve an HTML page.
+    pub fn gather_if_there(&self, part: Part) -> Result<Option<Vec<u8>>, MirrorError> {
+        let file = match self.gather([part.clone()]) {
+            Err(MirrorError::BadFile { .. } | MirrorError::Status { status: 403, .. }) => None,
+            gathered => Some(gathered.and_then(|()| self.read(&part))?),
+        };
+        let file = file.filter(|file| file.strip_prefix(BOM).unwrap_or(file).starts_with(b"{"));
+        if file.is_none() {
+            self.discard(&part);
+        }
+        Ok(file)
+    }
+
+    pub fn discard(&self, part: &Part) {
+        fs::remove_file(self.staging.path(&part.path_and_limit().0)).unwrap_or(());
     }
 
     /// Fetches every segment. The newer ones come first, since their redactions say which older ones have changed.
@@ -126,8 +157,10 @@ impl Gatherer<'_> {
         if names().any(|name| self.staging.path(name).exists()) {
             return Ok(());
         }
-        let is_unchanged =
-            self.existing_size.is_some_and(|existing_size| existing_size == self.size || self.is_final(&part));
+        let is_unchanged = self.existing_size.is_some_and(|existing_size| {
+            self.is_final(&part)
+                || (existing_size == self.size && !(self.has_new_checkpoint && part.takes_cosignatures()))
+        });
         if is_unchanged && names().any(|name| self.staging.reuse(name)) {
             self.reused.store(true, Relaxed);
             return Ok(());
@@ -147,6 +180,7 @@ impl Gatherer<'_> {
     fn is_final(&self, part: &Part) -> bool {
         match part {
             Part::Manifest | Part::Index | Part::Board | Part::Twin(_) | Part::Scan(_) => false,
+            Part::Proof(_) | Part::Signatures | Part::LastRecord => false,
             // A tile's path includes its width and a policy's path its digest, so their content never changes.
             Part::Policy(_) | Part::Tile(_) => true,
             Part::Segment(number) => self.unchanged.get().is_some_and(|unchanged| unchanged.contains(number)),

@@ -2,6 +2,7 @@
 //! replaces the existing one, atomically, only after it has verified and its log is shown to extend the existing
 //! copy's.
 
+mod cards;
 mod gather;
 mod site;
 
@@ -11,21 +12,24 @@ use std::sync::atomic::AtomicBool;
 use std::sync::{Mutex, OnceLock};
 use std::{fs, io};
 
+use anyhow::Context;
 use sealgrade_log::check::files::Files;
 use sealgrade_log::checkpoint::Checkpoint;
 use sealgrade_log::layout::CHECKPOINT;
-use sealgrade_log::note::VerifierKey;
+
 use sealgrade_log::text::clip;
 use sealgrade_log::tiles::TileId;
 use sealgrade_log::{Digest, proof};
 use sealgrade_model::listing::{Scorecard, Slug};
 use sealgrade_verifier::release::{Manifest, layout};
-use sealgrade_verifier::shell::Folder;
-use sealgrade_verifier::verify::{self, COPYING_HELP, Options, Problem, VerifyError, card};
+use sealgrade_verifier::shell::{Folder, state_file};
+use sealgrade_verifier::verify::{self, Options, Problem, State, Verified, VerifyError};
 
+use self::cards::copy_cards;
 use self::gather::{Gatherer, Part};
 pub use self::site::Site;
 use crate::net::FetchError;
+use crate::publish::proofs::{self, Signatures};
 use crate::publish::site::{GIT_ATTRIBUTES, render};
 use crate::publish::staging::{Staging, existing_checkpoint};
 use crate::store::Store;
@@ -34,13 +38,35 @@ use crate::system::files::{self, FileError};
 /// How many times the copy starts over because the site was republished during it.
 const RESTARTS: usize = 2;
 
+/// What to copy, and what to demand of it.
+pub struct Wanted<'w> {
+    /// With a card, an existing whole copy stays whole. Any other copy is partial, and holds that card and the cards that it
+    /// already had.
+    pub card: Option<&'w Slug>,
+    pub options: Options<'w>,
+    /// The file of an earlier audit, which the log must extend. It is read, and not written.
+    pub state: Option<&'w Path>,
+    /// A store of the same log. What it already holds is not downloaded.
+    pub store: Option<Store>,
+}
+
 pub struct Mirrored {
     pub checkpoint: Checkpoint,
     pub release: Digest,
+    /// The audit of a whole copy.
+    pub verified: Option<Verified>,
     /// The cards of a partial copy. `None` for a whole one.
     pub cards: Option<BTreeSet<Slug>>,
     /// The cards that a partial copy had, and that the release no longer has.
     pub dropped: BTreeSet<Slug>,
+    /// The signatures from which a whole copy's proofs are made, or why the site's could not be taken.
+    pub signatures: anyhow::Result<Option<Signatures>>,
+}
+
+impl<'w> Wanted<'w> {
+    pub fn whole(options: Options<'w>) -> Self {
+        Self { card: None, options, state: None, store: None }
+    }
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -71,18 +97,9 @@ pub enum MirrorError {
     Folder(#[from] anyhow::Error),
 }
 
-/// Makes `out` a verified copy of the site's release, or leaves it unchanged. With a `card`, an existing whole copy
-/// stays whole; otherwise the copy is partial, and holds that card and the cards that it already had. With no `key`,
-/// the copy is only checked for consistency with its own log. Anything that a `store` of the same log already holds is
-/// not downloaded.
-pub fn mirror(
-    site: &Site,
-    out: &Path,
-    card: Option<&Slug>,
-    key: Option<&VerifierKey>,
-    store: Option<Store>,
-) -> Result<Mirrored, MirrorError> {
-    let store = store.map(Mutex::new);
+/// Makes `out` a verified copy of the site's release, or leaves it unchanged.
+pub fn mirror(site: &Site, out: &Path, mut wanted: Wanted) -> Result<Mirrored, MirrorError> {
+    let store = wanted.store.take().map(Mutex::new);
     let (mut restarts, mut reuses) = (0, true);
     loop {
         let staging = Staging::beside(out, Path::new("."), "the current folder")?;
@@ -96,11 +113,12 @@ pub fn mirror(
             folder: folder(&staging.path(""))?,
             size: checkpoint.size,
             existing_size: existing_size.as_ref().filter(|_| reuses).map(|existing_size| existing_size.size),
+            has_new_checkpoint: files::checkpoint_in(out).is_none_or(|(_, existing)| existing != file),
             store: store.as_ref().filter(|_| reuses),
             reused: &reused,
             unchanged: OnceLock::new(),
         };
-        let error = match copy(&gatherer, checkpoint, existing_size.as_ref(), out, card, key) {
+        let error = match copy(&gatherer, checkpoint, existing_size.as_ref(), out, &wanted) {
             Ok(mirrored) => {
                 staging.write(".gitattributes", GIT_ATTRIBUTES.as_bytes())?;
                 // Rewrite the checkpoint so that it is the newest file. Any file newer than it counts as modified, and
@@ -152,11 +170,10 @@ fn copy(
     checkpoint: &Checkpoint,
     existing_size: Option<&Checkpoint>,
     out: &Path,
-    card: Option<&Slug>,
-    key: Option<&VerifierKey>,
+    &Wanted { card, options, state, .. }: &Wanted,
 ) -> Result<Mirrored, MirrorError> {
     gatherer.gather([Part::Manifest])?;
-    check_signature(gatherer, key)?;
+    check_signature(gatherer, options)?;
     existing_size.map(|existing_size| check_extends(gatherer, checkpoint, existing_size)).transpose()?;
     let file = gatherer.read(&Part::Manifest)?;
     let manifest: Manifest = serde_json::from_slice(&file).map_err(|error| {
@@ -170,10 +187,12 @@ fn copy(
     }
 
     let older = existing_size.map(|_| folder(out)).transpose()?;
-    let options = Options { since: older.as_ref().map(|older| older as &dyn Files), ..Options::for_reading(key) };
+    let options = Options { since: older.as_ref().map(|older| older as &dyn Files), ..options };
     let mut mirrored = Mirrored {
         checkpoint: checkpoint.clone(),
         release: Digest::of(&file),
+        verified: None,
+        signatures: Ok(None),
         cards: None,
         dropped: lost.into_iter().cloned().collect(),
     };
@@ -191,38 +210,49 @@ fn copy(
             let board = manifest.scorecards.contains_key(&Scorecard::Manifest).then_some(Part::Board);
             let twins = manifest.cards.into_keys().map(Part::Twin).chain(manifest.scans.into_keys().map(Part::Scan));
             gatherer.gather([Part::Index].into_iter().chain(board).chain(twins))?;
+            gatherer.gather_if_there(Part::Signatures)?;
             gatherer.gather(TileId::all(checkpoint.size).map(Part::Tile))?;
             gatherer.gather_log()?;
-            let verified = verify::verify(gatherer, options)?;
-            // Render the pages again if the copy had some. Otherwise they would be lost, or show old letters.
-            if gatherer.staging.had_pages() && verified.site().is_some() {
-                render(&verified, &|path, bytes| Ok(gatherer.staging.write(path, bytes)?))?;
-            }
+            let verified = verify::resume(gatherer, options, earlier_audit(state, gatherer)?)?;
+            mirrored.signatures = proofs::signatures_of(&verified, gatherer, options.witnesses);
+            derive_the_rest(gatherer, &verified, mirrored.signatures.as_ref().ok().and_then(Option::as_ref))?;
+            mirrored.verified = Some(verified);
         }
     }
     Ok(mirrored)
 }
 
-fn copy_cards(gatherer: &Gatherer, cards: &BTreeSet<Slug>, options: Options) -> Result<(), MirrorError> {
-    gatherer.gather(cards.iter().cloned().map(Part::Twin))?;
-    let mut paths = BTreeSet::new();
-    for slug in cards {
-        let needed = card::files_needed(gatherer.size, &gatherer.read(&Part::Twin(slug.clone()))?);
-        let unfit =
-            || gatherer.site.bad_file(&layout::twin(slug), format!("it is not a twin of this log ({COPYING_HELP})"));
-        paths.extend(needed.ok_or_else(unfit)?);
+/// The records that an earlier audit read are passed over only where they come from the existing copy.
+fn earlier_audit(state: Option<&Path>, gatherer: &Gatherer) -> anyhow::Result<Option<State>> {
+    let Some(path) = state else { return Ok(None) };
+    let state = state_file::read(path).with_context(|| format!("cannot use {}", path.display()))?;
+    Ok(if gatherer.existing_size.is_some() { state } else { state.map(State::only_its_checkpoint) })
+}
+
+/// Writes the files of a whole copy that follow from those that were downloaded.
+fn derive_the_rest(gatherer: &Gatherer, verified: &Verified, signatures: Option<&Signatures>) -> anyhow::Result<()> {
+    let sink = |path: &str, bytes: &[u8]| Ok(gatherer.staging.write_if_changed(path, bytes)?);
+    super::log::write_earlier_tiles(&verified.audit.milestones, gatherer.staging)?;
+    if signatures.is_none() {
+        gatherer.discard(&Part::Signatures);
     }
-    gatherer.gather(paths.iter().filter_map(|path| Part::of_log(path)))?;
-    Ok(cards.iter().try_for_each(|slug| card::verify(gatherer, slug, options).map(drop))?)
+    // Render the pages again if the copy had some. Otherwise they would be lost, or show old letters.
+    if gatherer.staging.had_pages() && verified.site().is_some() {
+        render(verified, &|_| None, &sink)?;
+        signatures
+            .iter()
+            .try_for_each(|signatures| proofs::render(verified, gatherer, signatures, &|_| true, &sink))?;
+    }
+    Ok(())
 }
 
 /// Checks the signature early, to avoid downloading a log that another key signed. This works on an incomplete folder
 /// because the verifier checks the signature before it notices missing files.
-fn check_signature(gatherer: &Gatherer, key: Option<&VerifierKey>) -> Result<(), VerifyError> {
-    match verify::verify(&gatherer.folder, Options::for_reading(key)) {
-        Err(VerifyError::Refused(fault)) if matches!(fault.problem, Problem::Checkpoint(_) | Problem::HandOver(_)) => {
-            Err(VerifyError::Refused(fault))
-        }
+fn check_signature(gatherer: &Gatherer, options: Options) -> Result<(), VerifyError> {
+    let is_of_signatures =
+        |problem: &_| matches!(problem, Problem::Checkpoint(_) | Problem::HandOver(_) | Problem::Quorum { .. });
+    match verify::verify(&gatherer.folder, options) {
+        Err(VerifyError::Refused(fault)) if is_of_signatures(&fault.problem) => Err(VerifyError::Refused(fault)),
         _ => Ok(()),
     }
 }

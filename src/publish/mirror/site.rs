@@ -90,7 +90,7 @@ impl Site {
     }
 
     /// Runs the jobs a few at a time, and stops at the first failure.
-    pub(super) fn run(
+    pub fn run(
         &self,
         jobs: impl IntoIterator<Item = impl Future<Output = Result<(), MirrorError>>>,
     ) -> Result<(), MirrorError> {
@@ -99,7 +99,7 @@ impl Site {
 
     /// Downloads into the writer that `open` returns, calling it again for each retry. `None` if the site has no such
     /// file.
-    pub(super) async fn download<W: Write>(
+    pub async fn download<W: Write>(
         &self,
         path: &str,
         limit: u64,
@@ -124,7 +124,7 @@ impl Site {
         }
     }
 
-    pub(super) fn url(&self, path: &str) -> String {
+    pub fn url(&self, path: &str) -> String {
         self.remote.url(path).into()
     }
 

@@ -2,7 +2,7 @@
 
 use maud::html;
 use sealgrade_method::scorecard::Rubric;
-use sealgrade_model::listing::Slug;
+use sealgrade_model::listing::{Scorecard, Slug};
 use sealgrade_verifier::catalog::Entry;
 use sealgrade_verifier::release::{ScanTwin, Twin};
 
@@ -11,6 +11,7 @@ use super::{Site, scores};
 const LABEL: &str = "agent readiness";
 /// Indexed by letter. White text on each has a contrast ratio of at least 4.5.
 const COLOURS: [&str; 7] = ["#0b6b47", "#17784f", "#14688c", "#2b5cab", "#8a5a00", "#b04312", "#a8202e"];
+const VERIFIED: &str = "verified";
 const GREY: &str = "#5b6470";
 
 pub(super) struct Badge {
@@ -35,7 +36,7 @@ pub(super) fn of_scan(site: &Site, slug: &Slug, entry: &Entry, twin: Option<&Sca
     let is_stale = twin.is_some_and(|twin| twin.scan.stale);
     let dated = |value: String, colour| if is_stale { (format!("{value} · stale"), GREY) } else { (value, colour) };
     let badge = |file: &str, name: String, label: &str, (value, colour): (String, &str)| Badge {
-        path: format!("scans/{slug}.{file}.svg"),
+        path: path_of(slug, file),
         name,
         says: format!("{label}: {value}"),
         svg: two_parts(label, &value, colour),
@@ -56,8 +57,17 @@ pub(super) fn of_scan(site: &Site, slug: &Slug, entry: &Entry, twin: Option<&Sca
     // must not say "verified".
     let verified = twin
         .filter(|twin| twin.scan.verified)
-        .map(|_| badge("verified", "Manifest badge".into(), "agent manifest", dated("✓ verified".into(), COLOURS[0])));
+        .map(|_| badge(VERIFIED, "Manifest badge".into(), "agent manifest", dated("✓ verified".into(), COLOURS[0])));
     site.heading.rubrics.all().filter_map(of_scorecard).chain(verified).collect()
+}
+
+/// The path of each badge that a scan can have.
+pub(super) fn paths_of_scan(slug: &Slug) -> impl Iterator<Item = String> {
+    Scorecard::ALL.map(Scorecard::as_str).into_iter().chain([VERIFIED]).map(|badge| path_of(slug, badge))
+}
+
+fn path_of(slug: &Slug, badge: &str) -> String {
+    format!("scans/{slug}.{badge}.svg")
 }
 
 fn without(entry: &Entry) -> (String, &'static str) {

@@ -6,7 +6,7 @@ use sealgrade_method::policy::Letter;
 use sealgrade_model::guard::Network;
 use sealgrade_model::listing::Slug;
 use sealgrade_verifier::catalog::Entry;
-use sealgrade_verifier::release::{JobStatus, PathView, ScanTwin, Twin};
+use sealgrade_verifier::release::{JobStatus, PathView, Released, ScanTwin, Twin, layout};
 
 use super::frame::Page;
 use super::parts::{self, code_block, date, letter, letter_name, quoted, text, with_code};
@@ -45,7 +45,7 @@ pub(super) fn page(site: &Site, twin: &Twin, scan: Option<&ScanTwin>, entry: &En
                 (verify(site, twin))
             }
             aside aria-label="About this card" {
-                (about(twin))
+                (about(site, twin))
                 section.panel { h2 { "History" } (changes::history(twin.history)) }
                 (redactions::panel(twin.redactions))
                 (replies::panel(site, twin))
@@ -85,7 +85,12 @@ fn heading(twin: &Twin, headline: &str) -> Markup {
     }
 }
 
-fn about(twin: &Twin) -> Markup {
+/// The release that first published the card's probe.
+fn first_release<'s>(site: &Site<'s>, twin: &Twin) -> Option<&'s Released> {
+    site.milestones.first_after(twin.records.probe.last)
+}
+
+fn about(site: &Site, twin: &Twin) -> Markup {
     html! {
         section.panel {
             h2 { "This card" }
@@ -100,6 +105,7 @@ fn about(twin: &Twin) -> Markup {
                     }
                 }
                 dt { "Probed" } dd { (date(twin.probed_at)) }
+                @if let Some(released) = first_release(site, twin) { dt { "Published" } dd { (date(released.at)) } }
                 dt { "Fresh until" } dd { (date(twin.fresh_until)) @if twin.stale { " (stale)" } }
                 dt { "Method" } dd { "Edition " (twin.edition.to_string()) }
                 dt { "Network" }
@@ -109,6 +115,7 @@ fn about(twin: &Twin) -> Markup {
             p.links {
                 @if let Some(key) = twin.job_key { a href={ "../" (jobs::path(key)) } { "Compare vendors of this job" } }
                 a href={ (twin.slug) ".json" } { "JSON twin" }
+                @if site.statement.proofs { a href={ "../" (layout::proof(twin.slug)) } download { "Download the proof" } }
                 a href={ "../listings/" (twin.slug) ".toml" } download { "Download the listing" }
             }
         }
@@ -179,18 +186,23 @@ fn verify(site: &Site, twin: &Twin) -> Markup {
     let (slug, digests) = (twin.slug, &twin.digests);
     let policy = method::policy_flags(site);
     let key = quoted(&site.statement.key);
-    let command = match &site.statement.base_url {
-        Some(url) => format!(
-            "sealgrade mirror {} --out copy --card {slug}\nsealgrade-verify copy --card {slug} --key {key}{policy}",
-            quoted(url)
-        ),
-        None => format!("sealgrade-verify . --card {slug} --key {key}{policy}"),
+    let proof = layout::proof(slug);
+    let command = match (site.statement.proofs, &site.statement.base_url) {
+        (true, Some(_)) => {
+            format!("curl -fsSL {} |\n  sealgrade-verify --proof - --key {key}{policy}", quoted(&site.address(&proof)))
+        }
+        (true, None) => format!("sealgrade-verify --proof {proof} --key {key}{policy}"),
+        (false, url) => {
+            let mirror = url.iter().map(|url| format!("sealgrade mirror {} --out copy --card {slug}\n", quoted(url)));
+            let folder = if url.is_some() { "copy" } else { "." };
+            format!("{}sealgrade-verify {folder} --card {slug} --key {key}{policy}", mirror.collect::<String>())
+        }
     };
     let named = [
         ("Listing revision", Some(digests.revision)),
         ("Policy", Some(digests.policy)),
         ("Projection", digests.projection),
-        ("Release", Some(site.index.release)),
+        ("First published in", first_release(site, twin).map(|released| released.release)),
     ];
     html! {
         section aria-labelledby="verify" {

@@ -57,6 +57,7 @@ fn llms(site: &Site) -> String {
     let link = |name: &str, path: &str, what: &str| format!("- [{name}]({}): {what}\n", site.address(path));
     let letters: String =
         Letter::ALL.map(|letter| format!("- {letter}: {}\n", text(site.heading.policy.meaning(letter)))).concat();
+    let proof = if site.statement.proofs { ", and its proof at `proofs/SLUG.json`" } else { "" };
     let mut scorecards = String::new();
     if site.heading.rubrics.all().next().is_some() {
         scorecards += "\n## Scorecards\n\nA score, 0 to 100, says how well a whole site presents itself to agents, and changes no \
@@ -71,7 +72,7 @@ fn llms(site: &Site) -> String {
     format!(
         "# sealgrade: {}\n\n> Letters, A+ to F, for how much a person must do before an AI agent can do one job at a vendor's API. \
          Each follows from sealed records that anyone can replay.\n\nThe operator chose these vendors, so they are not a representative \
-         sample. Do not average letters. A card's twin is at `cards/SLUG.json`.\n\n{letters}\n## Data\n\n{}{scorecards}",
+         sample. Do not average letters. A card's twin is at `cards/SLUG.json`{proof}.\n\n{letters}\n## Data\n\n{}{scorecards}",
         text(site.heading.origin),
         [
             link("Index", "index.json", "every card in brief, with its slug, job_key, letter and six outcomes"),

@@ -75,7 +75,9 @@ impl Page<'_> {
                     main #main { (main) }
                     footer.bottom {
                         p {
-                            "Sealed in the log " strong { bdi { (origin) } } ", as of " (date(site.heading.as_of)) ". "
+                            "Sealed in the log " strong { bdi { (origin) } }
+                            // Any other page stays the same from release to release, until what it shows changes.
+                            @if self.path == "index.html" { ", as of " (date(site.heading.as_of)) } ". "
                             "Its operator chose these vendors, so they are not a representative sample. Letters are never averaged."
                         }
                         p.links {

@@ -72,11 +72,11 @@ fn rules(policy: &Policy, step: Step) -> Markup {
     }
 }
 
-/// The commands that verify the whole release.
+/// The command that verifies the whole release.
 pub(super) fn command(site: &Site) -> String {
-    let mirror = site.statement.base_url.as_ref().map(|url| format!("sealgrade mirror {} --out copy\n", quoted(url)));
-    let (folder, key) = (if mirror.is_some() { "copy" } else { "." }, quoted(&site.statement.key));
-    format!("{}sealgrade-verify {folder} --key {key}{}", mirror.unwrap_or_default(), policy_flags(site))
+    let program = site.statement.base_url.as_ref().map(|url| format!("sealgrade audit {}", quoted(url)));
+    let (program, key) = (program.as_deref().unwrap_or("sealgrade-verify ."), quoted(&site.statement.key));
+    format!("{program} --key {key}{}", policy_flags(site))
 }
 
 /// The `--policy` flags for the policies in force that are not shipped with the verifier. If there is any such policy,

@@ -33,7 +33,7 @@ use rayon::prelude::*;
 use sealgrade_model::listing::Slug;
 use sealgrade_verifier::catalog::Entry;
 use sealgrade_verifier::record::SiteStatement;
-use sealgrade_verifier::release::{Heading, Index, Row, ScanTwin, Twin, Unranked};
+use sealgrade_verifier::release::{Heading, Index, Milestones, Row, ScanTwin, Twin};
 use sealgrade_verifier::verify::Verified;
 
 use crate::input::listing_file::ToToml;
@@ -43,7 +43,7 @@ use crate::report::improve::Adviser;
 /// operator added.
 pub const LIST: &str = ".sealgrade-pages";
 /// The site's folders, besides those of the log.
-pub const FOLDERS: [&str; 7] = ["board", "jobs", "list", "listings", "schemas", "scorecards", "sitemaps"];
+pub const FOLDERS: [&str; 8] = ["board", "jobs", "list", "listings", "proofs", "schemas", "scorecards", "sitemaps"];
 
 /// Keeps git from converting line ends, which would break every digest.
 pub const GIT_ATTRIBUTES: &str = "* -text\n";
@@ -63,18 +63,40 @@ pub struct Site<'a> {
     pub index: &'a Index<'a>,
     /// In the order of their slugs.
     pub entries: &'a [(&'a Slug, &'a Entry)],
+    pub milestones: &'a Milestones,
 }
+
+/// Says that a listing's own pages and badges need not be made, by returning their paths.
+pub type Kept<'k> = &'k (dyn Fn(&Entry) -> Option<&'k [String]> + Sync);
 
 /// Takes one file of the site: its path and its bytes. It is called from several threads.
 pub type Sink<'s> = &'s (dyn Fn(&str, &[u8]) -> Result<()> + Sync);
 
-/// Renders the site of a verified release.
-pub fn render(verified: &Verified, sink: Sink) -> Result<()> {
+/// Renders the site of a verified release, but for its proofs.
+pub fn render(verified: &Verified, kept: Kept, sink: Sink) -> Result<()> {
     let (heading, entries) = (verified.heading(), verified.entries().collect::<Vec<_>>());
     let rows = verified.twins().map(|twin| Row::from(&twin)).collect();
     let index = Index::new(heading, verified.report.release, rows, entries.iter().copied());
     let statement = verified.site().context("the release's last record says nothing of a site")?;
-    Site { heading, statement, index: &index, entries: &entries }.write(sink)
+    Site { heading, statement, index: &index, entries: &entries, milestones: &verified.audit.milestones }
+        .write(kept, sink)
+}
+
+/// The paths of the pages and badges that only some listings have.
+pub fn optional_files(slug: &Slug) -> impl Iterator<Item = String> {
+    badge::paths_of_scan(slug).chain([scores::page_of(slug), listing_file(slug)])
+}
+
+fn listing_file(slug: &Slug) -> String {
+    format!("listings/{slug}.toml")
+}
+
+/// What is wrong, if the pages show another key than the one that signed the release.
+pub fn false_key(verified: &Verified) -> Option<String> {
+    let (signer, shown) =
+        (verified.report.keys.last()?, verified.site().map(|site| site.key.as_str()).unwrap_or_default());
+    (signer.to_string() != shown)
+        .then(|| format!("the pages show a key that is not the log's: expected {signer}, found {shown}"))
 }
 
 /// Whether the site in this folder lists the file as its own.
@@ -84,21 +106,28 @@ pub fn lists(folder: &Path, path: &str) -> bool {
 }
 
 impl<'a> Site<'a> {
-    pub fn write(&self, sink: Sink) -> Result<()> {
-        let lines = Mutex::new(Vec::new());
-        self.write_pages(&|path, bytes| {
-            lines.lock().unwrap_or_else(PoisonError::into_inner).push(format!("{path}\n"));
+    pub fn write(&self, kept: Kept, sink: Sink) -> Result<()> {
+        let paths = Mutex::new(Vec::new());
+        let list = |more: &[String]| paths.lock().unwrap_or_else(PoisonError::into_inner).extend_from_slice(more);
+        self.write_pages(&|entry| kept(entry).map(list).is_some(), &|path, bytes| {
+            list(&[path.to_owned()]);
             sink(path, bytes)
         })?;
-        let mut lines = lines.into_inner().unwrap_or_else(PoisonError::into_inner);
-        lines.sort_unstable();
-        sink(LIST, lines.concat().as_bytes())
+        let mut paths = paths.into_inner().unwrap_or_else(PoisonError::into_inner);
+        paths.par_sort_unstable();
+        sink(LIST, (paths.join("\n") + "\n").as_bytes())
     }
 
-    fn write_pages(&self, sink: Sink) -> Result<()> {
+    fn write_pages(&self, is_kept: &(dyn Fn(&Entry) -> bool + Sync), sink: Sink) -> Result<()> {
         FIXED.iter().try_for_each(|(path, text)| sink(path, text.as_bytes()))?;
         let adviser = Adviser::new(self.heading.policy);
-        let ranked = self.entries.par_iter().map(|(slug, entry)| self.write_listing(slug, entry, &adviser, sink));
+        let ranked = self.entries.par_iter().map(|(slug, entry)| {
+            let scanned = ScanTwin::of(slug, entry, self.heading);
+            if !is_kept(entry) {
+                self.write_listing(slug, entry, scanned.as_ref(), &adviser, sink)?;
+            }
+            Ok(scanned.and_then(|twin| twin.unranked()))
+        });
         board::write(self, ranked.filter_map(Result::transpose).collect::<Result<_>>()?, sink)?;
         let parts = [
             list::write,
@@ -114,30 +143,30 @@ impl<'a> Site<'a> {
         parts.par_iter().try_for_each(|write| write(self, sink))
     }
 
-    /// Writes one listing's files, and returns its result for the board, if it has one. A listing with no card still gets
-    /// a page and a badge, so that no link or embedded badge ever breaks.
+    /// Writes one listing's files. A listing with no card still gets a page and a badge, so that no link or embedded badge
+    /// ever breaks. None of them may show which release it is in, or it would change with each.
     fn write_listing(
         &self,
         slug: &'a Slug,
         entry: &'a Entry,
+        scanned: Option<&ScanTwin>,
         adviser: &Adviser,
         sink: Sink,
-    ) -> Result<Option<Unranked<'a>>> {
-        let (twin, scanned) = (Twin::of(slug, entry, self.heading), ScanTwin::of(slug, entry, self.heading));
-        scan::write(self, slug, entry, scanned.as_ref(), sink)?;
+    ) -> Result<()> {
+        let twin = Twin::of(slug, entry, self.heading);
+        scan::write(self, slug, entry, scanned, sink)?;
         sink(&format!("cards/{slug}.svg"), badge::of(entry, twin.as_ref()).as_bytes())?;
         if !entry.graded().withheld {
-            sink(&format!("listings/{slug}.toml"), entry.graded().listing.to_toml().as_bytes())?;
+            sink(&listing_file(slug), entry.graded().listing.to_toml().as_bytes())?;
         }
         let page = match twin {
             Some(mut twin) => {
                 twin.project()?;
-                card::page(self, &twin, scanned.as_ref(), entry, adviser)
+                card::page(self, &twin, scanned, entry, adviser)
             }
-            None => no_card::page(self, slug, entry, scanned.as_ref()),
+            None => no_card::page(self, slug, entry, scanned),
         };
-        sink(&format!("cards/{slug}.html"), page.as_bytes())?;
-        Ok(scanned.and_then(|twin| twin.unranked()))
+        sink(&format!("cards/{slug}.html"), page.as_bytes())
     }
 
     /// The absolute URL of a path if the operator has set `base_url`. Otherwise the path itself.

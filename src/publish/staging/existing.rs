@@ -29,6 +29,8 @@ pub(super) struct Existing {
     folder: PathBuf,
     twins: HashSet<String>,
     pages: Pages,
+    /// Whether sealgrade has written to `proofs/`. A release from before there were proofs leaves that name to the operator.
+    has_proofs: bool,
     /// Every folder in it, parents first, with its metadata and whether it is empty.
     pub folders: Vec<(PathBuf, Metadata, bool)>,
     /// The files and links that sealgrade did not write.
@@ -64,7 +66,9 @@ impl Existing {
             Err(_) if looks_like_a_page(folder, "index.html") => Pages::Unlisted,
             Err(_) => Pages::None,
         };
-        let mut existing = Self { folder: folder.to_owned(), twins, pages, folders: Vec::new(), foreign: Vec::new() };
+        let has_proofs = [layout::SIGNATURES, layout::LAST_RECORD].iter().any(|path| folder.join(path).exists());
+        let mut existing =
+            Self { folder: folder.to_owned(), twins, pages, has_proofs, folders: Vec::new(), foreign: Vec::new() };
         existing.refresh().map(|()| existing)
     }
 
@@ -76,6 +80,20 @@ impl Existing {
             self.walk(PathBuf::new())?;
         }
         self.check()
+    }
+
+    /// The path of each file that sealgrade wrote.
+    pub fn own_files(&self) -> Result<Vec<String>> {
+        let mut own = Vec::new();
+        for (path, ..) in &self.folders {
+            let folder = self.folder.join(path);
+            for entry in fs::read_dir(&folder).map_err(files::failed("read", &folder))? {
+                let entry = entry.map_err(files::failed("read", &folder))?;
+                let name = name_of(&path.join(entry.file_name()));
+                own.extend((entry.path().is_file() && self.wrote(&name)).then_some(name));
+            }
+        }
+        Ok(own)
     }
 
     pub fn has_pages(&self) -> bool {
@@ -130,6 +148,10 @@ impl Existing {
                 number(name).is_some_and(|number| path == segment(number) || path == compressed_segment(number))
             }
             (Some(("tile", _)), _) => TileId::parse(path).is_some(),
+            (Some(("proofs", name)), _) if self.has_proofs => {
+                [layout::SIGNATURES, layout::LAST_RECORD].contains(&path)
+                    || (name.ends_with(".json") && self.wrote(&format!("cards/{name}")))
+            }
             (Some(("policies", name)), _) => name.strip_suffix(".json").and_then(Digest::from_hex).is_some(),
             // Also recognise a twin by its listed page, in case the manifest is damaged.
             (Some(("cards" | "scans", _)), Pages::Listed(listed)) if path.ends_with(".json") => {

@@ -1,20 +1,24 @@
 //! A release is written beside its folder and then atomically swapped with it, so the folder always holds one whole
 //! release.
 
+mod disk;
 mod existing;
+mod finished;
 
-use std::fs::{self, File, Metadata, TryLockError};
-use std::io::{self, ErrorKind};
+use std::fs::{self, File, Metadata};
+use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
-use std::time::SystemTime;
 
 use anyhow::{Context, Result, bail, ensure};
-use rayon::prelude::*;
+
 use sealgrade_log::checkpoint::{Checkpoint, SignedCheckpoint};
 use sealgrade_log::layout::CHECKPOINT;
 use sealgrade_verifier::release::layout;
+use sealgrade_verifier::shell::Folder;
 
+use self::disk::{copy_access, empty_crowded_folders, lock, remove, swap, sync_all};
 use self::existing::Existing;
+use self::finished::Finished;
 use crate::system::files::{self, FileError};
 
 /// Files that a static host may need. These and hidden files are allowed in a folder that has no release yet.
@@ -23,8 +27,8 @@ pub const HOSTS_FILES: [&str; 3] = ["CNAME", "_headers", "_redirects"];
 pub struct Staging {
     folder: PathBuf,
     out: PathBuf,
-    /// When the existing release was finished. Any file of it with a later time has been modified since.
-    finished: Option<SystemTime>,
+    /// `None` if the folder holds no release.
+    finished: Option<Finished>,
     /// What the folder held at the start.
     found: Existing,
     /// Locks on both folders, since they are swapped.
@@ -59,14 +63,14 @@ impl Staging {
             .with_context(|| format!("{} holds {called}: name a folder for the release alone", out.display()))?;
         let folder = real.with_file_name(format!(".{}.publishing", name.to_string_lossy()));
 
-        let finished = fs::metadata(real.join(CHECKPOINT)).and_then(|file| file.modified()).ok();
+        let checkpoint = fs::metadata(real.join(CHECKPOINT)).ok();
         let is_hosts = |name: &str| name.starts_with('.') || HOSTS_FILES.contains(&name);
         let mut names = fs::read_dir(&real)
             .into_iter()
             .flatten()
             .flatten()
             .map(|entry| entry.file_name().to_string_lossy().into_owned());
-        if let Some(name) = names.find(|name| finished.is_none() && !is_hosts(name)) {
+        if let Some(name) = names.find(|name| checkpoint.is_none() && !is_hosts(name)) {
             bail!(
                 "{} holds {name} and no release: name an empty folder, or one that holds this log's release",
                 out.display()
@@ -80,6 +84,11 @@ impl Staging {
             fs::metadata(&real).map_or(Ok(()), |old| copy_access(&old, &folder))
         };
         create().map_err(files::failed("create", &folder))?;
+        // Only the folders of the site count. The top one changes whenever the operator adds a file of their own.
+        let folders = found.folders.iter().map(|(path, metadata, _)| (path, metadata));
+        let folders = folders.filter(|(path, _)| path.components().count() == 1);
+        let finished =
+            checkpoint.and_then(|checkpoint| Finished::of(&checkpoint, &fs::metadata(&folder).ok()?, folders));
         let _locks = [existing, lock(&folder).with_context(busy)?];
         Ok(Self { _locks, folder, out: real, finished, found })
     }
@@ -94,32 +103,74 @@ impl Staging {
         self.folder.join(path)
     }
 
+    /// The path of a file of the existing release.
+    pub fn existing_path(&self, path: &str) -> PathBuf {
+        self.out.join(path)
+    }
+
+    pub fn existing(&self) -> Result<Folder, FileError> {
+        Folder::at(&self.out).map_err(files::failed("read", &self.out))
+    }
+
+    /// Replaces any file that is staged at this path. That may be a link to the existing release's, which must not change.
     pub fn write(&self, path: &str, bytes: &[u8]) -> Result<(), FileError> {
-        files::write(&self.folder.join(path), bytes)
+        let file = self.path(path);
+        let create = || files::with_folder(&file, || File::create_new(&file));
+        let created = create().or_else(|error| match error.kind() {
+            ErrorKind::AlreadyExists => fs::remove_file(&file).and_then(|()| create()),
+            _ => Err(error),
+        });
+        created.and_then(|mut created| created.write_all(bytes)).map_err(files::failed("write", &file))
     }
 
     /// Hard-links a file from the existing release, if it is there and unmodified. Returns whether it did.
     pub fn reuse(&self, path: &str) -> bool {
-        let (from, to) = (self.out.join(path), self.folder.join(path));
-        let modified =
-            fs::symlink_metadata(&from).ok().filter(fs::Metadata::is_file).and_then(|file| file.modified().ok());
-        modified.zip(self.finished).is_some_and(|(modified, finished)| modified <= finished)
-            && files::with_folder(&to, || fs::hard_link(&from, &to)).is_ok()
+        self.existing_is(path, Finished::is_unmodified) && self.link(path)
+    }
+
+    /// Whether the existing release has this very file as it was put there: not modified, and not replaced by an older one.
+    pub fn is_intact(&self, path: &str) -> bool {
+        self.existing_is(path, |finished, file| finished.is_intact(path, file))
+    }
+
+    /// Like [`Self::reuse`], for a file that no verifier checks, and which must therefore be [intact](Self::is_intact).
+    pub fn keep(&self, path: &str) -> bool {
+        self.is_intact(path) && self.link(path)
     }
 
     /// Like [`Self::write`], but hard-links the existing file if it is identical. Use it for files that seldom change:
-    /// a link is cheaper to create, sync and remove.
+    /// a link is cheaper to create, sync and remove, and keeps the time that caches go by.
     pub fn write_if_changed(&self, path: &str, bytes: &[u8]) -> Result<(), FileError> {
-        let existing = self.out.join(path);
-        let is_same = fs::symlink_metadata(&existing)
-            .is_ok_and(|file| file.is_file() && file.len() == bytes.len() as u64)
-            && fs::read(&existing).is_ok_and(|existing| existing == bytes);
-        if is_same && self.reuse(path) { Ok(()) } else { self.write(path, bytes) }
+        let is_same = self.existing_is(path, |_, file| file.len() == bytes.len() as u64)
+            && fs::read(self.existing_path(path)).is_ok_and(|existing| existing == bytes);
+        if is_same && self.link(path) { Ok(()) } else { self.write(path, bytes) }
+    }
+
+    fn existing_is(&self, path: &str, test: impl FnOnce(&Finished, &Metadata) -> bool) -> bool {
+        self.finished.as_ref().is_some_and(|finished| {
+            fs::symlink_metadata(self.existing_path(path)).is_ok_and(|file| file.is_file() && test(finished, &file))
+        })
+    }
+
+    fn link(&self, path: &str) -> bool {
+        let (from, to) = (self.existing_path(path), self.path(path));
+        files::with_folder(&to, || fs::hard_link(&from, &to)).is_ok()
+    }
+
+    /// Does `work` while the disk takes in what has been staged so far, which shortens the wait before the swap.
+    pub fn while_syncing<T>(&self, work: impl FnOnce() -> T) -> T {
+        std::thread::scope(|scope| {
+            // The sync before the swap reports any failure. Elsewhere a sync opens each file, and twice would be no gain.
+            if cfg!(target_os = "linux") {
+                drop(std::thread::Builder::new().spawn_scoped(scope, || sync_all(&self.folder).unwrap_or(())));
+            }
+            work()
+        })
     }
 
     /// Removes all that has been staged so far.
     pub fn clear(&self) -> Result<(), FileError> {
-        self.empty_crowded_folders();
+        empty_crowded_folders(&self.folder);
         let clear = |entry: io::Result<fs::DirEntry>| match entry?.path() {
             folder if folder.is_dir() => fs::remove_dir_all(folder),
             file => fs::remove_file(file),
@@ -129,11 +180,18 @@ impl Staging {
             .map_err(files::failed("clear", &self.folder))
     }
 
-    /// These folders hold nearly all of a release's files, so they are emptied in parallel.
-    fn empty_crowded_folders(&self) {
-        let crowded = ["cards", "listings"].map(|name| self.folder.join(name));
-        let entries = crowded.iter().filter(|folder| !folder.is_symlink()).flat_map(fs::read_dir).flatten().flatten();
-        entries.collect::<Vec<_>>().par_iter().for_each(|entry| fs::remove_file(entry.path()).unwrap_or(()));
+    /// Puts the staged files in place, with all the existing release's other files. The release stays the same one, so a
+    /// file that was modified before still counts as modified afterwards.
+    pub fn amend(self) -> Result<()> {
+        for path in self.found.own_files()?.iter().filter(|path| !self.path(path).exists()) {
+            let (from, to) = (self.existing_path(path), self.path(path));
+            let is_intact = self.is_intact(path);
+            if !(is_intact && self.link(path)) {
+                files::with_folder(&to, || fs::copy(&from, &to)).map_err(files::failed("carry over", &from))?;
+                Finished::mark_modified(&to, &self.path(CHECKPOINT)).map_err(files::failed("carry over", &from))?;
+            }
+        }
+        self.put_in_place()
     }
 
     pub fn put_in_place(mut self) -> Result<()> {
@@ -148,7 +206,17 @@ impl Staging {
         swapped.with_context(|| {
             format!("cannot replace {}; if it is a mount point, name a folder inside it", self.out.display())
         })?;
-        Ok(files::sync_folder(files::folder_of(&self.out))?)
+        files::sync_folder(files::folder_of(&self.out))?;
+        self.remove();
+        Finished::mark(&self.out.join(CHECKPOINT));
+        Ok(())
+    }
+
+    /// Removes the staging folder, which holds either an unfinished release or the one that was replaced.
+    fn remove(&self) {
+        empty_crowded_folders(&self.folder);
+        // The next publish removes anything left behind.
+        remove(&self.folder).unwrap_or(());
     }
 
     /// Fails if a file that has been staged so far would replace one of the operator's.
@@ -194,65 +262,8 @@ impl Staging {
     }
 }
 
-/// Removes the staging folder, which now holds either an unfinished release or the one that was replaced.
 impl Drop for Staging {
     fn drop(&mut self) {
-        self.empty_crowded_folders();
-        // The next publish removes anything left behind.
-        remove(&self.folder).unwrap_or(());
+        self.remove();
     }
-}
-
-/// Locks a folder. Fails only if the lock is already taken. A folder that is missing, or that the system cannot lock,
-/// is left unlocked.
-fn lock(folder: &Path) -> Result<Option<File>, TryLockError> {
-    let Ok(file) = File::open(folder) else { return Ok(None) };
-    match file.try_lock() {
-        Err(busy @ TryLockError::WouldBlock) => Err(busy),
-        outcome => Ok(outcome.ok().map(|()| file)),
-    }
-}
-
-fn remove(folder: &Path) -> io::Result<()> {
-    fs::remove_dir_all(folder).or_else(|error| if error.kind() == ErrorKind::NotFound { Ok(()) } else { Err(error) })
-}
-
-/// Gives a new folder the old one's mode and, where the system allows it, its owner and group.
-fn copy_access(old: &Metadata, new: &Path) -> io::Result<()> {
-    #[cfg(unix)]
-    {
-        use std::os::unix::fs::{MetadataExt, PermissionsExt, chown};
-        chown(new, Some(old.uid()), Some(old.gid())).or_else(|_| chown(new, None, Some(old.gid()))).unwrap_or(());
-        // The owner must be able to write to the folder, and to remove it later.
-        fs::set_permissions(new, fs::Permissions::from_mode(old.mode() | 0o700))
-    }
-    #[cfg(not(unix))]
-    fs::set_permissions(new, old.permissions())
-}
-
-#[cfg(target_os = "linux")]
-fn sync_all(folder: &Path) -> io::Result<()> {
-    Ok(rustix::fs::syncfs(File::open(folder)?)?)
-}
-
-#[cfg(not(target_os = "linux"))]
-fn sync_all(folder: &Path) -> io::Result<()> {
-    fs::read_dir(folder)?.try_for_each(|entry| match entry?.path() {
-        path if path.is_dir() => sync_all(&path),
-        path => File::options().write(true).open(path).map_or(Ok(()), |file| file.sync_all()),
-    })
-}
-
-fn swap(new: &Path, old: &Path) -> io::Result<()> {
-    #[cfg(any(target_os = "linux", target_os = "macos"))]
-    match rustix::fs::renameat_with(rustix::fs::CWD, new, rustix::fs::CWD, old, rustix::fs::RenameFlags::EXCHANGE) {
-        Err(rustix::io::Errno::INVAL | rustix::io::Errno::NOSYS | rustix::io::Errno::NOTSUP) => {}
-        swapped => return Ok(swapped?),
-    }
-    // Without an atomic swap, the folder is missing for a moment, but never holds a partial release.
-    let aside = new.with_extension("replaced");
-    remove(&aside)?;
-    fs::rename(old, &aside)?;
-    fs::rename(new, old).inspect_err(|_| fs::rename(&aside, old).unwrap_or(()))?;
-    fs::rename(&aside, new)
 }

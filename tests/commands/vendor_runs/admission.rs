@@ -22,6 +22,7 @@ fn an_attested_run_verifies_the_job_once_and_changes_no_step() {
         let twin = release.twin("acme");
         assert_eq!((&twin["label"], &twin["job_status"]), (&json!("vendor_run_verified"), &json!("verified")));
         assert_eq!(summary(&twin), summary(&before));
+        claimed.workspace.verify(&release, &["--card", "acme"]).succeeds().says("vendor run came from the vendor");
         for secret in [KEY, ARGUMENT, ANSWER] {
             assert!(files_holding(claimed.workspace.home(), secret).is_empty(), "{secret}");
             assert!(files_holding(&release, secret).is_empty(), "{secret}");

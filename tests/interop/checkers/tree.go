@@ -44,12 +44,52 @@ func (r release) ReadTiles(tiles []tlog.Tile) ([][]byte, error) {
 	return all, nil
 }
 
-func (r release) checkpoint(key string) (tree tlog.Tree, err error) {
-	verifier, err := note.NewVerifier(key)
-	if err != nil {
-		return tree, err
-	}
+func (r release) checkpoint(key string) (tlog.Tree, error) {
 	file, err := os.ReadFile(filepath.Join(string(r), "checkpoint"))
+	if err != nil {
+		return tlog.Tree{}, err
+	}
+	return openCheckpoint(file, key)
+}
+
+// checkProofs checks each tlog-proof in the cards' proofs, and returns how many cards have one.
+func (r release) checkProofs(key string) int {
+	twins, err := filepath.Glob(filepath.Join(string(r), "cards", "*.json"))
+	must("the cards", err)
+	for _, twin := range twins {
+		check := "the proof " + filepath.Base(twin)
+		file, err := os.ReadFile(filepath.Join(string(r), "proofs", filepath.Base(twin)))
+		must(check, err)
+		var proof struct {
+			Runs []struct {
+				Inclusion string
+				Records   []json.RawMessage
+			}
+		}
+		must(check, json.Unmarshal(file, &proof))
+		require(check, len(proof.Runs) >= 4)
+		for _, run := range proof.Runs {
+			head, checkpoint, _ := strings.Cut(run.Inclusion, "\n\n")
+			lines := strings.Split(head, "\n")
+			require(check, lines[0] == "c2sp.org/tlog-proof@v1")
+			index, err := strconv.ParseInt(strings.TrimPrefix(lines[1], "index "), 10, 64)
+			must(check, err)
+			hashes := make(tlog.RecordProof, len(lines)-2)
+			for i, line := range lines[2:] {
+				hashes[i], err = tlog.ParseHash(line)
+				must(check, err)
+			}
+			tree, err := openCheckpoint([]byte(checkpoint), key)
+			must(check, err)
+			leaf := tlog.RecordHash(address(run.Records[len(run.Records)-1]))
+			must(check, tlog.CheckRecord(hashes, tree.N, tree.Hash, index, leaf))
+		}
+	}
+	return len(twins)
+}
+
+func openCheckpoint(file []byte, key string) (tree tlog.Tree, err error) {
+	verifier, err := note.NewVerifier(key)
 	if err != nil {
 		return tree, err
 	}
@@ -171,4 +211,5 @@ func main() {
 	must("the consistency", err)
 	must("the consistency", tlog.CheckTree(proof, tree.N, tree.Hash, older.N, older.Hash))
 	fmt.Printf("%d records, %d full and %d partial tiles, extends %d\n", tree.N, full, len(tiles)-full, older.N)
+	fmt.Printf("%d cards' proofs\n", newer.checkProofs(os.Args[2]))
 }

@@ -104,6 +104,14 @@ impl SignedCheckpoint {
         &self.checkpoint
     }
 
+    /// The signature lines that are not in the log's own name, each with its LF. None of them has been checked.
+    pub fn cosignatures(&self) -> impl Iterator<Item = String> {
+        let others = self.signatures.iter().filter(|line| line.name != self.checkpoint.origin);
+        others.map(|SignatureLine { name, id, signature }| {
+            format!("{DASH}{name} {}\n", STANDARD.encode([&id[..], signature].concat()))
+        })
+    }
+
     /// The time at which the witness cosigned, if it did. A line with the witness's name and key id but an invalid
     /// signature is an error.
     pub fn cosigned_by(&self, witness: &WitnessKey) -> Result<Option<Time>, CheckpointError> {

@@ -7,6 +7,7 @@
 //! 3. [`tree`]: those digests are the leaves of a Merkle tree, which is published as [`tiles`].
 //! 4. [`checkpoint`]: the tree's size and root, signed with a [`note`] key that the reader got from somewhere else.
 //! 5. [`proof`]: that one record is under a checkpoint, or that one checkpoint extends another, without the whole log.
+//!    A [`tlog_proof`] is the first of these as text.
 //! 6. [`hand_over`]s lead from that key to later ones, and a [`witness`] vouches that it has seen no other history.
 //!
 //! So a log is sealed if its checkpoint verifies, every line follows the one before, and the lines give the checkpoint's
@@ -28,6 +29,7 @@ mod spelled;
 pub mod text;
 pub mod tiles;
 pub mod time;
+pub mod tlog_proof;
 pub mod tree;
 pub mod witness;
 

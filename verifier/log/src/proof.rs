@@ -42,10 +42,7 @@ pub fn root_at(
     older_size: u64,
     source: &mut impl FnMut(TileId) -> Option<Vec<u8>>,
 ) -> Result<Hash, ProofError> {
-    if older_size > size {
-        return Err(ProofError::Shrunk { older_size, size });
-    }
-    Tiles::new(size, source).root(0..older_size)
+    Prover::new(size, source).root_at(older_size)
 }
 
 /// The proof that leaf `index` is in the tree.
@@ -54,7 +51,33 @@ pub fn inclusion(
     index: u64,
     source: &mut impl FnMut(TileId) -> Option<Vec<u8>>,
 ) -> Result<Vec<Hash>, ProofError> {
-    Tiles::new(size, source).roots(inclusion_path(size, index)?)
+    Prover::new(size, source).inclusion(size, index)
+}
+
+/// Makes many inclusion proofs from one tree, and hashes each large subtree only once.
+pub struct Prover<'a>(Tiles<'a>);
+
+impl<'a> Prover<'a> {
+    pub fn new(size: u64, source: &'a mut dyn FnMut(TileId) -> Option<Vec<u8>>) -> Self {
+        Self(Tiles::new(size, source))
+    }
+
+    /// The root that the tree had at `older_size`.
+    pub fn root_at(&mut self, older_size: u64) -> Result<Hash, ProofError> {
+        self.check_reaches(older_size)?;
+        self.0.root(0..older_size)
+    }
+
+    /// The proof that leaf `index` is in the tree as it was at `older_size`.
+    pub fn inclusion(&mut self, older_size: u64, index: u64) -> Result<Vec<Hash>, ProofError> {
+        self.check_reaches(older_size)?;
+        self.0.roots(inclusion_path(older_size, index)?)
+    }
+
+    fn check_reaches(&self, older_size: u64) -> Result<(), ProofError> {
+        let size = self.0.size;
+        if older_size > size { Err(ProofError::Shrunk { older_size, size }) } else { Ok(()) }
+    }
 }
 
 /// The proof that the tree extends its earlier state at `older_size`.
@@ -156,11 +179,16 @@ struct Tiles<'a> {
     size: u64,
     source: &'a mut dyn FnMut(TileId) -> Option<Vec<u8>>,
     read: BTreeMap<TileId, Vec<u8>>,
+    /// The roots of the subtrees with at least [`REMEMBERED_FROM`] leaves, by their first leaf and their end.
+    known: BTreeMap<(u64, u64), Hash>,
 }
+
+/// A smaller subtree is seldom needed twice, and is quick to hash.
+const REMEMBERED_FROM: u64 = 32;
 
 impl<'a> Tiles<'a> {
     fn new(size: u64, source: &'a mut dyn FnMut(TileId) -> Option<Vec<u8>>) -> Self {
-        Self { size, source, read: BTreeMap::new() }
+        Self { size, source, read: BTreeMap::new(), known: BTreeMap::new() }
     }
 
     fn roots(&mut self, path: Vec<Subtree>) -> Result<Vec<Hash>, ProofError> {
@@ -168,6 +196,18 @@ impl<'a> Tiles<'a> {
     }
 
     fn root(&mut self, subtree: Subtree) -> Result<Hash, ProofError> {
+        let Range { start, end } = subtree;
+        if let Some(root) = self.known.get(&(start, end)) {
+            return Ok(*root);
+        }
+        let root = self.hash(subtree)?;
+        if end - start >= REMEMBERED_FROM {
+            self.known.insert((start, end), root);
+        }
+        Ok(root)
+    }
+
+    fn hash(&mut self, subtree: Subtree) -> Result<Hash, ProofError> {
         let leaves = subtree.end - subtree.start;
         if leaves == 0 {
             return Ok(root_over(&[], None));

@@ -4,7 +4,7 @@
 //!   has n / 256^L hashes at level L, rounded down.
 //! - A level is cut into tiles of 256 hashes. A tile's file is its hashes of 32 bytes, one after another.
 //! - Full tile N of level L, counted from 0, is `tile/L/N`, and never changes. If W hashes are left over, they are the
-//!   partial tile `tile/L/N.p/W`.
+//!   partial tile `tile/L/N.p/W`. It is served until its full tile exists.
 //! - N is written in groups of three digits, each but the last led by `x`: 5 is `005`, 1234067 is `x001/x234/067`.
 
 /// How many hashes a full tile holds.
@@ -35,6 +35,21 @@ impl TileId {
         (0..LEVELS as u8).flat_map(move |level| {
             (0..hashes_at(size, level).div_ceil(WIDTH as u64)).map(move |index| Self::in_tree(size, level, index))
         })
+    }
+
+    /// The partial tiles that the tree had at `older_size`, and whose full tiles it still lacks at `size`. A log must go on
+    /// serving these.
+    pub fn still_partial(older_size: u64, size: u64) -> impl Iterator<Item = TileId> {
+        let last = move |size, level| Self::in_tree(size, level, hashes_at(size, level) / WIDTH as u64);
+        (0..LEVELS as u8)
+            .map(move |level| last(older_size, level))
+            .filter(move |older| older.width > 0 && older.index == last(size, older.level).index)
+    }
+
+    /// This tile as a tree of `size` leaves has it. `None` unless it is at least as wide there.
+    pub fn grown_to(self, size: u64) -> Option<Self> {
+        let is_begun = self.index < hashes_at(size, self.level).div_ceil(WIDTH as u64);
+        is_begun.then(|| Self::in_tree(size, self.level, self.index)).filter(|grown| grown.width >= self.width)
     }
 
     /// The path from the release's root, starting with `tile/`.

@@ -15,6 +15,10 @@ static TABLE: LazyLock<Vec<Row>> =
     LazyLock::new(|| serde_json::from_str(include_str!("../words/walls.json")).unwrap_or_default());
 static BY_HEADER_ALONE: LazyLock<Vec<&Row>> = LazyLock::new(|| TABLE.iter().filter(|row| row.body.is_none()).collect());
 
+/// The [bits](names_in) of the headers that those rows name. `None` if some row needs no header.
+static TELLING_HEADERS: LazyLock<Option<u64>> =
+    LazyLock::new(|| BY_HEADER_ALONE.iter().try_fold(0, |names, row| Some(names | bit_of(row.header.as_ref()?.name))));
+
 /// The maker of a wall.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -85,6 +89,9 @@ pub struct BodySigns {
 /// The wall that the status and the headers alone show.
 pub fn in_headers(edition: Edition, status: u16, headers: &Headers) -> Option<Wall> {
     let names = names_in(headers);
+    if TELLING_HEADERS.is_some_and(|telling| telling & names == 0) {
+        return None;
+    }
     BY_HEADER_ALONE.iter().find(|row| row.fits(edition, status, headers, names)).map(|row| row.wall)
 }
 

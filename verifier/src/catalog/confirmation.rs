@@ -12,9 +12,9 @@ use sealgrade_method::wording::Unsettled;
 use sealgrade_model::facts::{Fact, Value};
 use serde::{Deserialize, Serialize};
 
-use super::reasons;
 use super::settled::{Settled, best_of};
 use super::time_rules::Settlement;
+use super::{Entry, reasons};
 
 /// The pages whose absence could raise a letter, each with its role.
 const GATES: [(Fact, &str); 5] = [
@@ -160,6 +160,13 @@ impl Confirmation {
             let seen = gates_in(std::slice::from_ref(finding));
             self.glimpsed.extend(seen.filter(|(_, fact)| !is_walled(finding.shown_by(*fact))));
         }
+    }
+}
+
+impl Entry {
+    /// Whether this probe differs from the card because of text where the card's probe got a structured answer.
+    pub fn is_moved_by_plain_text(&self, report: &Report, policy: &Pinned) -> bool {
+        self.settled.as_ref().and_then(|card| self.confirmation.newly_plain(card, report, policy)).is_some()
     }
 }
 

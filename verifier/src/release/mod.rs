@@ -1,9 +1,12 @@
 //! A release's files, derived from the catalog (docs/format.md). The publisher writes these bytes, and the verifier
 //! derives them again and compares.
 
+mod basis;
 mod board;
 mod index;
 pub mod layout;
+mod milestones;
+pub mod proof;
 mod scan;
 mod twin;
 
@@ -17,8 +20,10 @@ use sealgrade_model::edition::Edition;
 use sealgrade_model::listing::{Scorecard, Slug};
 use serde::{Deserialize, Serialize};
 
+pub use self::basis::{Basis, ScanBasis, Silence};
 pub use self::board::{Board, OtherListing, Ranked, Unranked, Waiting, why_no_score};
 pub use self::index::{Index, ListingWithoutCard, Outcomes, Row};
+pub use self::milestones::{Milestones, Released};
 pub use self::scan::{ScanFacts, ScanFiles, ScanTwin, Shared};
 pub use self::twin::{Digests, JobStatus, Label, NoteView, PathView, Records, SilentView, StepView, Twin, Unsettled};
 

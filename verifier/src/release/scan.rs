@@ -14,7 +14,7 @@ use sealgrade_model::guard::Network;
 use sealgrade_model::listing::{Scorecard, Slug};
 use serde::{Deserialize, Serialize};
 
-use super::{Board, Heading, Records};
+use super::{Board, Heading, Records, ScanBasis};
 use crate::catalog::Entry;
 
 const FORMAT: &str = "sealgrade.scan/1";
@@ -59,7 +59,7 @@ pub struct ScanFacts {
 }
 
 /// A scan that was sealed under another listing of the same site, or under an earlier revision of this one.
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Shared {
     /// The record that admitted this listing. `records.listing` admitted the other.
     pub admission: u64,
@@ -72,8 +72,7 @@ impl<'a> ScanTwin<'a> {
     pub fn of(slug: &'a Slug, entry: &'a Entry, heading: Heading<'a>) -> Option<Self> {
         let (scanned, rubrics) = (entry.scans.current.as_ref()?, heading.rubrics);
         let scorecards = entry.scores(rubrics);
-        let admission = entry.revision.admitted.seq;
-        let other = entry.scans.source.as_ref().filter(|source| source.listing != admission);
+        let ScanBasis { records, shared } = ScanBasis::of(entry)?;
         let board = rubrics.get(Scorecard::Manifest).and_then(|rubric| rubric.board);
         let manifest = scorecards.get(&Scorecard::Manifest).and_then(|result| result.score);
         let fresh_until = scanned.at.plus_seconds(heading.policy.times.fresh_for.into());
@@ -82,10 +81,10 @@ impl<'a> ScanTwin<'a> {
             fresh_until,
             network: scanned.network,
             pinned_until: entry.pinned_until(rubrics, heading.as_of),
-            records: Records { listing: other.map_or(admission, |other| other.listing), probe: scanned.records },
+            records,
             retried_at: entry.scans.retried_at,
             scanned_at: scanned.at,
-            shared: other.map(|other| Shared { admission, sealed_under: other.slug.clone() }),
+            shared,
             site: scanned.site.clone(),
             stale: heading.as_of > fresh_until,
             verified: board.is_some_and(|board| manifest >= Some(board.verified_from)),

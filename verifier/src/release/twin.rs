@@ -108,7 +108,7 @@ pub struct Digests {
 }
 
 /// Where the card's own records lie in the log, by `seq`.
-#[derive(Clone, Copy, Debug, Serialize, serde::Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, serde::Deserialize, JsonSchema)]
 pub struct Records {
     pub listing: u64,
     pub probe: Span,

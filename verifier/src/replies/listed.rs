@@ -164,11 +164,15 @@ impl Subject<'_> {
     }
 
     /// Records a vendor's run. An older run that arrives late does not replace a newer one.
-    pub(super) fn run(&mut self, CheckedRun { attested_by, interface, ran_at, .. }: CheckedRun, mark: Mark) {
-        if self.replies.run.as_ref().is_none_or(|(_, kept)| kept.ran_at <= ran_at) {
-            let until = ran_at.plus_seconds(RUN_VALID_FOR);
-            self.replies.run =
-                Some((self.revision.digest, RunShown { attested_by, interface, ran_at, seq: mark.seq, until }));
+    pub(super) fn run(&mut self, run: CheckedRun, mark: Mark) {
+        if self.replies.run.as_ref().is_none_or(|(_, kept)| kept.ran_at <= run.ran_at) {
+            self.replies.run = Some((self.revision.digest, RunShown::of(run, mark.seq)));
         }
+    }
+}
+
+impl RunShown {
+    pub(crate) fn of(CheckedRun { attested_by, interface, ran_at, .. }: CheckedRun, seq: u64) -> Self {
+        Self { attested_by, interface, ran_at, seq, until: ran_at.plus_seconds(RUN_VALID_FOR) }
     }
 }

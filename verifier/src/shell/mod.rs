@@ -1,9 +1,10 @@
-//! The verifier's shell: the only code in this crate that touches files.
+//! The verifier's shell: the only code in this crate that touches files or the clock.
 
+pub mod flags;
 mod folder;
 pub mod manual;
 mod program;
-mod state_file;
+pub mod state_file;
 
 pub use self::folder::Folder;
 pub use self::program::{definition, main};

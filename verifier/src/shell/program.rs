@@ -1,37 +1,48 @@
 //! `sealgrade-verify`. Exits with 0 if the release verifies, 1 if it is refused, and 2 if it could not be checked.
 
 use std::fmt::Display;
-use std::io::{self, Write};
+use std::fs::File;
+use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
+use std::time::{SystemTime, UNIX_EPOCH};
 
 use clap::{Command, CommandFactory, Parser};
-use sealgrade_log::Digest;
+use sealgrade_log::Time;
 use sealgrade_log::check::files::Files;
 use sealgrade_log::note::VerifierKey;
 use sealgrade_log::text::{printable, printable_json};
-use sealgrade_log::witness::WitnessKey;
 use sealgrade_method::policy::Pinned;
 use sealgrade_model::listing::Slug;
 use serde::Serialize;
 
+use super::flags::{self, DemandFlags};
 use super::{Folder, manual, state_file};
 use crate::catalog::Entry;
 use crate::explain::Derivation;
-use crate::verify::{self, Options, VerifyError, card};
+use crate::release::layout::MAX_PROOF;
+use crate::verify::card::{self, VerifiedCard};
+use crate::verify::{self, Failed, Options, Passed, VerifyError};
 
 /// Verify a sealgrade release offline: its log, every probe in it, and every card.
 #[derive(Parser)]
 #[command(name = "sealgrade-verify", version, after_help = EXAMPLES)]
+#[command(override_usage = "sealgrade-verify [OPTIONS] --key <KEY> <RELEASE|--proof <FILE>>")]
 struct Arguments {
     /// The release's folder
-    release: PathBuf,
+    #[arg(required_unless_present = "proof")]
+    release: Option<PathBuf>,
+    /// Check one card from its proof, in place of a release; - is standard input
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["release", "card", "state", "since", "evidence"])]
+    proof: Option<PathBuf>,
     /// The operator's verifier key, from somewhere other than the release; one from before a hand-over will do
     #[arg(long)]
     key: String,
-    /// Accept this policy, in place of the shipped ones; may be repeated
-    #[arg(long, value_name = "DIGEST")]
-    policy: Vec<Digest>,
+    #[command(flatten)]
+    demands: DemandFlags,
+    /// Refuse a release that is older than this, such as 36h or 7d, or is dated ahead
+    #[arg(long, value_name = "AGE", value_parser = flags::seconds)]
+    max_age: Option<u64>,
     /// An older release that this one must extend
     #[arg(long, value_name = "OLD_RELEASE")]
     since: Option<PathBuf>,
@@ -41,12 +52,6 @@ struct Arguments {
     /// The operator's private bodies, to check each reading against
     #[arg(long, value_name = "DIR")]
     evidence: Option<PathBuf>,
-    /// A witness's key, whose cosignature counts; may be repeated
-    #[arg(long, value_name = "KEY")]
-    witness: Vec<String>,
-    /// How many of the witnesses must have cosigned [default: all]
-    #[arg(long, value_name = "N", requires = "witness")]
-    quorum: Option<usize>,
     /// This card alone; a partial copy is enough to check it
     #[arg(long, value_name = "SLUG")]
     card: Option<Slug>,
@@ -59,7 +64,8 @@ struct Arguments {
 }
 
 const EXAMPLES: &str = "Examples:\n  sealgrade-verify site --key \"$KEY\" --state audit.jsonl\n  \
-    sealgrade-verify copy --key \"$KEY\" --card acme-email --explain acme-email\n\n\
+    sealgrade-verify copy --key \"$KEY\" --card acme-email --explain acme-email\n  \
+    sealgrade-verify --proof acme-email.json --key \"$KEY\"\n\n\
     Exit codes: 0 verified, 1 refused, 2 could not run.";
 
 enum Stop {
@@ -68,8 +74,7 @@ enum Stop {
 }
 
 #[derive(Serialize)]
-struct Passed<'p, R> {
-    ok: bool,
+struct Explained<'p, R> {
     #[serde(flatten)]
     report: &'p R,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -77,16 +82,6 @@ struct Passed<'p, R> {
     /// Why the listing named by `--explain` has no card.
     #[serde(skip_serializing_if = "Option::is_none")]
     no_card: Option<String>,
-}
-
-#[derive(Serialize)]
-struct Failed<'f> {
-    ok: bool,
-    /// True if the release was refused, and false if it could not be checked.
-    refused: bool,
-    file: Option<&'f str>,
-    seq: Option<u64>,
-    message: String,
 }
 
 /// The program's arguments and help.
@@ -97,61 +92,55 @@ pub fn definition() -> Command {
 pub fn main() -> ExitCode {
     let arguments: Arguments = manual::parse(definition);
     let Err(stop) = run(&arguments) else { return ExitCode::SUCCESS };
-    let message = match stop {
-        Stop::Verify(VerifyError::Refused(fault)) => {
-            let failed = Failed {
-                ok: false,
-                refused: true,
-                file: Some(&fault.file),
-                seq: fault.seq,
-                message: fault.problem.to_string(),
-            };
-            print(arguments.json, &failed, format_args!("Refused: {}\n", printable(&fault.to_string())));
-            return ExitCode::from(1);
-        }
-        Stop::Verify(error) => error.to_string(),
-        Stop::Usage(message) => message,
+    let failed = match &stop {
+        Stop::Verify(error) => Failed::from(error),
+        Stop::Usage(message) => Failed::unchecked(message.clone()),
     };
-    writeln!(io::stderr(), "error: {}", printable(&message)).unwrap_or(());
-    print(arguments.json, &Failed { ok: false, refused: false, file: None, seq: None, message }, "");
+    if let Stop::Verify(VerifyError::Refused(fault)) = stop {
+        print(arguments.json, &failed, format_args!("Refused: {}\n", printable(&fault.to_string())));
+        return ExitCode::from(1);
+    }
+    writeln!(io::stderr(), "error: {}", printable(&failed.message)).unwrap_or(());
+    print(arguments.json, &failed, "");
     ExitCode::from(2)
 }
 
 fn run(arguments: &Arguments) -> Result<(), Stop> {
-    // Keys are parsed here and not by clap, which would print a private one that was given by mistake.
+    // The key is parsed here and not by clap, which would print a private one that was given by mistake.
     let key: VerifierKey = arguments.key.parse().map_err(usage("--key"))?;
-    let witnesses = arguments
-        .witness
-        .iter()
-        .map(|key| key.parse())
-        .collect::<Result<Vec<WitnessKey>, _>>()
-        .map_err(usage("--witness"))?;
-    let distinct = (0..witnesses.len())
-        .filter(|at| !witnesses[..*at].iter().any(|earlier| earlier.is_same_witness(&witnesses[*at])))
-        .count();
-    let quorum = arguments.quorum.unwrap_or(distinct);
-    if quorum > distinct {
-        return Err(Stop::Usage(format!(
-            "--quorum is {quorum}, but only {distinct} different witnesses are named: name more, or lower it"
-        )));
-    }
-    let release = folder(&arguments.release)?;
+    let demands = arguments.demands.demands().map_err(Stop::Usage)?;
     let since = arguments.since.as_deref().map(folder).transpose()?;
     let evidence = arguments.evidence.as_deref().map(folder).transpose()?;
+    let since_1970 = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default();
     let options = Options {
-        policies: &arguments.policy,
         since: since.as_ref().map(|folder| folder as &dyn Files),
         evidence: evidence.as_ref().map(|folder| folder as &dyn Files),
-        witnesses: &witnesses,
-        quorum,
-        ..Options::new(&key)
+        now: Some(Time::from_unix_ms(since_1970.as_millis().try_into().unwrap_or(i64::MAX))),
+        max_age: arguments.max_age,
+        ..demands.options(&key)
     };
-
+    let pass_card = |verified: Result<VerifiedCard, VerifyError>| {
+        let VerifiedCard { report, entry, policy } = verified.map_err(Stop::Verify)?;
+        pass(arguments, &report, &policy, |explained| (*explained == report.slug).then_some(&entry))
+    };
+    if let Some(path) = &arguments.proof {
+        let name = path.display().to_string();
+        return pass_card(card::verify_proof(
+            &read_proof(path).map_err(usage(&format!("cannot read {name}")))?,
+            &name,
+            options,
+        ));
+    }
+    let release = arguments.release.as_deref().unwrap_or(Path::new("."));
+    if release.is_file() {
+        return Err(Stop::Usage(format!(
+            "{} is a file: name a release's folder, or a proof with --proof",
+            release.display()
+        )));
+    }
+    let release = folder(release)?;
     if let Some(slug) = &arguments.card {
-        let verified = card::verify(&release, slug, options).map_err(Stop::Verify)?;
-        return pass(arguments, &verified.report, &verified.policy, |explained| {
-            (explained == slug).then_some(&verified.entry)
-        });
+        return pass_card(card::verify(&release, slug, options));
     }
     let in_state_file = |path: &Path| format!("--state {}", path.display());
     let state = arguments
@@ -177,7 +166,7 @@ fn pass<'p, R: Serialize + Display>(
     policy: &'p Pinned,
     entry: impl Fn(&Slug) -> Option<&'p Entry>,
 ) -> Result<(), Stop> {
-    let mut passed = Passed { ok: true, report, derivation: None, no_card: None };
+    let mut passed = Explained { report, derivation: None, no_card: None };
     if let Some(slug) = &arguments.explain {
         let entry = entry(slug).ok_or_else(|| {
             Stop::Usage(format!("--explain: what was verified has no listing {slug}; index.json lists the slugs"))
@@ -190,7 +179,11 @@ fn pass<'p, R: Serialize + Display>(
         .no_card
         .as_ref()
         .map(|why| format!("\nThere is no card to explain. The listing is {}\n", printable(why)));
-    print(arguments.json, &passed, format_args!("{report}{}", derivation.or(no_card).unwrap_or_default()));
+    print(
+        arguments.json,
+        &Passed::with(passed),
+        format_args!("{report}{}", derivation.or(no_card).unwrap_or_default()),
+    );
     Ok(())
 }
 
@@ -199,6 +192,15 @@ fn print(as_json: bool, json: &impl Serialize, text: impl Display) {
     let json = as_json.then(|| serde_json::to_string_pretty(json).ok()).flatten();
     json.map_or_else(|| write!(io::stdout(), "{text}"), |json| writeln!(io::stdout(), "{}", printable_json(&json)))
         .unwrap_or(());
+}
+
+/// Reads one byte past the limit, so that verification can refuse a longer file.
+fn read_proof(path: &Path) -> io::Result<Vec<u8>> {
+    let file: Box<dyn Read> = if path == "-" { Box::new(io::stdin()) } else { Box::new(File::open(path)?) };
+    let mut bytes = Vec::new();
+    file.take(MAX_PROOF + 1).read_to_end(&mut bytes)?;
+    // PowerShell saves a download as UTF-16.
+    Ok(if bytes.len() as u64 > MAX_PROOF { bytes } else { encoding_rs::UTF_8.decode(&bytes).0.into_owned().into() })
 }
 
 fn folder(path: &Path) -> Result<Folder, Stop> {

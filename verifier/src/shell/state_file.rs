@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use crate::verify::{State, StateError, Verified};
 
 /// `None` if the file is missing or empty, as it is before the first run.
-pub(super) fn read(path: &Path) -> Result<Option<State>, StateError> {
+pub fn read(path: &Path) -> Result<Option<State>, StateError> {
     match File::open(path) {
         Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
         Err(error) => Err(error.into()),
@@ -16,7 +16,7 @@ pub(super) fn read(path: &Path) -> Result<Option<State>, StateError> {
     }
 }
 
-pub(super) fn write(path: &Path, verified: &Verified) -> io::Result<()> {
+pub fn write(path: &Path, verified: &Verified) -> io::Result<()> {
     let mut new = PathBuf::from(path);
     new.as_mut_os_string().push(format!(".{}.new", std::process::id()));
     let replace = || {

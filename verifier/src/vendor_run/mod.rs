@@ -93,6 +93,18 @@ impl SealedRun {
     }
 
     pub fn check(&self, origin: &str, revision: &Revision, claim: &Claim, now: Time) -> Result<CheckedRun, RunError> {
+        let attester = |bundle| self.attestation.check(bundle, claim, self.issuer_key.as_ref(), self.received_at);
+        self.check_bundle(origin, revision, now, attester)
+    }
+
+    /// Checks all but the attestation. `attester` says who attests the bundle with a given digest.
+    pub(crate) fn check_bundle(
+        &self,
+        origin: &str,
+        revision: &Revision,
+        now: Time,
+        attester: impl FnOnce(Digest) -> Result<Attester, RunError>,
+    ) -> Result<CheckedRun, RunError> {
         let Bundle { start, exchanges, text, attestation: None } = Bundle::parse(&self.bundle)? else {
             return Err(RunError::Altered("an attestation is inside it".into()));
         };
@@ -109,7 +121,7 @@ impl SealedRun {
             return Err(RunError::OtherRevision { expected: revision.digest, found: start.revision });
         }
         let (ran, received, digest) = (start.started_at, self.received_at, Digest::of(text.as_bytes()));
-        let attested_by = self.attestation.check(digest, claim, self.issuer_key.as_ref(), received)?;
+        let attested_by = attester(digest)?;
         let is_recent = ran <= received.plus_seconds(CLOCK_SKEW) && received <= ran.plus_seconds(VALID_FOR);
         if !is_recent || received > now || now > received.plus_seconds(IN_THE_INBOX) {
             return Err(RunError::OutOfTime { ran, received });

@@ -11,6 +11,7 @@ use sealgrade_log::layout::segment;
 use sealgrade_log::tree::Tree;
 use sealgrade_method::policy::Pinned;
 use sealgrade_method::scorecard::Rubric;
+use sealgrade_model::guard::Network;
 use sealgrade_model::listing::Slug;
 use serde::{Deserialize, Serialize};
 
@@ -22,7 +23,7 @@ use crate::catalog::{Catalog, Event, Place, RecordError};
 use crate::outline::Outline;
 use crate::record::{Kind, ReleaseSeal, Revision, SiteStatement};
 use crate::redaction::{RedactionError, Withheld};
-use crate::release::layout;
+use crate::release::{Milestones, Released, layout};
 use crate::replies::Refusal;
 use crate::vendor_run::RunError;
 
@@ -32,6 +33,9 @@ pub const MAX_RUN: usize = 64 << 20;
 /// reaches it.
 pub const MAX_PROBE_RECORDS: u64 = 256;
 
+/// A run's event, and its replay if it is a probe.
+type Replayed = (Result<Event, VerifyError>, Option<Result<Checked, VerifyError>>);
+
 #[derive(Default, Serialize, Deserialize)]
 pub struct Audit {
     pub catalog: Catalog,
@@ -40,8 +44,8 @@ pub struct Audit {
     /// Every scorecard policy that has been pinned.
     pub(super) all_rubrics: Vec<Rubric>,
     pub(super) counts: Counts,
-    /// The release before the last.
-    pub(super) previous_release: Option<Digest>,
+    pub milestones: Milestones,
+
     /// The last release's statement about the site's pages.
     pub(super) site: Option<SiteStatement>,
     pub(super) head: Head,
@@ -65,6 +69,11 @@ pub struct Audit {
 
 impl Audit {
     pub(super) fn follow(&mut self, lines: &mut Lines, seals: &mut Seals, options: Options) -> Result<(), VerifyError> {
+        // On one of the pool's own threads, which then need not be woken for each step of each batch.
+        rayon::scope(|_| self.follow_batches(lines, seals, options))
+    }
+
+    fn follow_batches(&mut self, lines: &mut Lines, seals: &mut Seals, options: Options) -> Result<(), VerifyError> {
         let (mut batch, mut next) = (Batch::default(), Batch::default());
         let mut has_more = lines.fill(&mut batch)?;
         while has_more {
@@ -72,10 +81,11 @@ impl Audit {
             let (runs, cut_short) = runs::split(&records);
             next.carry_over(&batch, runs.iter().map(|run| run.len()).sum());
             let is_too_large = next.size() > MAX_RUN || next.len() as u64 > MAX_PROBE_RECORDS;
-            // Read the next batch in parallel. A fault in it comes later in the log, so it is reported only if this
-            // batch has none.
+            // Applying the runs takes one core, so read the next batch meanwhile. A fault in it comes later in the log, so it
+            // is reported only if this batch has none.
+            let replayed = self.replay(&runs, options);
             let (taken_in, filled) =
-                rayon::join(|| self.take_in(&runs, seals.origin(), options), || lines.fill(&mut next));
+                rayon::join(|| self.take_in(replayed, &runs, seals.origin()), || lines.fill(&mut next));
             if let Err(error) = taken_in.and(cut_short) {
                 // The caller goes on to check the rest of the chain before it says "upgrade", and the lines that were
                 // read ahead are part of it.
@@ -127,7 +137,7 @@ impl Audit {
         self.false_outline.map_or(Ok(()), |(seq, expected, found)| Err(Problem::Outline { expected, found }.at(seq)))
     }
 
-    fn take_in(&mut self, runs: &[&[Record]], origin: &str, options: Options) -> Result<(), VerifyError> {
+    fn replay(&mut self, runs: &[&[Record]], options: Options) -> Vec<Replayed> {
         let read = runs.par_iter().map(|records| match records.iter().any(|record| record.stub.is_some()) {
             true => stubs::read_gap(records).map(|gap| Event::Gap(gap.into())),
             false => runs::read(&records[0], options),
@@ -150,8 +160,12 @@ impl Audit {
             });
         let checked: Vec<_> = checked.collect();
         self.lacked_evidence |= options.evidence.is_none() && checked.iter().any(Option::is_some);
-        read.into_iter()
-            .zip(checked)
+        read.into_iter().zip(checked).collect()
+    }
+
+    fn take_in(&mut self, replayed: Vec<Replayed>, runs: &[&[Record]], origin: &str) -> Result<(), VerifyError> {
+        replayed
+            .into_iter()
             .zip(runs)
             .try_for_each(|((run, checked), records)| self.apply(run?, checked, records, origin))
     }
@@ -198,10 +212,12 @@ impl Audit {
             (Event::Policy(policy), _) => {
                 self.policies.retain(|earlier| earlier.digest() != policy.digest());
                 self.policies.push(Pinned::clone(policy));
+                self.milestones.pins.insert(policy.digest(), first.seq);
             }
             (Event::Scorecard(rubric), _) => {
                 self.all_rubrics.retain(|earlier| earlier.digest() != rubric.digest());
                 self.all_rubrics.push(Rubric::clone(rubric));
+                self.milestones.pins.insert(rubric.digest(), first.seq);
             }
             (Event::Gap(gap), _) => {
                 self.unreleased.1 += gap.stubs.len() as u64;
@@ -212,8 +228,12 @@ impl Audit {
                 self.counts.withheld_records += redaction.records.len() as u64;
                 self.redactions.push(RedactionReport::of(redaction, first));
             }
-            (Event::Release(seal), _) => (self.previous_release, self.site) = (self.last_release(), seal.site.take()),
-            (Event::Probe(_, outcome), Some(checked)) => {
+            (Event::Release(seal), _) => {
+                self.site = seal.site.take();
+                self.milestones.releases.push(Released { at: first.at, release: seal.release, seq: first.seq });
+            }
+            (Event::Probe(start, outcome), Some(checked)) => {
+                self.counts.loopback_probes += u64::from(start.inputs.network == Network::Loopback);
                 replayed = checked.map(|Checked { concluded, readings, missing_body }| {
                     self.counts.add_probe(concluded.is_complete(), readings);
                     **outcome = concluded;

@@ -53,7 +53,7 @@ pub(super) fn check_cards(
         compare(files, &layout::scan(slug), file).map(|()| digest)
     })?;
 
-    let previous = audit.previous_release;
+    let previous = audit.milestones.releases.iter().nth_back(1).map(|released| released.release);
     let expected =
         Manifest::new(audit.catalog.edition, heading, previous, audit.catalog.hand_overs.clone(), cards, scans.digests);
     let (manifest, index) = rayon::join(

@@ -13,6 +13,7 @@ use sealgrade_method::replay::Tampering;
 use sealgrade_method::scorecard::RubricError;
 use sealgrade_model::listing::{InvalidListing, Slug};
 
+use super::Age;
 use crate::catalog::RecordError;
 
 /// Shown beside any difference in a file's bytes, which an honest copy can have too.
@@ -59,6 +60,21 @@ pub enum Problem {
     Quorum { expected: usize, found: usize },
     #[error("the release has no card for {0}: index.json says whether it is pending or delisted")]
     NoCard(Slug),
+    #[error(
+        "the release is {age}, and the limit is {limit}: if a newer one is due, the host holds it back or the operator has stopped"
+    )]
+    TooOld { age: Age, limit: String },
+    #[error("the release is {0}: check that clock, and if it is right, the operator's is wrong")]
+    DatedAhead(Age),
+    #[error("the file is no proof of a card: {0}")]
+    NotAProof(String),
+    #[error("the operator's key has not signed that these records make a card")]
+    StatementNotSigned,
+    /// A proof is read as JSON and not byte for byte, so no way of saving it can be the cause.
+    #[error(transparent)]
+    InProof(Box<Problem>),
+    #[error("the twin shows {what} that record {seq} does not hold")]
+    FalseReply { what: &'static str, seq: u64 },
     #[error("the file is no twin: {0}")]
     NotATwin(String),
     #[error(
@@ -135,6 +151,18 @@ impl VerifyError {
     /// Attributes a refusal to the record `seq`. Other errors are unchanged.
     pub(super) fn at(self, seq: u64) -> Self {
         if let Self::Refused(fault) = self { fault.problem.at(seq) } else { self }
+    }
+
+    /// Attributes a refusal to this file. Other errors are unchanged.
+    pub(super) fn in_file(self, file: &str) -> Self {
+        if let Self::Refused(fault) = self { fault.problem.in_file(file) } else { self }
+    }
+
+    /// Attributes a refusal to a proof's file, whichever part of a release that part of the proof was copied from.
+    pub(super) fn in_proof(self, file: &str) -> Self {
+        let Self::Refused(fault) = self else { return self };
+        let problem = Problem::InProof(Box::new(fault.problem));
+        Self::Refused(Box::new(Fault { file: file.to_owned(), seq: fault.seq, problem }))
     }
 
     /// Marks the error's file as belonging to the older release.

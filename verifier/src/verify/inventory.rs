@@ -5,7 +5,7 @@ use sealgrade_log::Digest;
 use sealgrade_log::check::LogProblem;
 use sealgrade_log::check::files::{self, Files, PathKind};
 use sealgrade_log::layout::{SEGMENT, compressed_segment, segment};
-use sealgrade_log::tiles::{TileId, WIDTH};
+use sealgrade_log::tiles::TileId;
 use sealgrade_model::listing::Scorecard;
 
 use super::fault::{Problem, VerifyError};
@@ -74,7 +74,7 @@ impl Walk<'_> {
             None if path == layout::BOARD => self.manifest.scorecards.contains_key(&Scorecard::Manifest),
             None => layout::TOP.contains(&path),
             Some(("log", name)) => self.is_segment(name, path),
-            Some(("tile", _)) => TileId::parse(path).is_some_and(|id| self.is_tile(id)),
+            Some(("tile", _)) => TileId::parse(path).map_or(Ok(false), |id| self.is_tile(id))?,
             Some(("policies", name)) => {
                 let digest = name.strip_suffix(".json").and_then(Digest::from_hex);
                 self.inventory.policies.extend(digest);
@@ -102,13 +102,12 @@ impl Walk<'_> {
             || (path == compressed_segment(number) && number < self.size / SEGMENT)
     }
 
-    fn is_tile(&self, id: TileId) -> bool {
-        let (hashes, width) = (self.size.checked_shr(8 * u32::from(id.level)).unwrap_or(0), WIDTH as u64);
-        if id.is_full() {
-            id.index < hashes / width
-        } else {
-            (id.index, u64::from(id.width)) == (hashes / width, hashes % width)
-        }
+    /// The tiles of the log's present size are checked with the log. A partial tile of an earlier size must be the start of
+    /// one of those.
+    fn is_tile(&self, id: TileId) -> Result<bool, VerifyError> {
+        let Some(grown) = id.grown_to(self.size) else { return Ok(false) };
+        let read = |id: TileId| files::read(self.files, &id.path(), u64::from(id.width) * 32);
+        Ok(grown == id || read(grown)?.get(..usize::from(id.width) * 32) == Some(&read(id)?))
     }
 
     fn note_unchecked(&mut self, path: &str) {

@@ -1,8 +1,10 @@
 //! Verifies a release against a key that came from elsewhere: the checkpoint, every record's seal, every probe's
 //! replay, and every file that the log determines. Nothing in the release is taken on trust.
 
+mod age;
 mod audit;
 pub mod card;
+mod demands;
 mod derived;
 mod difference;
 mod fault;
@@ -14,6 +16,7 @@ mod runs;
 mod signed;
 mod state;
 mod stubs;
+mod verdict;
 
 use sealgrade_log::chain::Head;
 use sealgrade_log::check::files::Files;
@@ -22,17 +25,20 @@ use sealgrade_log::checkpoint::Checkpoint;
 use sealgrade_log::note::VerifierKey;
 use sealgrade_log::tree::Tree;
 use sealgrade_log::witness::WitnessKey;
-use sealgrade_log::{Digest, layout};
+use sealgrade_log::{Digest, Time, layout};
 use sealgrade_method::policy::Pinned;
 use sealgrade_model::listing::Slug;
 
+pub use self::age::Age;
 pub use self::audit::{Audit, MAX_PROBE_RECORDS, MAX_RUN};
+pub use self::demands::{DemandError, Demands};
 pub use self::fault::{COPYING_HELP, Fault, Problem, VerifyError};
 pub use self::report::{Counts, Readings, RedactionReport, Report};
 use self::signed::Signed;
 pub use self::signed::Witnessed;
 pub use self::state::{State, StateError};
 use self::stubs::Gates;
+pub use self::verdict::{Failed, Passed};
 use crate::catalog::{Entry, RecordError};
 use crate::record::SiteStatement;
 use crate::redaction::RedactionError;
@@ -54,6 +60,10 @@ pub struct Options<'a> {
     pub witnesses: &'a [WitnessKey],
     /// How many of the witnesses must have cosigned.
     pub quorum: usize,
+    /// The auditor's clock. Without it, no age is stated or demanded.
+    pub now: Option<Time>,
+    /// How old the release may be, in seconds.
+    pub max_age: Option<u64>,
 }
 
 pub struct Verified {
@@ -71,7 +81,24 @@ impl<'a> Options<'a> {
 
     /// For reading a release rather than auditing it: any policy will do, and the key may be unknown.
     pub fn for_reading(key: Option<&'a VerifierKey>) -> Self {
-        Self { key, any_policy: true, policies: &[], since: None, evidence: None, witnesses: &[], quorum: 0 }
+        Self {
+            key,
+            any_policy: true,
+            policies: &[],
+            since: None,
+            evidence: None,
+            witnesses: &[],
+            quorum: 0,
+            now: None,
+            max_age: None,
+        }
+    }
+
+    /// The age of a release that was sealed at `as_of`, unless it is beyond `max_age`.
+    fn check_age(&self, as_of: Time) -> Result<Option<Age>, VerifyError> {
+        let age = self.now.map(|now| Age::of(as_of, now));
+        let checked = age.zip(self.max_age).map_or(Ok(()), |(age, max_age)| age.check(max_age));
+        checked.map(|()| age).map_err(|problem| problem.in_file(layout::CHECKPOINT))
     }
 }
 
@@ -142,7 +169,7 @@ pub fn resume(files: &dyn Files, options: Options, state: Option<State>) -> Resu
     audit.check_outlines()?;
     let extends = older.iter().map(|older| older.size).max();
     let report = Report::new(&audit, signed, as_of, policy.digest(), inventory).beside(resumed_at, extends);
-    Ok(Verified { report: Report { read_again, ..report }, audit, policy })
+    Ok(Verified { report: Report { read_again, age_seconds: options.check_age(as_of)?, ..report }, audit, policy })
 }
 
 /// Takes `audit` to the end of the log. `None` if the records that it has already read are no longer as it read them,

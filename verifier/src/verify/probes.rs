@@ -1,16 +1,20 @@
 //! Checks one probe's records: replays the probe and, if the private bodies are available, checks each reading against
 //! its body.
 
+use std::sync::Arc;
+
 use sealgrade_log::chain::Mark;
 use sealgrade_log::check::Record;
 use sealgrade_log::check::files::{self, Files};
 use sealgrade_log::{Digest, canonical};
 use sealgrade_method::asking::Answers;
 use sealgrade_method::cited::Span;
-use sealgrade_method::replay::{Concluded, Marks, Position, ProbeStart, ReplayError, Tampering, sealing_budget};
+use sealgrade_method::replay::{
+    self, Concluded, Marks, Position, ProbeStart, ReplayError, Replayed, Tampering, sealing_budget,
+};
 use sealgrade_model::edition::{Edition, UnknownEdition};
 use sealgrade_model::exchange::Exchange;
-use sealgrade_model::listing::Slug;
+use sealgrade_model::listing::{Listing, Slug};
 use sealgrade_model::reading::MAX_OPENAPI_BODY;
 use serde::{Deserialize, Serialize};
 
@@ -18,7 +22,7 @@ use super::audit::MAX_PROBE_RECORDS;
 use super::fault::{Problem, VerifyError};
 use super::report::Readings;
 use crate::record::{Kind, ProbeEnd, Revision};
-use crate::{rereading, site};
+use crate::rereading;
 
 pub(super) struct Checked {
     pub concluded: Concluded,
@@ -55,6 +59,21 @@ pub(super) fn parse_with_edition<'b, T: Deserialize<'b> + Serialize>(record: &Re
     })
 }
 
+/// A probe's records, parsed and replayed.
+struct Parsed {
+    listing: Arc<Listing>,
+    answers: Answers,
+    replayed: Replayed,
+    places: Places,
+}
+
+/// Where a probe's records lie in the log.
+struct Places {
+    exchanges: Vec<Mark>,
+    lookups: Vec<Mark>,
+    records: Span,
+}
+
 /// `records` run from the `probe` to its `probe_end`.
 pub(super) fn check(
     start: &ProbeStart,
@@ -62,6 +81,40 @@ pub(super) fn check(
     revision: &Revision,
     evidence: Option<&dyn Files>,
 ) -> Result<Checked, VerifyError> {
+    let parsed = parse_and_replay(start, records, revision, rereading::replay)?;
+    let (Parsed { listing, answers, replayed, places }, mut checked, mut missing_body) = (&parsed, 0, None);
+    let Some(evidence) = evidence else { return Ok(parsed.conclude(start, 0, None)) };
+    for (position, (exchange, mark)) in answers.exchanges.iter().zip(&places.exchanges).enumerate() {
+        let Some(body) = exchange.response().map(|response| &response.body) else { continue };
+        let Some(digest) = body.digest else { continue };
+        match read_body(evidence, digest, body.size, mark.seq)? {
+            Some(body) => {
+                rereading::check_body(listing, replayed, position, exchange, &body)
+                    .map_err(|error| places.blame(error))?;
+                checked += 1;
+            }
+            None => missing_body = missing_body.or(Some(MissingBody { body: digest, seq: mark.seq })),
+        }
+    }
+    Ok(parsed.conclude(start, checked, missing_body))
+}
+
+/// Like [`check`], but takes every reading as it was sealed, even that of an empty body. It calls no parser of bodies, so the
+/// verifier for JavaScript need hold none.
+pub(super) fn check_without_bodies(
+    start: &ProbeStart,
+    records: &[Record],
+    revision: &Revision,
+) -> Result<Checked, VerifyError> {
+    Ok(parse_and_replay(start, records, revision, replay::replay)?.conclude(start, 0, None))
+}
+
+fn parse_and_replay(
+    start: &ProbeStart,
+    records: &[Record],
+    revision: &Revision,
+    replay: fn(&Listing, &ProbeStart, &Answers) -> Result<Replayed, ReplayError>,
+) -> Result<Parsed, VerifyError> {
     let (first, last) = (&records[0], &records[records.len() - 1]);
     if records.len() as u64 > MAX_PROBE_RECORDS {
         return Err(Problem::RunTooLarge.at(first.mark.seq));
@@ -71,8 +124,7 @@ pub(super) fn check(
         return Err(Problem::Tampered(Box::new(Tampering::OverBudget)).at(first.mark.seq));
     }
     check_revision(start, revision, first.mark.seq)?;
-    let listing = site::listing_for(&revision.listing, start)
-        .map_err(|error| Problem::Listing(error).at(revision.admitted.seq))?;
+    let listing = revision.listing_for(start).map_err(|error| Problem::Listing(error).at(revision.admitted.seq))?;
     let mut answers = Answers { exchanges: Vec::with_capacity(records.len()), lookups: Vec::new() };
     let (mut marks, mut lookups) = (Vec::<Mark>::with_capacity(records.len()), Vec::new());
     for record in &records[1..records.len() - 1] {
@@ -89,40 +141,34 @@ pub(super) fn check(
         return Err(Problem::OtherSlug { expected: start.slug.clone(), found: end.slug }.at(last.mark.seq));
     }
 
-    let tampered = |ReplayError { at, problem }| {
+    let places = Places { exchanges: marks, lookups, records: Span { first: first.mark.seq, last: last.mark.seq } };
+    let replayed = replay(&listing, start, &answers).map_err(|error| places.blame(error))?;
+    replayed.check_ending(end.ending).map_err(|error| places.blame(error))?;
+    Ok(Parsed { listing, answers, replayed, places })
+}
+
+impl Parsed {
+    /// `checked` is how many readings were checked against their bodies.
+    fn conclude(self, start: &ProbeStart, checked: u64, missing_body: Option<MissingBody>) -> Checked {
+        let Self { listing, answers, replayed, places: Places { exchanges, lookups, records } } = self;
+        let responses = answers.exchanges.iter().filter_map(Exchange::response);
+        let (all, kept) =
+            (responses.clone().count() as u64, responses.filter(|one| one.body.digest.is_some()).count() as u64);
+        let readings = Readings { checked, unchecked: kept - checked, without_body: all - kept };
+        let marks = Marks { exchanges: &exchanges, lookups: &lookups, records };
+        Checked { concluded: replayed.conclude(&listing, start, &answers, marks), readings, missing_body }
+    }
+}
+
+impl Places {
+    fn blame(&self, ReplayError { at, problem }: ReplayError) -> VerifyError {
         let mark = match at {
-            Position::Exchange(position) => marks.get(position),
-            Position::Lookup(position) => lookups.get(position),
+            Position::Exchange(position) => self.exchanges.get(position),
+            Position::Lookup(position) => self.lookups.get(position),
             Position::End => None,
         };
-        Problem::Tampered(problem).at(mark.unwrap_or(&last.mark).seq)
-    };
-    let replayed = rereading::replay(&listing, start, &answers).map_err(tampered)?;
-    replayed.check_ending(end.ending).map_err(tampered)?;
-
-    let (mut readings, mut missing_body) = (Readings::default(), None);
-    for (position, (exchange, mark)) in answers.exchanges.iter().zip(&marks).enumerate() {
-        let Some(response) = exchange.response() else { continue };
-        let Some(digest) = response.body.digest else {
-            readings.without_body += 1;
-            continue;
-        };
-        match evidence.map(|evidence| read_body(evidence, digest, response.body.size, mark.seq)).transpose()?.flatten()
-        {
-            Some(body) => {
-                rereading::check_body(&listing, &replayed, position, exchange, &body).map_err(tampered)?;
-                readings.checked += 1;
-            }
-            None => {
-                missing_body = missing_body.or(evidence.map(|_| MissingBody { body: digest, seq: mark.seq }));
-                readings.unchecked += 1;
-            }
-        }
+        Problem::Tampered(problem).at(mark.map_or(self.records.last, |mark| mark.seq))
     }
-    let records = Span { first: first.mark.seq, last: last.mark.seq };
-    let concluded =
-        replayed.conclude(&listing, start, &answers, Marks { exchanges: &marks, lookups: &lookups, records });
-    Ok(Checked { concluded, readings, missing_body })
 }
 
 pub(super) fn check_revision(start: &ProbeStart, revision: &Revision, seq: u64) -> Result<(), VerifyError> {

@@ -9,15 +9,19 @@ use sealgrade_log::{Digest, Time};
 use sealgrade_model::listing::Slug;
 use serde::{Deserialize, Serialize};
 
+use super::Age;
 use super::audit::Audit;
 use super::inventory::Inventory;
 use super::signed::{Signed, Witnessed};
 use crate::redaction::{Owner, Redacted, Redaction};
 
+pub(super) const ON_LOOPBACK: &str = "the requests went to loopback, a server on the operator's own machine";
+
 #[derive(Clone, Debug, Serialize)]
 pub struct Report {
     pub origin: String,
     pub as_of: Time,
+    pub age_seconds: Option<Age>,
     pub release: Digest,
     pub policy: Digest,
     /// Every key that the log has had. The last signed the checkpoint.
@@ -51,6 +55,8 @@ pub struct Counts {
     /// Complete probes, replayed.
     pub probes: u64,
     pub interrupted_probes: u64,
+    /// Probes and scans whose requests went to the operator's own machine, and not to the public network.
+    pub loopback_probes: u64,
     /// Probes and scans that have a withheld record, or are of a withheld listing.
     pub unreplayed_probes: u64,
     pub withheld_records: u64,
@@ -107,6 +113,7 @@ impl Report {
         Self {
             origin: signed.checkpoint.origin,
             as_of,
+            age_seconds: None,
             release: signed.release,
             policy,
             keys: signed.keys,
@@ -134,7 +141,8 @@ impl Report {
 impl fmt::Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let (counts, audited) = (&self.counts, self.counts.records - self.new_records);
-        write_heading(f, &self.origin, self.as_of, [self.release, self.policy], &self.witnesses, self.extends)?;
+        let digests = [self.release, self.policy];
+        write_heading(f, &self.origin, (self.as_of, self.age_seconds), digests, &self.witnesses, self.extends)?;
         if let [_, .., last] = self.keys.as_slice() {
             writeln!(
                 f,
@@ -167,6 +175,9 @@ impl fmt::Display for Report {
         if audited > 0 && !self.read_again {
             writeln!(f, "  that this copy's older segments and tiles are unharmed: an earlier run read those records")?;
         }
+        if counts.loopback_probes > 0 {
+            writeln!(f, "  anything about a real vendor in {}: {ON_LOOPBACK}", count(counts.loopback_probes, "probe"))?;
+        }
         self.write_withheld(f)?;
         if counts.interrupted_probes > 0 {
             writeln!(f, "  {} interrupted, and so decided nothing", count(counts.interrupted_probes, "probe"))?;
@@ -175,10 +186,7 @@ impl fmt::Display for Report {
             let examples = self.unchecked_examples.join(", ");
             writeln!(f, "  {} left unchecked, such as {}", count(self.unchecked_files, "file"), printable(&examples))?;
         }
-        if self.witnesses.is_empty() {
-            writeln!(f, "  that others are shown this same log: no witness that you named has cosigned it")?;
-        }
-        counts.readings.write_not_proved(f)
+        not_proved_by_any(&self.witnesses, counts.readings).iter().try_for_each(|limit| writeln!(f, "  {limit}"))
     }
 }
 
@@ -191,8 +199,9 @@ impl Report {
             writeln!(f, "  {records} withheld by {redactions}; no card rests on a withheld record")?;
         }
         for RedactionReport { slug, domain, redacted } in &self.redactions {
-            write!(f, "  ")?;
-            Owner::of(slug, domain).iter().try_for_each(|owner| write_redaction(f, owner, redacted))?;
+            Owner::of(slug, domain)
+                .iter()
+                .try_for_each(|owner| writeln!(f, "    {}", redaction_in_words(owner, redacted)))?;
         }
         if unreplayed_probes > 0 {
             writeln!(f, "  {} not replayed, for lack of a withheld record", count(unreplayed_probes, "probe"))?;
@@ -205,15 +214,12 @@ impl Report {
     }
 }
 
-pub(super) fn write_redaction(
-    f: &mut fmt::Formatter<'_>,
+pub(super) fn redaction_in_words(
     owner: &impl fmt::Display,
-    redacted: &Redacted,
-) -> fmt::Result {
-    let Redacted { at, reason, records, seq } = redacted;
-    writeln!(
-        f,
-        "  {} of {owner}, withheld on {} by record {seq}: {}",
+    Redacted { at, reason, records, seq }: &Redacted,
+) -> String {
+    format!(
+        "{} of {owner}, withheld on {} by record {seq}: {}",
         count(*records, "record"),
         at.date(),
         printable(reason)
@@ -224,12 +230,14 @@ pub(super) fn write_redaction(
 pub(super) fn write_heading(
     f: &mut fmt::Formatter<'_>,
     what: &str,
-    as_of: Time,
+    (as_of, age): (Time, Option<Age>),
     [release, policy]: [Digest; 2],
     witnesses: &[Witnessed],
     extends: Option<u64>,
 ) -> fmt::Result {
-    writeln!(f, "Verified: {}, as of {as_of}\n  release  {release}\n  policy   {policy}\n\nProved", printable(what))?;
+    let age = age.map(|age| format!(", {age}")).unwrap_or_default();
+    writeln!(f, "Verified: {}, as of {as_of}{age}", printable(what))?;
+    writeln!(f, "  release  {release}\n  policy   {policy}\n\nProved")?;
     witnesses.iter().try_for_each(|one| {
         writeln!(f, "  the witness {} cosigned the checkpoint at {}", printable(&one.witness), one.at)
     })?;
@@ -244,23 +252,17 @@ impl Readings {
             writeln!(f, "  {} checked against the private bodies", count(self.checked, "reading"))
         }
     }
+}
 
-    /// Writes the last items of the "Not proved" list.
-    pub(super) fn write_not_proved(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if self.unchecked > 0 {
-            writeln!(
-                f,
-                "  {} not checked against a body, as --evidence did not supply it",
-                count(self.unchecked, "reading")
-            )?;
-        }
-        if self.without_body > 0 {
-            writeln!(
-                f,
-                "  {} with no body to check: it was empty, or is kept nowhere",
-                count(self.without_body, "reading")
-            )?;
-        }
-        writeln!(f, "  that the vendors really sent these bytes, or that nobody probed off the log")
-    }
+/// The last items of the "Not proved" list, which are the same for a release and for one card.
+pub(super) fn not_proved_by_any(witnesses: &[Witnessed], readings: Readings) -> Vec<String> {
+    let some = |number, what| (number > 0).then(|| format!("{} {what}", count(number, "reading")));
+    let unwitnessed = "that others are shown this same log: no witness that you named has cosigned it";
+    let limits = [
+        witnesses.is_empty().then(|| unwitnessed.to_owned()),
+        some(readings.unchecked, "not checked against a body, as the operator's evidence was not supplied"),
+        some(readings.without_body, "with no body to check: it was empty, or is kept nowhere"),
+        Some("that the vendors really sent these bytes, or that nobody probed off the log".to_owned()),
+    ];
+    limits.into_iter().flatten().collect()
 }

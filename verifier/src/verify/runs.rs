@@ -133,8 +133,8 @@ fn read_admission(record: &Record) -> Result<Admission, VerifyError> {
     if expected != admission.revision {
         return Err(Problem::Revision { expected, found: admission.revision }.at(seq));
     }
-    admission.listing.resolve().map_err(|error| Problem::Listing(error).at(seq))?;
-    Ok(admission)
+    let resolved = admission.listing.resolve().map_err(|error| Problem::Listing(error).at(seq))?;
+    Ok(Admission { resolved: Some(Arc::new(resolved)), ..admission })
 }
 
 pub(super) fn out_of_place(expected: &'static str, record: &Record) -> VerifyError {

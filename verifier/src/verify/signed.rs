@@ -61,23 +61,7 @@ impl Signed {
         // A manifest that does not parse here is refused later, as not canonical.
         let preamble: Preamble = serde_json::from_slice(&manifest).unwrap_or_default();
         let keys = key_chain(&manifest, options.key.map_or(&[], std::slice::from_ref))?;
-        let refused = |error| Problem::Checkpoint(error).in_file(CHECKPOINT);
-        let checkpoint =
-            keys.last().map_or(Ok(signed.unverified()), |key| signed.verify(key)).map_err(refused)?.clone();
-
-        let mut witnesses = Vec::new();
-        for (position, witness) in options.witnesses.iter().enumerate() {
-            let at = signed.cosigned_by(witness).map_err(refused)?;
-            let is_counted = |earlier: &_| {
-                witness.is_same_witness(earlier) && signed.cosigned_by(earlier).is_ok_and(|at| at.is_some())
-            };
-            if !options.witnesses[..position].iter().any(is_counted) {
-                witnesses.extend(at.map(|at| Witnessed { witness: witness.name().to_owned(), at }));
-            }
-        }
-        if witnesses.len() < options.quorum {
-            return Err(Problem::Quorum { expected: options.quorum, found: witnesses.len() }.in_file(CHECKPOINT));
-        }
+        let (checkpoint, witnesses) = check_signatures(&signed, keys.last(), options)?;
         Ok(Self { checkpoint, keys, witnesses, release: Digest::of(&manifest), manifest, preamble })
     }
 
@@ -111,22 +95,53 @@ impl Signed {
     }
 }
 
+/// Checks that `key` signed the checkpoint, and that enough of the auditor's witnesses cosigned it.
+pub(super) fn check_signatures(
+    signed: &SignedCheckpoint,
+    key: Option<&VerifierKey>,
+    options: Options,
+) -> Result<(Checkpoint, Vec<Witnessed>), VerifyError> {
+    let refused = |error| Problem::Checkpoint(error).in_file(CHECKPOINT);
+    let checkpoint = key.map_or(Ok(signed.unverified()), |key| signed.verify(key)).map_err(refused)?;
+    let mut witnesses = Vec::new();
+    for (position, witness) in options.witnesses.iter().enumerate() {
+        let at = signed.cosigned_by(witness).map_err(refused)?;
+        let is_counted =
+            |earlier: &_| witness.is_same_witness(earlier) && signed.cosigned_by(earlier).is_ok_and(|at| at.is_some());
+        if !options.witnesses[..position].iter().any(is_counted) {
+            witnesses.extend(at.map(|at| Witnessed { witness: witness.name().to_owned(), at }));
+        }
+    }
+    if witnesses.len() < options.quorum {
+        return Err(Problem::Quorum { expected: options.quorum, found: witnesses.len() }.in_file(CHECKPOINT));
+    }
+    Ok((checkpoint.clone(), witnesses))
+}
+
 fn parse_checkpoint(files: &dyn Files) -> Result<SignedCheckpoint, VerifyError> {
     let bytes = files::read(files, CHECKPOINT, layout::MAX_CHECKPOINT)?;
     SignedCheckpoint::parse(&bytes).map_err(|error| Problem::Checkpoint(error).in_file(CHECKPOINT))
 }
 
-/// Returns the keys in the manifest's chain of hand-overs, if one of them is trusted. Otherwise the chain is ignored,
-/// and only the trusted keys are returned.
+/// The [keys](follow_hand_overs) that the manifest's hand-overs lead through.
 fn key_chain(manifest: &[u8], trusted: &[VerifierKey]) -> Result<Vec<VerifierKey>, VerifyError> {
     let list = serde_json::from_slice(manifest).map_or("", |HandOvers { hand_overs }| hand_overs.get());
-    let is_too_long = list.len() > MAX_HAND_OVERS * HAND_OVER_SIZE;
-    let hand_overs: Vec<HandOver> =
-        if is_too_long { Vec::new() } else { serde_json::from_str(list).unwrap_or_default() };
-    if is_too_long || hand_overs.len() > MAX_HAND_OVERS {
+    if list.len() > MAX_HAND_OVERS * HAND_OVER_SIZE {
         return Err(Problem::TooManyHandOvers(MAX_HAND_OVERS).in_file(layout::MANIFEST));
     }
-    let keys = hand_over::keys(&hand_overs).map_err(|error| Problem::HandOver(error).in_file(layout::MANIFEST))?;
+    follow_hand_overs(&serde_json::from_str::<Vec<_>>(list).unwrap_or_default(), trusted)
+}
+
+/// Returns the keys in a chain of hand-overs, if one of them is trusted. Otherwise the chain is ignored, and only the
+/// trusted keys are returned.
+pub(super) fn follow_hand_overs(
+    hand_overs: &[HandOver],
+    trusted: &[VerifierKey],
+) -> Result<Vec<VerifierKey>, VerifyError> {
+    if hand_overs.len() > MAX_HAND_OVERS {
+        return Err(Problem::TooManyHandOvers(MAX_HAND_OVERS).in_file(layout::MANIFEST));
+    }
+    let keys = hand_over::keys(hand_overs).map_err(|error| Problem::HandOver(error).in_file(layout::MANIFEST))?;
     Ok(if keys.iter().any(|key| trusted.contains(key)) {
         keys.into_iter().cloned().collect()
     } else {

@@ -68,6 +68,11 @@ impl State {
         Ok(Self { audit: audit.filter(is_whole), checkpoint })
     }
 
+    /// The whole log will be audited again, and must still extend this state's.
+    pub fn only_its_checkpoint(self) -> Self {
+        Self { audit: None, ..self }
+    }
+
     /// The checkpoint that the release must extend, and the audit if this run can resume it. A run with evidence cannot
     /// resume an audit that was made without.
     pub(super) fn open(self, options: Options) -> (Checkpoint, Option<Audit>) {

@@ -24,6 +24,7 @@ pub(super) fn write<T: Serialize + ?Sized>(writer: impl Write, value: &T) -> ser
 }
 
 const CHECKED_DEPTH: usize = 12;
+const HIGH_BITS: u128 = u128::from_be_bytes([0x80; 16]);
 
 #[derive(Default)]
 struct CheckingFormatter {
@@ -50,10 +51,17 @@ impl CheckingFormatter {
 /// A name's first 16 bytes as a number: the name with the higher rank sorts later.
 #[inline]
 fn rank(name: &[u8]) -> u128 {
-    // Names are short, so this loop is quicker than a call to copy them.
+    // Two loads that may overlap cover the name. That is quicker than a loop, or a call to copy it.
     let len = name.len().min(16);
-    let start = name[..len].iter().fold(0, |rank, byte| rank << 8 | u128::from(*byte));
-    start.unbounded_shl(8 * (16 - len as u32))
+    let name = &name[..len];
+    let (start, end) = if let Some((start, end)) = name.first_chunk().zip(name.last_chunk()) {
+        (u128::from(u64::from_be_bytes(*start)) << 64, u128::from(u64::from_be_bytes(*end)))
+    } else if let Some((start, end)) = name.first_chunk().zip(name.last_chunk()) {
+        (u128::from(u32::from_be_bytes(*start)) << 96, u128::from(u32::from_be_bytes(*end)))
+    } else {
+        (0, name.iter().fold(0, |rank, byte| rank << 8 | u128::from(*byte)))
+    };
+    start | end.unbounded_shl(8 * (16 - len as u32))
 }
 
 /// Defines formatter methods that write a value as serde_json does, and flag the output if the condition is true.
@@ -82,8 +90,9 @@ impl Formatter for &mut CheckingFormatter {
     #[inline]
     fn write_string_fragment<W: Write + ?Sized>(&mut self, writer: &mut W, fragment: &str) -> io::Result<()> {
         if self.in_name {
-            self.needs_full_check |= self.name != 0 || !fragment.is_ascii();
-            self.name = rank(fragment.as_bytes());
+            let earlier = std::mem::replace(&mut self.name, rank(fragment.as_bytes()));
+            let is_ascii = if fragment.len() <= 16 { self.name & HIGH_BITS == 0 } else { fragment.is_ascii() };
+            self.needs_full_check |= earlier != 0 || !is_ascii;
         }
         writer.write_all(fragment.as_bytes())
     }
@@ -132,5 +141,17 @@ impl Formatter for &mut CheckingFormatter {
     fn end_array<W: Write + ?Sized>(&mut self, writer: &mut W) -> io::Result<()> {
         self.depth -= 1;
         writer.write_all(b"]")
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_rank_is_the_first_sixteen_bytes_padded_with_zeros() {
+        let name = b"abcdefghijklmnopqrs";
+        for len in 0..=name.len() {
+            let padded = std::array::from_fn(|position| name[..len].get(position).copied().unwrap_or(0));
+            assert_eq!(super::rank(&name[..len]), u128::from_be_bytes(padded), "{len}");
+        }
     }
 }

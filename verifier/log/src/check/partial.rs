@@ -4,26 +4,23 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
+use super::excerpt::Excerpt;
 use super::fault::{LogError, LogProblem};
 use super::files::{self, Files};
 use super::lines::{Batch, Lines};
-use super::seals::Record;
-use crate::chain::{ChainError, Envelope, Mark};
 use crate::checkpoint::Checkpoint;
 use crate::tiles::TileId;
-use crate::{Digest, layout, proof, tree};
+use crate::{layout, proof};
 
 pub struct Partial<'p> {
     files: &'p dyn Files,
     pub checkpoint: &'p Checkpoint,
     tiles: BTreeMap<String, Option<Vec<u8>>>,
-    /// How many records have been shown to be in the log.
-    pub proved: u64,
 }
 
 impl<'p> Partial<'p> {
     pub fn new(files: &'p dyn Files, checkpoint: &'p Checkpoint) -> Self {
-        Self { files, checkpoint, tiles: BTreeMap::new(), proved: 0 }
+        Self { files, checkpoint, tiles: BTreeMap::new() }
     }
 
     /// `None` if the records take more than `limit` bytes.
@@ -37,26 +34,27 @@ impl<'p> Partial<'p> {
         Ok(Some(batch))
     }
 
-    /// A stub is refused.
-    pub fn prove<'b>(&mut self, batch: &'b Batch) -> Result<Vec<Record<'b>>, LogError> {
-        let Checkpoint { size, root, .. } = self.checkpoint;
-        let records = (batch.first..).zip(0..batch.len()).map(|(seq, position)| {
-            let (line, address) = (batch.line(position), Digest::of(batch.line(position)));
-            if let Err(stub @ ChainError::Withheld) = Envelope::split(line) {
-                return Err(LogProblem::Chain(stub).at(seq));
-            }
-            let included = proof::inclusion(*size, seq, &mut |id| self.tile(id))
-                .and_then(|hashes| proof::check_inclusion(*size, seq, &tree::leaf(&address), &hashes, root));
-            included.map_err(|error| LogProblem::NotIncluded(error).at(seq))?;
-            let Envelope { at, body, kind, prev, seq: found, .. } =
-                Envelope::split(line).map_err(|error| LogProblem::Chain(error).at(seq))?;
-            if found != seq {
-                return Err(LogProblem::Chain(ChainError::WrongSeq { expected: seq, found }).at(seq));
-            }
-            self.proved += 1;
-            Ok(Record { kind, body, prev, mark: Mark { address, at, seq }, stub: None })
-        });
-        records.collect()
+    /// Proves that `line` is the record `seq`, and adds it to the excerpt.
+    pub fn prove(&mut self, seq: u64, line: &[u8], excerpt: &mut Excerpt) -> Result<(), LogError> {
+        let hashes = proof::inclusion(self.checkpoint.size, seq, &mut |id| self.tile(id));
+        let hashes = hashes.map_err(|error| LogProblem::NotIncluded(error).at(seq))?;
+        excerpt.add(seq, vec![line.to_vec()], &hashes, self.checkpoint)
+    }
+
+    /// Whether anything is in the place of the segments that hold these records, even what reading them will refuse.
+    pub fn has_segments_of(&self, records: &Range<u64>) -> bool {
+        let has = |path: String| !matches!(files::open(self.files, &path), Ok(None));
+        let numbers = [records.start, records.end.saturating_sub(1)].map(|seq| seq / layout::SEGMENT);
+        numbers.into_iter().all(|number| has(layout::segment(number)) || has(layout::compressed_segment(number)))
+    }
+
+    /// Whether the copy has the segments of these records, and the tiles that prove them.
+    pub fn can_prove(&mut self, records: &Range<u64>) -> bool {
+        let size = self.checkpoint.size;
+        self.has_segments_of(records)
+            && [records.start, records.end.saturating_sub(1)]
+                .into_iter()
+                .all(|seq| proof::inclusion(size, seq, &mut |id| self.tile(id)).is_ok())
     }
 
     pub fn check_extends(&mut self, older: &Checkpoint) -> Result<u64, LogError> {
