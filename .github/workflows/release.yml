@@ -1,4 +1,5 @@
-# A tag such as v0.1.0 makes a draft release, with both programs for each system. Run by hand, it only builds them.
+# A tag such as v0.1.0 makes a draft release, with both programs for each system, and the verifier for JavaScript.
+# Run by hand, it only builds them.
 name: Release
 
 on:
@@ -72,10 +73,40 @@ jobs:
           path: dist/*
           if-no-files-found: error
 
+  javascript:
+    name: Build the verifier for JavaScript
+    runs-on: ubuntu-24.04
+    timeout-minutes: 30
+    permissions:
+      contents: read # to check out
+    steps:
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
+        with:
+          persist-credentials: false
+      - name: Build the package and the page
+        run: |
+          rustup toolchain install "$RUST" --profile minimal --no-self-update --target wasm32-unknown-unknown
+          RUSTUP_TOOLCHAIN=$RUST verifier/js/build dist
+      - name: Try the package
+        run: |
+          mkdir "$RUNNER_TEMP/app" && cd "$RUNNER_TEMP/app"
+          tar -xzf "$GITHUB_WORKSPACE"/dist/*.tgz
+          node --input-type=module --eval '
+            import { readFileSync as read } from "node:fs";
+            import { verifyCard } from "./package/index.js";
+            const sample = process.env.GITHUB_WORKSPACE + "/records/sample";
+            const card = verifyCard(read(sample + "/proofs/nodmail.json"), read(sample + ".key", "utf8"));
+            if (!card.ok) throw new Error(card.message);'
+      - uses: actions/upload-artifact@bbbca2ddaa5d8feaa63e36b76fdaad77386f024f # v7.0.0
+        with:
+          name: javascript
+          path: dist/*
+          if-no-files-found: error
+
   draft:
     name: Draft the release
     if: github.event_name == 'push'
-    needs: build
+    needs: [build, javascript]
     runs-on: ubuntu-24.04
     timeout-minutes: 10
     permissions:
@@ -89,5 +120,5 @@ jobs:
           GH_REPO: ${{ github.repository }}
           GH_TOKEN: ${{ github.token }}
         run: |
-          sha256sum sealgrade-* >SHA256SUMS
-          gh release create "$GITHUB_REF_NAME" --draft --verify-tag --generate-notes sealgrade-* SHA256SUMS
+          sha256sum sealgrade-* verify.html >SHA256SUMS
+          gh release create "$GITHUB_REF_NAME" --draft --verify-tag --generate-notes sealgrade-* verify.html SHA256SUMS

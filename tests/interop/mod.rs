@@ -3,7 +3,7 @@
 //! The servers need Node, Python and micromamba, so these tests run only when asked:
 //!
 //! ```text
-//! tests/interop/install
+//! tests/interop/install && verifier/js/build
 //! cargo test --test integration interop:: -- --ignored
 //! ```
 
@@ -16,6 +16,7 @@ mod fastapi;
 mod freshness;
 mod gitea;
 mod grpc_web;
+mod javascript;
 mod mcp;
 mod nginx;
 mod no_loss;
