@@ -19,7 +19,7 @@ use self::measure::{Cost, best_of, run, size_of_tree, until_printed};
 
 const ROUNDS: usize = 10;
 const WEEKS: f64 = 52.0;
-/// How many times each row of probing is measured, on a new catalog each time.
+/// How many times publishing is measured, and each row of probing, the latter on a new catalog each time.
 const TRIES: usize = 3;
 /// One more listing in this many stalls or is padded.
 const ORDINARY_PER_UNRULY: usize = 50;
@@ -158,7 +158,7 @@ impl Catalog {
     }
 
     /// This catalog has been probed and published once, and `aged` is one like it with a long log.
-    fn measure_the_rest(&self, aged: &Self, first_publish: Cost) -> Result<Measured> {
+    fn measure_the_rest(&self, aged: &Self, mut first_publish: Cost) -> Result<Measured> {
         let probes = yardsticks::requests_in(&self.path("site"))?;
         let verify = best_of(3, || self.verify("site", &[]))?;
         let digest = best_of(3, || yardsticks::openssl(&self.path("site")))?;
@@ -168,9 +168,18 @@ impl Catalog {
 
         let whole_verify = run(&mut aged.verify("site", &[]))?;
         let some: Vec<_> = (0..self.size).step_by(100).map(|number| format!("v{number}")).collect();
-        run(aged.sealgrade(&["probe"]).args(some))?;
-        let publish = run(&mut aged.sealgrade(&["publish", "--out", "site"]))?;
+        let publish_again = || {
+            run(aged.sealgrade(&["probe"]).args(&some))?;
+            run(&mut aged.sealgrade(&["publish", "--out", "site"]))
+        };
+        let mut publish = publish_again()?;
         let resumed = run(&mut aged.verify("site", &["--state", "audit.jsonl"]))?;
+        // A disk's speed varies from one moment to the next, so the two take turns.
+        for number in 1..TRIES {
+            first_publish =
+                first_publish.min(run(&mut self.sealgrade(&["publish", "--out", &format!("site-{number}")]))?);
+            publish = publish.min(publish_again()?);
+        }
         Ok(vec![(verify, digest), (resumed, whole_verify), (publish, first_publish), (check, curl)])
     }
 

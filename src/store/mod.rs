@@ -105,7 +105,8 @@ impl Store {
     /// Opens the store read-only.
     pub fn open(path: &Path) -> Result<Self> {
         let db = schema::open(path)?;
-        db.execute_batch("PRAGMA query_only = ON; PRAGMA cache_size = -2048")?;
+        db.execute_batch("PRAGMA query_only = ON")?;
+        db.pragma_update(None, "cache_size", schema::READERS_CACHE)?;
         Ok(Self { db })
     }
 

@@ -11,6 +11,10 @@ use crate::system::files;
 pub(super) const VERSION: u32 = 2;
 pub(super) const BUSY_TIMEOUT: Duration = Duration::from_secs(30);
 
+/// Sizes of the page cache. SQLite takes a negative number as KiB.
+pub(super) const READERS_CACHE: i32 = -2048;
+pub(super) const WRITERS_CACHE: i32 = -16384;
+
 const TABLES: &str = "
     -- The log. A run is one record, or all of a probe's; its lines are compressed.
     CREATE TABLE runs (first INTEGER PRIMARY KEY, kind TEXT NOT NULL, slug TEXT, lines BLOB NOT NULL) STRICT;
@@ -74,7 +78,8 @@ fn connect(path: &Path, flags: OpenFlags) -> Result<Connection> {
     // A record that was acknowledged must outlast a loss of power. On macOS, only a full sync empties the
     // drive's cache.
     db.execute_batch("PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA checkpoint_fullfsync = ON")?;
-    db.execute_batch("PRAGMA cache_size = -16384; PRAGMA journal_size_limit = 50331648")?;
+    db.execute_batch("PRAGMA journal_size_limit = 50331648")?;
+    db.pragma_update(None, "cache_size", WRITERS_CACHE)?;
     Ok(db)
 }
 

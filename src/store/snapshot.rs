@@ -3,6 +3,7 @@
 
 use sealgrade_model::listing::Slug;
 
+use super::schema::{READERS_CACHE, WRITERS_CACHE};
 use super::{Ledger, Result, Store, damaged};
 
 /// The listings whose entries some records may have changed.
@@ -15,13 +16,18 @@ impl Ledger {
     /// Until [`Self::thaw`], the store reads as it is now, whatever others seal, and this ledger can seal nothing.
     pub fn freeze(&mut self) -> Result<()> {
         self.thaw()?;
+        // What is read meanwhile is read once, so a large cache would only take memory.
+        self.store().db.pragma_update(None, "cache_size", READERS_CACHE)?;
         self.store().db.execute_batch("BEGIN")?;
         self.catch_up()
     }
 
     pub fn thaw(&self) -> Result<()> {
         let db = &self.store().db;
-        if db.is_autocommit() { Ok(()) } else { Ok(db.execute_batch("COMMIT")?) }
+        if !db.is_autocommit() {
+            db.execute_batch("COMMIT")?;
+        }
+        Ok(db.pragma_update(None, "cache_size", WRITERS_CACHE)?)
     }
 }
 

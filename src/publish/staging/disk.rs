@@ -3,9 +3,12 @@
 use std::fs::{self, File, Metadata, TryLockError};
 use std::io::{self, ErrorKind};
 use std::path::Path;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 
-const REMOVERS: usize = 16;
-const LEAST_PER_REMOVER: usize = 256;
+const REMOVERS: usize = 32;
+/// How many files a remover takes at a time.
+const BATCH: usize = 128;
 
 /// Locks a folder. Fails only if the lock is already taken. A folder that is missing, or that the system cannot lock,
 /// is left unlocked.
@@ -61,22 +64,30 @@ pub(super) fn swap(new: &Path, old: &Path) -> io::Result<()> {
     fs::rename(&aside, new)
 }
 
-/// These folders hold nearly all of a release's files. Removing a file often waits for the disk, so more threads than cores
-/// do it. The caller removes whatever they leave.
-pub(super) fn empty_crowded_folders(release: &Path) {
-    let crowded = ["cards", "listings", "proofs", "scans", "tile"].map(|name| release.join(name));
-    let (mut folders, mut files): (Vec<_>, _) =
-        (crowded.into_iter().filter(|one| !one.is_symlink()).collect(), Vec::new());
+/// Removes the files under a folder, and leaves its folders and whatever fails. Freeing a file's blocks often waits for the
+/// disk, so more threads than cores do it.
+pub(super) fn remove_files(folder: &Path) {
+    let (mut folders, mut files) = (Vec::from_iter((!folder.is_symlink()).then(|| folder.to_owned())), Vec::new());
     while let Some(folder) = folders.pop() {
         for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
-            (if entry.file_type().is_ok_and(|kind| kind.is_dir()) { &mut folders } else { &mut files })
-                .push(entry.path());
+            match entry.file_type().is_ok_and(|kind| kind.is_dir()) {
+                true => folders.push(entry.path()),
+                false => files.push(entry.path()),
+            }
         }
     }
+    // Each thread starts at another place and goes round, so that some use the cores while others wait.
+    let batches: Vec<_> = files.chunks(BATCH).map(|batch| (AtomicBool::new(false), batch)).collect();
+    let remove_from = |first: usize| {
+        for (is_taken, batch) in batches[first..].iter().chain(&batches[..first]) {
+            if !is_taken.swap(true, Relaxed) {
+                batch.iter().for_each(|file| fs::remove_file(file).unwrap_or(()));
+            }
+        }
+    };
     std::thread::scope(|scope| {
-        for some in files.chunks(files.len().div_ceil(REMOVERS).max(LEAST_PER_REMOVER)) {
-            let remove = || some.iter().for_each(|file| fs::remove_file(file).unwrap_or(()));
-            drop(std::thread::Builder::new().spawn_scoped(scope, remove));
+        for first in (0..batches.len()).step_by(batches.len().div_ceil(REMOVERS).max(1)) {
+            drop(std::thread::Builder::new().spawn_scoped(scope, move || remove_from(first)));
         }
     });
 }

@@ -5,6 +5,7 @@ use std::fs::{self, Metadata};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
+use rayon::prelude::*;
 use sealgrade_log::Digest;
 use sealgrade_log::layout::{compressed_segment, segment};
 use sealgrade_log::tiles::TileId;
@@ -31,11 +32,14 @@ pub(super) struct Existing {
     pages: Pages,
     /// Whether sealgrade has written to `proofs/`. A release from before there were proofs leaves that name to the operator.
     has_proofs: bool,
-    /// Every folder in it, parents first, with its metadata and whether it is empty.
-    pub folders: Vec<(PathBuf, Metadata, bool)>,
+    /// Every folder in it, parents first.
+    pub folders: Vec<FoundFolder>,
     /// The files and links that sealgrade did not write.
     pub foreign: Vec<PathBuf>,
 }
+
+/// Its path, its metadata, and whether it is empty.
+type FoundFolder = (PathBuf, Metadata, bool);
 
 enum Pages {
     Listed(HashSet<String>),
@@ -75,10 +79,8 @@ impl Existing {
     /// Lists the folder again. Fails on any file of the operator's that must not be carried into the next release,
     /// since it cannot be deleted either.
     pub fn refresh(&mut self) -> Result<()> {
-        (self.folders, self.foreign) = Default::default();
-        if self.folder.exists() {
-            self.walk(PathBuf::new())?;
-        }
+        (self.folders, self.foreign) =
+            if self.folder.exists() { self.walk(PathBuf::new())? } else { Default::default() };
         self.check()
     }
 
@@ -123,21 +125,29 @@ impl Existing {
         Ok(())
     }
 
-    fn walk(&mut self, path: PathBuf) -> Result<()> {
+    /// The folders under `path`, itself included, and the files that sealgrade did not write.
+    fn walk(&self, path: PathBuf) -> Result<(Vec<FoundFolder>, Vec<PathBuf>)> {
         let folder = self.folder.join(&path);
         let read = || Ok((fs::metadata(&folder)?, fs::read_dir(&folder)?.collect::<Result<Vec<_>, _>>()?));
         let (metadata, entries) = read().map_err(files::failed("read", &folder))?;
-        self.folders.push((path.clone(), metadata, entries.is_empty()));
+        let (mut folders, mut foreign, mut below) =
+            (vec![(path.clone(), metadata, entries.is_empty())], Vec::new(), Vec::new());
         for entry in entries {
             let (kind, path) =
                 (entry.file_type().map_err(files::failed("read", &folder))?, path.join(entry.file_name()));
             if kind.is_dir() {
-                self.walk(path)?;
+                below.push(path);
             } else if !self.wrote(&name_of(&path)) {
-                self.foreign.push(path);
+                foreign.push(path);
             }
         }
-        Ok(())
+        for (more_folders, more_foreign) in
+            below.into_par_iter().map(|path| self.walk(path)).collect::<Result<Vec<_>>>()?
+        {
+            folders.extend(more_folders);
+            foreign.extend(more_foreign);
+        }
+        Ok((folders, foreign))
     }
 
     fn wrote(&self, path: &str) -> bool {

@@ -16,7 +16,7 @@ use sealgrade_log::layout::CHECKPOINT;
 use sealgrade_verifier::release::layout;
 use sealgrade_verifier::shell::Folder;
 
-use self::disk::{copy_access, empty_crowded_folders, lock, remove, swap, sync_all};
+use self::disk::{copy_access, lock, remove, remove_files, swap, sync_all};
 use self::existing::Existing;
 use self::finished::Finished;
 use crate::system::files::{self, FileError};
@@ -170,7 +170,7 @@ impl Staging {
 
     /// Removes all that has been staged so far.
     pub fn clear(&self) -> Result<(), FileError> {
-        empty_crowded_folders(&self.folder);
+        remove_files(&self.folder);
         let clear = |entry: io::Result<fs::DirEntry>| match entry?.path() {
             folder if folder.is_dir() => fs::remove_dir_all(folder),
             file => fs::remove_file(file),
@@ -214,7 +214,7 @@ impl Staging {
 
     /// Removes the staging folder, which holds either an unfinished release or the one that was replaced.
     fn remove(&self) {
-        empty_crowded_folders(&self.folder);
+        remove_files(&self.folder);
         // The next publish removes anything left behind.
         remove(&self.folder).unwrap_or(());
     }

@@ -50,7 +50,7 @@ impl Walk<'_> {
     fn folder(&mut self, folder: &str, depth: usize) -> Result<(), VerifyError> {
         for entry in self.files.list(folder).map_err(files::unreadable(folder))? {
             let (name, found) = entry.map_err(files::unreadable(folder))?;
-            let path = if folder.is_empty() { name } else { format!("{folder}/{name}") };
+            let path = if folder.is_empty() { name } else { [folder, &name].join("/") };
             match found {
                 PathKind::Other => return Err(Problem::Log(LogProblem::NotAFile).in_file(path)),
                 PathKind::File(()) if self.is_accounted_for(&path)? => continue,

@@ -133,7 +133,10 @@ fn read_admission(record: &Record) -> Result<Admission, VerifyError> {
     if expected != admission.revision {
         return Err(Problem::Revision { expected, found: admission.revision }.at(seq));
     }
-    let resolved = admission.listing.resolve().map_err(|error| Problem::Listing(error).at(seq))?;
+    let mut resolved = admission.listing.resolve().map_err(|error| Problem::Listing(error).at(seq))?;
+    // It is kept for the whole audit, and spare room in these would be most of its size.
+    resolved.interfaces.shrink_to_fit();
+    resolved.pages.shrink_to_fit();
     Ok(Admission { resolved: Some(Arc::new(resolved)), ..admission })
 }
 

@@ -13,6 +13,8 @@
 mod formatter;
 mod scan;
 
+use std::cell::Cell;
+
 use serde::{Deserialize, Serialize};
 
 use self::scan::Order;
@@ -20,6 +22,12 @@ use crate::spelled::excerpt;
 
 pub(crate) const MAX_INTEGER: u64 = 1 << 53;
 pub const MAX_DEPTH: usize = 100;
+const MAX_SPARE: usize = 64 << 10;
+
+thread_local! {
+    /// [`parse`] encodes each record again, and would otherwise allocate for each.
+    static SPARE_BUFFER: Cell<Vec<u8>> = const { Cell::new(Vec::new()) };
+}
 
 /// Byte offsets start at 0. Quoted input is truncated and safe to print.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
@@ -64,8 +72,14 @@ fn write<T: Serialize + ?Sized>(mut bytes: Vec<u8>, value: &T) -> Result<Vec<u8>
 pub fn parse<'a, T: Deserialize<'a> + Serialize>(bytes: &'a [u8]) -> Result<T, CanonicalError> {
     // Validating UTF-8 once for the whole text is cheaper than letting serde_json validate each string.
     let value = serde_json::from_str(utf8(bytes)?).map_err(|error| wrong_shape(bytes, &error))?;
-    match write(Vec::with_capacity(bytes.len()), &value) {
-        Ok(own) if own == bytes => Ok(value),
+    let mut buffer = SPARE_BUFFER.take();
+    buffer.clear();
+    buffer.reserve(bytes.len());
+    match write(buffer, &value) {
+        Ok(own) if own == bytes => {
+            SPARE_BUFFER.set(if own.capacity() <= MAX_SPARE { own } else { Vec::new() });
+            Ok(value)
+        }
         own => Err(check(bytes).and(own).map_or_else(|error| error, |own| differs(&own, bytes))),
     }
 }
