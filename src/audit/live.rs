@@ -113,7 +113,7 @@ pub(super) fn check(
 
 /// Whether it lies in a folder, and is no one listing's.
 fn is_shared_page(path: &str) -> bool {
-    path.split_once('/').is_some_and(|(folder, _)| !["cards", "listings", "proofs", "scans"].contains(&folder))
+    path.split_once('/').is_some_and(|(folder, _)| !site::PER_LISTING.contains(&folder))
 }
 
 /// Every page that all listings share, and the chosen listings' pages, badges and proofs.

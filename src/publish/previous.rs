@@ -13,7 +13,7 @@ use sealgrade_verifier::release::{Manifest, layout};
 use serde::{Deserialize, Serialize};
 
 use super::proofs::Signatures;
-use super::site::LIST;
+use super::site::{LIST, PER_LISTING};
 use super::staging::Staging;
 use crate::store::{Changed, Note, Sealing, Store, StoreError};
 use crate::system::files;
@@ -105,7 +105,7 @@ fn pages_by_slug(staging: &Staging) -> Option<HashMap<String, Vec<String>>> {
     let list = String::from_utf8(files::read(&staging.existing_path(LIST), MAX_LIST).ok()?).ok()?;
     let mut pages = HashMap::<_, Vec<_>>::new();
     for path in list.lines() {
-        if let Some(("cards" | "listings" | "scans", name)) = path.split_once('/') {
+        if let Some((_, name)) = path.split_once('/').filter(|(folder, _)| PER_LISTING.contains(folder)) {
             pages.entry(name.split('.').next()?.to_owned()).or_default().push(path.to_owned());
         }
     }

@@ -13,6 +13,7 @@ pub const PROOF_NAME: &str = "sealgrade-claim";
 /// How many seconds a signed request or a vendor run stays valid. It may have to reach a static site's operator by
 /// mail.
 pub(crate) const VALID_FOR: u64 = 7 * 86_400;
+/// How far, in seconds, two honest clocks may differ.
 pub(crate) const CLOCK_SKEW: u64 = 300;
 /// The seconds between the two looks that must both miss a proof before its claim lapses.
 pub const RECHECK_INTERVAL: u64 = 86_400;

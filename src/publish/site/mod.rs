@@ -44,6 +44,8 @@ use crate::report::improve::Adviser;
 pub const LIST: &str = ".sealgrade-pages";
 /// The site's folders, besides those of the log.
 pub const FOLDERS: [&str; 8] = ["board", "jobs", "list", "listings", "proofs", "schemas", "scorecards", "sitemaps"];
+/// The folders that hold each listing's own files, which are named for its slug.
+pub const PER_LISTING: [&str; 4] = ["cards", "listings", "proofs", "scans"];
 
 /// Keeps git from converting line ends, which would break every digest.
 pub const GIT_ATTRIBUTES: &str = "* -text\n";

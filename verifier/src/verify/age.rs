@@ -8,9 +8,7 @@ use sealgrade_log::text::count;
 use serde::Serialize;
 
 use super::fault::Problem;
-
-/// How far, in seconds, two honest clocks may differ.
-const CLOCK_SKEW: i64 = 5 * 60;
+use crate::claim::CLOCK_SKEW;
 
 /// In seconds. Negative for a release that is dated ahead.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -24,7 +22,7 @@ impl Age {
     /// Refuses a release that is older than this many seconds, or dated ahead, which would keep it young.
     pub fn check(self, max_age: u64) -> Result<(), Problem> {
         match self.0 {
-            age if age < -CLOCK_SKEW => Err(Problem::DatedAhead(self)),
+            age if age < 0 && age.unsigned_abs() > CLOCK_SKEW => Err(Problem::DatedAhead(self)),
             age if age > 0 && age.unsigned_abs() > max_age => {
                 Err(Problem::TooOld { age: self, limit: in_words(max_age) })
             }

@@ -8,7 +8,7 @@ use sealgrade_log::layout::CHECKPOINT;
 use sealgrade_log::text::clip;
 use sealgrade_log::tlog_proof::TlogProof;
 use sealgrade_method::policy::Pinned;
-use sealgrade_method::scorecard::{Rubric, Rubrics};
+use sealgrade_method::scorecard::Rubrics;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
@@ -137,8 +137,7 @@ fn read_policies(statement: &Statement, excerpt: &Excerpt, options: Options) -> 
     }
     let record = excerpt.record(statement.policy)?;
     let Event::Policy(policy) = runs::read(&record, options)? else { return Err(out_of_place("a policy", &record)) };
-    let is_named =
-        runs::names_a_letter_policy(options, rubrics.all().map(Rubric::digest).collect::<Vec<_>>().into_iter());
+    let is_named = runs::names_a_letter_policy(options, rubrics.digests().values().copied());
     runs::accept(policy.digest(), is_named, options).map_err(|problem| problem.at(statement.policy))?;
     Ok((Pinned::clone(&policy), rubrics))
 }
