@@ -138,11 +138,13 @@ fn a_restore_withholds_what_the_release_does_and_brings_nothing_back() {
 #[test]
 fn a_catalog_that_runs_by_itself_publishes_the_redaction_and_probes_again() {
     let (workspace, _vendors) = leaked();
-    let _running = Serving::start(workspace.sealgrade(&["run", "--out", "site"]));
+    let running = Serving::start(workspace.sealgrade(&["run", "--out", "site"]));
     redact(&workspace, &holding(&workspace, "acme", TEXT)).succeeds();
     eventually(|| {
         fs::read_to_string(workspace.path("site/cards/acme.json")).is_ok_and(|twin| twin.contains("redactions"))
     });
+    // While it runs, SQLite's side files come and go. A kill leaves them in place, to be searched too.
+    drop(running);
     workspace.verify("site", &[]).succeeds().says("1 record of acme, withheld");
     [workspace.home(), workspace.path("site")].iter().for_each(|folder| assert_gone(TEXT, folder));
 }
