@@ -11,6 +11,7 @@ mod commands;
 pub mod input;
 mod net;
 mod prober;
+mod public_scans;
 mod publish;
 #[doc(hidden)]
 pub mod redaction;

@@ -2,6 +2,7 @@
 
 mod auditing;
 mod commands;
+mod front_door;
 mod frozen;
 mod hostile;
 mod imports;

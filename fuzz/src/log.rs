@@ -254,7 +254,8 @@ fn derive(audit: &Audit, heading: Heading) -> (Digest, Memory) {
     for twin in &mut twins {
         files.insert(layout::twin(twin.slug), twin.file(manifest.cards[twin.slug], release).unwrap());
     }
-    let index = Index::new(heading, release, twins.iter().map(Row::from).collect(), entries.iter().copied());
+    let index =
+        Index::new(manifest.edition, heading, release, twins.iter().map(Row::from).collect(), entries.iter().copied());
     files.insert(layout::INDEX.into(), canonical::to_vec(&index).unwrap());
     files.extend(board.map(|board| (layout::BOARD.into(), canonical::to_vec(&board).unwrap())));
     (release, Memory(files))

@@ -1,11 +1,15 @@
 // Search, filters and sorting for the index. The page reads without this; it only ever sets text, never markup.
 "use strict";
+/* global matcher, searchable */
 
 /**
- * @typedef {[slug: string, names: [name: string, vendor: string, domains: string], job: [name: string, key: string],
+ * @typedef {[name: string, vendor: string, domains: string]} ListedNames
+ * @typedef {[slug: string, names: ListedNames, job: [name: string, key: string],
  *   letter: number, outcomes: number[], dates: [probed: string, changed: string], flags: string]} Card
+ * @typedef {[slug: string, names: ListedNames, job: [name: string, key: string], state: string]} WithoutCard
  * @typedef {[letters: [name: string, style: string][], outcomes: [style: string, sign: string, who: string][],
- *   steps: string[], cards: Card[]]} Data
+ *   steps: string[], cards: Card[], others: WithoutCard[]]} Data
+ * @typedef {{data: Data, words: Map<Card | WithoutCard, Searchable>}} Loaded
  */
 
 (() => {
@@ -14,6 +18,7 @@
   const rows = /** @type {HTMLElement} */ (document.getElementById("rows"));
   const status = /** @type {HTMLElement} */ (document.getElementById("status"));
   const more = /** @type {HTMLElement} */ (document.getElementById("more"));
+  const others = /** @type {HTMLElement} */ (document.getElementById("others"));
   const byName = new Intl.Collator("en").compare;
 
   /** @type {Record<string, (one: Card, other: Card) => number>} */
@@ -23,19 +28,19 @@
     changed: (one, other) => Date.parse(other[5][1]) - Date.parse(one[5][1]),
   };
 
-  /** @type {Promise<{data: Data, words: string[]}> | undefined} */
+  /** @type {Promise<Loaded> | undefined} */
   let loading;
   let limit = AT_A_TIME;
+  /** Letters in the address that no card can have. They match nothing, until a filter is changed. @type {string[]} */
+  let unknownLetters = [];
 
-  /** @type {(text: string) => string} */
-  const folded = (text) => text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase();
-
-  /** @returns {Promise<{data: Data, words: string[]}>} */
+  /** @returns {Promise<Loaded>} */
   function load() {
     loading ??= new Promise((resolve, reject) => {
       document.addEventListener("cards", (event) => {
         const data = /** @type {CustomEvent<Data>} */ (event).detail;
-        resolve({ data, words: data[3].map(([slug, names, job]) => folded([slug, ...names, ...job].join(" "))) });
+        const all = [...data[3], ...data[4]];
+        resolve({ data, words: new Map(all.map((one) => [one, searchable([one[0], ...one[1], ...one[2]], one[1][2].split(" "))])) });
       });
       document.head.append(Object.assign(document.createElement("script"), { src: "cards.js", onerror: reject }));
     });
@@ -69,6 +74,12 @@
     );
   };
 
+  /** @type {(listing: WithoutCard) => HTMLElement} */
+  const otherRow = ([slug, [name], [job], state]) => {
+    const link = element("a", { href: `cards/${slug}.html` }, element("bdi", {}, name));
+    return element("li", {}, link, " · ", element("bdi", {}, job), " ", element("span", { class: "who none" }, state));
+  };
+
   /** @returns {URLSearchParams} */
   function choices() {
     const chosen = [...new FormData(form)].map(([name, value]) => [name, String(value)]);
@@ -85,18 +96,25 @@
     }
     const { data, words } = loaded;
     const chosen = choices();
-    const [terms, letters, job] = [folded(chosen.get("q") ?? "").split(/\s+/), chosen.getAll("letter"), chosen.get("job")];
-    const found = data[3].filter(
-      (card, position) =>
-        (letters.length === 0 || letters.includes(data[0][card[3]][0])) &&
-        (!job || card[2][1] === job) &&
-        terms.every((term) => words[position].includes(term)),
-    );
+    const [matches, job] = [matcher(chosen.get("q") ?? ""), chosen.get("job")];
+    const letters = [...chosen.getAll("letter"), ...unknownLetters];
+    /** @type {(one: Card | WithoutCard) => boolean} */
+    const fits = (one) => (!job || one[2][1] === job) && matches(/** @type {Searchable} */ (words.get(one)));
+    const ofAnyLetter = data[3].filter(fits);
+    form.querySelectorAll(".tally > :first-child").forEach((tally, letter) => {
+      tally.textContent = ofAnyLetter.filter((card) => card[3] === letter).length.toLocaleString("en");
+    });
+    const found = ofAnyLetter.filter((card) => letters.length === 0 || letters.includes(data[0][card[3]][0]));
     found.sort(orders[chosen.get("sort") ?? ""] ?? (() => 0));
     rows.replaceChildren(...found.slice(0, limit).map((card) => row(card, data)));
+    rows.parentElement?.toggleAttribute("hidden", found.length === 0);
+    const without = letters.length === 0 && (job || chosen.has("q")) ? data[4].filter(fits) : [];
+    others.querySelector("ul")?.replaceChildren(...without.slice(0, AT_A_TIME).map(otherRow));
+    others.hidden = without.length === 0;
+    const below = without.length ? `${without.length.toLocaleString("en")} without a letter, below.` : "";
     status.textContent = found.length
-      ? `${found.length.toLocaleString("en")} of ${data[3].length.toLocaleString("en")} cards`
-      : "No card matches. Try fewer words, or clear a filter.";
+      ? `${found.length.toLocaleString("en")} of ${data[3].length.toLocaleString("en")} cards${below && `; ${below}`}`
+      : `No card matches. ${below || "Try fewer words, or clear a filter."}`;
     more.hidden = found.length <= limit;
     document.getElementById("pages")?.remove();
   }
@@ -104,20 +122,27 @@
   /** Takes the choices from the address, so that a search can be linked to and gone back to. @returns {void} */
   function restore() {
     const chosen = new URLSearchParams(location.search);
+    // A plus sign that was typed into the address reads as a space.
+    const letters = chosen.getAll("letter").map((letter) => letter.replace(/ $/, "+").toUpperCase());
+    const jobs = /** @type {HTMLSelectElement} */ (form.elements.namedItem("job"));
+    const job = chosen.get("job");
+    if (job && ![...jobs.options].some((option) => option.value === job)) jobs.add(new Option(job, job));
+    unknownLetters = letters.filter(Boolean);
     for (const field of form.elements) {
       if (field instanceof HTMLInputElement && field.type === "checkbox") {
-        field.checked = chosen.getAll(field.name).includes(field.value);
+        field.checked = letters.includes(field.value);
+        unknownLetters = unknownLetters.filter((letter) => letter !== field.value);
       } else if ((field instanceof HTMLInputElement || field instanceof HTMLSelectElement) && chosen.has(field.name)) {
         field.value = chosen.get(field.name) ?? "";
       }
     }
-    if (choices().size > 0) void show();
+    if (choices().size + unknownLetters.length > 0) void show();
   }
 
   form.addEventListener("submit", (event) => event.preventDefault());
   form.addEventListener("focusin", () => void load().catch(() => undefined), { once: true });
   form.addEventListener("input", () => {
-    limit = AT_A_TIME;
+    [limit, unknownLetters] = [AT_A_TIME, []];
     history.replaceState(null, "", `?${choices()}`);
     void show();
   });

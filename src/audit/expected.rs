@@ -8,6 +8,7 @@ use sealgrade_verifier::release::layout;
 use serde::de::IgnoredAny;
 
 use crate::publish::mirror::{MirrorError, Site};
+use crate::publish::site::GENERATOR;
 
 const DIFFERS: &str = "it is not what the log gives";
 /// How much is read of a file that should not be there. Every twin, proof and badge is shorter.
@@ -27,8 +28,8 @@ impl Expected {
     }
 
     /// What is wrong with the live file, if anything. A host that fails to answer is an error, and no mismatch. Some hosts
-    /// answer for any missing file with the front page, whose digest is `front_page`.
-    pub async fn compare(&self, site: &Site, front_page: Option<Digest>) -> Result<Option<&'static str>, MirrorError> {
+    /// answer for any missing file with the front page or `404.html`, whose digests are `fallbacks`.
+    pub async fn compare(&self, site: &Site, fallbacks: &[Digest]) -> Result<Option<&'static str>, MirrorError> {
         let limit = self.content.map_or(MAX_UNEXPECTED, |(size, _)| size);
         let live = match site.download(&self.path, limit, || Ok(Vec::new())).await {
             // It is empty, or too long.
@@ -40,7 +41,7 @@ impl Expected {
         Ok(match (self.content, live) {
             (Some((_, digest)), Some(live)) => (Digest::of(&live) != digest).then_some(DIFFERS),
             (Some(_), None) => (!self.path.is_empty()).then_some("the file is missing"),
-            (None, Some(live)) if Some(Digest::of(&live)) != front_page && is_of_its_kind(&self.path, &live) => {
+            (None, Some(live)) if !fallbacks.contains(&Digest::of(&live)) && is_of_its_kind(&self.path, &live) => {
                 Some("the log gives no such file")
             }
             (None, _) => None,
@@ -58,7 +59,7 @@ fn is_of_its_kind(path: &str, content: &[u8]) -> bool {
             ["format", "letter", "steps", "scorecards"].iter().any(|name| members.contains_key(*name))
         }),
         "toml" => text.parse::<toml::Table>().is_ok_and(|listing| listing.contains_key("slug")),
-        _ => text.contains(" · sealgrade</title>"),
+        _ => text.contains(GENERATOR) || text.contains(" · sealgrade</title>"),
     }
 }
 

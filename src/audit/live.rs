@@ -81,11 +81,12 @@ pub(super) fn check(
         Some(_) => site::false_key(verified).into_iter().for_each(|why| note("method.html", why, true)),
         None => note("index.html", "the log says nothing of a site, so no page follows from it".into(), true),
     }
-    let front_page = expected.iter().find(|one| one.path == "index.html").and_then(|one| Some(one.content?.1));
+    let fallbacks = expected.iter().filter(|one| ["index.html", site::not_found::PATH].contains(&one.path.as_str()));
+    let fallbacks: Vec<_> = fallbacks.filter_map(|one| Some(one.content?.1)).collect();
     // A file that cannot be fetched must not hide a false one, so the check goes on.
     let (checked, failures) = (Cell::new(0), RefCell::new(Vec::new()));
     site.run(expected.iter().take_while(|_| failures.borrow().len() < MAX_FAILURES).map(|one| async {
-        match one.compare(site, front_page).await {
+        match one.compare(site, &fallbacks).await {
             Ok(problem) => {
                 checked.update(|checked| checked + 1);
                 problem
@@ -134,7 +135,7 @@ fn made_from_the_log(
     };
     if verified.site().is_some() {
         let is_left_out = |entry: &Entry| (!chosen.contains(&entry.revision.listing.slug)).then_some(&[][..]);
-        site::render(verified, &is_left_out, &|path, bytes| note(true, path, bytes))?;
+        site::render(verified, release, &is_left_out, &|path, bytes| note(true, path, bytes))?;
     }
     if let Some(signatures) = signatures {
         proofs::render(verified, release, signatures, &|slug| chosen.contains(slug), &|path, bytes| {

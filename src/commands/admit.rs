@@ -1,7 +1,7 @@
 use std::fmt;
 use std::path::PathBuf;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use clap::Args;
 use sealgrade_log::Time;
 use sealgrade_log::text::{count, printable};
@@ -20,7 +20,8 @@ const MAX_NAME: usize = 200;
 /// Seal listings, or new revisions, into the log: all or none
 #[derive(Args)]
 #[command(after_help = "Examples:\n  sealgrade admit --dry-run listings/acme-email.toml\n  \
-    sealgrade admit --by 'Ada Okafor' listings/acme-email.toml")]
+    sealgrade admit --by 'Ada Okafor' listings/acme-email.toml\n  \
+    sealgrade admit --correction 'We listed the wrong endpoint' listings/acme-email.toml")]
 pub struct Admit {
     /// Listings in TOML or JSON, or folders of them
     #[arg(value_name = "FILE|DIR", required = true)]
@@ -31,6 +32,9 @@ pub struct Admit {
     /// Who did the review; this is published
     #[arg(long, value_name = "NAME", value_parser = reviewer)]
     by: Option<String>,
+    /// Say that this one listing's last letter was your mistake, and what that was; this is published
+    #[arg(long, value_name = "TEXT", value_parser = super::delist::reason)]
+    correction: Option<String>,
     /// Go ahead all the same, and list a delisted or withheld listing again or undo an accepted proposal
     #[arg(long)]
     force: bool,
@@ -58,6 +62,11 @@ impl Admit {
             progress(format_args!("Nothing was admitted: mend the {} first.", count(batch.errors() as u64, "error")));
             return Ok(Answer::No);
         }
+        ensure!(
+            self.correction.is_none() || batch.listings.len() == 1,
+            "--correction is about one listing, and these are {}: name its file alone",
+            batch.listings.len()
+        );
         if self.dry_run {
             return self.review(&workspace, batch.listings).map(|()| Answer::Yes);
         }
@@ -65,12 +74,12 @@ impl Admit {
         home.take(&workspace, "admit")?.ledger.seal(|sealing| {
             for listing in batch.listings {
                 let (before, slug) = (sealing.store.entry(&listing.slug)?, listing.slug.clone());
-                let admission = Admission { by: self.by.clone(), ..Admission::new(listing)? };
+                let admission = self.admission(listing)?;
                 match tally.count(self.decide(sealing.store, before.as_ref(), &admission)?) {
                     Outcome::Unchanged => {}
                     Outcome::PassedOver(why) => lines.push(format!("Passed over {slug}: {why}.")),
                     Outcome::Sealed(verb) => {
-                        lines.push(format!("{verb:<9}{slug}{}", side_effects(before.as_ref(), sealing.now)));
+                        lines.push(format!("{verb:<8} {slug}{}", side_effects(before.as_ref(), sealing.now)));
                         sealing.admit(admission)?;
                     }
                 }
@@ -87,7 +96,7 @@ impl Admit {
         let (mut tally, now) = (Tally::default(), store.now()?);
         for listing in listings {
             let (before, slug) = (store.entry(&listing.slug)?, listing.slug.clone());
-            let admission = Admission::new(listing)?;
+            let admission = self.admission(listing)?;
             match tally.count(self.decide(&store, before.as_ref(), &admission)?) {
                 Outcome::Unchanged => {}
                 Outcome::PassedOver(why) => {
@@ -107,16 +116,38 @@ impl Admit {
             }
         }
         if tally.sealed > 0 {
-            say(format_args!("Each request also carries Accept-Encoding, and User-Agent: {}", probing.user_agent()));
+            say(format_args!(
+                "Each request also carries Accept-Encoding, and User-Agent: {}",
+                probing.operator.user_agent()
+            ));
             say("Later rounds follow from the answers.");
         }
         say(format_args!("Would seal {tally}. Nothing was sealed or sent."));
         Ok(())
     }
 
+    fn admission(&self, listing: Declared) -> Result<Admission> {
+        Ok(Admission { by: self.by.clone(), correction: self.correction.clone(), ..Admission::new(listing)? })
+    }
+
+    fn decide(&self, store: &Store, before: Option<&Entry>, admission: &Admission) -> Result<Outcome> {
+        let outcome = self.decide_on_listing(store, before, admission)?;
+        let Some(text) = &admission.correction else { return Ok(outcome) };
+        let slug = &admission.listing.slug;
+        let before = before.filter(|before| !before.history.is_empty());
+        let before = before.with_context(|| format!("{slug} has had no letter to correct: leave out --correction"))?;
+        let is_said = before.open_correction().is_some_and(|said| said.text == *text);
+        Ok(match outcome {
+            Outcome::Unchanged if is_said => Outcome::Unchanged,
+            // The mistake may have been in something other than the listing.
+            Outcome::Unchanged | Outcome::Sealed(_) => Outcome::Sealed("corrected"),
+            Outcome::PassedOver(why) => bail!("{slug} cannot be corrected, since {why}"),
+        })
+    }
+
     /// Decides whether to seal a listing. The same folder is admitted repeatedly, often unattended, and that must not
     /// undo a later delisting, a redaction or an accepted proposal.
-    fn decide(&self, store: &Store, before: Option<&Entry>, admission: &Admission) -> Result<Outcome> {
+    fn decide_on_listing(&self, store: &Store, before: Option<&Entry>, admission: &Admission) -> Result<Outcome> {
         let Some(before) = before else { return Ok(Outcome::Sealed("admitted")) };
         Ok(match &before.delisted {
             Some(_) if self.force => Outcome::Sealed("relisted"),

@@ -14,12 +14,12 @@ const GROUPS: [(&str, &str); 7] = [
     ("Operators: look into it", "status"),
     ("Operators: look after it", "key"),
     ("Auditors, beside sealgrade-verify", "audit"),
-    ("Vendors", "report"),
+    ("Vendors", "propose"),
 ];
 
 /// Commands that use no workspace. They still accept `-C` and `--accept-clock`, because a script may pass those flags
 /// to every command.
-const NO_WORKSPACE: [&str; 16] = [
+const NO_WORKSPACE: [&str; 17] = [
     "demo",
     "check",
     "mend",
@@ -30,6 +30,7 @@ const NO_WORKSPACE: [&str; 16] = [
     "mirror",
     "compare",
     "render",
+    "propose",
     "report",
     "claim",
     "reassess",

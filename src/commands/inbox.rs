@@ -4,16 +4,20 @@ use anyhow::{Context, Result, ensure};
 use clap::{Args, Subcommand};
 use sealgrade_log::Time;
 use sealgrade_log::text::{clip, printable};
-use sealgrade_model::listing::Declared;
+use sealgrade_model::guard::Network;
+use sealgrade_model::listing::{Declared, Slug};
 use sealgrade_verifier::record::Admission;
-use sealgrade_verifier::replies::{Act, Reply};
+
 use serde::Serialize;
 
 use super::proposal::review;
-use super::{Answer, Home, admitted};
+use super::{Answer, Home};
+use crate::input::lint::Linted;
 use crate::input::listing_file::ToToml;
+use crate::input::listings;
+use crate::publish::site::parts::quoted;
 use crate::report::terminal::{self, progress, say};
-use crate::store::{self, Item, State, Store};
+use crate::store::{self, Application, Item, State, Store};
 use crate::system::files;
 use crate::vendors::intake;
 use crate::vendors::submission::{MAX_SUBMISSION, Submission};
@@ -21,7 +25,7 @@ use crate::workspace::Workspace;
 
 const PREVIEW_LENGTH: usize = 60;
 
-/// Work through reports, claims, requests and vendor runs
+/// Work through proposals, reports, claims and vendor runs
 #[derive(Args)]
 #[command(after_help = "Examples:\n  sealgrade inbox\n  sealgrade inbox add claim.json\n  sealgrade inbox show 3\n  \
     sealgrade inbox accept 3 --by 'Ada Okafor'")]
@@ -55,10 +59,13 @@ enum Action {
         listing: bool,
     },
     /// Admit a proposed listing
-    #[command(after_help = "Example:\n  sealgrade inbox accept 3 --by 'Ada Okafor'")]
+    #[command(after_help = "Examples:\n  sealgrade inbox accept 3 --by 'Ada Okafor'\n  \
+        sealgrade inbox accept 4 listings/acme-email.toml")]
     Accept {
         /// The item's number, as `inbox` lists it
         id: i64,
+        /// For a request to be listed: the listing that you wrote for it, in place of any that it holds
+        file: Option<PathBuf>,
         /// Who did the review; this is published
         #[arg(long, value_name = "NAME", value_parser = super::admit::reviewer)]
         by: Option<String>,
@@ -66,11 +73,15 @@ enum Action {
         #[arg(long)]
         force: bool,
     },
-    /// Close an item, and forget its text or its proposed listing
-    #[command(after_help = "Example:\n  sealgrade inbox dismiss 3")]
+    /// Close items, and forget their texts, listings and ways to reply
+    #[command(after_help = "Example:\n  sealgrade inbox dismiss 3 4 --reason 'We list only public APIs'")]
     Dismiss {
-        /// The item's number, as `inbox` lists it
-        id: i64,
+        /// The items' numbers, as `inbox` lists them
+        #[arg(value_name = "ID", required = true)]
+        ids: Vec<i64>,
+        /// Why; each item's sender can look this up
+        #[arg(long, value_name = "TEXT", value_parser = super::delist::reason)]
+        reason: Option<String>,
     },
 }
 
@@ -85,6 +96,8 @@ struct Row<'i> {
     text: &'i str,
     proposal: Option<&'i Declared>,
     refusal: Option<&'i str>,
+    reason: Option<&'i str>,
+    application: Option<&'i Application>,
 }
 
 impl Inbox {
@@ -93,8 +106,8 @@ impl Inbox {
         match self.action {
             Some(Action::Add { files }) => return add(&workspace, &files, home.accept_clock),
             Some(Action::Show { id, listing }) => show(&workspace, id, listing),
-            Some(Action::Accept { id, by, force }) => return accept(home, &workspace, id, by, force),
-            Some(Action::Dismiss { id }) => dismiss(&workspace, id),
+            Some(Action::Accept { id, file, by, force }) => return accept(home, &workspace, id, file, by, force),
+            Some(Action::Dismiss { ids, reason }) => dismiss(&workspace, &ids, reason.as_deref()),
             None => list(&workspace.reader()?.items(self.all)?, self.json),
         }
         .map(|()| Answer::Yes)
@@ -110,8 +123,8 @@ fn list(items: &[(i64, Item)], json: bool) -> Result<()> {
         say("Nothing in the inbox needs you.");
     }
     for row in &rows {
-        let remark =
-            row.refusal.or(row.proposal.map(|_| "proposes a listing")).unwrap_or(clip(row.text, PREVIEW_LENGTH));
+        let proposes = row.application.map(|it| it.job.as_str()).or(row.proposal.map(|_| "proposes a listing"));
+        let remark = row.refusal.unwrap_or(clip(row.reason.or(proposes).unwrap_or(row.text), PREVIEW_LENGTH));
         say(format!("{}  {}", row.heading(), printable(remark)).trim_end());
     }
     Ok(())
@@ -147,49 +160,121 @@ fn show(workspace: &Workspace, id: i64, only_listing: bool) -> Result<()> {
     say(Row::new(id, &item).heading());
     item.seq.iter().for_each(|seq| say(format_args!("Sealed as record {seq}.")));
     item.refusal.iter().for_each(|why| say(format_args!("Refused: {}", printable(why))));
+    item.reason.iter().for_each(|why| say(format_args!("Dismissed: {}", printable(why))));
+    if let Some(Application { site, job, reply_to, .. }) = item.application() {
+        let fields = [("Site", site), ("Job", job), ("Reply to", reply_to)].into_iter();
+        fields
+            .filter(|(_, value)| !value.is_empty())
+            .for_each(|(name, value)| say(format_args!("{name}: {}", printable(value))));
+    }
     item.text.lines().for_each(|line| say(format_args!("  > {}", printable(line))));
-    if let Some(listing) = &item.proposal {
-        let before = admitted(&store, &listing.slug)?;
-        review(&store, &workspace.settings.probing, &before, listing, &item.reply)?;
+    match (&item.proposal, item.application()) {
+        (Some(listing), _) => {
+            let before = store.entry(&listing.slug)?;
+            review(&store, &workspace.settings.probing, before.as_ref(), listing, item.reply())?;
+        }
+        (None, Some(application)) if item.state == State::Open => say(format_args!(
+            "\nIt has no listing, and nothing has been sent to the site. To list it:\n  {}",
+            how_to_list(workspace, id, application)
+        )),
+        (None, _) => {}
     }
     Ok(())
 }
 
-fn accept(home: &Home, workspace: &Workspace, id: i64, by: Option<String>, force: bool) -> Result<Answer> {
+fn how_to_list(workspace: &Workspace, id: i64, Application { host, site, .. }: &Application) -> String {
+    let loopback = if workspace.settings.probing.network == Network::Loopback { " --loopback" } else { "" };
+    let file = format!("{}.toml", Slug::from_text(host));
+    let home = quoted(&workspace.folder.display().to_string());
+    format!("sealgrade draft {} --out {file}{loopback}\n  sealgrade -C {home} inbox accept {id} {file}", quoted(site))
+}
+
+fn accept(
+    home: &Home,
+    workspace: &Workspace,
+    id: i64,
+    file: Option<PathBuf>,
+    by: Option<String>,
+    force: bool,
+) -> Result<Answer> {
+    let probing = &workspace.settings.probing;
+    let linted = file.map(|file| listings::lint_file(&file, probing.network)).transpose()?;
+    let own = match linted {
+        Some(Linted { declared: None, diagnostics }) => {
+            terminal::diagnostics(&diagnostics);
+            progress("Nothing was admitted: mend the listing first.");
+            return Ok(Answer::No);
+        }
+        linted => linted.and_then(|linted| linted.declared),
+    };
+    let is_own = own.is_some();
     let accepted = home.take(workspace, "inbox accept")?.ledger.seal(|sealing| {
-        let item = find(sealing.store, id)?;
+        let mut item = find(sealing.store, id)?;
         ensure!(item.state == State::Open, "item {id} is {}, so there is nothing to accept", item.state.as_str());
-        let listing = proposal(id, &item)?.clone();
-        let (slug, before) = (listing.slug.clone(), admitted(sealing.store, &listing.slug)?);
         ensure!(
-            before.delisted.is_none(),
+            !is_own || item.application().is_some(),
+            "item {id} does not ask to be listed: use `admit` for your file"
+        );
+        item.proposal = own.or(item.proposal);
+        let listing = proposal(id, &item)?.clone();
+        let (slug, before) = (listing.slug.clone(), sealing.store.entry(&listing.slug)?);
+        ensure!(
+            before.as_ref().is_none_or(|before| before.delisted.is_none()),
             "{slug} is delisted: list it again with `admit --force` first, or dismiss the item"
         );
-        if !review(sealing.store, &workspace.settings.probing, &before, &listing, &item.reply)?.is_empty() && !force {
+        let admission = Admission { by, ..Admission::new(listing)? };
+        let is_admitted = before.as_ref().is_some_and(|before| before.revision.digest == admission.revision);
+        // Its sender has proved nothing, so it must not take the place of a listing that came meanwhile.
+        ensure!(
+            item.application().is_none() || before.is_none() || is_admitted,
+            "another listing has the slug {slug}: accept a file with another slug, or dismiss the item"
+        );
+        if !is_own
+            && !review(sealing.store, probing, before.as_ref(), &admission.listing, item.reply())?.is_empty()
+            && !force
+        {
             return Ok(None);
         }
-        let admission = Admission { by, ..Admission::new(listing)? };
-        if admission.revision != before.revision.digest {
+        if !is_admitted {
             sealing.admit(admission)?;
         }
+        let reply_to = reply_to(&item);
         sealing.mark_accepted(id, item)?;
-        Ok(Some(slug))
+        Ok(Some((slug, reply_to)))
     })?;
-    let Some(slug) = accepted else {
-        progress(format_args!(
-            "Nothing was admitted. Dismiss item {id}, or if you have checked each objection, pass --force."
-        ));
-        return Ok(Answer::No);
-    };
-    say(format_args!("Admitted {slug} as proposed. For your own copy, run `sealgrade inbox show {id} --listing`."));
+    match accepted {
+        Some((slug, reply_to)) if is_own => say(format_args!("Admitted {slug}.{reply_to}")),
+        Some((slug, reply_to)) => say(format_args!(
+            "Admitted {slug} as proposed. For your own copy, run `sealgrade inbox show {id} --listing`.{reply_to}"
+        )),
+        None => {
+            progress(format_args!(
+                "Nothing was admitted. Dismiss item {id}, or if you have checked each objection, pass --force."
+            ));
+            return Ok(Answer::No);
+        }
+    }
     Ok(Answer::Yes)
 }
 
-fn dismiss(workspace: &Workspace, id: i64) -> Result<()> {
-    find(&workspace.reader()?, id)?;
-    let was_pending = store::Inbox::open(&workspace.store_file()?)?.dismiss(id)?;
-    say(format_args!("Item {id} {}.", if was_pending { "is dismissed" } else { "was already closed" }));
+fn dismiss(workspace: &Workspace, ids: &[i64], reason: Option<&str>) -> Result<()> {
+    // Find them all first, so that a mistyped number closes nothing.
+    let store = workspace.reader()?;
+    let replies = ids.iter().map(|id| Ok(reply_to(&find(&store, *id)?))).collect::<Result<Vec<_>>>()?;
+    let inbox = store::Inbox::open(&workspace.store_file()?)?;
+    for (id, reply_to) in ids.iter().zip(replies) {
+        match inbox.dismiss(*id, reason)? {
+            true => say(format_args!("Item {id} is dismissed.{reply_to}")),
+            false => say(format_args!("Item {id} was already closed.")),
+        }
+    }
     Ok(())
+}
+
+/// A sentence that says where the item's sender asked for a reply, if they did.
+fn reply_to(item: &Item) -> String {
+    let address = item.application().map(|application| printable(&application.reply_to)).filter(|it| !it.is_empty());
+    address.map(|address| format!(" Its sender asked for a reply at {address}")).unwrap_or_default()
 }
 
 fn find(store: &Store, id: i64) -> Result<Item> {
@@ -197,24 +282,27 @@ fn find(store: &Store, id: i64) -> Result<Item> {
 }
 
 fn proposal(id: i64, item: &Item) -> Result<&Declared> {
-    item.proposal.as_ref().with_context(|| format!("item {id} proposes no listing: close it with `inbox dismiss {id}`"))
+    item.proposal.as_ref().with_context(|| match item.application() {
+        Some(_) => format!("item {id} holds no listing: write one, and pass it to `inbox accept {id} FILE`"),
+        None => format!("item {id} proposes no listing: close it with `inbox dismiss {id}`"),
+    })
 }
 
 impl<'i> Row<'i> {
     fn new(id: i64, item: &'i Item) -> Self {
-        let kind = match &item.reply {
-            Reply::Report { .. } => "report",
-            Reply::Signed(signed) => match signed.request.act {
-                Act::Claim { .. } => "claim",
-                Act::Reassess { .. } => "reassess",
-                Act::Attest { .. } => "attest",
-            },
-            Reply::Lapse { .. } => "lapse",
-            Reply::VendorRun(_) => "vendor_run",
-        };
-        let Item { received_at, state, seq, .. } = *item;
-        let (proposal, refusal) = (item.proposal.as_ref(), item.refusal.as_deref());
-        Self { id, kind, about: item.about(), state, received_at, seq, text: &item.text, proposal, refusal }
+        Self {
+            id,
+            kind: item.kind(),
+            about: item.about(),
+            state: item.state,
+            received_at: item.received_at,
+            seq: item.seq,
+            text: &item.text,
+            proposal: item.proposal.as_ref(),
+            refusal: item.refusal.as_deref(),
+            reason: item.reason.as_deref(),
+            application: item.application(),
+        }
     }
 
     fn heading(&self) -> String {

@@ -78,7 +78,7 @@ impl Render {
 
 /// Renders the pages and the proofs. Returns why no proof can be made, if the release should have them.
 fn render_all(verified: &Verified, folder: &Folder, sink: Sink) -> Result<Option<String>> {
-    render(verified, &|_| None, sink)?;
+    render(verified, folder, &|_| None, sink)?;
     match proofs::signatures_of(verified, folder, &[]) {
         Ok(Some(signatures)) => proofs::render(verified, folder, &signatures, &|_| true, sink).map(|()| None),
         Ok(None) => Ok(None),

@@ -20,8 +20,7 @@ use crate::workspace::key::{self, Keys};
 use crate::workspace::last_signed::{self, OtherHistory};
 use crate::workspace::{Restored, Workspace};
 
-const UNSTATED: &str =
-    "witnesses, requests_per_second, ca_file, dns_server, oidc_issuer, trusted_proxy, [lookups], [judge]";
+const UNSTATED: &str = "witnesses, requests_per_second, ca_file, dns_server, oidc_issuer, trusted_proxy, [scan_limits], [lookups], [judge]";
 
 /// Rebuild the workspace from a release, or bring it up to one
 #[derive(Args)]
@@ -165,6 +164,10 @@ fn report(workspace: &Workspace, verified: &Verified, restored: &Restored, at_ha
             ("base_url", own.base_url != stated.base_url),
             ("contact", own.contact != stated.contact),
             ("intake", own.intake != stated.intake),
+            ("public_scans", own.public_scans != stated.public_scans),
+            ("site_name", own.name != stated.name),
+            ("source_url", own.source_url != stated.source_url),
+            ("footer_links", own.footer_links != stated.footer_links),
         ];
         for (name, _) in differences.iter().filter(|(_, differs)| *differs) {
             warn(format_args!("sealgrade.toml was left as it is, and its `{name}` is not the release's"));

@@ -44,17 +44,9 @@ impl Run {
         // publish replaces.
         let (folder, out) = (std::fs::canonicalize(&home.folder)?, std::fs::canonicalize(&self.out));
         let out = out.or_else(|_| std::path::absolute(&self.out))?;
-        let (metrics, stop) = (Metrics::default(), CancellationToken::new());
-        let additions = super::serve::additions(Workspace::open(&folder)?, home, metrics.additions());
-        let server =
-            self.listen.map(|address| Server::bind(address, Source::Release(out.clone()), additions)).transpose()?;
-        let (accept_clock, offline, probed_domains) = (home.accept_clock, self.offline, Default::default());
-        let schedule = Schedule { folder, out, accept_clock, offline, metrics, stop, probed_domains };
+        let server = self.listen.map(|address| Server::bind(address, Source::Release(out.clone()))).transpose()?;
         start_logging();
-        let runtime = serve::runtime()?;
-        let ended = runtime.block_on(until_stopped(schedule, server));
-        runtime.shutdown_background();
-        ended.map(|()| Answer::Yes)
+        keep_running(folder, out, server, home.accept_clock, self.offline)
     }
 
     /// Fails at start-up, while the operator is still watching, on problems that a retry would not fix.
@@ -67,6 +59,24 @@ impl Run {
             _ => Ok(()),
         }
     }
+}
+
+/// Runs the workspace's schedule, and the server if there is one, until Ctrl-C or SIGTERM.
+pub(super) fn keep_running(
+    folder: PathBuf,
+    out: PathBuf,
+    server: Option<Server>,
+    accept_clock: bool,
+    offline: bool,
+) -> Result<Answer> {
+    let (metrics, stop, probed_domains) = (Metrics::default(), CancellationToken::new(), Default::default());
+    let additions = || super::serve::additions(Workspace::open(&folder)?, accept_clock, metrics.additions());
+    let server = server.map(|server| additions().map(|additions| server.with(additions))).transpose()?;
+    let schedule = Schedule { folder, out, accept_clock, offline, metrics, stop, probed_domains };
+    let runtime = serve::runtime()?;
+    let ended = runtime.block_on(until_stopped(schedule, server));
+    runtime.shutdown_background();
+    ended.map(|()| Answer::Yes)
 }
 
 async fn until_stopped(schedule: Schedule, server: Option<Server>) -> Result<()> {

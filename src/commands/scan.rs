@@ -3,12 +3,12 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use sealgrade_log::Digest;
+
 use sealgrade_log::text::{count, printable};
 use sealgrade_model::guard::Network;
 use sealgrade_model::listing::{Declared, Scorecard};
 use sealgrade_verifier::catalog::Entry;
-use sealgrade_verifier::record::Admission;
+
 use sealgrade_verifier::release::{Heading, ScanTwin};
 use serde::Serialize;
 use url::Url;
@@ -16,10 +16,10 @@ use url::Url;
 use super::{Answer, Home, NO_LOG, NetworkFlag, RootsFlag};
 use crate::input::lint::{self, Linted};
 use crate::input::listing_file::{self, ToToml};
-use crate::input::shipped;
+use crate::input::{shipped, typed_site};
 use crate::prober::signup::Scanner;
 use crate::prober::{self, Planner};
-use crate::publish::publish;
+use crate::publish::sealed_scan::{Written, scan_and_seal};
 use crate::report::terminal::scores::{self, Scores};
 use crate::report::terminal::summary::ForCi;
 use crate::report::terminal::{self, BOLD, progress, say};
@@ -71,13 +71,6 @@ struct Printed<'p> {
     release: Option<&'p Written>,
 }
 
-/// What `--out` wrote.
-#[derive(Serialize)]
-struct Written {
-    digest: Digest,
-    key: String,
-}
-
 impl Scan {
     pub(super) fn run(self, home: &Home) -> Result<Answer> {
         let Some(listing) = self.listing() else { return Ok(Answer::No) };
@@ -118,9 +111,8 @@ impl Scan {
 
     /// Builds a listing for the site. If it does not lint, prints the error and returns `None`.
     fn listing(&self) -> Option<Declared> {
-        let (typed, network) = (self.site.trim(), self.network.network());
-        let scheme = if network == Network::Loopback { "http" } else { "https" };
-        let url = if typed.contains("://") { typed.to_owned() } else { format!("{scheme}://{typed}") };
+        let network = self.network.network();
+        let url = typed_site::with_scheme(&self.site, network);
         let is_wanted = |one: &Scorecard| match self.scorecards.as_slice() {
             [] => *one != Scorecard::Signup,
             named => named.contains(one),
@@ -140,12 +132,12 @@ impl Scan {
         let own = workspace.as_ref().map(|workspace| &workspace.settings.probing).filter(|own| own.network == network);
         let mut probing = own.cloned().unwrap_or_else(|| Probing::new(network));
         probing.ca_file = self.roots.ca_file.clone().or(probing.ca_file);
-        let (pinned, ForScan { contact, outside }) = match &workspace {
+        let (pinned, ForScan { operator, outside }) = match &workspace {
             Some(it) => (it.reader()?.rubrics()?, it.settings.for_scan()),
             None => (Default::default(), workspace::settings_for_scan(&home.folder)?),
         };
-        probing.contact = contact;
-        let scanner = Scanner { workspace: workspace.map(|workspace| workspace.folder), is_by_hand: true };
+        probing.operator = operator;
+        let scanner = Scanner::Command(workspace.map(|workspace| workspace.folder));
         let rubrics = shipped::rubrics(pinned, listing.scorecards())?;
         Ok((probing, Planner { network, rubrics, outside, scanner }))
     }
@@ -156,18 +148,7 @@ fn sealed(listing: Declared, probing: &Probing, planner: &Planner, out: &Path) -
     let is_free = std::fs::read_dir(out).map_or(!out.exists(), |mut entries| entries.next().is_none());
     ensure!(is_free, "{} is already there, and is no empty folder: name another with --out", out.display());
     let folder = tempfile::tempdir().context("cannot make a temporary folder")?;
-    let workspace = Workspace::init_with_own_key(folder.path(), ONE_SCAN, planner.network)?;
-    let mut writer = workspace.write("scan", false)?;
-    let ledger = &mut writer.ledger;
-    let entry = ledger.seal(|sealing| {
-        let mut rubrics = listing.scorecards().iter().filter_map(|scorecard| planner.rubrics.get(*scorecard));
-        rubrics.try_for_each(|rubric| sealing.pin_rubric(rubric.clone()))?;
-        anyhow::Ok(sealing.admit(Admission::new(listing)?)?)
-    })?;
-    let finished = prober::scan_entry(&entry, ledger.now(), probing, planner)?;
-    let entry = ledger.seal(|sealing| sealing.probe(finished))?;
-    let digest = publish(&workspace, &mut writer, out)?.release;
-    Ok((entry, Written { digest, key: writer.ledger.store().key()?.to_string() }))
+    scan_and_seal(listing, (probing, planner), ONE_SCAN, folder.path(), out)
 }
 
 /// Warnings that the score may describe a different site from the one that the user meant.

@@ -5,15 +5,15 @@ use anyhow::Result;
 use clap::Args;
 
 use super::{Answer, Home};
-use crate::report::terminal::{progress, say};
-use crate::serve::{self, Additions, Intake, Server, Source};
+use crate::report::terminal::{progress, say, warn};
+use crate::serve::{self, Additions, Intake, Scans, Server, Source};
 use crate::workspace::Workspace;
 
 pub(super) const DEFAULT_ADDRESS: &str = "127.0.0.1:8080";
 
 /// Serve a release over HTTP, and to agents over MCP
 #[derive(Args)]
-#[command(after_help = "It has an OpenAPI document, and its MCP endpoint only reads.\n\n\
+#[command(after_help = "On a workspace, it also takes forms and scans sites if `intake` or `public_scans` is set.\n\n\
     Examples:\n  sealgrade -C grades serve\n  sealgrade serve site --listen 0.0.0.0:8080")]
 pub struct Serve {
     /// A release's folder [default: wherever the workspace last published]
@@ -25,26 +25,31 @@ pub struct Serve {
 
 impl Serve {
     pub(super) fn run(self, home: &Home) -> Result<Answer> {
-        let (source, additions) = match self.release {
-            Some(folder) => (Source::Release(std::path::absolute(folder)?), Additions::default()),
-            None => {
-                let workspace = home.open()?;
-                (Source::Workspace(workspace.folder.clone()), additions(workspace, home, Additions::default()))
-            }
+        let (source, workspace) = match self.release {
+            Some(folder) => (Source::Release(std::path::absolute(folder)?), None),
+            None => home.open().map(|workspace| (Source::Workspace(workspace.folder.clone()), Some(workspace)))?,
         };
         source.check()?;
-        until_stopped(Server::bind(self.listen, source, additions)?)
+        if let Some(settings) = workspace.as_ref().map(|workspace| &workspace.settings) {
+            let stated = source.frame().statement;
+            if (stated.intake, stated.public_scans) != (settings.intake, settings.public_scans) {
+                warn("the pages were published with other settings for `intake` or `public_scans`: publish again");
+            }
+        }
+        let server = Server::bind(self.listen, source)?;
+        let additions = workspace.map(|workspace| additions(workspace, home.accept_clock, Additions::default()));
+        until_stopped(server.with(additions.transpose()?.unwrap_or_default()))
     }
 }
 
-/// Adds the `base_url` and the intake routes from the workspace's settings to `others`.
-pub(super) fn additions(workspace: Workspace, home: &Home, others: Additions) -> Additions {
-    let base_url = workspace.settings.base_url.clone();
-    Additions { base_url, intake: Intake::of(workspace, home.accept_clock), ..others }
+/// Adds the `base_url`, intake and public scans from the workspace's settings to `others`.
+pub(super) fn additions(workspace: Workspace, accept_clock: bool, others: Additions) -> Result<Additions> {
+    let (base_url, scans) = (workspace.settings.base_url.clone(), Scans::of(&workspace)?);
+    Ok(Additions { base_url, scans, intake: Intake::of(workspace, accept_clock), ..others })
 }
 
 /// Prints the server's URL, and runs it until Ctrl-C or SIGTERM.
-pub(super) fn until_stopped(server: Server) -> Result<Answer> {
+fn until_stopped(server: Server) -> Result<Answer> {
     serve::runtime()?.block_on(async {
         let (stop, url) = (serve::stop_signal()?, server.url()?);
         say(&url);

@@ -6,6 +6,7 @@ use serde::Serialize;
 use super::{Answer, Home};
 use crate::publish::witnesses::{self, Failing};
 use crate::report::terminal::{self, BOLD, DIM, say};
+use crate::schedule::inbox_watch::OpenItem;
 use crate::schedule::survey::{Group, RECENT_DAYS, Survey};
 
 const SHOWN: usize = 10;
@@ -27,16 +28,27 @@ struct Printed<'p> {
     #[serde(flatten)]
     survey: &'p Survey,
     failing_witnesses: &'p [Failing],
+    inbox: &'p Inbox,
+}
+
+/// What waits for a person, oldest first.
+#[derive(Serialize)]
+struct Inbox {
+    count: usize,
+    items: Vec<OpenItem>,
 }
 
 impl Status {
     pub(super) fn run(self, home: &Home) -> Result<Answer> {
         let workspace = home.open()?;
         let store = workspace.reader()?.frozen()?;
-        let survey = Survey::of(&store, if self.all { usize::MAX } else { SHOWN })?;
+        let (shown, open) = (if self.all { usize::MAX } else { SHOWN }, store.open_item_ids()?);
+        let survey = Survey::of(&store, shown)?;
+        let items = open.iter().take(shown).filter_map(|id| OpenItem::read(&store, *id).transpose());
+        let inbox = &Inbox { count: open.len(), items: items.collect::<Result<_>>()? };
         let failing_witnesses = &witnesses::failing(&store, &workspace.settings.witnesses)?;
         if self.json {
-            return terminal::json(&Printed { survey: &survey, failing_witnesses }).map(|()| Answer::Yes);
+            return terminal::json(&Printed { survey: &survey, failing_witnesses, inbox }).map(|()| Answer::Yes);
         }
         let Survey { listings, cards, delisted, .. } = survey;
         let (origin, listings, cards) = (&workspace.settings.origin, count(listings, "listing"), count(cards, "card"));
@@ -50,6 +62,12 @@ impl Status {
         }
         if let Some(next) = survey.next_due.filter(|_| survey.due.count == 0) {
             say(format_args!("Nothing is due before {next}."));
+        }
+        if inbox.count > 0 {
+            say(format_args!("\n{BOLD}Waiting for you in `sealgrade inbox`: {}{BOLD:#}", inbox.count));
+        }
+        for OpenItem { id, kind, about, since } in &inbox.items {
+            say(format_args!("  {id:>4}  {DIM}{}{DIM:#}  {kind:<8}  {}", since.date(), printable(about)));
         }
         if !failing_witnesses.is_empty() {
             say(format_args!("\n{BOLD}Witnesses that did not cosign: {}{BOLD:#}", failing_witnesses.len()));

@@ -8,3 +8,4 @@ pub mod policy_file;
 pub mod review;
 pub mod shipped;
 pub mod text;
+pub mod typed_site;

@@ -41,7 +41,14 @@ pub fn as_folder(mut url: Url) -> Url {
 /// A session with no pacing, which names only the program in its User-Agent.
 pub fn session_for(network: Network, ca_file: Option<&Path>) -> Result<Session, SetupError> {
     let (ca_file, user_agent) = (ca_file.map(Path::to_owned), concat!("sealgrade/", env!("CARGO_PKG_VERSION")).into());
-    Ok(Transport::new(transport::Settings { network, requests_per_second: 0.0, ca_file, user_agent })?.session())
+    Ok(Transport::new(transport::Settings {
+        network,
+        requests_per_second: 0.0,
+        gives_way: false,
+        ca_file,
+        user_agent,
+    })?
+    .session())
 }
 
 impl Remote {

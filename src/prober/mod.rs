@@ -149,7 +149,7 @@ impl Prober {
         Ok(Self {
             transport: probing.transport()?,
             inputs: probing.inputs(),
-            pacing: Pacing { is_on: probing.requests_per_second > 0.0, has_contact: probing.contact.is_some() },
+            pacing: Pacing { is_on: probing.requests_per_second > 0.0, has_contact: probing.operator.can_be_reached() },
             clients: Arc::new(Clients::new(Box::new(kept))),
             lanes: Arc::default(),
             services: Arc::default(),

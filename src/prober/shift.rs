@@ -394,7 +394,7 @@ impl Crew<'_> {
             network: settings.probing.network,
             rubrics: sealing.store.rubrics()?,
             outside: settings.outside.clone(),
-            scanner: Scanner { workspace: Some(folder.clone()), is_by_hand: false },
+            scanner: Scanner::Catalog(folder.clone()),
         })
     }
 

@@ -67,7 +67,13 @@ impl Draft {
     }
 
     /// Writes every file but the log, the checkpoint and the proofs, and returns what the index counts.
-    pub fn write(&self, staging: &Staging, statement: &SiteStatement, previous: Option<&Previous>) -> Result<Counts> {
+    pub fn write(
+        &self,
+        store: &Store,
+        staging: &Staging,
+        statement: &SiteStatement,
+        previous: Option<&Previous>,
+    ) -> Result<Counts> {
         let (Self { release, manifest, milestones, .. }, heading) = (self, self.heading());
         let entries = by_reference(&self.entries);
         let ScanFiles { board, .. } = ScanFiles::derive(heading, &entries, |slug, file| {
@@ -82,12 +88,15 @@ impl Draft {
             staging.write(&layout::twin(twin.slug), &twin.file(*projection, *release)?)?;
             Ok(Row::from(&twin))
         });
-        let index = Index::new(heading, *release, rows.collect::<Result<_>>()?, entries.iter().copied());
-        let site = Site { heading, statement, index: &index, entries: &entries, milestones };
+        let index =
+            Index::new(manifest.edition, heading, *release, rows.collect::<Result<_>>()?, entries.iter().copied());
+        let site = Site::new(heading, statement, &index, &entries, milestones);
         staging.while_syncing(|| {
-            site.write(&|entry| previous?.keep_pages(entry, manifest, staging), &|path, bytes| {
-                Ok(staging.write_if_changed(path, bytes)?)
-            })
+            site.write(
+                &mut |records| Ok(store.lines(records)?),
+                &|entry| previous?.keep_pages(entry, manifest, staging),
+                &|path, bytes| Ok(staging.write_if_changed(path, bytes)?),
+            )
         })?;
         staging.write(layout::INDEX, &canonical::to_vec(&index)?)?;
         if let Some(board) = &board {

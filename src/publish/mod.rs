@@ -6,7 +6,9 @@ mod log;
 pub mod mirror;
 mod previous;
 pub mod proofs;
+pub mod sealed_scan;
 pub mod site;
+mod spool;
 pub mod staging;
 pub mod witnesses;
 
@@ -23,9 +25,10 @@ use sealgrade_verifier::record::SiteStatement;
 use self::draft::{Counts, Draft};
 use self::previous::Previous;
 use crate::publish::site::client_document;
-use crate::publish::staging::{Staging, existing_checkpoint};
+use crate::publish::staging::{Staging, existing_checkpoint, looks_like_a_page};
 use crate::store::{Divergence, Store};
 use crate::system::files;
+use crate::workspace::appearance::Appearance;
 use crate::workspace::settings::Settings;
 use crate::workspace::{Workspace, Writer, last_signed, published};
 
@@ -64,7 +67,8 @@ pub fn publish(workspace: &Workspace, writer: &mut Writer, out: &Path) -> Result
         None => None,
     };
     writer.ledger.thaw()?;
-    let (mut counts, drafted) = (draft.write(&staging, &site, previous.as_ref())?, (draft.records, key.verifier()));
+    let (mut counts, drafted) =
+        (draft.write(writer.ledger.store(), &staging, &site, previous.as_ref())?, (draft.records, key.verifier()));
     let replaced = files::checkpoint_in(out);
     let draft = writer.locked(|ledger| {
         if ledger.store().key()? != key.verifier() {
@@ -87,7 +91,7 @@ pub fn publish(workspace: &Workspace, writer: &mut Writer, out: &Path) -> Result
     if is_outdated {
         staging.clear()?;
         previous = previous.map(|previous| previous.beside(ledger.store(), &site)).transpose()?.flatten();
-        counts = draft.write(&staging, &site, previous.as_ref())?;
+        counts = draft.write(ledger.store(), &staging, &site, previous.as_ref())?;
     }
     log::write(ledger, &staging, existing_size, settings.compress)?;
     log::write_earlier_tiles(&draft.milestones, &staging)?;
@@ -117,22 +121,28 @@ fn key_to_sign_with(workspace: &Workspace, store: &Store) -> Result<SigningKey> 
     Workspace::open(&workspace.folder)?.check_pin(&store.policy()?).map(|()| key)
 }
 
-/// What a release in the folder `out` would state. An operator's own client ID metadata document there stays as it is.
+/// What a release in the folder `out` would state. An operator's own pages and client ID metadata document there stay
+/// as they are.
 pub fn statement(settings: &Settings, key: &VerifierKey, out: &Path) -> SiteStatement {
     let base_url = settings.base_url.as_ref().map(ToString::to_string);
-    let client_id_url = settings.probing.client_id_url.as_ref().map(ToString::to_string).filter(|url| {
-        let path = client_document::path(url, base_url.as_deref());
-        !out.join(&path).exists() || site::lists(out, &path)
-    });
-    let contact = settings.probing.contact.as_ref().filter(|contact| Some(*contact) != settings.base_url.as_ref());
+    let is_the_operators = |path: &str| out.join(path).exists() && !site::lists(out, path);
+    let client_id_url = settings.probing.client_id_url.as_ref().map(ToString::to_string);
+    let own_pages =
+        site::REPLACEABLE.into_iter().filter(|path| is_the_operators(path) && !looks_like_a_page(out, path));
+    let Appearance { name, source_url, footer_links } = settings.appearance.clone();
     SiteStatement {
+        client_id_url: client_id_url.filter(|url| !is_the_operators(&client_document::path(url, base_url.as_deref()))),
         base_url,
-        client_id_url,
-        contact: contact.map(ToString::to_string),
+        contact: settings.probing.operator.contact.as_ref().map(ToString::to_string),
+        footer_links,
         intake: settings.intake,
         key: key.to_string(),
         made_by: env!("CARGO_PKG_VERSION").to_owned(),
+        name,
+        own_pages: own_pages.map(String::from).collect(),
         proofs: true,
+        public_scans: settings.public_scans,
+        source_url,
     }
 }
 

@@ -2,6 +2,7 @@
 //! for another. Each looks for work without the lock, takes it only to seal, and keeps running after any failure. The store
 //! decides what is due, as it does for `probe`.
 
+pub mod inbox_watch;
 mod metrics;
 mod outdated;
 mod probing;
@@ -19,6 +20,7 @@ use sealgrade_model::listing::Slug;
 use tokio_util::sync::CancellationToken;
 use tracing::{error, info, warn};
 
+use self::inbox_watch::InboxWatch;
 pub use self::metrics::Metrics;
 use self::outdated::ReleaseWatch;
 use self::probing::Probing;
@@ -56,6 +58,13 @@ enum Work {
     Publish,
     Cosign,
     Scrub,
+}
+
+/// What the schedule remembers from one look for work to the next.
+#[derive(Default)]
+struct Watches {
+    inbox: InboxWatch,
+    release: ReleaseWatch,
 }
 
 /// Tells when `sealgrade.toml` has changed.
@@ -102,7 +111,7 @@ impl Schedule {
     }
 
     fn keep_doing<const N: usize>(&self, works: [Work; N], on_new_settings: impl Fn()) {
-        let (mut retries, mut release_watch) = (works.map(|_| Retry::default()), ReleaseWatch::default());
+        let (mut retries, mut watches) = (works.map(|_| Retry::default()), Watches::default());
         let mut settings = SettingsWatch::new(&self.folder);
         while !self.stop.is_cancelled() {
             // Changed settings may fix whatever failed, so they reset the back-off.
@@ -111,7 +120,7 @@ impl Schedule {
                 retries = works.map(|_| Retry::default());
             }
             for (work, retry) in works.into_iter().zip(&mut retries).filter(|(_, retry)| retry.is_ready()) {
-                match self.attempt(work, &mut release_watch) {
+                match self.attempt(work, &mut watches) {
                     Ok(rest) => retry.succeeded(rest),
                     Err(failure) => self.report(work.name(), None, &failure, retry.failed(&failure)),
                 }
@@ -124,11 +133,14 @@ impl Schedule {
     }
 
     /// Does the work if there is any, and returns how long to wait before trying this kind again.
-    fn attempt(&self, work: Work, release_watch: &mut ReleaseWatch) -> Result<Duration> {
+    fn attempt(&self, work: Work, watches: &mut Watches) -> Result<Duration> {
         let workspace = Workspace::open(&self.folder)?;
         let store = workspace.reader()?.frozen()?;
         let reason = match work {
-            Work::Inbox => store.has_waiting()?.then_some("submissions wait"),
+            Work::Inbox => {
+                watches.inbox.look(&store, &self.metrics)?;
+                store.has_waiting()?.then_some("submissions wait")
+            }
             Work::Claims => {
                 let probed = std::mem::take(&mut *self.domains_to_check());
                 let mut claimed = proofs::claimed(&store, probed)?;
@@ -136,7 +148,7 @@ impl Schedule {
                 self.domains_to_check().append(&mut claimed);
                 is_due.then_some("claims are due a look")
             }
-            Work::Publish => release_watch.reason(&self.out, &store, &workspace.settings, &self.metrics)?,
+            Work::Publish => watches.release.reason(&self.out, &store, &workspace.settings, &self.metrics)?,
             Work::Cosign => {
                 let witnesses = &workspace.settings.witnesses;
                 self.metrics.figures().failing_witnesses = witnesses::failing(&store, witnesses)?.len() as u64;

@@ -167,12 +167,14 @@ impl Survey {
             self.stale.add(slug, fresh_until, format!("rests on a probe of {}", settled.at.date()));
         }
         if let [.., before, last] = entry.history.as_slice()
+            && before.letter != last.letter
             && now.seconds_since(last.at) <= RECENT_DAYS * 86_400
         {
             let cause = match last.cause {
                 Cause::First | Cause::Vendor => "the vendor",
                 Cause::Listing => "the listing",
                 Cause::Policy => "the policy",
+                Cause::Correction => "the listing, by a correction,",
                 Cause::Redaction => "the records, by a redaction, and perhaps the vendor",
                 Cause::Method => "the method, and perhaps the vendor,",
             };

@@ -22,8 +22,9 @@ use super::{Problem, blocking};
 const PIECE: usize = 16 << 10;
 const METHODS: &str = "GET, HEAD, OPTIONS";
 /// A release is public and no request carries a credential, so any site may read it.
-const SHARED: [(&str, &str); 2] = [("access-control-allow-origin", "*"), ("access-control-expose-headers", "etag")];
-const PREFLIGHT: [(&str, &str); 3] = [
+pub(super) const SHARED: [(&str, &str); 2] =
+    [("access-control-allow-origin", "*"), ("access-control-expose-headers", "etag")];
+pub(super) const PREFLIGHT: [(&str, &str); 3] = [
     ("access-control-allow-methods", METHODS),
     ("access-control-allow-headers", "*"),
     ("access-control-max-age", "86400"),
@@ -42,8 +43,8 @@ impl Fixed {
         Self { tag: Digest::of(&bytes), bytes }
     }
 
-    pub fn answer(self, request: &HeaderMap) -> Response {
-        (SHARED, tagged(request, self.tag, ([(CONTENT_TYPE, "application/json")], self.bytes))).into_response()
+    pub fn answer(self, request: &HeaderMap, media_type: &str) -> Response {
+        (SHARED, tagged(request, self.tag, ([(CONTENT_TYPE, media_type)], self.bytes))).into_response()
     }
 }
 
@@ -64,6 +65,11 @@ async fn file(source: Arc<Source>, uri: &Uri, request: &HeaderMap) -> Result<Res
     let path = percent_decode_str(uri.path()).decode_utf8().ok().filter(|path| !path.contains(char::is_control));
     let path = path.ok_or_else(|| Problem::new(StatusCode::BAD_REQUEST, "The path is not printable UTF-8."))?;
     let path = path.strip_prefix('/').filter(|path| !path.is_empty()).unwrap_or("index.html").to_owned();
+    at(source, path, request).await
+}
+
+/// Answers with the file at a path in the release.
+pub(super) async fn at(source: Arc<Source>, path: String, request: &HeaderMap) -> Result<Response, Problem> {
     let Opened { content_type, length, tag, start, rest } = blocking(move || source.open(&path)).await??;
     let body = match rest {
         None => Body::from(start),

@@ -131,7 +131,7 @@ fn over_limit(status: StatusCode, part: &str, limit: usize) -> Problem {
 }
 
 /// Turns the errors of axum's router and extractors, which are plain text or empty, into problem details. An HTML error
-/// is left alone, because it is the answer to a form.
+/// is left alone, because it is one of the server's own pages.
 fn typed(response: Response) -> Response {
     let label = response.headers().get(CONTENT_TYPE).map(HeaderValue::as_bytes).unwrap_or_default();
     if label.ends_with(b"json") || label.starts_with(b"text/html") || response.status().as_u16() < 400 {

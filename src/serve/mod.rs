@@ -1,6 +1,8 @@
-//! The HTTP server: one release's files, an OpenAPI document, a read-only MCP endpoint, and intake (docs/serving.md).
-//! It reads the release from disk each time, so a new one is served from the moment that it is in place.
+//! The HTTP server: one release's files, an OpenAPI document, an MCP endpoint, intake and public scans
+//! (docs/serving.md). It reads the release from disk each time, so a new one is served from the moment that it is in place.
 
+mod caller;
+mod cards;
 mod connections;
 mod files;
 mod folder;
@@ -8,8 +10,10 @@ mod guard;
 mod intake;
 mod mcp;
 pub mod openapi;
+mod pages;
 mod pool;
 mod problem;
+mod scans;
 mod source;
 
 use std::net::{SocketAddr, TcpListener};
@@ -28,8 +32,10 @@ use tower_http::compression::CompressionLayer;
 use tower_http::compression::predicate::{NotForContentType, Predicate, SizeAbove};
 use url::Url;
 
+use self::cards::Cards;
 pub use self::intake::Intake;
 pub use self::problem::Problem;
+pub use self::scans::Scans;
 pub use self::source::Source;
 
 /// A server that is bound to its port. It starts answering when `run` is called.
@@ -49,15 +55,20 @@ pub struct Additions {
     /// Where the public reaches this server. Pages of that origin may call `/mcp`.
     pub base_url: Option<Url>,
     pub intake: Option<Intake>,
+    pub scans: Option<Scans>,
 }
 
 impl Server {
     /// Binds the port. The source need not have a release yet: until it does, routes that need one answer 503.
-    pub fn bind(address: SocketAddr, source: Source, additions: Additions) -> Result<Self> {
+    pub fn bind(address: SocketAddr, source: Source) -> Result<Self> {
         let listener = TcpListener::bind(address)
             .with_context(|| format!("cannot listen on {address}; name another address with --listen"))?;
         listener.set_nonblocking(true)?;
-        Ok(Self { listener, source, additions })
+        Ok(Self { listener, source, additions: Additions::default() })
+    }
+
+    pub fn with(self, additions: Additions) -> Self {
+        Self { additions, ..self }
     }
 
     pub fn url(&self) -> Result<String> {
@@ -76,8 +87,8 @@ impl Server {
 /// or the machine.
 pub fn runtime() -> Result<tokio::runtime::Runtime> {
     const MAX_WORKERS: usize = 4;
-    /// The number of blocking threads. MCP and intake use at most three, so one is always free to read files.
-    const FOR_BLOCKING: usize = 4;
+    /// The number of blocking threads. MCP, intake and public scans use at most five, so one is free to read files.
+    const FOR_BLOCKING: usize = 6;
     let workers = std::thread::available_parallelism().map_or(1, |cores| cores.get().min(MAX_WORKERS));
     let mut builder = tokio::runtime::Builder::new_multi_thread();
     Ok(builder.worker_threads(workers).max_blocking_threads(FOR_BLOCKING).enable_all().build()?)
@@ -101,21 +112,25 @@ pub fn stop_signal() -> Result<impl Future<Output = ()>> {
     Ok(async { tokio::signal::ctrl_c().await.unwrap_or(()) })
 }
 
-fn router(source: Arc<Source>, Additions { routes, mut paths, base_url, intake }: Additions) -> Router {
+fn router(source: Arc<Source>, Additions { routes, mut paths, base_url, intake, scans }: Additions) -> Router {
     paths.extend(intake.iter().flat_map(|_| intake::paths()));
+    paths.extend(scans.iter().flat_map(|_| scans::paths()));
+    let (cards, scans) = (Arc::new(Cards::new(source.clone())), scans.map(Arc::new));
     let document = files::Fixed::json(&openapi::document(paths));
     let compressible = SizeAbove::new(256)
         .and(NotForContentType::const_new("application/gzip"))
         .and(NotForContentType::const_new("application/octet-stream"));
     Router::new()
         .route("/healthz", get(health))
-        .route("/openapi.json", get(async move |headers| document.answer(&headers)))
+        .route("/openapi.json", get(async move |headers| document.answer(&headers, "application/json")))
         .fallback(files::answer)
         .with_state(source.clone())
-        .merge(mcp::routes(source, base_url))
-        .merge(intake::routes(intake))
+        .merge(mcp::routes(cards.clone(), scans.clone(), base_url))
+        .merge(intake::routes(intake, source.clone()))
+        .merge(scans::routes(scans, source.clone(), cards))
         .merge(routes)
         .layer(middleware::from_fn_with_state(pool::Pool::new(guard::BODIES), guard::around))
+        .layer(middleware::from_fn_with_state(source, pages::for_browsers))
         .layer(CompressionLayer::new().compress_when(compressible))
         .layer(middleware::from_fn_with_state(Arc::new(Semaphore::new(guard::COMPRESSORS)), guard::limit_compression))
 }

@@ -60,6 +60,7 @@ fn own() -> Vec<(&'static str, Value)> {
         ("/board.json", "getBoard", "Sites ranked by manifest score. /schemas/board.json is its schema.", JSON),
         ("/changes.json", "getChanges", "Changed letters, newest first.", JSON),
         ("/feed.xml", "getFeed", "Changed letters, as an Atom feed.", "application/atom+xml"),
+        ("/activity.xml", "getActivity", "New cards, delistings and scores, as an Atom feed.", "application/atom+xml"),
         ("/release.json", "getManifest", "The release's manifest, with a digest of each card.", JSON),
         ("/checkpoint", "getCheckpoint", "The log's signed checkpoint.", "text/plain"),
     ];
@@ -75,9 +76,18 @@ fn own() -> Vec<(&'static str, Value)> {
         }
         (path, json!({"get": get}))
     });
-    let mut mcp = operation("callMcp", "MCP, with the tools find_cards, get_card and compare_vendors.", JSON);
+    let mut mcp = operation("callMcp", "MCP. Its method tools/list names the tools.", JSON);
     mcp["requestBody"] = json!({"required": true, "content": {JSON: {"schema": {"type": "object"}}}});
     mcp["responses"]["202"] = json!({"description": "A notification was taken."});
     let health = operation("getHealth", "Whether a release can be read.", JSON);
     files.into_iter().chain([("/mcp", json!({"post": mcp})), ("/healthz", json!({"get": health}))]).collect()
+}
+
+/// The response of a route that has limits.
+pub(super) fn too_many() -> Value {
+    json!({
+        "description": "A limit or a quota is used up.",
+        "headers": {"Retry-After": {"description": "In seconds.", "schema": {"type": "integer"}}},
+        "content": {"application/problem+json": {"schema": {"$ref": "#/components/schemas/Problem"}}},
+    })
 }

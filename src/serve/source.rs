@@ -9,13 +9,16 @@ use std::time::{Duration, UNIX_EPOCH};
 use anyhow::{Context, Result, ensure};
 use axum::http::StatusCode;
 use sealgrade_log::Digest;
+use sealgrade_log::chain::Envelope;
 use sealgrade_log::layout::CHECKPOINT;
 use sealgrade_log::tiles::TileId;
+use sealgrade_verifier::record::ReleaseSeal;
 use sealgrade_verifier::release::layout;
 
 use super::Problem;
 use super::folder::Folder;
-use crate::publish::site::{self, client_document};
+use crate::publish::site::frame::Frame;
+use crate::publish::site::{self, client_document, not_found};
 use crate::workspace::{published, settings};
 
 /// A file up to this size is kept in memory. A larger one is streamed.
@@ -89,6 +92,19 @@ impl Source {
         Err(Absent::Release)
     }
 
+    /// The frame of the release's own pages, for the pages that the server makes. It is bare if there is no release.
+    pub fn frame(&self) -> Frame {
+        let read = |path| self.open(path).ok()?.into_bytes().ok();
+        let statement =
+            |line: Vec<u8>| serde_json::from_slice::<ReleaseSeal>(Envelope::split(&line).ok()?.body).ok()?.site;
+        let (checkpoint, folder) = (read(CHECKPOINT).unwrap_or_default(), self.folder());
+        Frame::new(
+            String::from_utf8_lossy(&checkpoint).lines().next().unwrap_or_default(),
+            read(layout::LAST_RECORD).and_then(statement).unwrap_or_default(),
+            |path| folder.as_ref().is_some_and(|folder| folder.join(path).is_file()),
+        )
+    }
+
     fn folder(&self) -> Option<PathBuf> {
         match self {
             Self::Release(folder) => Some(folder.clone()),
@@ -109,6 +125,7 @@ impl From<Absent> for Problem {
         match absent {
             Absent::File => {
                 Self::new(StatusCode::NOT_FOUND, "The release has no such file. /index.json lists its cards.")
+                    .for_people(not_found::WHY)
             }
             Absent::Release => Self::no_release(),
         }
@@ -164,12 +181,13 @@ fn content_type(path: &str) -> Option<&'static str> {
         (Some("log"), "gz") if path.ends_with(".jsonl.gz") => "application/gzip",
         (Some("listings"), "toml") => "application/toml",
         _ if path == CHECKPOINT => "text/plain; charset=utf-8",
-        _ if path == "feed.xml" => "application/atom+xml",
+        _ if ["feed.xml", "activity.xml"].contains(&path) => "application/atom+xml",
         (_, "json") => "application/json",
         (_, "html") => "text/html; charset=utf-8",
         (_, "css") => "text/css; charset=utf-8",
         (_, "js") => "text/javascript; charset=utf-8",
         (_, "csv") => "text/csv; charset=utf-8",
+        (None, "md") if path == "index.md" => "text/markdown; charset=utf-8",
         (_, "txt") => "text/plain; charset=utf-8",
         (_, "svg") => "image/svg+xml",
         (_, "xml") => "application/xml",

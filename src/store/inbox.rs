@@ -1,20 +1,25 @@
-//! The operator's private queue: replies that wait to be sealed, the texts of reports, and proposed listings. It is not
-//! derived from the log. Anyone may add to it without the workspace's lock, so each listing's share of it is bounded.
+//! The operator's private queue: replies that wait to be sealed, the texts of reports, proposed listings, and
+//! requests to be listed. It is not derived from the log. Anyone may add to it without the workspace's lock, so it is bounded.
 
 use std::path::Path;
 
 use rusqlite::{Params, Transaction, TransactionBehavior, params};
 use sealgrade_log::{Digest, Time};
 use sealgrade_model::listing::{Declared, Slug};
-use sealgrade_verifier::replies::{Refusal, Reply};
+use sealgrade_verifier::replies::{Act, Refusal, Reply};
 use serde::{Deserialize, Serialize};
 
 use super::ledger::to_json;
 use super::{Ledger, Result, Sealing, Store, from_json, schema};
 
 /// How many pending items a listing may have, and how many closed ones are remembered. Reports are counted separately,
-/// so that strangers cannot crowd out the vendor's own items.
+/// so that strangers cannot crowd out the vendor's own items. A site that asks to be listed has a share too.
 const SHARE: i64 = 20;
+/// Strangers can name any number of sites, so the requests to be listed also have these limits in all.
+const PENDING_APPLICATIONS: i64 = 200;
+const CLOSED_APPLICATIONS: i64 = 1000;
+/// An application is filed under this and its host. No slug or domain has a slash.
+const APPLICATION: &str = "new/";
 const PENDING: &str = "state IN ('waiting', 'open')";
 
 /// A handle that writes only to the inbox, and so does not need the workspace's lock.
@@ -23,8 +28,9 @@ pub struct Inbox(Store);
 #[derive(Serialize, Deserialize)]
 pub struct Item {
     pub received_at: Time,
-    pub reply: Reply,
-    /// The text of a report. Empty for other replies.
+    #[serde(flatten)]
+    pub matter: Matter,
+    /// A report's text, or a proposal's message.
     pub text: String,
     pub proposal: Option<Declared>,
     pub state: State,
@@ -32,6 +38,30 @@ pub struct Item {
     pub seq: Option<u64>,
     /// Why it was refused when a writer tried to seal it.
     pub refusal: Option<String>,
+    /// Why the operator dismissed it, for its sender to read.
+    #[serde(default)]
+    pub reason: Option<String>,
+    /// Whoever knows this may look up what became of it.
+    #[serde(default)]
+    pub secret: Option<String>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Matter {
+    Reply(Reply),
+    /// It is never sealed.
+    Application(Application),
+}
+
+/// Someone asks for a vendor to be listed.
+#[derive(Serialize, Deserialize)]
+pub struct Application {
+    pub host: String,
+    pub site: String,
+    pub job: String,
+    /// Empty if the sender gave no way to reply, and once it is dismissed.
+    pub reply_to: String,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -49,8 +79,8 @@ pub enum State {
 
 pub enum Added {
     As(i64),
-    /// An identical item is already pending.
-    Twice,
+    /// This identical item is already pending.
+    Twice(i64),
     Full,
 }
 
@@ -68,25 +98,58 @@ impl State {
 }
 
 impl Item {
-    /// Its listing's slug or, for a claim, the domain.
+    pub fn new(received_at: Time, matter: Matter, state: State, secret: String) -> Self {
+        let (text, secret) = (String::new(), Some(secret));
+        Self { received_at, matter, text, proposal: None, state, seq: None, refusal: None, reason: None, secret }
+    }
+
+    pub fn reply(&self) -> Option<&Reply> {
+        if let Matter::Reply(reply) = &self.matter { Some(reply) } else { None }
+    }
+
+    pub fn application(&self) -> Option<&Application> {
+        if let Matter::Application(application) = &self.matter { Some(application) } else { None }
+    }
+
+    /// Its listing's slug or, for a claim or an application, the domain.
     pub fn about(&self) -> &str {
-        self.reply.slug().map(Slug::as_str).or(self.reply.domain()).unwrap_or_default()
+        match &self.matter {
+            Matter::Reply(reply) => reply.slug().map(Slug::as_str).or(reply.domain()).unwrap_or_default(),
+            Matter::Application(application) => &application.host,
+        }
+    }
+
+    pub fn kind(&self) -> &'static str {
+        match self.reply() {
+            None => "proposal",
+            Some(Reply::Report { .. }) => "report",
+            Some(Reply::Signed(signed)) => match signed.request.act {
+                Act::Claim { .. } => "claim",
+                Act::Reassess { .. } => "reassess",
+                Act::Attest { .. } => "attest",
+            },
+            Some(Reply::Lapse { .. }) => "lapse",
+            Some(Reply::VendorRun(_)) => "vendor_run",
+        }
     }
 
     pub fn is_report(&self) -> bool {
-        matches!(self.reply, Reply::Report { .. })
+        matches!(self.reply(), Some(Reply::Report { .. }))
+    }
+
+    pub fn needs_a_person(&self) -> bool {
+        !self.text.is_empty() || self.proposal.is_some() || self.application().is_some()
     }
 
     /// A digest for detecting duplicates.
     fn digest(&self) -> Result<Digest> {
-        Ok(match &self.reply {
-            Reply::VendorRun(run) => Digest::of(run.bundle.as_bytes()),
-            reply => Digest::of(&to_json(&(reply, &self.text))?),
+        Ok(match &self.matter {
+            Matter::Reply(Reply::VendorRun(run)) => Digest::of(run.bundle.as_bytes()),
+            // A signature does not cover the message, so a request with another message is the same request.
+            Matter::Reply(reply @ Reply::Signed(_)) => Digest::of(&to_json(&(reply, ""))?),
+            Matter::Reply(reply) => Digest::of(&to_json(&(reply, &self.text))?),
+            Matter::Application(application) => Digest::of(&to_json(&(application, &self.proposal, &self.text))?),
         })
-    }
-
-    fn needs_a_person(&self) -> bool {
-        !self.text.is_empty() || self.proposal.is_some()
     }
 }
 
@@ -97,13 +160,26 @@ impl Inbox {
 
     pub fn add(&self, item: &Item) -> Result<Added> {
         let db = Transaction::new_unchecked(&self.0.db, TransactionBehavior::Immediate)?;
-        let (about, is_report, digest) = (item.about(), item.is_report(), item.digest()?);
+        let is_application = item.application().is_some();
+        let about = &format!("{}{}", if is_application { APPLICATION } else { "" }, item.about());
+        let (is_report, digest) = (item.is_report(), item.digest()?);
         let share = "FROM inbox WHERE about = ?1 AND is_report = ?2";
-        let sql = format!("SELECT count(*), count(*) FILTER (WHERE digest = ?3) {share} AND {PENDING}");
-        let (pending, same): (i64, i64) =
+        let sql = format!("SELECT count(*), min(id) FILTER (WHERE digest = ?3) {share} AND {PENDING}");
+        let (pending, same): (i64, Option<i64>) =
             db.query_row(&sql, params![about, is_report, digest.as_bytes()], |row| Ok((row.get(0)?, row.get(1)?)))?;
-        if same > 0 {
-            return Ok(Added::Twice);
+        if let Some(id) = same {
+            return Ok(Added::Twice(id));
+        }
+        if is_application {
+            let all = format!("FROM inbox WHERE about GLOB '{APPLICATION}*'");
+            if db.query_row(&format!("SELECT count(*) >= {PENDING_APPLICATIONS} {all} AND {PENDING}"), [], |row| {
+                row.get(0)
+            })? {
+                return Ok(Added::Full);
+            }
+            let old =
+                format!("SELECT id {all} AND NOT {PENDING} ORDER BY id DESC LIMIT -1 OFFSET {CLOSED_APPLICATIONS}");
+            db.execute(&format!("DELETE FROM inbox WHERE id IN ({old})"), [])?;
         }
         // A report with no text is accepted even when the share is full. Duplicates are refused, so only one can be
         // pending.
@@ -121,14 +197,18 @@ impl Inbox {
         Ok(Added::As(id))
     }
 
-    /// Dismisses an item and erases its text and proposal. If it was still waiting, it is never sealed. Returns false
-    /// if it was not pending.
-    pub fn dismiss(&self, id: i64) -> Result<bool> {
+    /// Dismisses an item and erases its text, its proposal and the way to reply. If it was still waiting, it is never sealed.
+    /// Returns false if it was not pending.
+    pub fn dismiss(&self, id: i64, reason: Option<&str>) -> Result<bool> {
         let transaction = Transaction::new_unchecked(&self.0.db, TransactionBehavior::Immediate)?;
-        let Some(item) = self.0.item(id)?.filter(|item| matches!(item.state, State::Waiting | State::Open)) else {
+        let Some(mut item) = self.0.item(id)?.filter(|item| matches!(item.state, State::Waiting | State::Open)) else {
             return Ok(false);
         };
-        self.0.put_item(id, &Item { state: State::Dismissed, text: String::new(), proposal: None, ..item })?;
+        if let Matter::Application(application) = &mut item.matter {
+            application.reply_to.clear();
+        }
+        let reason = reason.map(String::from);
+        self.0.put_item(id, &Item { state: State::Dismissed, text: String::new(), proposal: None, reason, ..item })?;
         transaction.commit()?;
         Ok(true)
     }
@@ -142,6 +222,12 @@ impl Store {
     /// Oldest first.
     pub fn items(&self, closed_too: bool) -> Result<Vec<(i64, Item)>> {
         self.items_where(if closed_too { "true" } else { PENDING }, [])
+    }
+
+    /// The items that wait for a person, oldest first.
+    pub fn open_item_ids(&self) -> Result<Vec<i64>> {
+        let mut select = self.db.prepare_cached("SELECT id FROM inbox WHERE state = 'open' ORDER BY id")?;
+        Ok(select.query_map([], |row| row.get(0))?.collect::<rusqlite::Result<_>>()?)
     }
 
     pub fn has_waiting(&self) -> Result<bool> {
@@ -170,10 +256,10 @@ impl Ledger {
         self.seal(|sealing| {
             for (id, mut item) in sealing.store.items_where("state = 'waiting'", [])? {
                 item.state = if item.needs_a_person() { State::Open } else { State::Done };
-                match sealing.reply(&item.reply)? {
-                    Ok(seq) => item.seq = Some(seq),
-                    Err(Refusal::AlreadyReported(_)) => {}
-                    Err(refusal) => {
+                match item.reply().map(|reply| sealing.reply(reply)).transpose()? {
+                    Some(Ok(seq)) => item.seq = Some(seq),
+                    None | Some(Err(Refusal::AlreadyReported(_))) => {}
+                    Some(Err(refusal)) => {
                         (item.state, item.refusal, item.proposal) = (State::Refused, Some(refusal.to_string()), None)
                     }
                 }

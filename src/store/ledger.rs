@@ -242,7 +242,7 @@ impl Sealing<'_> {
         under_way.sort_by(|one, other| one.slug.cmp(&other.slug).then(other.started_at.cmp(&one.started_at)));
         under_way.dedup_by(|earlier, latest| earlier.slug == latest.slug);
         let seal = ReleaseSeal { outline: Some(self.store.outline()?), release, site: Some(site), under_way };
-        self.append(Encoded::new(Kind::Release, &seal)?, None, Event::Release(seal)).map(drop)
+        self.append(Encoded::new(Kind::Release, &seal)?, None, Event::Release(seal.into())).map(drop)
     }
 
     /// Seals a redaction, and applies it to a whole catalog, which the caller must then [adopt](Self::adopt). Returns the

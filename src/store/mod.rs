@@ -53,7 +53,7 @@ use serde::de::DeserializeOwned;
 
 pub use self::bodies::PackedBody;
 pub use self::erasing::Bodies;
-pub use self::inbox::{Added, Inbox, Item, State};
+pub use self::inbox::{Added, Application, Inbox, Item, Matter, State};
 pub use self::ledger::{Ledger, Sealing};
 pub use self::lines::{bodies_in, each_line, records};
 pub use self::notes::Note;

@@ -1,15 +1,18 @@
 //! A workspace: `sealgrade.toml`, the store and key in `records/`, and the operator's `policies/` and `listings/`.
 
+pub mod appearance;
 pub mod judge;
 pub mod key;
 pub mod last_signed;
 mod lock;
 pub mod lookups;
+pub mod operator;
 pub mod outside;
 mod pin;
 pub mod published;
 mod records;
 mod restore;
+pub mod scan_limits;
 pub mod settings;
 mod writer;
 

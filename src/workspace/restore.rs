@@ -161,13 +161,22 @@ fn drop_nulls(value: &mut Value) {
 fn settings_text(release: &dyn Files, verified: &Verified, inputs: Option<Inputs>) -> Result<String> {
     let (network, client_id_url) = inputs.map_or((Network::Public, None), |last| (last.network, last.client_id_url));
     let mut text = settings::template(&verified.report.origin, verified.policy.digest(), network) + "\n";
-    let stated =
-        verified.site().into_iter().flat_map(|site| [("base_url", &site.base_url), ("contact", &site.contact)]);
-    for (name, url) in stated.chain([("client_id_url", &client_id_url)]) {
-        text.extend(url.as_deref().map(|url| format!("{name} = {}\n", toml::Value::from(url))));
+    let site = verified.site().cloned().unwrap_or_default();
+    let texts = [
+        ("base_url", site.base_url),
+        ("contact", site.contact),
+        ("client_id_url", client_id_url),
+        ("site_name", site.name),
+        ("source_url", site.source_url),
+    ];
+    for (name, value) in texts {
+        text.extend(value.map(|value| format!("{name} = {}\n", toml::Value::from(value))));
     }
-    if verified.site().is_some_and(|site| site.intake) {
-        text.push_str("intake = true\n");
+    if !site.footer_links.is_empty() {
+        text += &format!("footer_links = {}\n", toml::Value::try_from(site.footer_links)?);
+    }
+    for (name, is_on) in [("intake", site.intake), ("public_scans", site.public_scans)] {
+        text.extend(is_on.then(|| format!("{name} = true\n")));
     }
     if matches!(release.open(&compressed_segment(0))?, PathKind::File(_)) {
         text.push_str("compress = true\n");

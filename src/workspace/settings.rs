@@ -17,7 +17,10 @@ use serde::de::IgnoredAny;
 use toml::Spanned;
 use url::Url;
 
+use super::appearance::{Appearance, WrittenLink};
+use super::operator::Operator;
 use super::outside::Outside;
+use super::scan_limits::ScanLimits;
 use crate::input::diagnostic::{self, Diagnostic, Source};
 use crate::input::text;
 use crate::net::remote::{self, as_folder};
@@ -41,6 +44,10 @@ pub struct Settings {
     pub witnesses: Vec<Witness>,
     /// Whether `serve` and `run` take acts and vendor runs over HTTP.
     pub intake: bool,
+    /// Whether `serve` and `run` scan any site on request.
+    pub public_scans: bool,
+    pub scan_limits: ScanLimits,
+    pub appearance: Appearance,
     /// The proxies whose `X-Forwarded-For` header is trusted to identify a submission's sender.
     pub trusted_proxies: Vec<IpNet>,
     pub outside: Outside,
@@ -52,7 +59,7 @@ pub struct Settings {
 /// The settings that `scan` takes with or without a workspace.
 #[derive(Clone, Debug, Default)]
 pub struct ForScan {
-    pub contact: Option<Url>,
+    pub operator: Operator,
     pub outside: Outside,
 }
 
@@ -69,7 +76,9 @@ pub struct Probing {
     pub network: Network,
     /// The rate limit for each host and each address. 0 means no limit.
     pub requests_per_second: f64,
-    pub contact: Option<Url>,
+    /// Whether its requests take only the turns that no other request of this process is waiting for.
+    pub gives_way: bool,
+    pub operator: Operator,
     pub client_id_url: Option<Url>,
     pub ca_file: Option<PathBuf>,
 }
@@ -89,6 +98,14 @@ struct Written {
     compress: bool,
     #[serde(default)]
     intake: bool,
+    #[serde(default)]
+    public_scans: bool,
+    #[serde(default)]
+    scan_limits: ScanLimits,
+    site_name: Option<Spanned<String>>,
+    source_url: Option<Spanned<String>>,
+    #[serde(default)]
+    footer_links: Vec<WrittenLink>,
     trusted_proxy: Option<Spanned<OneOrMore>>,
     // These three are read as an [`Outside`].
     #[serde(default, rename = "dns_server")]
@@ -133,14 +150,21 @@ struct WrittenWitness {
 impl Probing {
     pub fn new(network: Network) -> Self {
         let requests_per_second = if network == Network::Loopback { 0.0 } else { DEFAULT_RATE };
-        Self { network, requests_per_second, contact: None, client_id_url: None, ca_file: None }
+        Self {
+            network,
+            requests_per_second,
+            gives_way: false,
+            operator: Operator::default(),
+            client_id_url: None,
+            ca_file: None,
+        }
     }
 
     /// A transport that guards, paces and names itself as these settings say.
     pub fn transport(&self) -> Result<Transport, SetupError> {
-        let Self { network, requests_per_second, .. } = *self;
-        let (ca_file, user_agent) = (self.ca_file.clone(), self.user_agent());
-        Transport::new(transport::Settings { network, requests_per_second, ca_file, user_agent })
+        let Self { network, requests_per_second, gives_way, .. } = *self;
+        let (ca_file, user_agent) = (self.ca_file.clone(), self.operator.user_agent());
+        Transport::new(transport::Settings { network, requests_per_second, gives_way, ca_file, user_agent })
     }
 
     /// The values that a probe under these settings seals. The caller sets the nonce and any scan.
@@ -150,14 +174,8 @@ impl Probing {
             network: self.network,
             nonce: Digest::from_bytes([0; 32]),
             scan: None,
-            user_agent: self.user_agent(),
+            user_agent: self.operator.user_agent(),
         }
-    }
-
-    pub fn user_agent(&self) -> String {
-        let contact =
-            self.contact.as_ref().map(|url| format!("; +{}", url.as_str().replace('(', "%28").replace(')', "%29")));
-        format!("sealgrade/{} (agent-readiness probe{})", env!("CARGO_PKG_VERSION"), contact.unwrap_or_default())
     }
 }
 
@@ -170,7 +188,7 @@ impl Settings {
         let wrong = |span, message: &str, help: &str| {
             Diagnostic::error("setting", message).in_file(&Source::new(&name, &text)).at(span).help(help)
         };
-        let url = |value: &Option<Spanned<String>>, schemes: &[&str]| read_url(value.as_ref(), schemes, wrong);
+        let url = |value: &Option<_>, schemes| value.as_ref().map(|value| read_url(value, schemes, wrong)).transpose();
 
         let origin = written.origin.get_ref().trim();
         note::check_name(origin)
@@ -202,7 +220,8 @@ impl Settings {
             }
         }
         let base_url = url(&written.base_url, &["https", "http"])?.map(as_folder);
-        probing.contact = url(&written.contact, CONTACT_SCHEMES)?.or_else(|| base_url.clone());
+        let contact = url(&written.contact, CONTACT_SCHEMES)?.filter(|contact| Some(contact) != base_url.as_ref());
+        probing.operator = Operator { base_url: base_url.clone(), contact, origin: Some(origin.to_owned()) };
         let dialed: &[&str] = if network == Network::Public { &["https"] } else { &["https", "http"] };
         probing.client_id_url = url(&written.client_id_url, dialed)?;
         let oidc_issuer = url(&written.oidc_issuer, dialed)?;
@@ -219,7 +238,9 @@ impl Settings {
             proxies.get_ref().networks().ok_or_else(|| wrong(proxies.span(), "this is no address", help))
         });
         let trusted_proxies = proxies.transpose()?.unwrap_or_default();
-        let Written { compress, intake, .. } = written;
+        let appearance =
+            Appearance::read(written.site_name.as_ref(), written.source_url.as_ref(), &written.footer_links, wrong)?;
+        let Written { compress, intake, public_scans, scan_limits, .. } = written;
         Ok(Self {
             origin: origin.to_owned(),
             policy,
@@ -228,6 +249,9 @@ impl Settings {
             offline: false,
             witnesses,
             intake,
+            public_scans,
+            scan_limits,
+            appearance,
             trusted_proxies,
             outside: Outside::parse(&name, &text)?,
             oidc_issuer,
@@ -236,7 +260,7 @@ impl Settings {
     }
 
     pub fn for_scan(&self) -> ForScan {
-        ForScan { contact: self.probing.contact.clone(), outside: self.outside.clone() }
+        ForScan { operator: self.probing.operator.clone(), outside: self.outside.clone() }
     }
 }
 
@@ -254,19 +278,18 @@ impl ForScan {
         let wrong = |span, message: &str, help: &str| {
             Diagnostic::error("setting", message).in_file(&Source::new(&name, &text)).at(span).help(help)
         };
-        let contact = read_url(written.contact.as_ref(), CONTACT_SCHEMES, wrong)?;
-        Ok(Self { contact, outside: Outside::parse(&name, &text)? })
+        let contact = written.contact.map(|contact| read_url(&contact, CONTACT_SCHEMES, wrong)).transpose()?;
+        Ok(Self { operator: Operator { contact, ..Operator::default() }, outside: Outside::parse(&name, &text)? })
     }
 }
 
-fn read_url(
-    value: Option<&Spanned<String>>,
+pub(super) fn read_url(
+    value: &Spanned<String>,
     schemes: &[&str],
     wrong: impl Fn(Range<usize>, &str, &str) -> Diagnostic,
-) -> Result<Option<Url>, Diagnostic> {
-    let Some(value) = value else { return Ok(None) };
+) -> Result<Url, Diagnostic> {
     match Url::parse(value.get_ref().trim()) {
-        Ok(url) if schemes.contains(&url.scheme()) && url.password().is_none() => Ok(Some(url)),
+        Ok(url) if schemes.contains(&url.scheme()) && url.password().is_none() => Ok(url),
         _ => {
             let help = format!("write a whole {} URL", schemes.join(" or "));
             Err(wrong(value.span(), "this is not a URL that will do", &help))
@@ -318,13 +341,20 @@ requests_per_second = {rate}
 # Optional, each as a quoted string:
 #   base_url       where the site is published
 #   contact        a URL at which vendors can reach you; it goes into the User-Agent
+#   site_name      what the pages call the site
+#   source_url     where auditors get sealgrade and its verifier
 #   client_id_url  where your OAuth client ID metadata document is served; `publish` writes it
 #   ca_file        more root certificates, as PEM
 #   dns_server     the IP:PORT to ask for TXT records, in place of the system's resolver
 #   oidc_issuer    whose tokens attest vendor runs, in place of GitHub's
 #
-# To take reports, claims and vendor runs over HTTP:
+# To add links to each page's footer:
+#   footer_links = [{{ text = "Terms", url = "https://grades.example/terms" }}]
+#
+# To take reports, proposals, claims and vendor runs over HTTP:
 #   intake = true
+# To let anyone have a site scanned, within the limits of a [scan_limits] table:
+#   public_scans = true
 # Behind a proxy, name its address too, so that each caller has limits of its own:
 #   trusted_proxy = "127.0.0.1"
 #
@@ -360,7 +390,7 @@ mod tests {
             + "contact = ' https://grades.example/(us) '\nca_file = 'ca.pem'";
         let settings = parse(&format!("\u{feff}{}", text.replace('\n', "\r\n"))).unwrap();
         assert_eq!((settings.probing.network, settings.probing.requests_per_second), (Network::Public, 2.0));
-        assert!(settings.probing.user_agent().ends_with("; +https://grades.example/%28us%29)"));
+        assert!(settings.probing.operator.user_agent().ends_with("; +https://grades.example/%28us%29)"));
         assert_eq!(settings.probing.ca_file, Some(PathBuf::from("home/ca.pem")));
     }
 
@@ -381,6 +411,12 @@ mod tests {
             ("second = 2", "second = 2\ntrusted_proxy = 'localhost'", 9),
             ("second = 2", "second = 2\ntrusted_proxy = true", 9),
             ("second = 2", "second = 2\nspeed = 1", 9),
+            ("second = 2", "second = 2\nsite_name = ' '", 9),
+            ("second = 2", "second = 2\nsource_url = 'javascript:a()'", 9),
+            ("second = 2", "second = 2\n[[footer_links]]\ntext = 'Terms'\nurl = 'terms.html'", 11),
+            ("second = 2", "second = 2\n[scan_limits]\nqueue = 0", 10),
+            ("second = 2", "second = 2\n[scan_limits]\nper_day = 1", 10),
+            ("second = 2", "second = 2\n[scan_limits]\nexclude = ['https://acme.example/']", 10),
         ];
         for (old, new, line) in cases {
             assert_eq!(parse(&public().replace(old, new)).unwrap_err().line(), line, "{new}");

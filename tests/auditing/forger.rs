@@ -322,7 +322,13 @@ impl Forger {
             board: json!(Board::new(heading, scans.values().filter_map(ScanTwin::unranked).collect())),
             scans: json!(scans),
             manifest: json!(Manifest::new(edition, heading, previous, hand_overs, BTreeMap::new(), BTreeMap::new())),
-            index: json!(Index::new(heading, Digest::of(b""), twins.values().map(Row::from).collect(), &entries)),
+            index: json!(Index::new(
+                edition,
+                heading,
+                Digest::of(b""),
+                twins.values().map(Row::from).collect(),
+                &entries
+            )),
             twins: json!(twins),
         }
     }

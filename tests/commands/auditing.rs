@@ -91,7 +91,7 @@ fn any_live_file_that_the_log_does_not_give_is_refused_though_the_copy_is_whole(
         ("cards/cardless.json", of("cards/good.json"), "no such file"),
         ("scans/plain.site.svg", of("scans/good.site.svg"), "no such file"),
         ("scans/plain.html", of("scans/good.html"), "no such file"),
-        ("scans/poor.verified.svg", of("scans/good.manifest.svg"), "no such file"),
+        ("scans/poor.verified.svg", of("scans/good.verified.svg"), "not what the log gives"),
     ];
     for (path, reply, why) in cases {
         let server = host(&workspace);
@@ -106,7 +106,7 @@ fn any_live_file_that_the_log_does_not_give_is_refused_though_the_copy_is_whole(
     let server = host(&workspace);
     server.route("GET /grades/cards/cardless.json", Reply::html(200, "Not found"));
     server.route("GET /grades/proofs/cardless.json", Reply::json(200, json!({"error": "not found"})));
-    server.route("GET /grades/scans/plain.*", of("index.html"));
+    server.route("GET /grades/scans/plain.*", of("index.html")).route("GET /grades/scans/plain.html", of("404.html"));
     audit(&workspace, &server, &[]).succeeds();
     server.route("GET /grades/cards/poor.svg", Reply::empty(502));
     assert_eq!(audit(&workspace, &server, &["--json"]).exits(2).json()["refused"], false);

@@ -69,8 +69,11 @@ fn retry_after_puts_off_the_next_probe_by_up_to_a_day() {
 #[test]
 fn every_request_names_the_prober_and_its_operator() {
     let (site, contact) = (("base_url", "https://grades.example/site"), ("contact", "https://grades.example/us"));
-    let cases: [(&[(&str, &str)], &str); 3] =
-        [(&[], ""), (&[site], "; +https://grades.example/site/"), (&[site, contact], "; +https://grades.example/us")];
+    let cases: [(&[(&str, &str)], &str); 3] = [
+        (&[], "; for the log tests.example/log"),
+        (&[site], "; +https://grades.example/site/prober.html"),
+        (&[site, contact], "; +https://grades.example/us; +https://grades.example/site/prober.html"),
+    ];
     for (settings, ending) in cases {
         let (vendor, workspace) = (oauth_vendor(), Workspace::new());
         settings.iter().for_each(|(name, value)| workspace.set(name, *value));

@@ -1,11 +1,12 @@
 //! The published site in headless Chromium. Each test publishes a release, and runs a script of `servers/browser/` on it.
 
+use std::fs;
 use std::path::Path;
 use std::process::Command;
 
 use serde_json::json;
 
-use crate::support::{Release, Reply, Run, Server, Workspace, http_listing, scanned};
+use crate::support::{Release, Reply, Run, Server, Serving, Workspace, http_listing, scanned};
 
 /// `servers/browser/inspect.js` looks for this text.
 const MARKUP: &str = r#""></option></title><img src=x onerror=alert(1)><script>alert(2)</script>"#;
@@ -49,6 +50,24 @@ fn the_scorecards_pages_are_accessible_and_the_board_can_be_searched() {
     }
     workspace.run(&["probe"]).succeeds();
     browse("scorecards.js", &workspace.publish("release"));
+}
+
+#[test]
+#[ignore = "needs chromium on PATH, and the Node packages that tests/interop/install sets up"]
+fn at_the_demo_a_stranger_gets_a_report_and_a_vendor_reaches_the_inbox() {
+    let (scratch, slow) = (Workspace::uninitialised(), Server::start());
+    slow.route("GET /*", Reply::silence());
+    let server = Serving::start(scratch.sealgrade(&["demo", "--serve", "--out", "demo"]));
+    let listing: toml::Table = fs::read_to_string(scratch.path("demo/listings/keyring.toml")).unwrap().parse().unwrap();
+    let site = listing["site"].as_str().unwrap().replace("keyring", "newcomer");
+    let release = Release { folder: scratch.path("demo/site") };
+    Run::of(script("visiting.js", &release).args([&server.url, &site, &slow.url("/")])).succeeds();
+
+    let inbox = scratch.run_outside(&["-C", "demo", "inbox", "--json"]).succeeds().json();
+    assert_eq!(
+        (&inbox[1]["application"]["job"], &inbox[1]["text"]),
+        (&json!("Send a postcard at 360"), &json!(MARKUP))
+    );
 }
 
 /// Five cards, of which one has changed its letter and one has markup and long words everywhere; a pending listing; and
@@ -104,7 +123,13 @@ fn without_interfaces(listing: &str) -> String {
 }
 
 #[track_caller]
-fn browse(script: &str, release: &Release) {
-    let script = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/interop/servers/browser").join(script);
-    Run::of(Command::new("node").arg(script).arg(&release.folder)).succeeds();
+fn browse(name: &str, release: &Release) {
+    Run::of(&mut script(name, release)).succeeds();
+}
+
+fn script(name: &str, release: &Release) -> Command {
+    let mut node = Command::new("node");
+    node.arg(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/interop/servers/browser").join(name))
+        .arg(&release.folder);
+    node
 }

@@ -16,7 +16,8 @@ fn both_official_clients_call_every_tool() {
         let seen = Run::of(Command::new("node").args([script, &format!("{}mcp", server.url), generation])).succeeds();
         let wanted = json!({
             "version": version,
-            "tools": ["find_cards", "get_card", "compare_vendors"],
+            "tools": ["find_cards", "get_card", "compare_vendors", "scan_site", "get_scan"],
+        "scanned": "completed",
             "found": ["Keyring Mail"],
             "letter": "A",
             "ranked": ["A+", "A", "B+", "B", "C", "D", "F"],

@@ -12,6 +12,8 @@ pub fn assert_links_hold(release: &Release) {
     let base = Url::parse("https://copy.example/sub/").unwrap();
     let pages = files(release, &["html"]).into_iter().map(|(path, markup)| (path.clone(), Page::html(&path, &markup)));
     let pages: BTreeMap<_, _> = pages.collect();
+    let root = pages["404.html"].urls().find_map(|(_, link)| link.strip_suffix("site.css")).unwrap();
+    assert!(root.starts_with('/'), "{root}");
     for (path, page) in &pages {
         for (element, link) in page.urls() {
             if Url::parse(link).is_ok() {
@@ -21,6 +23,8 @@ pub fn assert_links_hold(release: &Release) {
                 assert!(element == "a" || is_canonical, "{path} loads {link}");
                 continue;
             }
+            // A host shows this page at any depth, so its links start from the site's own path.
+            let link = if path == "404.html" { link.strip_prefix(root).unwrap_or(link) } else { link };
             let url = base.join(path).unwrap().join(link).unwrap();
             assert!(url.as_str().starts_with(base.as_str()), "{path}: {link} leaves the site's folder");
             let target = &url.path()[base.path().len()..];

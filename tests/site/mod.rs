@@ -2,9 +2,11 @@
 
 mod advice;
 mod changes;
+mod corrections;
+mod finding;
 pub mod links;
 mod markup;
-mod page;
+pub mod page;
 mod rendering;
 mod schemas;
 mod scorecards;

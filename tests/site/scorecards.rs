@@ -84,8 +84,11 @@ fn a_pin_moves_no_rank_and_a_badge_says_only_what_is_earned() {
         "good.discoverability.svg delisted",
         "good.manifest.svg delisted",
         "good.site.svg delisted",
+        "good.verified.svg not verified",
         "later.manifest.svg pending",
+        "later.verified.svg not verified",
         "poor.manifest.svg 8 · F",
+        "poor.verified.svg not verified",
         "twin.manifest.svg 67 · B",
         "twin.verified.svg ✓ verified",
     ];
@@ -114,7 +117,7 @@ fn the_commands_on_the_pages_verify_a_release_with_an_operators_own_scorecard() 
         include_str!("../../policies/scorecards/manifest.toml").replace("verified_from = 60", "verified_from = 70");
     workspace.run(&["policy", "pin", &workspace.write("own.toml", own)]).succeeds();
     let release = workspace.publish("site");
-    assert!(!release.folder.join("scans/good.verified.svg").exists());
+    assert!(read(&release, "scans/good.verified.svg").contains("not verified"));
     for path in ["scans/good.html", "cards/good.html"] {
         let page = shown(&release, path).replace("A site could", "\n").replace('\'', "");
         let flags = page.split_once("sealgrade-verify ").unwrap().1.lines().next().unwrap();

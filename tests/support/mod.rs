@@ -28,5 +28,5 @@ pub use self::program::{Run, program};
 pub use self::release::{Release, files_holding, files_under, read_json, summary};
 pub use self::reply::Reply;
 pub use self::server::{Request, Server};
-pub use self::serving::Serving;
+pub use self::serving::{Fetched, Serving};
 pub use self::workspace::{ORIGIN, Workspace, http_listing, mcp_listing};

@@ -45,6 +45,9 @@ pub struct Admission {
     /// Who reviewed it, in the operator's words.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub by: Option<String>,
+    /// Says that the listing's last letter was the operator's mistake, and what the mistake was.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub correction: Option<String>,
     pub listing: Arc<Declared>,
     /// No part of the record. An audit resolves the listing once, for all its probes.
     #[serde(skip)]
@@ -105,7 +108,7 @@ pub struct UnderWay {
 
 /// Every input to the release's pages other than the log, so that the pages can be regenerated from the log. No card
 /// depends on it.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct SiteStatement {
     /// Where the site is published, with a final slash.
     pub base_url: Option<String>,
@@ -113,15 +116,35 @@ pub struct SiteStatement {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub client_id_url: Option<String>,
     pub contact: Option<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub footer_links: Vec<FooterLink>,
     /// Whether the operator accepts reports and other replies over HTTP.
     pub intake: bool,
     /// The key that the pages show. A verifier never uses it.
     pub key: String,
     /// The version of sealgrade that made the pages.
     pub made_by: String,
+    /// The site's name, if it is not "sealgrade".
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub name: Option<String>,
+    /// The pages that are left out, because the operator has written its own.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub own_pages: Vec<String>,
     /// Whether the site holds a proof for each card.
     #[serde(default, skip_serializing_if = "sealgrade_log::is_default")]
     pub proofs: bool,
+    /// Whether the operator scans any site on request.
+    #[serde(default, skip_serializing_if = "sealgrade_log::is_default")]
+    pub public_scans: bool,
+    /// Where to get sealgrade and its verifier.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub source_url: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct FooterLink {
+    pub text: String,
+    pub url: String,
 }
 
 /// A listing as it was admitted, with the record that admitted it.
@@ -227,7 +250,8 @@ impl Kind {
 
 impl Admission {
     pub fn new(listing: Declared) -> Result<Self, CanonicalError> {
-        Ok(Self { by: None, resolved: None, revision: Self::digest_of(&listing)?, listing: Arc::new(listing) })
+        let revision = Self::digest_of(&listing)?;
+        Ok(Self { by: None, correction: None, listing: Arc::new(listing), resolved: None, revision })
     }
 
     pub fn digest_of(listing: &Declared) -> Result<Digest, CanonicalError> {

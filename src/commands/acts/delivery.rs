@@ -65,15 +65,19 @@ impl Destination {
         let Some(url) = &self.to else {
             let path = self.out.as_ref().context("pass --to URL or --out FILE")?;
             files::write(path, text.as_bytes())?;
-            progress(format_args!("Wrote {}. Send it to the operator within 7 days.", path.display()));
+            let expires = matches!(submission, Submission::Signed(_) | Submission::VendorRun(_));
+            let by_when = if expires { " within 7 days" } else { "" };
+            progress(format_args!("Wrote {}. Send it to the operator{by_when}.", path.display()));
             return Ok(Answer::Yes);
         };
         let (status, body) = prober::runtime()?
             .block_on(self.post(url, submission.route(), text.as_bytes()))
             .with_context(|| format!("cannot send it to {url}"))?;
         match (status, serde_json::from_slice(&body), serde_json::from_slice(&body)) {
-            (200..300, Ok(Receipt { detail, .. }), _) => {
+            (200..300, Ok(Receipt { detail, lookup, .. }), _) => {
                 say(shown(&detail));
+                let site = remote::as_folder(url.clone());
+                lookup.iter().for_each(|path| say(format_args!("See what becomes of it at {site}{}", shown(path))));
                 Ok(Answer::Yes)
             }
             (400..500, _, Ok(Problem { detail })) => Ok(refused(detail)),

@@ -1,4 +1,4 @@
-//! The commands that reply to a card (docs/vendors.md). Each makes one submission, and sends it or writes it to a file.
+//! The commands that ask to be listed, or reply to a card (docs/vendors.md). Each makes one submission, and sends it or writes it to a file.
 //! None needs a workspace.
 
 mod delivery;
@@ -22,8 +22,28 @@ use super::Answer;
 use crate::input::listings;
 use crate::report::terminal::{self, progress, say};
 use crate::system::{clock, files};
-use crate::vendors::submission::{self, MAX_REPORT, MAX_SUBMISSION, Signed, Submission};
+use crate::vendors::submission::{self, MAX_LINE, MAX_SUBMISSION, MAX_TEXT, Proposal, Signed, Submission, tidy};
 use crate::workspace::key;
+
+/// Ask an operator to list a vendor
+#[derive(Args)]
+#[command(
+    after_help = "Nothing is probed unless the operator admits it. To correct a listing that is already there, use\n\
+    `reassess --propose`.\n\n\
+    Example:\n  sealgrade propose acme-email.toml --reply-to api@acme.example --to https://grades.example"
+)]
+pub struct Propose {
+    /// The listing, as `draft` writes it
+    #[arg(value_name = "FILE")]
+    listing: PathBuf,
+    /// How the operator can reach you, such as an email address; this is not published
+    #[arg(long, value_name = "ADDRESS", default_value = "", hide_default_value = true)]
+    reply_to: String,
+    #[command(flatten)]
+    message: Message,
+    #[command(flatten)]
+    destination: Destination,
+}
 
 /// Tell an operator that a card's evidence is outdated
 #[derive(Args)]
@@ -63,7 +83,7 @@ pub struct Claim {
     signer: Signer,
 }
 
-/// Ask for a listing of your claimed domain to be probed now
+/// Ask for your claimed listing to be probed and scanned now
 #[derive(Args)]
 #[command(after_help = "Example:\n  sealgrade reassess acme-email --key-file acme.key --to https://grades.example")]
 pub struct Reassess {
@@ -73,6 +93,8 @@ pub struct Reassess {
     /// A corrected listing, for the operator to review
     #[arg(long, value_name = "FILE")]
     propose: Option<PathBuf>,
+    #[command(flatten)]
+    message: Message,
     #[command(flatten)]
     signer: Signer,
 }
@@ -90,16 +112,23 @@ pub struct Attest {
 
 /// Send an operator a vendor run's bundle, or a file from --out
 #[derive(Args)]
-#[command(after_help = "The file may be a report, a claim, a reassessment or an attestation.\n\n\
+#[command(after_help = "The file may be a proposal, a report, a claim, a reassessment or an attestation.\n\n\
     Example:\n  sealgrade submit run.bundle --key-file acme.key --to https://grades.example")]
 pub struct Submit {
-    /// What `vendor-run`, `report`, `claim`, `reassess` or `attest` wrote
+    /// What `vendor-run`, `propose`, `report`, `claim`, `reassess` or `attest` wrote
     file: PathBuf,
     /// Your company's signing key, to sign a bundle that is not yet attested
     #[arg(long, value_name = "FILE")]
     key_file: Option<PathBuf>,
     #[command(flatten)]
     destination: Destination,
+}
+
+#[derive(Args)]
+struct Message {
+    /// Anything that the operator should know; this is not published
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true, default_value = "", hide_default_value = true)]
+    message: String,
 }
 
 #[derive(Args)]
@@ -121,13 +150,25 @@ enum Place {
     WellKnown,
 }
 
+impl Propose {
+    pub(super) fn run(self) -> Result<Answer> {
+        let texts = (tidy("way to reply", &self.reply_to, MAX_LINE), tidy("message", &self.message.message, MAX_TEXT));
+        let (reply_to, message) = match texts {
+            (Ok(reply_to), Ok(message)) => (reply_to, message),
+            (Err(why), _) | (_, Err(why)) => return Ok(refused(why)),
+        };
+        let Some(listing) = read_listing(&self.listing)? else { return Ok(Answer::No) };
+        let proposal = Proposal { listing: Some(listing), reply_to, message, ..Proposal::default() };
+        self.destination.deliver(&Submission::Proposal(proposal.into()))
+    }
+}
+
 impl Report {
     pub(super) fn run(self) -> Result<Answer> {
-        let text = self.text.unwrap_or_default();
-        if text.len() > MAX_REPORT {
-            return Ok(refused(format_args!("the report's text is longer than {MAX_REPORT} bytes: shorten it")));
+        match tidy("text", &self.text.unwrap_or_default(), MAX_TEXT) {
+            Ok(text) => self.destination.deliver(&Submission::Report(submission::Report { slug: self.slug, text })),
+            Err(why) => Ok(refused(why)),
         }
-        self.destination.deliver(&Submission::Report(submission::Report { slug: self.slug, text }))
     }
 }
 
@@ -148,7 +189,7 @@ impl Claim {
             progress(format_args!("Put this token {place}, and leave it there. Then claim again without --token."));
             return Ok(Answer::Yes);
         }
-        self.signer.send(Act::Claim { proof, repositories: self.repository }, None, origin, &key)
+        self.signer.send(sign(Act::Claim { proof, repositories: self.repository }, origin, &key)?)
     }
 
     fn key(&self) -> Result<SigningKey> {
@@ -167,6 +208,10 @@ impl Claim {
 impl Reassess {
     pub(super) fn run(self) -> Result<Answer> {
         let key = key::read(&self.signer.key_file)?;
+        let message = match tidy("message", &self.message.message, MAX_TEXT) {
+            Ok(message) => message,
+            Err(why) => return Ok(refused(why)),
+        };
         let listing = match self.propose.as_deref().map(read_listing).transpose()? {
             Some(None) => return Ok(Answer::No),
             listing => listing.flatten(),
@@ -175,7 +220,8 @@ impl Reassess {
             return Ok(refused(format_args!("the proposed listing has the slug {other}: it must keep {}", self.slug)));
         }
         let proposal = listing.clone().map(Admission::new).transpose()?.map(|admission| admission.revision);
-        self.signer.send(Act::Reassess { proposal, slug: self.slug }, listing, self.signer.origin()?, &key)
+        let signed = sign(Act::Reassess { proposal, slug: self.slug }, self.signer.origin()?, &key)?;
+        self.signer.send(Signed { listing, message, ..signed })
     }
 }
 
@@ -184,7 +230,7 @@ impl Attest {
         let key = key::read(&self.signer.key_file)?;
         let Some(listing) = read_listing(&self.listing)? else { return Ok(Answer::No) };
         let act = Act::Attest { slug: listing.slug.clone(), revision: Admission::new(listing)?.revision };
-        self.signer.send(act, None, self.signer.origin()?, &key)
+        self.signer.send(sign(act, self.signer.origin()?, &key)?)
     }
 }
 
@@ -211,12 +257,14 @@ impl Signer {
         self.destination.origin(self.origin.as_deref())
     }
 
-    fn send(&self, act: Act, listing: Option<Declared>, origin: String, key: &SigningKey) -> Result<Answer> {
-        let signed =
-            Request { act, at: clock::now(), nonce: Digest::from_bytes(crate::system::random::bytes()?), origin }
-                .sign(key)?;
-        self.destination.deliver(&Submission::Signed(Box::new(Signed { signed, listing })))
+    fn send(&self, signed: Signed) -> Result<Answer> {
+        self.destination.deliver(&Submission::Signed(signed.into()))
     }
+}
+
+fn sign(act: Act, origin: String, key: &SigningKey) -> Result<Signed> {
+    let request = Request { act, at: clock::now(), nonce: Digest::from_bytes(crate::system::random::bytes()?), origin };
+    Ok(Signed { signed: request.sign(key)?, listing: None, message: String::new() })
 }
 
 /// Reads a listing. None of its URLs is requested, so it may be valid for either the public network or loopback. If it

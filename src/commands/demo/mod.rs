@@ -12,16 +12,17 @@ use sealgrade_verifier::record::Admission;
 use sealgrade_verifier::shell::Folder;
 use sealgrade_verifier::verify::{self, Options, Verified, VerifyError};
 
-use super::{Answer, evidence, serve};
+use super::{Answer, evidence, run, serve};
 use crate::commands::demo::market::Vendors;
 use crate::input::listings;
 use crate::prober;
 use crate::publish::publish;
 use crate::report::terminal::card::Card;
 use crate::report::terminal::{BOLD, say};
-use crate::serve::{Additions, Server, Source};
+use crate::serve::{Server, Source};
 use crate::system::files;
 use crate::workspace::Workspace;
+use crate::workspace::settings::{self, Settings};
 
 const ORIGIN: &str = "demo.localhost/log";
 
@@ -32,7 +33,7 @@ pub struct Demo {
     /// Write the demo's workspace to this folder [default: a new temporary folder]
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
-    /// Then serve the demo's site, until Ctrl-C
+    /// Then serve the demo's site, with its forms and public scans, until Ctrl-C
     #[arg(long)]
     serve: bool,
     /// Where to serve: HOST:PORT, or a port on this machine; port 0 takes a free one; needs --serve
@@ -52,10 +53,11 @@ impl Demo {
         };
         let (release, evidence) = (folder.join("site"), folder.join("evidence"));
         // Bound first, so that a port in use is reported before the work and not after it.
-        let bind = || Server::bind(self.listen, Source::Release(release.clone()), Additions::default());
+        let bind = || Server::bind(self.listen, Source::Release(release.clone()));
         let server = self.serve.then(bind).transpose()?;
         heading("1. Seven sample vendors start on this machine, and are admitted, probed and published.");
-        let key = grade(&folder, &release, &evidence)?;
+        let (vendors, url) = (Vendors::start()?, server.as_ref().map(Server::url).transpose()?);
+        let key = grade(&vendors, &folder, url.as_deref(), &release, &evidence)?;
 
         let bodies = Folder::at(&evidence)?;
         let verified =
@@ -68,24 +70,47 @@ impl Demo {
 
         heading("4. Try it yourself.");
         let front_page = release.join("index.html");
-        let (sealgrade, verifier, release) = (program("sealgrade"), program("sealgrade-verify"), release.display());
-        say(format_args!("The release is in {release}\n\nVerify it:\n  {verifier} {release} --key {key}"));
+        let (sealgrade, verifier, shown) = (program("sealgrade"), program("sealgrade-verify"), release.display());
+        say(format_args!("The release is in {shown}\n\nVerify it:\n  {verifier} {shown} --key {key}"));
         say(format_args!(
             "Grade an API of your own:\n  {sealgrade} check https://api.example.com/v1/things --method POST"
         ));
         say(format_args!("Read the report cards in a browser:\n  {}", front_page.display()));
         let Some(server) = server else {
-            say(format_args!("Or serve them, with an MCP endpoint for agents:\n  {sealgrade} demo --serve"));
+            say(format_args!(
+                "Or serve them, with forms, scans on request, and MCP for agents:\n  {sealgrade} demo --serve"
+            ));
             return Ok(Answer::Yes);
         };
-        serve::until_stopped(server)
+        say(format_args!(
+            "On the served site, scan a sample vendor, or ask for it to be listed:\n  {}",
+            vendors.unlisted_site()
+        ));
+        say(format_args!("See what comes in:\n  {sealgrade} -C {} inbox", folder.display()));
+        say("The site is served here, with MCP at /mcp, until Ctrl-C:");
+        run::keep_running(fs::canonicalize(&folder)?, fs::canonicalize(&release)?, Some(server), false, true)
     }
 }
 
-fn grade(folder: &Path, release: &Path, evidence: &Path) -> Result<VerifierKey> {
-    let (vendors, workspace) = (Vendors::start()?, Workspace::init_with_own_key(folder, ORIGIN, Network::Loopback)?);
+/// `served_at` is the site's URL, if it is to be served. Then the sites are scanned too, and every form is turned on.
+fn grade(
+    vendors: &Vendors,
+    folder: &Path,
+    served_at: Option<&str>,
+    release: &Path,
+    evidence: &Path,
+) -> Result<VerifierKey> {
+    let mut workspace = Workspace::init_with_own_key(folder, ORIGIN, Network::Loopback)?;
+    if let Some(url) = served_at {
+        let file = folder.join(settings::FILE);
+        let text =
+            format!("{}\nbase_url = \"{url}\"\nintake = true\npublic_scans = true\n", fs::read_to_string(&file)?);
+        files::write(&file, text.as_bytes())?;
+        workspace.settings = Settings { offline: true, ..Settings::parse(&file, text.as_bytes())? };
+    }
+    let scorecards = if served_at.is_some() { "scorecards = [\"manifest\", \"site\"]\n" } else { "" };
     for (slug, text) in vendors.listings() {
-        files::write(&folder.join(format!("listings/{slug}.toml")), text.as_bytes())?;
+        files::write(&folder.join(format!("listings/{slug}.toml")), format!("{scorecards}{text}").as_bytes())?;
     }
     let batch = listings::lint(&[folder.join("listings")], Network::Loopback)?;
     let slugs = batch.listings.iter().map(|listing| listing.slug.clone()).collect();

@@ -32,6 +32,8 @@ pub struct Settings {
     pub network: Network,
     /// The limit for each host and for each address. 0 turns pacing off.
     pub requests_per_second: f64,
+    /// Whether its requests take only the turns that no other request is waiting for.
+    pub gives_way: bool,
     /// Certificates to trust beside the system's roots.
     pub ca_file: Option<PathBuf>,
     pub user_agent: String,
@@ -75,6 +77,7 @@ impl Transport {
             network: settings.network,
             user_agent: HeaderValue::try_from(settings.user_agent).map_err(|_| SetupError::UserAgent)?,
             pacer: pace::Pacer::shared(settings.requests_per_second)?,
+            gives_way: settings.gives_way,
             trust: tls::Trust::new(settings.network, settings.ca_file.as_deref())?,
             resolver,
         })))
@@ -95,6 +98,7 @@ struct Shared {
     network: Network,
     user_agent: HeaderValue,
     pacer: Arc<pace::Pacer>,
+    gives_way: bool,
     trust: tls::Trust,
     resolver: resolve::Resolver,
 }

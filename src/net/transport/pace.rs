@@ -18,6 +18,8 @@ use super::SetupError;
 
 const SLOWEST_RATE: f64 = 0.001;
 const SMALLEST_SWEEP: usize = 256;
+/// A turn counts as unused once it has been open for one part in this many of the interval.
+const UNUSED_AFTER: u32 = 8;
 
 pub(super) struct Pacer {
     interval: Duration,
@@ -70,6 +72,30 @@ impl Pacer {
         now - start
     }
 
+    /// Like [`Self::wait`], but joins no queue: it takes a turn only once that has gone unused for a moment. So a request
+    /// that is waiting is never put back, however many of these there are.
+    pub(super) async fn wait_behind_others(&self, host: &str, addresses: &[IpAddr]) {
+        if self.interval.is_zero() {
+            return;
+        }
+        let _first_in_line = self.pass(Key::Behind(host.to_owned())).await;
+        let gates: Vec<_> = {
+            let mut table = self.table.lock().unwrap_or_else(PoisonError::into_inner);
+            keys_of(host, addresses).into_iter().map(|key| table.gate(key)).collect()
+        };
+        loop {
+            let (now, free) =
+                (Instant::now(), gates.iter().map(|gate| gate.try_lock().ok()).collect::<Option<Vec<_>>>());
+            let opens = free.iter().flatten().map(|gate| **gate).max().unwrap_or(now + self.interval);
+            let unused_at = opens + self.interval / UNUSED_AFTER;
+            if unused_at <= now {
+                return free.into_iter().flatten().for_each(|mut gate| *gate = now + self.interval);
+            }
+            drop(free);
+            sleep_until(unused_at).await;
+        }
+    }
+
     async fn pass(&self, key: Key) -> OwnedMutexGuard<Instant> {
         let gate = self.table.lock().unwrap_or_else(PoisonError::into_inner).gate(key);
         let opens = gate.lock_owned().await;
@@ -86,6 +112,8 @@ enum Key {
     Address(IpAddr),
     /// Where probes wait to start.
     Lobby(Box<Key>),
+    /// Where the requests to a host that give way to others wait for each other.
+    Behind(String),
 }
 
 /// Any of the addresses may be the one dialed.
@@ -159,6 +187,28 @@ mod tests {
         let (crowd, (elsewhere, _)) = tokio::join!(biased; crowd, probe("elsewhere".into(), 2));
         assert!(crowd.iter().all(|(_, beside)| *beside <= 2 * REQUESTS), "{crowd:?}");
         assert_eq!((elsewhere, start.elapsed().as_secs()), (0, 200 * REQUESTS - 1));
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn requests_that_give_way_keep_the_pace_and_put_no_other_back() {
+        for other_host in ["a", "b"] {
+            let (pacer, start, at) = (&Pacer::new(1.0).unwrap(), Instant::now(), &addresses(&[1]));
+            let behind = join_all((0..3).map(|_| async {
+                pacer.wait_behind_others(other_host, at).await;
+                start.elapsed().as_secs()
+            }));
+            // As a probe does, this sends each request a moment after the one before.
+            let in_turn = async {
+                let mut sent = Vec::new();
+                for _ in 0..4 {
+                    pacer.wait("a", at).await;
+                    sent.push(start.elapsed().as_secs());
+                    tokio::time::sleep(Duration::from_millis(300)).await;
+                }
+                sent
+            };
+            assert_eq!(tokio::join!(biased; behind, in_turn), (vec![4, 5, 6], vec![0, 1, 2, 3]), "{other_host}");
+        }
     }
 
     #[tokio::test(start_paused = true)]

@@ -92,7 +92,12 @@ impl Session {
         let secure = url.scheme() == "https";
         let route = if secure { &known.https } else { &known.http };
         let route = route.get_or_try_init(|| self.route(secure, &addresses)).await.map_err(Failure::Ours)?.clone();
-        self.shared.pacer.wait(url.host_str().unwrap_or_default(), &addresses).await;
+        let (pacer, host) = (&self.shared.pacer, url.host_str().unwrap_or_default());
+        if self.shared.gives_way {
+            pacer.wait_behind_others(host, &addresses).await;
+        } else {
+            pacer.wait(host, &addresses).await;
+        }
         Ok(Cleared { url, route, guard })
     }
 

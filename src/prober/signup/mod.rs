@@ -27,11 +27,14 @@ const MAX_FILE: usize = 1 << 20;
 
 /// Identifies who signs up, which decides the token that the site must show and the quotas that apply.
 #[derive(Clone)]
-pub struct Scanner {
-    /// The workspace's folder. `None` for a scan with no workspace.
-    pub workspace: Option<PathBuf>,
-    /// The scan was started by the `scan` command, and not because a listing asks for it.
-    pub is_by_hand: bool,
+pub enum Scanner {
+    /// The workspace in this folder, for a listing that asks for the scan.
+    Catalog(PathBuf),
+    /// The `scan` command, in a workspace's folder or in none.
+    Command(Option<PathBuf>),
+    /// The scans that strangers ask for. They have a token and quotas of their own, in this folder, so that an owner who
+    /// allowed the catalog's sign-ups has not allowed these, and these use up none of the catalog's.
+    Public(PathBuf),
 }
 
 /// A scan's reservation in the quotas.
@@ -49,18 +52,25 @@ pub fn terms(
     listing: &Listing,
     secrets: &mut ProbeSecrets,
 ) -> Result<(Terms, Option<Booking>)> {
-    let folder = match &scanner.workspace {
-        Some(workspace) => workspace.join("records"),
-        None => dirs::data_dir().context("there is no data folder to count sign-ups in: set HOME")?.join("sealgrade"),
+    let (folder, workspace) = match scanner {
+        Scanner::Catalog(workspace) | Scanner::Command(Some(workspace)) => (workspace.join("records"), Some(workspace)),
+        Scanner::Command(None) => (
+            dirs::data_dir().context("there is no data folder to count sign-ups in: set HOME")?.join("sealgrade"),
+            None,
+        ),
+        Scanner::Public(folder) => (folder.clone(), None),
     };
     let _lock = lock(&folder)?;
-    let name = scanner.workspace.as_deref().map_or_else(|| id_in(&folder), id_of)?;
+    let name = workspace.map_or_else(|| id_in(&folder), |workspace| id_of(workspace))?;
     let token = signup::proof_token(&name, &listing.site);
 
     let (id, host) = (Digest::from_bytes(crate::system::random::bytes()?), signup::domain_of(&listing.site).to_owned());
     let mut quotas = read(&folder)?;
     // A scan that a listing asks for counts against the quota of the listing's company.
-    let client = listing.domains.first().filter(|_| !scanner.is_by_hand).map_or("the command line", String::as_str);
+    let client = match (scanner, listing.domains.first()) {
+        (Scanner::Catalog(_) | Scanner::Public(_), Some(domain)) => domain,
+        _ => "the command line",
+    };
     let asked = Use { at: clock::now(), client: client.to_owned(), host, id, spent: 0 };
     let allowance = match quotas.book(asked, network, judge.is_some()) {
         Ok(allowance) => allowance,

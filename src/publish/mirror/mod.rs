@@ -238,7 +238,7 @@ fn derive_the_rest(gatherer: &Gatherer, verified: &Verified, signatures: Option<
     }
     // Render the pages again if the copy had some. Otherwise they would be lost, or show old letters.
     if gatherer.staging.had_pages() && verified.site().is_some() {
-        render(verified, &|_| None, &sink)?;
+        render(verified, gatherer, &|_| None, &sink)?;
         signatures
             .iter()
             .try_for_each(|signatures| proofs::render(verified, gatherer, signatures, &|_| true, &sink))?;

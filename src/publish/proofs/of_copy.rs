@@ -1,25 +1,22 @@
 //! The proofs of a release that has been verified, made again from its own files.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::fs::File;
-use std::io::{BufWriter, Read, Seek, SeekFrom, Write};
-use std::ops::Range;
 
 use anyhow::{Context, Result, ensure};
 use rayon::prelude::*;
 use sealgrade_log::check::files::{self, Files};
-use sealgrade_log::check::{Batch, Lines};
-use sealgrade_log::layout::SEGMENT;
+
 use sealgrade_log::proof::Prover;
 use sealgrade_log::tiles::TileId;
 use sealgrade_log::witness::WitnessKey;
 use sealgrade_model::listing::Slug;
 use sealgrade_verifier::release::layout;
 use sealgrade_verifier::release::proof::Statement;
-use sealgrade_verifier::verify::{Verified, VerifyError};
+use sealgrade_verifier::verify::Verified;
 
 use super::{Log, Signatures};
 use crate::publish::site::Sink;
+use crate::publish::spool::Spool;
 
 /// The release's signatures, if they are just those that its cards need. `None` for a release that has no proofs. They are
 /// checked against the log's key only if the release was. A witness may have missed a release, but no line in its name may be false.
@@ -85,44 +82,4 @@ fn statements(verified: &Verified) -> Vec<Statement> {
 
 fn tiles_of(release: &dyn Files) -> impl FnMut(TileId) -> Option<Vec<u8>> {
     |id| files::read(release, &id.path(), u64::from(id.width) * 32).ok()
-}
-
-/// Chosen lines of the log, in a temporary file. A segment can only be read from its start, and cards cite records in no
-/// order, so this lets each segment be read once.
-struct Spool {
-    file: File,
-    /// Where each record's line lies in the file.
-    places: BTreeMap<u64, Range<u64>>,
-}
-
-impl Spool {
-    fn of(release: &dyn Files, size: u64, records: BTreeSet<u64>) -> Result<Self> {
-        let mut file = BufWriter::new(tempfile::tempfile().context("cannot make a temporary file")?);
-        let (mut places, mut end) = (BTreeMap::new(), 0);
-        for number in records.iter().map(|seq| seq / SEGMENT).collect::<BTreeSet<_>>() {
-            let mut lines = Lines::between(release, number * SEGMENT..(number + 1) * SEGMENT, size);
-            let mut batch = Batch::default();
-            while lines.fill(&mut batch).map_err(VerifyError::from)? {
-                for seq in records.range(batch.first..batch.first + batch.len() as u64) {
-                    let (line, start) = (batch.line((seq - batch.first) as usize), end);
-                    file.write_all(line)
-                        .and_then(|()| file.write_all(b"\n"))
-                        .context("cannot write a temporary file")?;
-                    end += line.len() as u64 + 1;
-                    places.insert(*seq, start..end);
-                }
-                batch.clear();
-            }
-        }
-        Ok(Self { file: file.into_inner().context("cannot write a temporary file")?, places })
-    }
-
-    fn lines(&mut self, records: Range<u64>) -> Result<Vec<u8>> {
-        let place = |seq| self.places.get(&seq).context("a record is missing from the log");
-        let (start, end) = (place(records.start)?.start, place(records.end - 1)?.end);
-        let mut lines = vec![0; (end - start) as usize];
-        self.file.seek(SeekFrom::Start(start))?;
-        self.file.read_exact(&mut lines)?;
-        Ok(lines)
-    }
 }

@@ -8,19 +8,28 @@ use sealgrade_model::listing::Slug;
 use sealgrade_verifier::catalog::Entry;
 use sealgrade_verifier::release::{JobStatus, PathView, Released, ScanTwin, Twin, layout};
 
+use super::exchanges::Exchanges;
 use super::frame::Page;
 use super::parts::{self, code_block, date, letter, letter_name, quoted, text, with_code};
-use super::{Site, changes, jobs, method, redactions, replies, scores, steps};
+use super::steps::Steps;
+use super::{Site, changes, jobs, method, name_of, redactions, replies, scores, steps};
 use crate::report::advice;
 use crate::report::improve::Adviser;
 
-pub(super) fn page(site: &Site, twin: &Twin, scan: Option<&ScanTwin>, entry: &Entry, adviser: &Adviser) -> String {
-    let (name, policy) = (twin.product.unwrap_or(twin.vendor), site.heading.policy);
+pub(super) fn page(
+    site: &Site,
+    twin: &Twin,
+    scan: Option<&ScanTwin>,
+    entry: &Entry,
+    exchanges: &Exchanges,
+    adviser: &Adviser,
+) -> String {
+    let (name, policy) = (name_of(entry), site.heading.policy);
+    let shown = Steps { twin, policy, exchanges };
     let title = format!("{name}: {} for “{}”", twin.letter, twin.job);
     let headline = twin.headline(policy);
     let main = html! {
-        (heading(twin, &headline))
-        (scores::section(site, scan))
+        (heading(twin, entry, &headline))
         div.columns {
             div {
                 section aria-labelledby="steps" {
@@ -28,7 +37,7 @@ pub(super) fn page(site: &Site, twin: &Twin, scan: Option<&ScanTwin>, entry: &En
                     @match twin.interface {
                         Some(interface) => {
                             p.lede { "By the interface " code { (interface) } @if twin.paths.is_empty() { "." } @else { ", whose path is the best." } }
-                            (steps::path(&twin.steps, twin, policy))
+                            (shown.graded_path())
                         },
                         None if twin.paths.is_empty() => p { "The listing declares no machine interface, so no step is assessed." },
                         None => p { "No declared interface does the job, so no step is assessed." },
@@ -38,10 +47,11 @@ pub(super) fn page(site: &Site, twin: &Twin, scan: Option<&ScanTwin>, entry: &En
                 @if !twin.paths.is_empty() {
                     section aria-labelledby="paths" {
                         h2 #paths { @if twin.interface.is_some() { "Other interfaces" } @else { "Declared interfaces" } }
-                        @for path in &twin.paths { (other_path(site, path, twin)) }
+                        @for path in &twin.paths { (other_path(path, shown)) }
                     }
                 }
-                (notes(twin))
+                (notes(shown))
+                (scores::section(site, scan))
                 (verify(site, twin))
             }
             aside aria-label="About this card" {
@@ -53,16 +63,16 @@ pub(super) fn page(site: &Site, twin: &Twin, scan: Option<&ScanTwin>, entry: &En
             }
         }
     };
-    Page { path: &format!("cards/{}.html", twin.slug), title: &title, description: &headline }.around(site, main)
+    Page { path: &format!("cards/{}.html", twin.slug), title: &title, description: &headline }.around(&site.frame, main)
 }
 
-fn heading(twin: &Twin, headline: &str) -> Markup {
+fn heading(twin: &Twin, entry: &Entry, headline: &str) -> Markup {
     html! {
         div class={ "hero " (letter_name(twin.letter)) } {
             (letter(twin.letter))
             div {
                 p.eyebrow { bdi { (text(&twin.domains.join(" · "))) } }
-                h1 { bdi { (text(twin.product.unwrap_or(twin.vendor))) } }
+                h1 { bdi { (text(name_of(entry))) } }
                 p.job { bdi { (text(twin.job)) } }
                 p.meaning { (text(headline)) }
                 (replies::marks(&twin.replies))
@@ -72,15 +82,24 @@ fn heading(twin: &Twin, headline: &str) -> Markup {
         @if twin.stale {
             p.banner { strong { "This card is stale." } " It was fresh until " (date(twin.fresh_until)) ", and the vendor may have changed since." }
         }
-        @if let Some(paused) = twin.paused {
-            p.banner { strong { "Probing has been paused since " (date(paused.at)) ":" } " " bdi { (text(&paused.reason)) } }
+        @if let Some(correction) = entry.open_correction() {
+            p.banner { strong { "On " (date(correction.at)) ", the operator said that this card was its own mistake:" } " " bdi { (text(&correction.text)) } }
         }
-        (replies::banner(&twin.replies))
+        (pause_banner(entry))
+        (replies::banner(twin))
         @if twin.superseded {
             p.banner { strong { "The listing has been revised." } " This card is of the earlier revision, until a probe of the new one settles." }
         }
         @if let Some(later) = &twin.unsettled {
             p.banner { strong { "A later probe, of " (date(later.at)) ", did not settle:" } " " (text(later.reason)) "." }
+        }
+    }
+}
+
+pub(super) fn pause_banner(entry: &Entry) -> Markup {
+    html! {
+        @if let Some(paused) = &entry.paused {
+            p.banner { strong { "Probing has been paused since " (date(paused.at)) ":" } " " bdi { (text(&paused.reason)) } }
         }
     }
 }
@@ -147,23 +166,23 @@ fn improve(twin: &Twin, entry: &Entry, adviser: &Adviser) -> Markup {
     }
 }
 
-fn other_path(site: &Site, path: &PathView, twin: &Twin) -> Markup {
+fn other_path(path: &PathView, shown: Steps) -> Markup {
     let outcomes = <[_; 6]>::try_from(path.steps.iter().map(|step| step.outcome).collect::<Vec<_>>());
     html! {
         @match (path.letter, outcomes) {
             (Some(grade), Ok(outcomes)) => details.other {
                 summary { (letter(grade)) " " code { (path.interface) } " " (parts::path(outcomes)) }
-                (steps::path(&path.steps, twin, site.heading.policy))
+                (shown.other_path(&path.steps))
             },
             (grade, _) => div.other {
                 p { code { (path.interface) } @if grade.is_some() { " is no interface: " } @else { " is set aside: " } (path.reason) "." }
-                (steps::cited(path.evidence, twin))
+                (shown.cited(path.evidence))
             },
         }
     }
 }
 
-fn notes(twin: &Twin) -> Markup {
+fn notes(shown @ Steps { twin, .. }: Steps) -> Markup {
     html! {
         @if !twin.notes.is_empty() || !twin.silent.is_empty() {
             section aria-labelledby="notes" {
@@ -171,10 +190,10 @@ fn notes(twin: &Twin) -> Markup {
                 p.lede { "What the probe noticed. A note is never held against the vendor by itself." }
                 ul.notes {
                     @for note in &twin.notes {
-                        li { @if let Some(interface) = note.interface { code { (interface) } " " } (text(&note.text)) (steps::cited(note.evidence, twin)) }
+                        li { @if let Some(interface) = note.interface { code { (interface) } " " } (text(&note.text)) (shown.cited(note.evidence)) }
                     }
                     @for silent in &twin.silent {
-                        li { "A request has had no answer since " (date(silent.since)) ", and reads as absent." (steps::cited(silent.evidence, twin)) }
+                        li { "A request has had no answer since " (date(silent.since)) ", and reads as absent." (shown.cited(silent.evidence)) }
                     }
                 }
             }
@@ -184,7 +203,7 @@ fn notes(twin: &Twin) -> Markup {
 
 fn verify(site: &Site, twin: &Twin) -> Markup {
     let (slug, digests) = (twin.slug, &twin.digests);
-    let policy = method::policy_flags(site);
+    let policy = method::policy_flags(site.heading);
     let key = quoted(&site.statement.key);
     let proof = layout::proof(slug);
     let command = match (site.statement.proofs, &site.statement.base_url) {
@@ -193,7 +212,9 @@ fn verify(site: &Site, twin: &Twin) -> Markup {
         }
         (true, None) => format!("sealgrade-verify --proof {proof} --key {key}{policy}"),
         (false, url) => {
-            let mirror = url.iter().map(|url| format!("sealgrade mirror {} --out copy --card {slug}\n", quoted(url)));
+            let mirror = url
+                .iter()
+                .map(|url| format!("sealgrade mirror {} --key {key} --out copy --card {slug}\n", quoted(url)));
             let folder = if url.is_some() { "copy" } else { "." };
             format!("{}sealgrade-verify {folder} --card {slug} --key {key}{policy}", mirror.collect::<String>())
         }

@@ -5,9 +5,9 @@ use maud::html;
 use sealgrade_method::policy::Letter;
 use sealgrade_verifier::release::layout;
 
-use super::changes::XML_DECLARATION;
+use super::atom::XML_DECLARATION;
 use super::parts::text;
-use super::{Sink, Site, board, frame, jobs, rubrics, scan, scores};
+use super::{Sink, Site, activity, board, guides, jobs, rubrics, scan, scores};
 
 const COLUMNS: &str = "slug,vendor,product,domains,job,job_key,letter,label,job_status,discover,authority,onboard,pay,confirm,sustain,\
     network,probed_at,fresh_until,changed_at,stale,superseded";
@@ -70,23 +70,27 @@ fn llms(site: &Site) -> String {
         scorecards += &link("Board", layout::BOARD, "the scanned sites, ranked by their manifest score");
     }
     format!(
-        "# sealgrade: {}\n\n> Letters, A+ to F, for how much a person must do before an AI agent can do one job at a vendor's API. \
+        "# {}: {}\n\n> Letters, A+ to F, for how much a person must do before an AI agent can do one job at a vendor's API. \
          Each follows from sealed records that anyone can replay.\n\nThe operator chose these vendors, so they are not a representative \
          sample. Do not average letters. A card's twin is at `cards/SLUG.json`{proof}.\n\n{letters}\n## Data\n\n{}{scorecards}",
+        text(site.frame.name()),
         text(site.heading.origin),
         [
             link("Index", "index.json", "every card in brief, with its slug, job_key, letter and six outcomes"),
             link("Changes", "changes.json", "changed letters, newest first"),
+            link("Activity", activity::FEED, "new cards, delistings and scores, as an Atom feed"),
             link("Twin schema", "schemas/twin.json", "what a card's twin holds"),
             link("Method", "method.html", "how a letter is reached, and how to verify it"),
+            link("For vendors", guides::VENDORS, "how to get listed, claim a card, dispute it or stop the probes"),
         ]
         .concat()
     )
 }
 
 fn sitemaps(site: &Site, sink: Sink) -> Result<()> {
-    let mut paths: Vec<_> = frame::sections(site).map(|(path, _)| path.to_owned()).collect();
-    paths.extend(jobs::all(site).keys().map(|key| jobs::path(key)));
+    let mut paths: Vec<_> = site.frame.sections.iter().map(|(path, _)| (*path).to_owned()).collect();
+    paths.extend([guides::AUDITORS, guides::PROBER].map(String::from));
+    paths.extend(jobs::every_key(site).into_keys().map(jobs::path));
     paths.extend(site.entries.iter().map(|(slug, _)| format!("cards/{slug}.html")));
     paths.extend(site.entries.iter().filter(|(_, entry)| scan::has_page(entry)).map(|(slug, _)| scores::page_of(slug)));
     paths.extend(rubrics::paths(site));

@@ -6,11 +6,11 @@ use sealgrade_log::text::count;
 use sealgrade_method::policy::{self, Letter, LetterRule, Policy, Step};
 use sealgrade_method::scorecard::{self, Rubric};
 use sealgrade_verifier::explain;
-use sealgrade_verifier::release::layout;
+use sealgrade_verifier::release::{Heading, layout};
 
 use super::frame::Page;
 use super::parts::{code_block, letter, question, quoted, sign, text, who};
-use super::{Sink, Site};
+use super::{Sink, Site, guides};
 
 const DESCRIPTION: &str = "A probe sends one job's request with no key, and seals what happens. A pinned policy turns the sealed facts \
     into six step outcomes and a letter. No model and no person sets a grade.";
@@ -40,7 +40,7 @@ pub(super) fn write(site: &Site, sink: Sink) -> Result<()> {
     };
     sink(
         "method.html",
-        Page { path: "method.html", title: "Method", description: DESCRIPTION }.around(site, main).as_bytes(),
+        Page { path: "method.html", title: "Method", description: DESCRIPTION }.around(&site.frame, main).as_bytes(),
     )
 }
 
@@ -76,14 +76,14 @@ fn rules(policy: &Policy, step: Step) -> Markup {
 pub(super) fn command(site: &Site) -> String {
     let program = site.statement.base_url.as_ref().map(|url| format!("sealgrade audit {}", quoted(url)));
     let (program, key) = (program.as_deref().unwrap_or("sealgrade-verify ."), quoted(&site.statement.key));
-    format!("{program} --key {key}{}", policy_flags(site))
+    format!("{program} --key {key}{}", policy_flags(site.heading))
 }
 
 /// The `--policy` flags for the policies in force that are not shipped with the verifier. If there is any such policy,
 /// the letter's policy is named too.
-pub(super) fn policy_flags(site: &Site) -> String {
-    let rubrics = site.heading.rubrics.all().map(Rubric::digest).filter(|digest| !scorecard::is_shipped(*digest));
-    let (letter, rubrics): (_, Vec<_>) = (site.heading.policy.digest(), rubrics.collect());
+pub(super) fn policy_flags(heading: Heading) -> String {
+    let rubrics = heading.rubrics.all().map(Rubric::digest).filter(|digest| !scorecard::is_shipped(*digest));
+    let (letter, rubrics): (_, Vec<_>) = (heading.policy.digest(), rubrics.collect());
     if policy::is_shipped(letter) && rubrics.is_empty() {
         return String::new();
     }
@@ -95,16 +95,23 @@ fn verify(site: &Site) -> Markup {
         h2 #verify { "Verify this site" }
         p { "The whole log is published beside these pages. The verifier replays every probe offline, and derives every card again." }
         (code_block(&command(site)))
+        (key_from_elsewhere())
+        p { "A release cannot prove that a vendor really sent those bytes, or that nobody probed off the log. A second operator's probe tests both." }
+        p { a href=(guides::AUDITORS) { "Where to get the verifier" } }
+    }
+}
+
+pub(super) fn key_from_elsewhere() -> Markup {
+    html! {
         p {
             "That key is the one this site states. Get it from somewhere else too: from the operator, or from the TXT record at "
             code { "_sealgrade." } " and the origin's host, if the operator has published one."
         }
-        p { "A release cannot prove that a vendor really sent those bytes, or that nobody probed off the log. A second operator's probe tests both." }
     }
 }
 
 /// Formats a duration in the largest unit that divides it exactly.
-fn span(seconds: u32) -> String {
+pub(super) fn span(seconds: u32) -> String {
     let units = [(86_400, "day"), (3600, "hour"), (60, "minute")];
     let (length, unit) = units.into_iter().find(|(length, _)| seconds.is_multiple_of(*length)).unwrap_or((1, "second"));
     count((seconds / length).into(), unit)
@@ -119,6 +126,6 @@ pub(super) fn how_to_verify(site: &Site, what: &str, replays: &str, command: &st
             @if site.statement.base_url.is_none() { ", run in the release's folder" } "."
         }
         (code_block(command))
-        p.aside { "A site could show a key of its own making, so " a href="../method.html#verify" { "get the key from elsewhere" } " too." }
+        p.aside { "A site could show a key of its own making, so " a href="../method.html#verify" { "get the key from elsewhere" } " too. " a href={ "../" (guides::AUDITORS) "#get" } { "Get the verifier" } "." }
     }
 }

@@ -2,22 +2,31 @@
 //! needs no script and nothing from another host, and its links are relative, so it works from `file://` and under any
 //! path.
 
+mod activity;
+mod atom;
 mod badge;
 mod board;
 mod card;
 mod changes;
+mod checks;
 pub mod client_document;
+mod exchanges;
 mod exports;
 pub mod frame;
+mod front;
+pub mod guides;
 mod jobs;
 mod list;
 mod method;
 mod no_card;
-mod parts;
+pub mod not_found;
+pub mod one_scan;
+pub mod parts;
 mod redactions;
 mod replies;
 mod rubrics;
 mod scan;
+pub mod scan_field;
 mod schemas;
 mod scores;
 mod steps;
@@ -30,12 +39,16 @@ use std::sync::{Mutex, PoisonError};
 
 use anyhow::{Context, Result};
 use rayon::prelude::*;
-use sealgrade_model::listing::Slug;
+use sealgrade_log::check::files::Files;
+use sealgrade_model::listing::{Scorecard, Slug};
 use sealgrade_verifier::catalog::Entry;
 use sealgrade_verifier::record::SiteStatement;
 use sealgrade_verifier::release::{Heading, Index, Milestones, Row, ScanTwin, Twin};
 use sealgrade_verifier::verify::Verified;
 
+use self::exchanges::{Log, Sealed};
+use self::frame::Frame;
+use super::spool::Spool;
 use crate::input::listing_file::ToToml;
 use crate::report::improve::Adviser;
 
@@ -47,12 +60,21 @@ pub const FOLDERS: [&str; 8] = ["board", "jobs", "list", "listings", "proofs", "
 /// The folders that hold each listing's own files, which are named for its slug.
 pub const PER_LISTING: [&str; 4] = ["cards", "listings", "proofs", "scans"];
 
+/// The pages that an operator may write in place of these.
+pub const REPLACEABLE: [&str; 4] = [not_found::PATH, guides::AUDITORS, guides::PROBER, guides::VENDORS];
+/// Every page has this in its head.
+pub const GENERATOR: &str = r#"<meta name="generator" content="sealgrade">"#;
+/// How many listings' records are in memory at a time.
+const AT_ONCE: usize = 64;
+
 /// Keeps git from converting line ends, which would break every digest.
 pub const GIT_ATTRIBUTES: &str = "* -text\n";
 
-const FIXED: [(&str, &str); 5] = [
+const FIXED: [(&str, &str); 7] = [
     ("site.css", include_str!("assets/site.css")),
     ("list.js", include_str!("assets/list.js")),
+    ("search.js", include_str!("assets/search.js")),
+    ("copy.js", include_str!("assets/copy.js")),
     ("icon.svg", include_str!("assets/icon.svg")),
     (".gitattributes", GIT_ATTRIBUTES),
     // Keeps GitHub Pages from running the files through Jekyll.
@@ -60,12 +82,13 @@ const FIXED: [(&str, &str); 5] = [
 ];
 
 pub struct Site<'a> {
-    pub heading: Heading<'a>,
-    pub statement: &'a SiteStatement,
-    pub index: &'a Index<'a>,
+    heading: Heading<'a>,
+    statement: &'a SiteStatement,
+    index: &'a Index<'a>,
     /// In the order of their slugs.
-    pub entries: &'a [(&'a Slug, &'a Entry)],
-    pub milestones: &'a Milestones,
+    entries: &'a [(&'a Slug, &'a Entry)],
+    milestones: &'a Milestones,
+    frame: Frame,
 }
 
 /// Says that a listing's own pages and badges need not be made, by returning their paths.
@@ -75,18 +98,28 @@ pub type Kept<'k> = &'k (dyn Fn(&Entry) -> Option<&'k [String]> + Sync);
 pub type Sink<'s> = &'s (dyn Fn(&str, &[u8]) -> Result<()> + Sync);
 
 /// Renders the site of a verified release, but for its proofs.
-pub fn render(verified: &Verified, kept: Kept, sink: Sink) -> Result<()> {
+pub fn render(verified: &Verified, release: &dyn Files, kept: Kept, sink: Sink) -> Result<()> {
     let (heading, entries) = (verified.heading(), verified.entries().collect::<Vec<_>>());
     let rows = verified.twins().map(|twin| Row::from(&twin)).collect();
-    let index = Index::new(heading, verified.report.release, rows, entries.iter().copied());
+    let index =
+        Index::new(verified.audit.catalog.edition, heading, verified.report.release, rows, entries.iter().copied());
     let statement = verified.site().context("the release's last record says nothing of a site")?;
-    Site { heading, statement, index: &index, entries: &entries, milestones: &verified.audit.milestones }
-        .write(kept, sink)
+    let to_make = entries.iter().filter(|(_, entry)| kept(entry).is_none());
+    let records = to_make.flat_map(|(_, entry)| Sealed::runs(entry)).flatten().collect();
+    let mut spool = Spool::of(release, verified.report.counts.records, records)?;
+    let site = Site::new(heading, statement, &index, &entries, &verified.audit.milestones);
+    site.write(&mut |records| spool.lines(records), kept, sink)
 }
 
 /// The paths of the pages and badges that only some listings have.
 pub fn optional_files(slug: &Slug) -> impl Iterator<Item = String> {
     badge::paths_of_scan(slug).chain([scores::page_of(slug), listing_file(slug)])
+}
+
+/// What every page calls a listing.
+pub fn name_of(entry: &Entry) -> &str {
+    let listing = &entry.graded().listing;
+    listing.product.as_deref().unwrap_or(&listing.vendor)
 }
 
 fn listing_file(slug: &Slug) -> String {
@@ -108,36 +141,57 @@ pub fn lists(folder: &Path, path: &str) -> bool {
 }
 
 impl<'a> Site<'a> {
-    pub fn write(&self, kept: Kept, sink: Sink) -> Result<()> {
+    pub fn new(
+        heading: Heading<'a>,
+        statement: &'a SiteStatement,
+        index: &'a Index<'a>,
+        entries: &'a [(&'a Slug, &'a Entry)],
+        milestones: &'a Milestones,
+    ) -> Self {
+        let frame = Frame::new(heading.origin, statement.clone(), |path| match path {
+            board::FIRST_PAGE => heading.rubrics.get(Scorecard::Manifest).is_some(),
+            rubrics::LIST => heading.rubrics.all().next().is_some(),
+            _ => true,
+        });
+        Self { heading, statement, index, entries, milestones, frame }
+    }
+
+    pub fn write(&self, log: Log, kept: Kept, sink: Sink) -> Result<()> {
         let paths = Mutex::new(Vec::new());
         let list = |more: &[String]| paths.lock().unwrap_or_else(PoisonError::into_inner).extend_from_slice(more);
-        self.write_pages(&|entry| kept(entry).map(list).is_some(), &|path, bytes| {
+        let listing_sink = |path: &str, bytes: &[u8]| {
+            if self.statement.own_pages.iter().any(|own| own == path && REPLACEABLE.contains(&path)) {
+                return Ok(());
+            }
             list(&[path.to_owned()]);
             sink(path, bytes)
-        })?;
+        };
+        let to_make: Vec<_> = self.entries.par_iter().filter(|(_, entry)| kept(entry).map(list).is_none()).collect();
+        let adviser = Adviser::new(self.heading.policy);
+        for some in to_make.chunks(AT_ONCE) {
+            let sealed = some.iter().map(|(_, entry)| Sealed::read(entry, log)).collect::<Result<Vec<_>>>()?;
+            let write = |((slug, entry), sealed)| self.write_listing(slug, entry, sealed, &adviser, &listing_sink);
+            some.par_iter().map(|listing| **listing).zip(sealed).try_for_each(write)?;
+        }
+        self.write_shared_pages(&listing_sink)?;
         let mut paths = paths.into_inner().unwrap_or_else(PoisonError::into_inner);
         paths.par_sort_unstable();
         sink(LIST, (paths.join("\n") + "\n").as_bytes())
     }
 
-    fn write_pages(&self, is_kept: &(dyn Fn(&Entry) -> bool + Sync), sink: Sink) -> Result<()> {
+    fn write_shared_pages(&self, sink: Sink) -> Result<()> {
         FIXED.iter().try_for_each(|(path, text)| sink(path, text.as_bytes()))?;
-        let adviser = Adviser::new(self.heading.policy);
-        let ranked = self.entries.par_iter().map(|(slug, entry)| {
-            let scanned = ScanTwin::of(slug, entry, self.heading);
-            if !is_kept(entry) {
-                self.write_listing(slug, entry, scanned.as_ref(), &adviser, sink)?;
-            }
-            Ok(scanned.and_then(|twin| twin.unranked()))
-        });
-        board::write(self, ranked.filter_map(Result::transpose).collect::<Result<_>>()?, sink)?;
-        let parts = [
+        let parts: [fn(&Site, Sink) -> Result<()>; _] = [
+            board::write,
             list::write,
             jobs::write,
             no_card::write_list,
             method::write,
-            rubrics::write,
+            guides::write,
+            not_found::write,
+            |site, sink| rubrics::write(site.heading.rubrics, &site.frame, sink),
             changes::write,
+            activity::write,
             client_document::write,
             exports::write,
             schemas::write,
@@ -151,12 +205,13 @@ impl<'a> Site<'a> {
         &self,
         slug: &'a Slug,
         entry: &'a Entry,
-        scanned: Option<&ScanTwin>,
+        sealed: Sealed,
         adviser: &Adviser,
         sink: Sink,
     ) -> Result<()> {
-        let twin = Twin::of(slug, entry, self.heading);
-        scan::write(self, slug, entry, scanned, sink)?;
+        let (twin, scanned) = (Twin::of(slug, entry, self.heading), ScanTwin::of(slug, entry, self.heading));
+        let (scanned, exchanges) = (scanned.as_ref(), &sealed.exchanges()?);
+        scan::write(self, slug, entry, scanned, exchanges, sink)?;
         sink(&format!("cards/{slug}.svg"), badge::of(entry, twin.as_ref()).as_bytes())?;
         if !entry.graded().withheld {
             sink(&listing_file(slug), entry.graded().listing.to_toml().as_bytes())?;
@@ -164,11 +219,23 @@ impl<'a> Site<'a> {
         let page = match twin {
             Some(mut twin) => {
                 twin.project()?;
-                card::page(self, &twin, scanned, entry, adviser)
+                card::page(self, &twin, scanned, entry, exchanges, adviser)
             }
             None => no_card::page(self, slug, entry, scanned),
         };
         sink(&format!("cards/{slug}.html"), page.as_bytes())
+    }
+
+    fn entry(&self, slug: &Slug) -> Option<&'a Entry> {
+        self.entries.binary_search_by_key(&slug, |(own, _)| own).ok().map(|at| self.entries[at].1)
+    }
+
+    fn name(&self, slug: &'a Slug) -> &'a str {
+        self.entry(slug).map_or(slug.as_str(), name_of)
+    }
+
+    fn is_paused(&self, slug: &Slug) -> bool {
+        self.entry(slug).is_some_and(|entry| entry.paused.is_some())
     }
 
     /// The absolute URL of a path if the operator has set `base_url`. Otherwise the path itself.

@@ -8,11 +8,10 @@ use sealgrade_verifier::release::{ListingWithoutCard, ScanTwin};
 
 use super::frame::Page;
 use super::parts::text;
-use super::{Sink, Site, card, changes, redactions, scores};
+use super::{Sink, Site, card, changes, name_of, redactions, scores};
 
 pub(super) fn page(site: &Site, slug: &Slug, entry: &Entry, scan: Option<&ScanTwin>) -> String {
-    let listing = &entry.revision.listing;
-    let name = listing.product.as_deref().unwrap_or(&listing.vendor);
+    let (listing, name) = (&entry.revision.listing, name_of(entry));
     let (state, meaning, reason) = match &entry.delisted {
         Some(reason) => {
             ("Delisted", "The operator has taken this card away. Its records stay in the log.", reason.as_str())
@@ -39,14 +38,17 @@ pub(super) fn page(site: &Site, slug: &Slug, entry: &Entry, scan: Option<&ScanTw
                 p.meaning { strong { (state) "." } " " (meaning) }
             }
         }
-        (scores::section(site, scan))
+        (card::pause_banner(entry))
         div.columns {
-            section {
-                h2 { "Why" }
-                p.reason { (text(reason)) }
-                @if !entry.revision.withheld {
-                    p.links { a href={ "../listings/" (slug) ".toml" } download { "Download the listing" } }
+            div {
+                section {
+                    h2 { "Why" }
+                    p.reason { (text(reason)) }
+                    @if !entry.revision.withheld {
+                        p.links { a href={ "../listings/" (slug) ".toml" } download { "Download the listing" } }
+                    }
                 }
+                (scores::section(site, scan))
             }
             aside aria-label="About this listing" {
                 @if !entry.history.is_empty() { section.panel { h2 { "Earlier letters" } (changes::history(&entry.history)) } }
@@ -60,7 +62,16 @@ pub(super) fn page(site: &Site, slug: &Slug, entry: &Entry, scan: Option<&ScanTw
         title: &format!("{name}: {}", state.to_lowercase()),
         description: meaning,
     }
-    .around(site, main)
+    .around(&site.frame, main)
+}
+
+/// Where a listing with no card stands, for a list.
+pub(super) fn state(entry: &Entry) -> &'static str {
+    match (&entry.delisted, &entry.paused) {
+        (Some(_), _) => "Delisted",
+        (None, Some(_)) => "Pending, and paused",
+        (None, None) => "Pending",
+    }
 }
 
 pub(super) fn write_list(site: &Site, sink: Sink) -> Result<()> {
@@ -70,21 +81,24 @@ pub(super) fn write_list(site: &Site, sink: Sink) -> Result<()> {
         h1 { "Pending and delisted" }
         p.lede { (description) }
         h2 { "Pending" }
-        (table(&site.index.pending, "No listing is pending."))
+        (table(site, &site.index.pending, "No listing is pending."))
         h2 { "Delisted" }
-        (table(&site.index.delisted, "No listing is delisted."))
+        (table(site, &site.index.delisted, "No listing is delisted."))
     };
     let page = Page { path: "pending.html", title: "Pending and delisted", description };
-    sink(page.path, page.around(site, main).as_bytes())
+    sink(page.path, page.around(&site.frame, main).as_bytes())
 }
 
-fn table(listings: &[ListingWithoutCard], if_none: &str) -> Markup {
+fn table(site: &Site, listings: &[ListingWithoutCard], if_none: &str) -> Markup {
     html! {
         @if listings.is_empty() { p.empty { (if_none) } } @else {
             ul.rows {
                 @for listing in listings {
                     li {
-                        p { a href={ "cards/" (listing.slug) ".html" } { bdi { (text(listing.vendor)) } } " · " bdi { (text(listing.job)) } }
+                        p {
+                            a href={ "cards/" (listing.slug) ".html" } { bdi { (text(site.name(listing.slug))) } } " · " bdi { (text(listing.job)) }
+                            @if site.is_paused(listing.slug) { " " span.who.none { "Paused" } }
+                        }
                         p.reason { (text(listing.reason)) }
                     }
                 }

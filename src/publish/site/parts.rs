@@ -23,7 +23,7 @@ pub(super) const OUTCOMES: [Outcome; 6] = [
 ];
 
 /// Sanitises untrusted text: replaces characters that would reorder the text around them, or that XML cannot hold.
-pub(super) fn text(text: &str) -> Cow<'_, str> {
+pub fn text(text: &str) -> Cow<'_, str> {
     let is_no_character = |one: char| matches!(u32::from(one), 0xfdd0..=0xfdef) || u32::from(one) & 0xfffe == 0xfffe;
     match printable(text) {
         shown if shown.contains(is_no_character) => shown.replace(is_no_character, "\u{fffd}").into(),
@@ -36,7 +36,7 @@ pub(super) fn web_url(url: &str) -> Option<String> {
     Url::parse(url).ok().filter(|url| matches!(url.scheme(), "http" | "https")).map(String::from)
 }
 
-pub(super) fn outside_link(url: &str) -> Markup {
+pub fn outside_link(url: &str) -> Markup {
     html! {
         @match web_url(url) {
             Some(href) => a href=(href) rel="nofollow noopener noreferrer" { (text(url)) },
@@ -45,7 +45,7 @@ pub(super) fn outside_link(url: &str) -> Markup {
     }
 }
 
-pub(super) fn date(time: Time) -> Markup {
+pub fn date(time: Time) -> Markup {
     html! { time datetime=(time) { (time.date()) } }
 }
 
@@ -54,7 +54,7 @@ pub(super) fn letter_name(letter: Letter) -> &'static str {
     ["a-plus", "a", "b-plus", "b", "c", "d", "f"][letter as usize]
 }
 
-pub(super) fn letter(letter: Letter) -> Markup {
+pub fn letter(letter: Letter) -> Markup {
     html! { span class={ "letter " (letter_name(letter)) } { (letter) } }
 }
 
@@ -69,7 +69,7 @@ pub(super) fn who(outcome: Outcome) -> &'static str {
         [outcome as usize]
 }
 
-pub(super) fn sign(outcome: Outcome) -> Markup {
+pub fn sign(outcome: Outcome) -> Markup {
     html! { span class={ "sign " (outcome) } aria-hidden="true" { (sign_of(outcome)) } }
 }
 
@@ -104,9 +104,9 @@ pub(super) fn legend() -> Markup {
     }
 }
 
-/// A command or a snippet. Long lines wrap, so the reader never has to scroll sideways.
-pub(super) fn code_block(code: &str) -> Markup {
-    html! { pre { code { (code) } } }
+/// A command or a snippet. Long lines wrap, so the reader never has to scroll sideways. `copy.js` adds a button.
+pub fn code_block(code: &str) -> Markup {
+    html! { div.snippet { pre { code { (code) } } } }
 }
 
 /// Renders prose in which backticks mark code.
@@ -119,11 +119,11 @@ pub(super) fn with_code(prose: &str) -> Markup {
 }
 
 /// Quotes text as a single word for a POSIX shell.
-pub(super) fn quoted(word: &str) -> String {
+pub fn quoted(word: &str) -> String {
     format!("'{}'", text(word).replace('\'', r"'\''"))
 }
 
-pub(super) fn network(network: Network) -> &'static str {
+pub fn network(network: Network) -> &'static str {
     if network == Network::Public { "Public" } else { "Loopback: a server on the operator's own machine" }
 }
 
@@ -141,7 +141,7 @@ pub(super) fn pager(number: usize, pages: usize, link: impl Fn(usize) -> String)
 /// The snippets that embed a badge, in HTML and in Markdown.
 pub(super) fn embedding(site: &Site, page: &str, badge: &str, name: &str) -> Markup {
     let [page, badge] = [page, badge].map(|path| site.address(path));
-    let snippet = html! { a href=(page) { img src=(badge) alt={ (name) ", graded by sealgrade" }; } };
+    let snippet = html! { a href=(page) { img src=(badge) alt={ (name) ", graded by " (text(site.frame.name())) }; } };
     html! {
         details {
             summary { "Embed it" span.unseen { ": " (name) } }
@@ -157,4 +157,11 @@ pub(super) fn data_script(event: &str, data: &impl Serialize) -> Result<String> 
     // JSON.parse is much quicker than a literal of this size.
     let literal = serde_json::to_string(&serde_json::to_string(data)?)?.replace('<', "\\u003c");
     Ok(format!("document.dispatchEvent(new CustomEvent(\"{event}\", {{ detail: JSON.parse({literal}) }}));\n"))
+}
+
+/// Makes a sentence of a message, which may begin in lower case and lack its full stop.
+pub fn sentence(message: &str) -> String {
+    let mut letters = message.chars();
+    let first: String = letters.next().into_iter().flat_map(char::to_uppercase).collect();
+    format!("{first}{}{}", letters.as_str(), if message.ends_with('.') { "" } else { "." })
 }

@@ -6,8 +6,8 @@ use sealgrade_verifier::release::Twin;
 use sealgrade_verifier::replies::ShownReplies;
 use sealgrade_verifier::vendor_run::{Attester, GITHUB_ISSUER};
 
-use super::Site;
-use super::parts::{code_block, date, text, web_url};
+use super::parts::{code_block, date, text};
+use super::{Site, guides};
 
 /// Short marks for the top of a card.
 pub(super) fn marks(replies: &ShownReplies) -> Markup {
@@ -23,23 +23,23 @@ pub(super) fn marks(replies: &ShownReplies) -> Markup {
     }
 }
 
-pub(super) fn banner(replies: &ShownReplies) -> Markup {
+pub(super) fn banner(twin: &Twin) -> Markup {
     html! {
-        @if let Some(at) = replies.reported_at {
-            p.banner { strong { "On " (date(at)) ", someone reported this card's evidence as outdated." } " The next probe comes sooner for it." }
+        @if let Some(at) = twin.replies.reported_at {
+            p.banner { strong { "On " (date(at)) ", someone reported this card's evidence as outdated." } @if twin.paused.is_none() { " The next probe comes sooner for it." } }
         }
     }
 }
 
 pub(super) fn panel(site: &Site, twin: &Twin) -> Markup {
     let ShownReplies { attested, claimed, vendor_run, .. } = &twin.replies;
-    let contact = site.statement.contact.as_deref();
+
     html! {
         section.panel {
             h2 { "Replies" }
             @match claimed {
                 Some(claim) => p { "Someone who controls " code { (text(&claim.domain)) } " claimed this card on " (date(claim.since)) "." },
-                None => p { "The vendor has not claimed this card." },
+                None => p { "The vendor has not claimed this card. " a href={ "../" (guides::VENDORS) "#claim" } { "Is it yours?" } },
             }
             @if let Some(attested) = attested {
                 p { "The vendor confirms this exact revision of the listing, as of " (date(attested.at)) "." }
@@ -57,15 +57,7 @@ pub(super) fn panel(site: &Site, twin: &Twin) -> Markup {
                 details {
                     summary { "Report outdated evidence" }
                     (code_block(&format!("sealgrade report {} --text '...' --out report.json", twin.slug)))
-                    p {
-                        "Then send that file to "
-                        @match (contact.and_then(web_url), contact) {
-                            (Some(url), _) => a href=(url) { "the operator" },
-                            (None, Some(address)) => (text(address.trim_start_matches("mailto:"))),
-                            (None, None) => "the operator",
-                        }
-                        "."
-                    }
+                    p { "Then send that file to " (guides::the_operator(site)) "." }
                 }
             }
         }

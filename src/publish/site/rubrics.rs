@@ -5,11 +5,11 @@ use maud::{Markup, html};
 use sealgrade_log::text::count;
 use sealgrade_method::scan::{self, Check};
 use sealgrade_method::scorecard::tasks::{self, Task};
-use sealgrade_method::scorecard::{Group, Rubric, Unmeasured, Weighted};
+use sealgrade_method::scorecard::{Group, Rubric, Rubrics, Unmeasured, Weighted};
 use sealgrade_model::listing::Scorecard;
 use sealgrade_verifier::release::layout;
 
-use super::frame::Page;
+use super::frame::{Frame, Page};
 use super::parts::{code_block, text, with_code};
 use super::{Sink, Site, board, scores};
 
@@ -18,13 +18,18 @@ const DESCRIPTION: &str = "The letter says whether an agent can do one job. A sc
     to agents. It is sealed and replayed like the letter, and never changes one.";
 const YOUR_OWN: &str = "The samples are for a made-up site: put in your own names, addresses and facts.";
 
-pub(super) fn write(site: &Site, sink: Sink) -> Result<()> {
-    let rubrics: Vec<_> = site.heading.rubrics.all().collect();
+pub(super) fn write(rubrics: &Rubrics, frame: &Frame, sink: Sink) -> Result<()> {
+    let rubrics: Vec<_> = rubrics.all().collect();
     let write = |path: &str, title: &str, description: &str, main| {
-        sink(path, Page { path, title, description }.around(site, main).as_bytes())
+        sink(path, Page { path, title, description }.around(frame, main).as_bytes())
     };
     for rubric in &rubrics {
-        write(&page_of(rubric), &format!("{} scorecard", rubric.title), asks(rubric.scorecard), scorecard(rubric))?;
+        write(
+            &page_of(rubric),
+            &format!("{} scorecard", rubric.title),
+            asks(rubric.scorecard),
+            scorecard(rubric, frame),
+        )?;
         for (group, weighted, check) in checks(rubric) {
             let title = format!("{}: {}", rubric.title, check.title).replace('`', "");
             let main = one_check(rubric, group, weighted, check);
@@ -56,15 +61,15 @@ pub(super) fn title(rubric: &Rubric, id: &str) -> Markup {
     with_code(scan::check(rubric.scorecard, id).map_or(id, |check| check.title))
 }
 
-/// A link to a check's page, for use on a page one folder below the site's root.
-pub(super) fn link(rubric: &Rubric, id: &str) -> Markup {
+/// A link to a check's page. `root` leads to the folder that holds `scorecards/`.
+pub(super) fn link(root: &str, rubric: &Rubric, id: &str) -> Markup {
     let path = scan::check(rubric.scorecard, id).map_or_else(|| page_of(rubric), |check| page_of_check(rubric, check));
-    html! { a href={ "../" (path) } { (title(rubric, id)) } }
+    html! { a href={ (root) (path) } { (title(rubric, id)) } }
 }
 
-/// A link to a task's samples on the scorecard's page, for use on a page one folder below the site's root.
-pub(super) fn link_to_samples(rubric: &Rubric, task: &Task) -> Markup {
-    html! { a href={ "../" (page_of(rubric)) "#mend-" (task.name) } { "Sample" span.unseen { ": " (task.title) } } }
+/// A link to a task's samples on the scorecard's page.
+pub(super) fn link_to_samples(root: &str, rubric: &Rubric, task: &Task) -> Markup {
+    html! { a href={ (root) (page_of(rubric)) "#mend-" (task.name) } { "Sample" span.unseen { ": " (task.title) } } }
 }
 
 pub(super) fn folded_samples(task: &Task) -> Markup {
@@ -134,7 +139,7 @@ fn list(rubrics: &[&Rubric]) -> Markup {
     }
 }
 
-fn scorecard(rubric: &Rubric) -> Markup {
+fn scorecard(rubric: &Rubric, frame: &Frame) -> Markup {
     let shares: u32 = rubric.groups.iter().filter_map(|group| group.share).map(u32::from).sum();
     html! {
         p.eyebrow { a href={ "../" (LIST) } { "Scorecards" } }
@@ -142,7 +147,7 @@ fn scorecard(rubric: &Rubric) -> Markup {
         p.lede { (asks(rubric.scorecard)) }
         p { (credit(rubric)) " A † marks what this project chose, where the published rubric is silent." }
         h2 { "The score" }
-        (arithmetic(rubric))
+        (arithmetic(rubric, frame))
         ul.legend aria-label="Grades" {
             @for band in &rubric.bands {
                 li {
@@ -159,7 +164,7 @@ fn scorecard(rubric: &Rubric) -> Markup {
                 @for (_, weighted, check) in checks(rubric).filter(|(own, ..)| std::ptr::eq(*own, group)) {
                     li {
                         div.step-head {
-                            span { (link(rubric, check.id)) @if own_choice(rubric, check).is_some() { " †" } }
+                            span { (link("../", rubric, check.id)) @if own_choice(rubric, check).is_some() { " †" } }
                             @if weighted.blocker { span.who.gated { "blocker" } }
                             small.points { "weight " (weighted.weight) }
                         }
@@ -189,7 +194,7 @@ fn mends(rubric: &Rubric) -> Markup {
                     p.aside {
                         "For "
                         @for (position, id) in task.checks().into_iter().filter(|id| is_own(id)).enumerate() {
-                            @if position > 0 { " · " } (link(rubric, id))
+                            @if position > 0 { " · " } (link("../", rubric, id))
                         }
                     }
                     (samples(task))
@@ -199,7 +204,7 @@ fn mends(rubric: &Rubric) -> Markup {
     }
 }
 
-fn arithmetic(rubric: &Rubric) -> Markup {
+fn arithmetic(rubric: &Rubric, frame: &Frame) -> Markup {
     html! {
         ul {
             li {
@@ -218,7 +223,7 @@ fn arithmetic(rubric: &Rubric) -> Markup {
             }
             @if let Some(choice) = chosen(rubric.scorecard) { li { (choice) " †" } }
             @if !rubric.caps.is_empty() { li { (caps(rubric)) } }
-            @if let Some(rules) = rubric.board {
+            @if let Some(rules) = rubric.board.filter(|_| frame.is_the_sites()) {
                 li { "It alone ranks " a href={ "../" (board::FIRST_PAGE) } { "the board" } ". " (board::rules(rules)) }
             }
         }

@@ -17,13 +17,13 @@ const DESCRIPTION: &str = "The last scan of these sites could not measure every 
     says nothing against them: one missed answer holds a score back, and the scan is tried again.";
 
 /// The section on the board's first page.
-pub(super) fn section(sites: &[Waiting]) -> Markup {
+pub(super) fn section(site: &Site, sites: &[Waiting]) -> Markup {
     html! {
         @if !sites.is_empty() {
             section #waiting aria-labelledby="waiting-title" {
                 h2 #waiting-title { (TITLE) }
                 p.aside { (DESCRIPTION) }
-                (list(&sites[..sites.len().min(ON_THE_BOARD)], ""))
+                (list(site, &sites[..sites.len().min(ON_THE_BOARD)], ""))
                 @if sites.len() > ON_THE_BOARD {
                     p.links { a href=(path_of(1)) { "All " (count(sites.len() as u64, "site")) " that are waiting" } }
                 }
@@ -45,19 +45,19 @@ pub(super) fn write(site: &Site, sites: &[Waiting], sink: Sink) -> Result<()> {
                 p.lede { (DESCRIPTION) " " a href={ (root) (board::FIRST_PAGE) } { "The board" } " has the others." }
             }
             p.status-line { (count(sites.len() as u64, "site")) @if pages > 1 { "; page " (number) " of " (pages) } }
-            (list(shown, root))
+            (list(site, shown, root))
             (parts::pager(number, pages, |number| format!("{root}{}", path_of(number))))
         };
-        sink(page.path, page.around(site, main).as_bytes())?;
+        sink(page.path, page.around(&site.frame, main).as_bytes())?;
     }
     Ok(())
 }
 
 /// The first part of `ranks.js`. Its rows are tuples, whose positions are documented at the top of `board.js`.
-pub(super) fn data(sites: &[Waiting]) -> Result<String> {
-    let rows = sites.iter().map(|site| {
-        let names = (site.slug, text(site.vendor), board::address(&site.scan));
-        (names, board::others_data(&site.other_listings), site.scan.scanned_at.date(), text(site.reason))
+pub(super) fn data(site: &Site, sites: &[Waiting]) -> Result<String> {
+    let rows = sites.iter().map(|row| {
+        let names = (row.slug, text(site.name(row.slug)), board::address(&row.scan));
+        (names, board::others_data(site, row.vendor, &row.other_listings), row.scan.scanned_at.date(), text(row.reason))
     });
     parts::data_script("waiting", &rows.collect::<Vec<_>>())
 }
@@ -66,17 +66,17 @@ fn path_of(number: usize) -> String {
     format!("board/waiting-{number}.html")
 }
 
-fn list(sites: &[Waiting], root: &str) -> Markup {
+fn list(site: &Site, sites: &[Waiting], root: &str) -> Markup {
     html! {
         ul.rows {
-            @for site in sites {
+            @for row in sites {
                 li {
                     p {
-                        a href={ (root) (scores::page_of(site.slug)) } { bdi { (text(site.vendor)) } }
-                        " " small { (board::address(&site.scan)) }
+                        a href={ (root) (scores::page_of(row.slug)) } { bdi { (text(site.name(row.slug))) } }
+                        " " small { (board::address(&row.scan)) }
                     }
-                    p.reason { "On " (date(site.scan.scanned_at)) ", " span { (text(site.reason)) } "." }
-                    (board::others(&site.other_listings, root))
+                    p.reason { "On " (date(row.scan.scanned_at)) ", " span { (text(row.reason)) } "." }
+                    (board::others(site, &row.other_listings, root))
                 }
             }
         }

@@ -19,8 +19,10 @@ use crate::system::files;
 const MAX_LIST: usize = 256 << 20;
 /// How many bytes are read from the start of a file to identify it.
 const SNIFFED: usize = 256 << 10;
-/// For each extension, text that appears in every page or badge that sealgrade generates.
-const MARKS: [(&str, &str); 2] = [
+/// Text by which to know a page or a badge that sealgrade generated, with the file's extension.
+const MARKS: [(&str, &str); 3] = [
+    (".html", site::GENERATOR),
+    // The pages of version 0.1 name no generator.
     (".html", r#" · sealgrade</title><link rel="stylesheet""#),
     (".svg", r#"font-family="Verdana, 'DejaVu Sans', sans-serif" font-size="11""#),
 ];
@@ -186,9 +188,10 @@ fn name_of(path: &Path) -> String {
     path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
 }
 
-fn looks_like_a_page(folder: &Path, path: &str) -> bool {
-    let (mark, file) = (MARKS.iter().find(|(ending, _)| path.ends_with(ending)), folder.join(path));
-    mark.is_some_and(|(_, mark)| file.is_file() && files::read(&file, SNIFFED).is_ok_and(|start| holds(&start, mark)))
+pub fn looks_like_a_page(folder: &Path, path: &str) -> bool {
+    let (marks, file) = (MARKS.iter().filter(|(ending, _)| path.ends_with(ending)), folder.join(path));
+    let start = marks.clone().next().filter(|_| file.is_file()).and_then(|_| files::read(&file, SNIFFED).ok());
+    start.is_some_and(|start| marks.into_iter().any(|(_, mark)| holds(&start, mark)))
 }
 
 /// Whether the file is private: a signing key, a SQLite file with one of the store's indexes, or a body named by its

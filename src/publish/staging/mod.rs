@@ -18,6 +18,7 @@ use sealgrade_verifier::shell::Folder;
 
 use self::disk::{copy_access, lock, remove, remove_files, swap, sync_all};
 use self::existing::Existing;
+pub use self::existing::looks_like_a_page;
 use self::finished::Finished;
 use crate::system::files::{self, FileError};
 

@@ -4,8 +4,10 @@
 //! limit also bounds the memory.
 
 use std::collections::BTreeMap;
-use std::net::{IpAddr, Ipv6Addr};
+use std::net::IpAddr;
 use std::time::{Duration, Instant};
+
+use crate::serve::caller::client;
 
 const EACH: Rate = Rate { burst: 30, interval: Duration::from_secs(10) };
 const ALL: Rate = Rate { burst: 300, interval: Duration::from_millis(500) };
@@ -44,14 +46,6 @@ impl Rate {
             Duration::ZERO => Ok(whole_at),
             wait => Err(wait.as_secs() + u64::from(wait.subsec_nanos() > 0)),
         }
-    }
-}
-
-/// The address that identifies a client. For IPv6 it is the /64 prefix, because one subscriber has a whole /64.
-fn client(peer: IpAddr) -> IpAddr {
-    match peer.to_canonical() {
-        IpAddr::V6(address) => Ipv6Addr::from_bits(address.to_bits() >> 64 << 64).into(),
-        address => address,
     }
 }
 

@@ -1,10 +1,10 @@
-//! The routes that accept replies to a card. They are off unless the operator turns them on. Each request is counted
+//! The routes that accept proposals, and replies to a card. They are off unless the operator turns them on. Each request is counted
 //! against one of three rate limits (budgets) before it is processed.
 
-mod form;
+mod forms;
 mod limits;
+mod lookup;
 mod paths;
-mod proxy;
 
 use std::net::IpAddr;
 use std::sync::{Arc, Mutex, PoisonError};
@@ -22,23 +22,26 @@ use sealgrade_verifier::vendor_run::RunError;
 use tokio::sync::{Semaphore, oneshot};
 use tokio::time::timeout;
 
+use self::forms::Form;
 use self::limits::Limits;
 pub(super) use self::paths::paths;
 use super::pool::Client;
-use super::{Problem, blocking};
-use crate::report::terminal;
+use super::{Problem, Source, blocking, caller, pages};
 use crate::system::clock;
 use crate::vendors::intake::{self, Rejection};
 use crate::vendors::submission::{Receipt, Status, Submission, Unreadable};
 use crate::workspace::Workspace;
 
-const FORM: &str = "/intake/report";
+const REPORT_FORM: &str = "/intake/report";
+const PROPOSAL_FORM: &str = "/intake/propose";
+const LOOKUP: &str = "/intake/items/{ticket}";
+const PROPOSALS: &str = "/intake/proposals";
 const REPORTS: &str = "/intake/reports";
 const CLAIMS: &str = "/intake/claims";
 const REASSESSMENTS: &str = "/intake/reassessments";
 const ATTESTATIONS: &str = "/intake/attestations";
 const RUNS: &str = "/intake/runs";
-const POSTS: [&str; 5] = [REPORTS, CLAIMS, REASSESSMENTS, ATTESTATIONS, RUNS];
+const POSTS: [&str; 6] = [REPORTS, PROPOSALS, CLAIMS, REASSESSMENTS, ATTESTATIONS, RUNS];
 /// How many requests each budget may process at once. Each holds a thread, for long if its proof is slow to fetch.
 const AT_ONCE: usize = 8;
 const BUSY_SECONDS: u64 = 5;
@@ -49,12 +52,19 @@ pub struct Intake {
     accept_clock: bool,
     /// Bodies are parsed one at a time, because anyone may send one.
     reader: Arc<Semaphore>,
-    /// The budget for reports, and for bodies that cannot be parsed.
+    /// The budget for reports and proposals, and for bodies that cannot be parsed.
     anyone: Budget,
     /// The budget for signed acts and runs whose sender is not yet verified. That includes claims.
     signed: Budget,
     /// The budget for fresh acts signed by a domain's claimant. Nobody else can use it up.
     claimants: Budget,
+}
+
+/// What the routes share.
+#[derive(Clone)]
+struct Desk {
+    intake: Arc<Intake>,
+    source: Arc<Source>,
 }
 
 struct Budget {
@@ -100,10 +110,8 @@ impl Intake {
         let place = place.map_err(|_| too_many(BUSY_SECONDS))?;
         on_own_thread(move || {
             let (_place, (submission, _body)) = (place, submission);
-            let received = intake::receive(&self.workspace, submission, self.accept_clock).map_err(|error| {
-                terminal::warn(format_args!("a submission could not be taken in: {error:#}"));
-                Problem::from(StatusCode::INTERNAL_SERVER_ERROR)
-            })?;
+            let received = intake::receive(&self.workspace, submission, self.accept_clock)
+                .map_err(|error| Problem::ours("a submission could not be taken in", &error))?;
             received.map_err(|rejection| problem(&rejection))
         })
         .await?
@@ -111,7 +119,7 @@ impl Intake {
 
     fn budget_of(&self, submission: Option<&Submission>) -> &Budget {
         match submission {
-            None | Some(Submission::Report(_)) => &self.anyone,
+            None | Some(Submission::Report(_) | Submission::Proposal(_)) => &self.anyone,
             Some(signed) if intake::is_from_a_claimant(&self.workspace, signed).unwrap_or(false) => &self.claimants,
             Some(_) => &self.signed,
         }
@@ -131,29 +139,39 @@ fn too_many(wait: u64) -> Problem {
     Problem::too_many(format!("Too many requests. Try again in {wait} s."), wait)
 }
 
-pub(super) fn routes(intake: Option<Intake>) -> Router {
+pub(super) fn routes(intake: Option<Intake>, source: Arc<Source>) -> Router {
     let Some(intake) = intake else {
         let detail =
             "Intake is off on this server. Write the request to a file with --out, and send that to the operator.";
-        let off = async move || Problem::new(StatusCode::NOT_FOUND, detail);
-        return POSTS.into_iter().chain([FORM]).fold(Router::new(), |router, path| router.route(path, any(off)));
+        let for_people = "This server takes no forms. The page “For vendors” says how to reach its operator.";
+        let off = async move || Problem::new(StatusCode::NOT_FOUND, detail).for_people(for_people);
+        return POSTS
+            .into_iter()
+            .chain([REPORT_FORM, PROPOSAL_FORM, LOOKUP])
+            .fold(Router::new(), |router, path| router.route(path, any(off)));
     };
     let posts = POSTS.into_iter().fold(Router::new(), |router, path| {
         router.route(path, post(move |intake, client, headers, body| answer(path, intake, client, headers, body)))
     });
-    posts.route(FORM, get(form::blank)).with_state(Arc::new(intake))
+    posts
+        .route(REPORT_FORM, get(|desk, query| forms::blank(Form::Report, desk, query)))
+        .route(PROPOSAL_FORM, get(|desk, query| forms::blank(Form::Proposal, desk, query)))
+        .route(LOOKUP, get(lookup::answer))
+        .with_state(Desk { intake: Arc::new(intake), source })
 }
 
 async fn answer(
     path: &'static str,
-    State(intake): State<Arc<Intake>>,
+    State(desk): State<Desk>,
     Extension(client): Extension<Arc<Client>>,
     headers: HeaderMap,
     body: Bytes,
 ) -> Response {
-    let caller = proxy::caller(client.address, &headers, &intake.workspace.settings.trusted_proxies);
-    if path == REPORTS && form::is_sent(&headers, &body) {
-        return form::answer(intake.take(caller, body, form::read).await);
+    let intake = desk.intake.clone();
+    let caller = caller::caller(client.address, &headers, &intake.workspace.settings.trusted_proxies);
+    if let Some(form) = Form::posted_to(path).filter(|_| pages::is_a_form(&headers, &body)) {
+        let outcome = intake.take(caller, body.clone(), move |fields| form.read(fields)).await;
+        return blocking(move || form.answer(&desk, &body, outcome)).await.into_response();
     }
     let receipt = intake.take(caller, body, move |body| read(path, body)).await;
     receipt.map(|receipt| (status(&receipt), [(CACHE_CONTROL, "no-store")], Json(receipt))).into_response()
@@ -202,10 +220,10 @@ fn problem(rejection: &Rejection) -> Problem {
             }
         },
         Rejection::InboxFull => return Problem::too_many(detail, FULL_SECONDS),
-        Rejection::TooLong => StatusCode::PAYLOAD_TOO_LARGE,
+        Rejection::TooLong(_) => StatusCode::PAYLOAD_TOO_LARGE,
         Rejection::NoProof(_) => StatusCode::FORBIDDEN,
-        Rejection::Overtaken(_) => StatusCode::CONFLICT,
-        Rejection::Unchecked(_) | Rejection::Proposal(_) => StatusCode::UNPROCESSABLE_ENTITY,
+        Rejection::Overtaken(_) | Rejection::SlugTaken(_) => StatusCode::CONFLICT,
+        Rejection::Unchecked(_) | Rejection::Proposal(_) | Rejection::Incomplete(_) => StatusCode::UNPROCESSABLE_ENTITY,
     };
     Problem::new(status, detail)
 }

@@ -1,6 +1,5 @@
 //! MCP over Streamable HTTP, with no session and no stream: each POST gets its whole answer as JSON.
 
-mod cards;
 mod protocol;
 mod schemas;
 mod tools;
@@ -9,7 +8,7 @@ use std::sync::Arc;
 
 use axum::body::Bytes;
 use axum::extract::State;
-use axum::http::header::{CONTENT_TYPE, HOST, ORIGIN};
+use axum::http::header::{ACCEPT, CONTENT_TYPE, HOST, ORIGIN, VARY};
 use axum::http::{HeaderMap, StatusCode};
 use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post};
@@ -18,11 +17,13 @@ use serde_json::json;
 use tokio::sync::Semaphore;
 use url::{Host, Url};
 
-use self::cards::Cards;
-use super::files::Fixed;
+use self::tools::Caller;
+use super::caller::{self, text};
+use super::cards::Cards;
+use super::files::{Fixed, PREFLIGHT, SHARED};
 use super::guard::SMALL;
 use super::pool::{Client, Pool, holding};
-use super::{Problem, Source, blocking};
+use super::{Problem, Scans, blocking};
 
 /// How many requests are read and answered at once.
 const WORKERS: usize = 2;
@@ -30,21 +31,24 @@ const WORKERS: usize = 2;
 const ANSWERS: u32 = 4 << 20;
 
 struct Endpoint {
-    cards: Cards,
+    cards: Arc<Cards>,
+    scans: Option<Arc<Scans>>,
     base_url: Option<Url>,
     workers: Arc<Semaphore>,
     answers: Arc<Pool>,
 }
 
-pub(super) fn routes(source: Arc<Source>, base_url: Option<Url>) -> Router {
-    Router::new().route("/mcp", post(answer)).route("/mcp/server-card", get(server_card)).with_state(Arc::new(
-        Endpoint {
-            cards: Cards::new(source),
+pub(super) fn routes(cards: Arc<Cards>, scans: Option<Arc<Scans>>, base_url: Option<Url>) -> Router {
+    Router::new()
+        .route("/mcp", post(answer))
+        .route("/mcp/server-card", get(server_card).options(async || (StatusCode::NO_CONTENT, SHARED, PREFLIGHT)))
+        .with_state(Arc::new(Endpoint {
+            cards,
+            scans,
             base_url,
             workers: Arc::new(Semaphore::new(WORKERS)),
             answers: Pool::new(ANSWERS),
-        },
-    ))
+        }))
 }
 
 async fn answer(
@@ -64,30 +68,33 @@ async fn answer(
     // Hold the worker's permit until the response has its reservation, so that responses cannot pile up outside the
     // pool.
     let (worker, answers) = (endpoint.workers.clone().acquire_owned().await, endpoint.answers.clone());
-    let (answer, _worker) = blocking(move || (protocol::answer(&endpoint.cards, &headers, &body), worker)).await?;
+    let peer = client.address;
+    let work = move || {
+        let caller = Caller { cards: &endpoint.cards, scans: endpoint.scans.as_deref(), peer, headers: &headers };
+        (protocol::answer(caller, &body), worker)
+    };
+    let (answer, _worker) = blocking(work).await?;
     let Some((status, mut bytes)) = answer else { return Ok(StatusCode::ACCEPTED.into_response()) };
     bytes.shrink_to_fit();
     let reservation = if bytes.len() > SMALL { answers.enter(&client, bytes.len()).await } else { None };
     Ok((status, [(CONTENT_TYPE, "application/json")], holding(bytes, reservation)).into_response())
 }
 
-/// The MCP server card. It builds the endpoint's URL from the request's `Host`, so it is right behind a proxy too.
 async fn server_card(State(endpoint): State<Arc<Endpoint>>, headers: HeaderMap) -> Result<Response, Problem> {
-    let scheme = if text(&headers, "x-forwarded-proto") == Some("https") { "https" } else { "http" };
-    let asked = text(&headers, HOST.as_str()).and_then(|host| Url::parse(&format!("{scheme}://{host}/")).ok());
-    let asked = asked.ok_or_else(|| Problem::new(StatusCode::BAD_REQUEST, "The Host header names no host."))?;
-    let base = endpoint.base_url.as_ref().filter(|base| base.authority() == asked.authority()).unwrap_or(&asked);
+    const MEDIA_TYPE: &str = "application/mcp-server-card+json";
+    let site = caller::site_url(&headers, endpoint.base_url.as_ref())?;
     let card = json!({
+        "$schema": "https://static.modelcontextprotocol.io/schemas/v1/server-card.schema.json",
         "name": "sealgrade/cards",
         "version": env!("CARGO_PKG_VERSION"),
         "description": "Finds and compares vendors by how much a person must do before an agent can use them.",
-        "remotes": [{"type": "streamable-http", "url": format!("{base}mcp")}],
+        "websiteUrl": site.as_str(),
+        "remotes": [{"type": "streamable-http", "url": format!("{site}mcp"), "supportedProtocolVersions": protocol::versions()}],
     });
-    Ok(Fixed::json(&card).answer(&headers))
-}
-
-fn text<'h>(headers: &'h HeaderMap, name: &str) -> Option<&'h str> {
-    headers.get(name)?.to_str().ok()
+    let is_asked_for = text(&headers, ACCEPT.as_str()).is_some_and(|accept| accept.contains(MEDIA_TYPE));
+    let mut response = Fixed::json(&card).answer(&headers, if is_asked_for { MEDIA_TYPE } else { "application/json" });
+    response.headers_mut().append(VARY, ACCEPT.into());
+    Ok(response)
 }
 
 /// Whether a page of this origin may call `/mcp`. After DNS rebinding, a page sends its own name as both `Origin` and

@@ -3,22 +3,22 @@
 
 use std::collections::BTreeMap;
 
-use axum::http::{HeaderMap, StatusCode};
+use axum::http::StatusCode;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde::Deserialize;
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
-use super::cards::Cards;
-use super::tools::Tool;
-use super::{schemas, text};
+use super::schemas;
+use super::tools::Caller;
+use crate::serve::caller::text;
 
 const STATELESS: &str = "2026-07-28";
 /// Newest first.
 const WITH_HANDSHAKE: [&str; 3] = ["2025-11-25", "2025-06-18", "2025-03-26"];
 const VERSION_HEADER: &str = "mcp-protocol-version";
 const MAX_BATCH: usize = 16;
-/// How long a client may cache the list of tools. It changes only with a new version of the program.
+/// How long a client may cache the list of tools. It changes only when the server is restarted.
 const CACHE_MS: u32 = 3_600_000;
 const INSTRUCTIONS: &str = "Each card grades, from A+ (no person needed) to F (no machine interface), how much a person \
     must do before an agent can do one job at one vendor. Use find_cards to learn a job's job_key, compare_vendors to \
@@ -57,7 +57,7 @@ enum Fault {
 }
 
 /// Answers a request or a batch with a status and a JSON body. `None` if it holds only notifications.
-pub(super) fn answer(cards: &Cards, headers: &HeaderMap, body: &[u8]) -> Option<(StatusCode, Vec<u8>)> {
+pub(super) fn answer(caller @ Caller { headers, .. }: Caller, body: &[u8]) -> Option<(StatusCode, Vec<u8>)> {
     let as_text = |(status, reply): (StatusCode, Value)| (status, reply.to_string().into_bytes());
     let Ok(sent) = serde_json::from_slice::<Sent>(body) else {
         return Some(as_text(Fault::Parse.reply(&Value::Null, false)));
@@ -65,16 +65,15 @@ pub(super) fn answer(cards: &Cards, headers: &HeaderMap, body: &[u8]) -> Option<
     let allows_batches = matches!(text(headers, VERSION_HEADER), None | Some("2025-03-26"));
     match sent.read::<Vec<Sent>>().filter(|batch| allows_batches && (1..=MAX_BATCH).contains(&batch.len())) {
         Some(batch) => {
-            let replies: Vec<_> =
-                batch.iter().filter_map(|one| Some(reply(cards, headers, *one)?.1.to_string())).collect();
+            let replies: Vec<_> = batch.iter().filter_map(|one| Some(reply(caller, *one)?.1.to_string())).collect();
             (!replies.is_empty()).then(|| (StatusCode::OK, format!("[{}]", replies.join(",")).into_bytes()))
         }
-        None => reply(cards, headers, sent).map(as_text),
+        None => reply(caller, sent).map(as_text),
     }
 }
 
 /// Answers one message. `None` for a notification.
-fn reply(cards: &Cards, headers: &HeaderMap, sent: Sent) -> Option<(StatusCode, Value)> {
+fn reply(caller @ Caller { headers, .. }: Caller, sent: Sent) -> Option<(StatusCode, Value)> {
     let members = sent.read::<Members>().unwrap_or_default();
     let stated_id = members.get("id");
     let id =
@@ -85,15 +84,14 @@ fn reply(cards: &Cards, headers: &HeaderMap, sent: Sent) -> Option<(StatusCode, 
         _ => return Some(Fault::Request.reply(&id.unwrap_or_default(), false)),
     };
     let is_stateless = message.meta("protocolVersion").is_some() || text(headers, VERSION_HEADER) == Some(STATELESS);
-    let result =
-        if is_stateless { stateless(cards, headers, &message) } else { with_handshake(cards, headers, &message) };
+    let result = if is_stateless { stateless(caller, &message) } else { with_handshake(caller, &message) };
     Some(match result {
         Ok(result) => (StatusCode::OK, json!({"jsonrpc": "2.0", "id": id, "result": result})),
         Err(fault) => fault.reply(id, is_stateless),
     })
 }
 
-fn stateless(cards: &Cards, headers: &HeaderMap, message: &Message) -> Result<Value, Fault> {
+fn stateless(caller @ Caller { headers, .. }: Caller, message: &Message) -> Result<Value, Fault> {
     let version: String = message.meta("protocolVersion").and_then(Sent::read).ok_or(Fault::Envelope)?;
     let repeats = |header, value: &str| match text(headers, header) {
         Some(sent) if decoded(sent).as_deref() == Some(value) => Ok(()),
@@ -113,10 +111,10 @@ fn stateless(cards: &Cards, headers: &HeaderMap, message: &Message) -> Result<Va
         "server/discover" => cached(
             json!({"supportedVersions": versions(), "capabilities": {"tools": {}}, "instructions": INSTRUCTIONS}),
         ),
-        "tools/list" => cached(list(message)?),
+        "tools/list" => cached(list(caller, message)?),
         "tools/call" => {
             message.text("name").map(|name| repeats("mcp-name", &name)).transpose()?;
-            call(cards, message)?
+            call(caller, message)?
         }
         _ => return Err(Fault::Method),
     };
@@ -125,7 +123,7 @@ fn stateless(cards: &Cards, headers: &HeaderMap, message: &Message) -> Result<Va
     Ok(result)
 }
 
-fn with_handshake(cards: &Cards, headers: &HeaderMap, message: &Message) -> Result<Value, Fault> {
+fn with_handshake(caller @ Caller { headers, .. }: Caller, message: &Message) -> Result<Value, Fault> {
     match (message.method.as_str(), text(headers, VERSION_HEADER)) {
         ("initialize", _) => {
             let wanted = message.text("protocolVersion").ok_or(Fault::Params("protocolVersion must be a string."))?;
@@ -139,31 +137,31 @@ fn with_handshake(cards: &Cards, headers: &HeaderMap, message: &Message) -> Resu
         }
         (_, Some(version)) if !WITH_HANDSHAKE.contains(&version) => Err(Fault::Version(version.to_owned())),
         ("ping", _) => Ok(json!({})),
-        ("tools/list", _) => list(message),
-        ("tools/call", _) => call(cards, message),
+        ("tools/list", _) => list(caller, message),
+        ("tools/call", _) => call(caller, message),
         _ => Err(Fault::Method),
     }
 }
 
-fn list(message: &Message) -> Result<Value, Fault> {
+fn list(caller: Caller, message: &Message) -> Result<Value, Fault> {
     match message.text("cursor") {
         Some(_) => Err(Fault::Params("The tools fit one page, so no cursor is valid.")),
-        None => Ok(json!({"tools": Tool::ALL.map(schemas::tool)})),
+        None => Ok(json!({"tools": caller.tools().map(schemas::tool).collect::<Vec<_>>()})),
     }
 }
 
-fn call(cards: &Cards, message: &Message) -> Result<Value, Fault> {
+fn call(caller: Caller, message: &Message) -> Result<Value, Fault> {
     let name = message.text("name");
-    let tool = Tool::ALL.into_iter().find(|tool| name.as_deref() == Some(tool.name()));
+    let tool = caller.tools().find(|tool| name.as_deref() == Some(tool.name()));
     let tool = tool.ok_or(Fault::Params("There is no such tool. tools/list names them."))?;
     match message.params.get("arguments").map(|arguments| arguments.0.get()) {
-        None | Some("null") => Ok(tool.call(cards, "{}")),
-        Some(arguments) if arguments.starts_with('{') => Ok(tool.call(cards, arguments)),
+        None | Some("null") => Ok(tool.call(caller, "{}")),
+        Some(arguments) if arguments.starts_with('{') => Ok(tool.call(caller, arguments)),
         Some(_) => Err(Fault::Params("arguments must be an object.")),
     }
 }
 
-fn versions() -> Vec<&'static str> {
+pub(super) fn versions() -> Vec<&'static str> {
     [STATELESS].into_iter().chain(WITH_HANDSHAKE).collect()
 }
 

@@ -1,22 +1,26 @@
 //! Receives submissions: checks each, keeps it in the inbox, and seals it as soon as the workspace is free. A server
 //! can accept or reject one without the workspace's lock.
 
+mod application;
 mod issuer;
 pub mod proofs;
+pub mod receipts;
 mod web;
 
 use std::time::Duration;
 
 use anyhow::{Context, Result};
 use sealgrade_log::Time;
+use sealgrade_model::listing::{Declared, Slug};
 use sealgrade_verifier::claim::ProofStatus;
 use sealgrade_verifier::replies::{Act, Refusal, Reply};
 use sealgrade_verifier::vendor_run::{Attestation, Bundle, RunError, SealedRun, Token, TokenError};
 
 use crate::input::lint;
 use crate::input::listing_file::ToToml;
-use crate::store::{Added, Inbox, Item, State, Store};
-use crate::vendors::submission::{MAX_REPORT, Receipt, Report, Signed, Status, Submission};
+use crate::store::{Added, Inbox, Item, Matter, State, Store};
+use crate::system::random;
+use crate::vendors::submission::{MAX_TEXT, Receipt, Report, Signed, Submission, TooLong, tidy};
 use crate::workspace::Workspace;
 
 const PURPOSE: &str = "inbox";
@@ -32,11 +36,17 @@ pub enum Rejection {
     NoProof(String),
     #[error("it could not be checked just now ({0}): try again later")]
     Unchecked(String),
-    #[error("the report's text is longer than {MAX_REPORT} bytes: shorten it")]
-    TooLong,
+    #[error(transparent)]
+    TooLong(#[from] TooLong),
+    #[error("{0}")]
+    Incomplete(String),
+    #[error(
+        "{0} is taken: if that listing is yours, claim its domain and use `sealgrade reassess --propose`, or else choose another slug"
+    )]
+    SlugTaken(Slug),
     #[error("the proposed listing will not do: {0}")]
     Proposal(String),
-    #[error("the inbox holds as much as it takes for this listing: try again when the operator has read it")]
+    #[error("the inbox holds as much as it takes of these: try again when the operator has read it")]
     InboxFull,
     /// The submission was valid on arrival, but no longer when it came to be sealed.
     #[error("{0}")]
@@ -55,24 +65,38 @@ pub fn receive(
         workspace.write_within(PURPOSE, accept_clock, Duration::ZERO)?;
     }
     let now = store.now()?;
+    let new_item = |matter, state| anyhow::Ok(Item::new(now, matter, state, hex::encode(&random::bytes()?[..16])));
     let (reply, text, proposal) = match submission {
-        Submission::Report(Report { text, .. }) if text.len() > MAX_REPORT => return Ok(Err(Rejection::TooLong)),
-        Submission::Report(Report { slug, text }) => (Ok(Reply::Report { slug }), text.trim().to_owned(), None),
+        Submission::Report(Report { slug, text }) => (Ok(Reply::Report { slug }), tidy("text", &text, MAX_TEXT), None),
         Submission::Signed(signed) => (
             check_proposal(workspace, &signed).map(|()| Reply::Signed(Box::new(signed.signed.clone()))),
-            String::new(),
+            tidy("message", &signed.message, MAX_TEXT),
             signed.listing,
         ),
-        Submission::VendorRun(bundle) => (sealed_run(workspace, &store, *bundle, now)?, String::new(), None),
+        Submission::VendorRun(bundle) => (sealed_run(workspace, &store, *bundle, now)?, Ok(String::new()), None),
+        Submission::Proposal(sent) => {
+            let (application, text) = match application::check(workspace, &sent) {
+                Ok(checked) => checked,
+                Err(rejection) => return Ok(Err(rejection)),
+            };
+            if let Some(Declared { slug, .. }) = &sent.listing
+                && store.entry(slug)?.is_some()
+            {
+                return Ok(Err(Rejection::SlugTaken(slug.clone())));
+            }
+            let item =
+                Item { text, proposal: sent.listing, ..new_item(Matter::Application(application), State::Open)? };
+            return enter(workspace, &store, item, None, accept_clock);
+        }
     };
-    let reply = match reply {
-        Ok(reply) => reply,
+    let (reply, text) = match reply.and_then(|reply| Ok((reply, text?))) {
+        Ok(both) => both,
         Err(rejection) => return Ok(Err(rejection)),
     };
     // Run the local checks first, so that an invalid submission cannot make this machine send requests.
-    let is_sealable = match dry_run(&store, &reply)? {
-        Ok(()) => true,
-        Err(Refusal::AlreadyReported(_)) => false,
+    let next_report_at = match dry_run(&store, &reply)? {
+        Ok(()) => None,
+        Err(Refusal::AlreadyReported(again)) => Some(again),
         Err(refusal) => return Ok(Err(refusal.into())),
     };
     if let Reply::Signed(signed) = &reply
@@ -85,16 +109,12 @@ pub fn receive(
             ProofStatus::Unknown => return Ok(Err(Rejection::Unchecked(why))),
         }
     }
-    if !is_sealable && text.is_empty() {
-        return Ok(Ok(acknowledged()));
+    if next_report_at.is_some() && text.is_empty() {
+        return Ok(Ok(receipts::for_repeated_report(next_report_at, None)));
     }
-    let state = if is_sealable { State::Waiting } else { State::Open };
-    enter(
-        workspace,
-        &store,
-        Item { received_at: now, reply, text, proposal, state, seq: None, refusal: None },
-        accept_clock,
-    )
+    let state = if next_report_at.is_some() { State::Open } else { State::Waiting };
+    let item = Item { text, proposal, ..new_item(Matter::Reply(reply), state)? };
+    enter(workspace, &store, item, next_report_at, accept_clock)
 }
 
 /// Whether a domain's claimant signed the submission, and the log would accept it now. Sends no request.
@@ -113,62 +133,51 @@ fn dry_run(store: &Store, reply: &Reply) -> Result<Result<(), Refusal>> {
     Ok(store.dry_run_reply(reply)?)
 }
 
-fn enter(workspace: &Workspace, store: &Store, item: Item, accept_clock: bool) -> Result<Result<Receipt, Rejection>> {
+/// `next_report_at` is set for a report on a card that has had its report for the day.
+fn enter(
+    workspace: &Workspace,
+    store: &Store,
+    item: Item,
+    next_report_at: Option<Time>,
+    accept_clock: bool,
+) -> Result<Result<Receipt, Rejection>> {
     // Open the writer first, so that a workspace that cannot seal (with a wrong clock, say) fails before anything is
     // stored.
     let writer = match item.state {
         State::Waiting => workspace.write_within(PURPOSE, accept_clock, MAX_LOCK_WAIT)?,
         _ => None,
     };
-    let id = match Inbox::open(&workspace.store_file()?)?.add(&item)? {
-        Added::As(id) => id,
-        Added::Twice if item.is_report() => return Ok(Ok(acknowledged())),
-        Added::Twice => return Ok(Err(Refusal::Replayed.into())),
+    let (id, is_new) = match Inbox::open(&workspace.store_file()?)?.add(&item)? {
+        Added::As(id) => (id, true),
+        Added::Twice(id) if item.is_report() || item.application().is_some() => (id, false),
+        Added::Twice(_) => return Ok(Err(Refusal::Replayed.into())),
         Added::Full => return Ok(Err(Rejection::InboxFull)),
     };
     if let Some(mut writer) = writer {
         writer.ledger.seal_waiting()?;
     }
-    Ok(match store.item(id)?.context("the inbox has lost an item")? {
-        Item { refusal: Some(why), .. } => Err(Rejection::Overtaken(why)),
-        item @ Item { seq: Some(seq), .. } => {
-            let detail = format!("Sealed as record {seq}. {}", next_step(&item));
-            Ok(Receipt { status: Status::Sealed, seq: Some(seq), detail })
+    let kept = store.item(id)?.context("the inbox has lost an item")?;
+    Ok(match kept.refusal {
+        Some(why) => Err(Rejection::Overtaken(why)),
+        None if kept.is_report() && !(is_new && (kept.seq.is_some() || kept.state == State::Waiting)) => {
+            Ok(receipts::for_repeated_report(next_report_at, Some(receipts::Kept { id, item: &kept, is_new })))
         }
-        item @ Item { state: State::Waiting, .. } => {
-            let detail =
-                format!("Queued, to be sealed as soon as the operator's workspace is free. {}", next_step(&item));
-            Ok(Receipt { status: Status::Queued, seq: None, detail })
-        }
-        _ => Ok(acknowledged()),
+        None => Ok(receipts::for_item(store, id, &kept)?),
     })
 }
 
-fn acknowledged() -> Receipt {
-    let detail = "Noted. The card was already reported, so nothing more is sealed; any text is kept for the operator.";
-    Receipt { status: Status::Noted, seq: None, detail: detail.to_owned() }
+/// Fails if the operator could not admit it as it is.
+fn lint_proposal(workspace: &Workspace, listing: &Declared) -> Result<(), Rejection> {
+    let linted = lint::lint("the proposal", listing.to_toml().as_bytes(), workspace.settings.probing.network);
+    let error = linted.diagnostics.iter().find(|diagnostic| diagnostic.is_error());
+    error.map_or(Ok(()), |error| Err(Rejection::Proposal(error.message().to_owned())))
 }
 
-fn next_step(item: &Item) -> &'static str {
-    match &item.reply {
-        Reply::Report { .. } => "The card will show the report, and its next probe comes sooner.",
-        _ if item.proposal.is_some() => "A probe falls due, and the proposed listing waits for the operator's review.",
-        Reply::Signed(signed) if matches!(signed.request.act, Act::Reassess { .. }) => "A probe falls due.",
-        Reply::Signed(signed) if matches!(signed.request.act, Act::Claim { .. }) => {
-            "Leave the proof in place: it is checked again with each probe."
-        }
-        _ => "The card will show it from the next release.",
-    }
-}
-
-fn check_proposal(workspace: &Workspace, Signed { signed, listing }: &Signed) -> Result<(), Rejection> {
+fn check_proposal(workspace: &Workspace, Signed { signed, listing, .. }: &Signed) -> Result<(), Rejection> {
     let wrong = |why: &str| Rejection::Proposal(why.to_owned());
     match (&signed.request.act, listing) {
         (act @ Act::Reassess { proposal: Some(_), .. }, Some(listing)) => {
-            let linted = lint::lint("the proposal", listing.to_toml().as_bytes(), workspace.settings.probing.network);
-            if let Some(error) = linted.diagnostics.iter().find(|diagnostic| diagnostic.is_error()) {
-                return Err(wrong(error.message()));
-            }
+            lint_proposal(workspace, listing)?;
             act.proposes(listing).then_some(()).ok_or_else(|| wrong("it is not the one that was signed for this slug"))
         }
         (Act::Reassess { proposal: Some(_), .. }, None) => Err(wrong("it is missing")),

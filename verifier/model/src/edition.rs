@@ -49,6 +49,10 @@ pub enum Change {
     SharedScans,
     OutsideServices,
     FittedJudge,
+    NamedEndpoint,
+    FullerIndex,
+    Corrections,
+    LastingPages,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -76,7 +80,7 @@ impl Edition {
 
 impl Change {
     /// The one table of changes: the edition that made each, and why.
-    fn since(self) -> Edition {
+    pub fn since(self) -> Edition {
         match self {
             // A body is decoded by its byte order mark or else its declared charset, as clients decode it. Edition 1
             // guessed from the bytes, and so could credit a document that no client can read.
@@ -144,6 +148,14 @@ impl Change {
             Self::OutsideServices => Edition::Two,
             // The judge's text is cut to fit its budget, and an answer that was cut short is said to be that.
             Self::FittedJudge => Edition::Two,
+            // A twin names the graded interface's endpoint and its docs.
+            Self::NamedEndpoint => Edition::Two,
+            // The index names the policy, and says which listings are paused.
+            Self::FullerIndex => Edition::Two,
+            // An admission may say that the last letter was the operator's mistake.
+            Self::Corrections => Edition::Two,
+            // A listing remembers which pages its earlier revisions had, so that links to them keep working.
+            Self::LastingPages => Edition::Two,
         }
     }
 }

@@ -1,5 +1,7 @@
 //! One listing's state: its revision, its card, its scans and what its vendor has said.
 
+use std::collections::BTreeSet;
+
 use schemars::JsonSchema;
 use sealgrade_log::Time;
 use sealgrade_log::chain::Mark;
@@ -11,14 +13,11 @@ use serde::{Deserialize, Serialize};
 
 use super::confirmation::Confirmation;
 use super::time_rules::{Settlement, TimeRuleState};
-use super::{Scans, Settled, Trouble};
+use super::{Cause, Change, Scans, Settled, Trouble};
 use crate::claim::Claim;
 use crate::record::{Admission, Revision};
 use crate::redaction::Redacted;
 use crate::replies::{Replies, Subject};
-
-/// How many changes of letter a card remembers.
-pub const MAX_HISTORY: usize = 100;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Entry {
@@ -52,6 +51,11 @@ pub struct Entry {
     /// A redaction took its card and its history, and no probe has settled since.
     #[serde(default, skip_serializing_if = "sealgrade_log::is_default")]
     pub awaits_probe_after_redaction: bool,
+    /// The operator has called its last letter a mistake, and no probe has settled since.
+    #[serde(default, skip_serializing_if = "sealgrade_log::is_default")]
+    pub(super) awaits_probe_after_correction: bool,
+    #[serde(default, skip_serializing_if = "sealgrade_log::is_default")]
+    pub former: Former,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -72,11 +76,11 @@ pub struct Attempt {
     pub trouble: Trouble,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-pub struct Change {
-    pub at: Time,
-    pub cause: Cause,
-    pub letter: Letter,
+/// What a listing's earlier revisions had, so that the site can keep the pages that others have linked to.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Former {
+    pub job_keys: BTreeSet<String>,
+    pub had_scorecards: bool,
 }
 
 /// The operator has stopped the requests.
@@ -84,21 +88,6 @@ pub struct Change {
 pub struct Paused {
     pub at: Time,
     pub reason: String,
-}
-
-/// Why a letter is not the one before.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-pub enum Cause {
-    /// There was none before.
-    First,
-    Vendor,
-    Listing,
-    Policy,
-    /// The probe was the first to settle under a new edition of the method.
-    Method,
-    /// The probe was the first to settle after a redaction, which took the earlier letters.
-    Redaction,
 }
 
 impl Entry {
@@ -134,6 +123,8 @@ impl Entry {
             replies: Replies::default(),
             redactions: Vec::new(),
             awaits_probe_after_redaction: false,
+            awaits_probe_after_correction: false,
+            former: Former::default(),
         };
         if let Some(before) = before {
             entry.replies = before.replies.into_next_revision();
@@ -142,8 +133,17 @@ impl Entry {
             (entry.paused, entry.scans.pinned_until) = (before.paused, before.scans.pinned_until);
             entry.redactions = before.redactions;
             entry.awaits_probe_after_redaction = before.awaits_probe_after_redaction;
+            entry.awaits_probe_after_correction = before.awaits_probe_after_correction;
+            entry.former = before.former;
         }
         entry
+    }
+
+    /// Call it before another revision takes this one's place.
+    pub(super) fn remember_pages(&mut self) {
+        let listing = &self.revision.listing;
+        self.former.job_keys.extend(listing.job_key.clone());
+        self.former.had_scorecards |= !listing.scorecards().is_empty();
     }
 
     pub fn delist(&mut self, reason: String, at: Time) {
@@ -201,7 +201,9 @@ impl Entry {
         };
         match settlement {
             Settlement::Settled { silent, on_silence } => {
+                let is_corrected = std::mem::take(&mut self.awaits_probe_after_correction);
                 let cause = match (self.superseded.take(), &self.settled) {
+                    _ if is_corrected => Cause::Correction,
                     (Some(_), _) | (_, None) => Cause::Listing,
                     (None, Some(before)) if before.edition != report.edition => Cause::Method,
                     (None, Some(_)) => Cause::Vendor,
@@ -291,19 +293,6 @@ impl Entry {
     /// answering, and assumes that web pages were seen from the start. Neither time can be earlier than the admission.
     pub(crate) fn assume<'s>(&mut self, report: &Report, silent: impl Iterator<Item = (&'s str, Time)>) {
         self.time_rules.assume(report, silent, self.revision.admitted.at);
-    }
-
-    fn note_letter(&mut self, policy: &Pinned, at: Time, cause: Cause) {
-        let Some(letter) = self.settled.as_ref().map(|settled| settled.best(policy).1.letter) else { return };
-        let first =
-            if std::mem::take(&mut self.awaits_probe_after_redaction) { Cause::Redaction } else { Cause::First };
-        match self.history.last() {
-            Some(last) if last.letter == letter => {}
-            last => self.history.push(Change { at, cause: last.map_or(first, |_| cause), letter }),
-        }
-        if self.history.len() > MAX_HISTORY {
-            self.history.remove(0);
-        }
     }
 }
 

@@ -16,7 +16,7 @@ use serde::{Deserialize, Serialize};
 
 use super::sharing::Sites;
 use super::withholding::Unnamed;
-use super::{Entry, Gap, NoPin};
+use super::{Correction, Entry, Gap, NoPin};
 use crate::record::{Admission, Delisting, Pausing, Pin, ReleaseSeal, Resuming, UnderWay};
 use crate::redaction::{Owner, Redaction, RedactionError};
 use crate::replies::{Company, Refusal, Reply, SealContext};
@@ -27,7 +27,7 @@ use crate::vendor_run::Bundle;
 pub struct Catalog {
     pub policy: Option<Arc<Pinned>>,
     pub rubrics: Rubrics,
-    /// The highest of any probe, scan or vendor run so far.
+    /// The highest of any record so far.
     pub edition: Edition,
     /// Oldest first.
     pub hand_overs: Vec<HandOver>,
@@ -59,7 +59,7 @@ pub enum Event {
     Resume(Resuming),
     Pin(Pin),
     Reply(Box<Reply>),
-    Release(ReleaseSeal),
+    Release(Box<ReleaseSeal>),
     /// With what its replay came to.
     Probe(Box<ProbeStart>, Box<Concluded>),
     Gap(Box<Gap>),
@@ -198,7 +198,7 @@ impl Catalog {
                     return Err(RecordError::Pin(slug, refusal));
                 }
             }
-            Event::Release(seal) => self.apply_release(seal, at)?,
+            Event::Release(seal) => self.apply_release(*seal, at)?,
             Event::Reply(reply) => self.apply_reply(&reply, place)?,
             Event::Probe(start, concluded) => self.apply_probe(*start, *concluded, place)?,
             Event::Gap(gap) => self.apply_gap(*gap, place)?,
@@ -208,9 +208,17 @@ impl Catalog {
         Ok(())
     }
 
-    fn admit(&mut self, admission: Admission, mark: Mark) {
-        let listing = admission.listing.clone();
-        let mut entry = Entry::admit(self.entries.remove(&listing.slug), admission, mark);
+    fn admit(&mut self, mut admission: Admission, mark: Mark) {
+        let (listing, correction) = (admission.listing.clone(), admission.correction.take());
+        let mut before = self.entries.remove(&listing.slug);
+        if self.edition.has(Change::LastingPages) {
+            before.iter_mut().for_each(Entry::remember_pages);
+        }
+        let mut entry = Entry::admit(before, admission, mark);
+        if let Some(text) = correction {
+            entry.correct(Correction { at: mark.at, text });
+            self.edition = self.edition.max(Change::Corrections.since());
+        }
         for domain in &listing.domains {
             entry.see_claim(domain, self.companies.get(domain).and_then(Company::claim));
         }

@@ -5,6 +5,7 @@ mod clients;
 mod confirmation;
 mod entry;
 mod fold;
+mod history;
 mod reasons;
 mod scans;
 mod schedule;
@@ -16,8 +17,9 @@ mod trouble;
 mod withholding;
 
 pub use self::clients::KeptClient;
-pub use self::entry::{Attempt, Cause, Change, Entry, MAX_HISTORY, Paused};
+pub use self::entry::{Attempt, Entry, Former, Paused};
 pub use self::fold::{Catalog, Event, Place, RecordError, Touched, may_be_added};
+pub use self::history::{Cause, Change, Correction, MAX_HISTORY};
 pub use self::scans::{NoPin, Scans, Source};
 pub use self::settled::{Settled, Silent};
 pub use self::sharing::{SiteRow, site_of};

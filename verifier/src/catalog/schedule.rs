@@ -26,7 +26,8 @@ impl Entry {
         let follows = current.observed.contains_key(&Signup) && self.scan_for(Signup).is_none();
         let weekly = u64::from(times.due_after - if follows { 0 } else { self.head_start(times) });
         let wait = if scans.was_incomplete() { back_off(times, scans.misses).min(weekly) } else { weekly };
-        let due = scans.outdated_at.into_iter().fold(latest.plus_seconds(wait), Time::min);
+        let sooner = scans.outdated_at.into_iter().chain(self.replies.reassessed_after(latest));
+        let due = sooner.fold(latest.plus_seconds(wait), Time::min);
         Some(due.max(latest.plus_seconds(scans.retry_after.min(LONGEST_RETRY_AFTER))))
     }
 

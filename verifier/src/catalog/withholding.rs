@@ -195,6 +195,7 @@ impl Entry {
             self.confirmation = super::confirmation::Confirmation::with_gates(gates.collect());
             (self.settled, self.superseded, self.latest, self.history) = (None, None, None, Vec::new());
             (self.time_rules, self.awaits_probe_after_redaction) = (Default::default(), true);
+            self.awaits_probe_after_correction = false;
         }
         if loss.scores {
             self.scans = Scans::default();

@@ -5,12 +5,13 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use sealgrade_log::{Digest, Time};
 use sealgrade_method::policy::{Letter, Outcome};
+use sealgrade_model::edition::{Change, Edition};
 use sealgrade_model::guard::Network;
 use sealgrade_model::listing::{Scorecard, Slug};
 use serde::Serialize;
 
 use super::{Heading, JobStatus, Label, Twin};
-use crate::catalog::Entry;
+use crate::catalog::{Entry, Paused};
 
 const FORMAT: &str = "sealgrade.index/1";
 
@@ -26,6 +27,9 @@ pub struct Index<'a> {
     pub origin: &'a str,
     /// No probe of these has settled.
     pub pending: Vec<ListingWithoutCard<'a>>,
+    /// The digest of the policy that gave the letters. Absent, like each `paused`, in a release of edition 1.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub policy: Option<Digest>,
     /// The digest of `release.json`.
     pub release: Digest,
 }
@@ -43,6 +47,8 @@ pub struct Row<'a> {
     pub letter: Letter,
     pub network: Network,
     pub outcomes: Outcomes,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub paused: Option<Option<&'a Paused>>,
     pub probed_at: Time,
     pub product: Option<&'a str>,
     /// Of its scorecards, where it has any.
@@ -69,29 +75,37 @@ pub struct Outcomes {
 #[schemars(rename = "Without")]
 pub struct ListingWithoutCard<'a> {
     pub job: &'a str,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub paused: Option<Option<&'a Paused>>,
     pub reason: &'a str,
     pub slug: &'a Slug,
     pub vendor: &'a str,
 }
 
 impl<'a> Index<'a> {
-    /// `cards` has one row for each of the `entries` that has a twin.
+    /// `edition` is the release's. `cards` has one row for each of the `entries` that has a twin.
     pub fn new(
+        edition: Edition,
         heading: Heading<'a>,
         release: Digest,
-        cards: Vec<Row<'a>>,
+        mut cards: Vec<Row<'a>>,
         entries: impl IntoIterator<Item = (&'a Slug, &'a Entry)>,
     ) -> Self {
-        let (mut pending, mut delisted) = (Vec::new(), Vec::new());
+        let (mut pending, mut delisted, is_fuller) = (Vec::new(), Vec::new(), edition.has(Change::FullerIndex));
+        if !is_fuller {
+            cards.iter_mut().for_each(|row| row.paused = None);
+        }
         for (slug, entry) in entries.into_iter().filter(|(_, entry)| entry.settled.is_none()) {
-            let listing = &entry.revision.listing;
-            let without = |reason| ListingWithoutCard { job: &listing.job, reason, slug, vendor: &listing.vendor };
+            let (listing, paused) = (&entry.revision.listing, is_fuller.then_some(entry.paused.as_ref()));
+            let without =
+                |reason| ListingWithoutCard { job: &listing.job, paused, reason, slug, vendor: &listing.vendor };
             match &entry.delisted {
                 Some(reason) => delisted.push(without(reason)),
                 None => pending.push(without(entry.waiting_for().unwrap_or_default())),
             }
         }
-        Self { as_of: heading.as_of, cards, delisted, format: FORMAT, origin: heading.origin, pending, release }
+        let policy = is_fuller.then(|| heading.policy.digest());
+        Self { as_of: heading.as_of, cards, delisted, format: FORMAT, origin: heading.origin, pending, policy, release }
     }
 }
 
@@ -109,6 +123,7 @@ impl<'a> From<&Twin<'a>> for Row<'a> {
             letter: twin.letter,
             network: twin.network,
             outcomes: Outcomes { authority, confirm, discover, onboard, pay, sustain },
+            paused: Some(twin.paused),
             probed_at: twin.probed_at,
             product: twin.product,
             scores: twin.scorecards.iter().map(|(name, result)| (*name, result.score)).collect(),

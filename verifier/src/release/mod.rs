@@ -25,7 +25,9 @@ pub use self::board::{Board, OtherListing, Ranked, Unranked, Waiting, why_no_sco
 pub use self::index::{Index, ListingWithoutCard, Outcomes, Row};
 pub use self::milestones::{Milestones, Released};
 pub use self::scan::{ScanFacts, ScanFiles, ScanTwin, Shared};
-pub use self::twin::{Digests, JobStatus, Label, NoteView, PathView, Records, SilentView, StepView, Twin, Unsettled};
+pub use self::twin::{
+    Digests, Endpoint, JobStatus, Label, NoteView, PathView, Records, SilentView, StepView, Twin, Unsettled,
+};
 
 pub const FORMAT: &str = "sealgrade.release/1";
 

@@ -13,9 +13,10 @@ use sealgrade_method::policy::{Grade, Letter, Outcome, Pinned, Policy, Rule, Ste
 use sealgrade_method::probe::findings::{Finding, Reachability};
 use sealgrade_method::scorecard::Score;
 use sealgrade_method::wording::{self, Caveat};
-use sealgrade_model::edition::Edition;
+use sealgrade_model::edition::{self, Edition};
 use sealgrade_model::guard::Network;
-use sealgrade_model::listing::{self, Scorecard, Slug};
+use sealgrade_model::http::Method;
+use sealgrade_model::listing::{self, DeclaredInterface, Scorecard, Slug};
 use serde::Serialize;
 
 use super::{Heading, ScanFacts, ScanTwin};
@@ -31,10 +32,16 @@ pub struct Twin<'a> {
     /// When the letter last changed.
     pub changed_at: Time,
     pub digests: Digests,
+    /// The vendor's page that states the graded interface. Absent when `endpoint` is.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub docs_url: Option<&'a str>,
     pub domains: &'a [String],
     /// The edition of the method that its probe ran under. Absent for edition 1.
     #[serde(default, skip_serializing_if = "is_default")]
     pub edition: Edition,
+    /// Where the graded interface takes the job. Absent for an F, and for edition 1.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub endpoint: Option<Endpoint<'a>>,
     /// The exchanges that this card cites, in the order of the log.
     pub exchanges: Vec<&'a Cited>,
     #[schemars(extend("const" = FORMAT))]
@@ -105,6 +112,21 @@ pub struct Digests {
     pub release: Option<Digest>,
     /// Of the listing that was probed.
     pub revision: Digest,
+}
+
+/// An interface as its listing spells it, placeholders included. A member is null where its kind has none.
+#[derive(Clone, Copy, Debug, Serialize, JsonSchema)]
+pub struct Endpoint<'a> {
+    pub kind: listing::Kind,
+    pub method: Option<Method>,
+    /// The URL of its OpenAPI document.
+    pub openapi: Option<&'a str>,
+    /// For `spec`: the job's path in that document.
+    pub path: Option<&'a str>,
+    /// For `mcp`: the tool that does the job.
+    pub tool: Option<&'a str>,
+    /// For `http` and `mcp`: where the request goes.
+    pub url: Option<&'a str>,
 }
 
 /// Where the card's own records lie in the log, by `seq`.
@@ -208,11 +230,16 @@ impl<'a> Twin<'a> {
         let steps = citing.steps(best, &grade);
         let fresh_until = settled.at.plus_seconds(policy.times.fresh_for.into());
         let listing = &revision.listing;
+        let graded = best
+            .filter(|_| settled.edition.has(edition::Change::NamedEndpoint))
+            .and_then(|best| listing.interface(&best.id));
         let mut twin = Self {
             changed_at: entry.history.last().map_or(settled.at, |change| change.at),
             digests: Digests { policy: policy.digest(), projection: None, release: None, revision: revision.digest },
+            docs_url: graded.map(|interface| interface.source.as_str()),
             domains: &listing.domains,
             edition: settled.edition,
+            endpoint: graded.map(Endpoint::from),
             exchanges: citing.used.into_iter().filter_map(|position| settled.cited(position)).collect(),
             format: FORMAT,
             fresh_until,
@@ -370,6 +397,13 @@ fn evidence(finding: &Finding, rules: &[Rule], fired: &Rule) -> Vec<u8> {
         }
     }
     finding.exchange.into_iter().collect()
+}
+
+impl<'a> From<&'a DeclaredInterface> for Endpoint<'a> {
+    fn from(DeclaredInterface { kind, method, openapi, path, tool, url, .. }: &'a DeclaredInterface) -> Self {
+        let [openapi, path, tool, url] = [openapi, path, tool, url].map(Option::as_deref);
+        Self { kind: *kind, method: *method, openapi, path, tool, url }
+    }
 }
 
 impl fmt::Display for JobStatus {

@@ -100,7 +100,12 @@ impl Replies {
     /// When a report or a request to reassess makes a probe due. `probed_at` is when the latest probe started.
     pub fn due_at(&self, probed_at: Time) -> Option<Time> {
         let reported = self.reported_at.filter(|at| *at > probed_at).map(|at| at.plus_seconds(PROBED_AFTER_A_REPORT));
-        reported.into_iter().chain(self.reassessed_at.last().copied().filter(|at| *at > probed_at)).min()
+        reported.into_iter().chain(self.reassessed_after(probed_at)).min()
+    }
+
+    /// When the vendor last asked to be reassessed, if that was after `time`.
+    pub(crate) fn reassessed_after(&self, time: Time) -> Option<Time> {
+        self.reassessed_at.last().copied().filter(|at| *at > time)
     }
 
     /// The replies to show on the card for this revision and this probe.

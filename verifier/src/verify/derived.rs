@@ -58,7 +58,13 @@ pub(super) fn check_cards(
         Manifest::new(audit.catalog.edition, heading, previous, audit.catalog.hand_overs.clone(), cards, scans.digests);
     let (manifest, index) = rayon::join(
         || compare_bytes(layout::MANIFEST, canonical::to_vec(&expected), &signed.manifest),
-        || compare(files, layout::INDEX, canonical::to_vec(&Index::new(heading, release, rows, entries))),
+        || {
+            compare(
+                files,
+                layout::INDEX,
+                canonical::to_vec(&Index::new(expected.edition, heading, release, rows, entries)),
+            )
+        },
     );
     manifest?;
     scans.board.iter().try_for_each(|board| compare(files, layout::BOARD, canonical::to_vec(board)))?;

@@ -25,6 +25,11 @@ impl Vendors {
         Ok(Self { port, _runtime: runtime })
     }
 
+    /// A vendor that has no listing. The server answers for any name under `localhost`.
+    pub fn unlisted_site(&self) -> String {
+        format!("http://newcomer.localhost:{}", self.port)
+    }
+
     /// Each listing's slug and text, from A+ to F.
     pub fn listings(&self) -> impl Iterator<Item = (&'static str, String)> {
         listings::all(self.port)

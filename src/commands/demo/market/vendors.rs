@@ -4,6 +4,7 @@ use axum::Json;
 use axum::http::header::{HOST, WWW_AUTHENTICATE};
 use axum::http::{HeaderMap, Method, StatusCode, Uri};
 use axum::response::{Html, IntoResponse, Redirect, Response};
+use maud::{DOCTYPE, html};
 use serde_json::{Value, json};
 
 const RESOURCE: &str = "/.well-known/oauth-protected-resource/mcp";
@@ -15,6 +16,9 @@ pub(super) async fn answer(method: Method, uri: Uri, headers: HeaderMap) -> Resp
         (_, "GET", "/docs" | "/pricing" | "/signup" | "/checkout" | "/top_up" | "/sales") => {
             Html("<!doctype html><title>A page</title><p>For people.").into_response()
         }
+        (_, "GET", "/") => home_page(vendor).into_response(),
+        ("pennypost" | "nodmail" | "newcomer", "GET", "/robots.txt") => "User-agent: *\nAllow: /\n".into_response(),
+        ("newcomer", "GET", "/openapi.json") => Json(description(&site)).into_response(),
         ("inkwell", ..) => StatusCode::NOT_FOUND.into_response(),
         (_, "GET", "/llms.txt") => format!("# {vendor}\n\n- [Send an email]({site}/v1/emails): POST\n").into_response(),
         ("pennypost", "POST", "/v1/emails") => (StatusCode::PAYMENT_REQUIRED, Json(offer(&site))).into_response(),
@@ -24,6 +28,29 @@ pub(super) async fn answer(method: Method, uri: Uri, headers: HeaderMap) -> Resp
         ("nodmail", method, path) => with_oauth(&site, method, path),
         _ => StatusCode::NOT_FOUND.into_response(),
     }
+}
+
+fn home_page(vendor: &str) -> Html<String> {
+    let page = html! {
+        (DOCTYPE)
+        html lang="en" {
+            head { meta charset="utf-8"; title { (vendor) } }
+            body {
+                nav { a href="/docs" { "Docs" } a href="/pricing" { "Pricing" } }
+                main { h1 { (vendor) } p { "A sample vendor that sends email for programs." } }
+            }
+        }
+    };
+    Html(page.into_string())
+}
+
+fn description(site: &str) -> Value {
+    json!({
+        "openapi": "3.1.0",
+        "info": {"title": "Email", "version": "1"},
+        "servers": [{"url": site}],
+        "paths": {"/v1/emails": {"post": {"summary": "Send an email", "responses": {"200": {"description": "Sent"}}}}},
+    })
 }
 
 fn offer(site: &str) -> Value {

@@ -1,9 +1,10 @@
 // Search for the board. The page reads without this; it fills copies of the first row, and only ever sets text.
 "use strict";
+/* global matcher, searchable */
 
 /**
  * @typedef {[slug: string, vendor: string, address: string]} Names
- * @typedef {[linked: string[], more: number, names: string]} Others The site's other listings.
+ * @typedef {[linked: [slug: string, name: string][], more: number, names: string]} Others The site's other listings.
  * @typedef {[names: Names, others: Others, scanned: string,
  *   standing: [rank: number, score: number, grade: string, style: string], marks: [style: string, name: string][]]} Ranked
  * @typedef {[names: Names, others: Others, scanned: string, reason: string]} Waiting
@@ -19,21 +20,18 @@
   const waitingRows = document.querySelector("#waiting ul");
   const firstWaiting = [...(waitingRows?.children ?? [])];
 
-  /** @type {Promise<[[words: string, site: Ranked][], [words: string, site: Waiting][]]> | undefined} */
+  /** @type {Promise<[[words: Searchable, site: Ranked][], [words: Searchable, site: Waiting][]]> | undefined} */
   let loading;
-
-  /** @type {(text: string) => string} */
-  const folded = (text) => text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase();
 
   /**
    * @template {Ranked | Waiting} Site
    * @param {string} name
-   * @returns {Promise<[words: string, site: Site][]>}
+   * @returns {Promise<[words: Searchable, site: Site][]>}
    */
   function received(name) {
     return new Promise((resolve) => {
       document.addEventListener(name, (event) => {
-        resolve(/** @type {CustomEvent<Site[]>} */ (event).detail.map((site) => [folded([...site[0], site[1][2]].join(" ")), site]));
+        resolve(/** @type {CustomEvent<Site[]>} */ (event).detail.map((site) => [searchable([...site[0], site[1][2]], [site[0][2]]), site]));
       });
     });
   }
@@ -41,7 +39,7 @@
   /** @returns {NonNullable<typeof loading>} */
   function load() {
     loading ??= new Promise((resolve, reject) => {
-      /** @type {[Promise<[string, Ranked][]>, Promise<[string, Waiting][]>]} */
+      /** @type {[Promise<[Searchable, Ranked][]>, Promise<[Searchable, Waiting][]>]} */
       const lists = [received("ranks"), received("waiting")];
       void Promise.all(lists).then(resolve);
       document.head.append(Object.assign(document.createElement("script"), { src: "ranks.js", onerror: reject }));
@@ -56,9 +54,9 @@
     Object.entries(texts).forEach(([selector, text]) => (find(selector, made).textContent = String(text)));
     find("a", made).setAttribute("href", `scans/${slug}.html`);
     find("time", made).setAttribute("datetime", scanned);
-    const links = linked.flatMap((other, position) => [
+    const links = linked.flatMap(([other, name], position) => [
       position ? ", " : "Also listed as ",
-      Object.assign(document.createElement("a"), { href: `scans/${other}.html`, textContent: other }),
+      Object.assign(document.createElement("a"), { href: `scans/${other}.html`, textContent: name, dir: "auto" }),
     ]);
     find(".also", made).replaceChildren(...links, ...(more ? [` and ${more} more`] : []));
     return made;
@@ -83,13 +81,14 @@
       status.textContent = "The list of all sites could not be loaded.";
       return;
     }
-    const terms = folded(field.value).split(/\s+/).filter(Boolean);
-    document.getElementById("pages")?.toggleAttribute("hidden", terms.length > 0);
-    /** @type {(site: [words: string, site: unknown]) => boolean} */
-    const matches = ([words]) => terms.every((term) => words.includes(term));
+    const [isSearching, fits] = [field.value.trim() !== "", matcher(field.value)];
+    document.getElementById("pages")?.toggleAttribute("hidden", isSearching);
+    /** @type {(site: [words: Searchable, site: unknown]) => boolean} */
+    const matches = ([words]) => fits(words);
     const [sites, found, waiting] = [lists[0], lists[0].filter(matches), lists[1].filter(matches)];
+    rows.parentElement?.toggleAttribute("hidden", found.length === 0);
     document.getElementById("waiting")?.toggleAttribute("hidden", waiting.length === 0);
-    if (terms.length === 0) {
+    if (!isSearching) {
       rows.replaceChildren(...firstPage);
       waitingRows?.replaceChildren(...firstWaiting);
       status.textContent = firstStatus;

@@ -56,7 +56,11 @@ export async function visit(base, options, act) {
     },
   );
   const page = await context.newPage();
-  page.on("console", (message) => message.type() === "error" && faults.push(`console: ${message.text()}`));
+  // With `mayBeRefused`, a page may itself be an error, such as a form that was refused.
+  const errorPages = new Set();
+  page.on("response", (response) => response.request().isNavigationRequest() && options.mayBeRefused && errorPages.add(response.url()));
+  const isOfThePage = (message) => message.text().startsWith("Failed to load") && errorPages.has(message.location().url);
+  page.on("console", (message) => message.type() === "error" && !isOfThePage(message) && faults.push(`console: ${message.text()}`));
   page.on("pageerror", (error) => faults.push(`script: ${error}`));
   page.on("dialog", (dialog) => {
     faults.push(`a dialog opened: ${dialog.message()}`);

@@ -10,7 +10,7 @@ export async function faultsOf(page, name) {
   await page.evaluate(axe.source);
   for (const colorScheme of ["light", "dark"]) {
     await page.emulateMedia({ colorScheme });
-    faults.push(...(await page.evaluate(seriousFindings)).map((fault) => `${name}, ${colorScheme}: ${fault}`));
+    faults.push(...(await page.evaluate(findings)).map((fault) => `${name}, ${colorScheme}: ${fault}`));
   }
   return faults;
 }
@@ -18,7 +18,8 @@ export async function faultsOf(page, name) {
 function unfoldAndInspect() {
   document.querySelectorAll("details").forEach((details) => (details.open = true));
   const { scrollWidth, clientWidth } = document.documentElement;
-  const injected = document.querySelectorAll("[onerror], script:not([src='list.js'], [src='cards.js'], [src='board.js'], [src='ranks.js'])");
+  const own = ["list", "cards", "board", "ranks", "search", "copy"].map((name) => `[src$='${name}.js']`);
+  const injected = document.querySelectorAll(`[onerror], script:not(${own}, head > [type='application/ld+json'])`);
   return [
     ...(scrollWidth > clientWidth ? [`it is ${scrollWidth} px wide`] : []),
     ...[...injected].map((element) => `text became markup: ${element.outerHTML}`),
@@ -26,9 +27,7 @@ function unfoldAndInspect() {
   ];
 }
 
-async function seriousFindings() {
+async function findings() {
   const { violations } = await window.axe.run({ resultTypes: ["violations"], preload: false });
-  return violations
-    .filter(({ impact }) => impact === "serious" || impact === "critical")
-    .map(({ id, nodes }) => `${id} at ${nodes[0].target}: ${nodes[0].failureSummary}`);
+  return violations.map(({ id, nodes }) => `${id} at ${nodes[0].target}: ${nodes[0].failureSummary}`);
 }

@@ -8,7 +8,8 @@ import { MARKUP, faultsOf } from "./inspect.js";
 
 const DRAWN = "index.html?sort=name";
 const WITH_MARKUP = ["index.html", DRAWN, "pending.html", "cards/hostile.html", "jobs/hostile.html"];
-const files = readdirSync(release, { recursive: true }).filter((file) => file.endsWith(".html"));
+// `404.html` needs the site at its own path, so `visiting.js` looks at it.
+const files = readdirSync(release, { recursive: true }).filter((file) => file.endsWith(".html") && file !== "404.html");
 
 test("the release has each part that a page can have", () => {
   for (const [file, part] of [

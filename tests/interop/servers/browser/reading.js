@@ -13,7 +13,7 @@ async function assertEvidenceOpens(page, open) {
   await exchange.waitFor({ state: "hidden" });
   await open(authority(page).locator("summary"));
   await exchange.waitFor();
-  assert.match(await exchange.innerText(), /POST http:\S+\/keyed\s+401 .*sha256:[0-9a-f]{64}/s);
+  assert.match(await exchange.innerText(), /POST http:\S+\/keyed\s+accept: .*\{\}\s+401 .*content-type: application\/json.*sha256:[0-9a-f]{64}/s);
 }
 
 async function tabTo(page, target) {
@@ -35,6 +35,10 @@ for (const [where, base] of Object.entries({ "from disk": FROM_DISK, "under a pa
       for (const [act, wanted] of [
         [() => search("ECHO"), ["keyed"]],
         [() => search(" email  zeph "), ["changed"]],
+        [() => search("emails"), ["keyed", "changed"]],
+        [() => search("faxes"), ["closed"]],
+        [() => search("http://127.0.0.1:1/docs?a=b"), BEST_FIRST],
+        [() => search("https://elsewhere.example/"), []],
         [() => search("no such vendor"), []],
         [() => search(""), BEST_FIRST],
         [() => letter("F"), ["closed"]],
@@ -52,6 +56,28 @@ for (const [where, base] of Object.entries({ "from disk": FROM_DISK, "under a pa
       }
       await choose("sort", "Last changed");
       assert.equal((await slugs(page))[0], "changed");
+    }));
+
+  test(`the counts follow the filters, and a search finds those without a letter, ${where}`, () =>
+    visit(base, {}, async (page) => {
+      const open = async (query) => {
+        await page.goto(`${base}index.html?${query}`);
+        await drawn(page);
+        return page.getByRole("status").innerText();
+      };
+      const counts = async () => (await page.locator(".tally > :first-child").allInnerTexts()).join("");
+      assert.equal(await counts(), "0030101");
+      await open("job=email&letter=B+");
+      assert.deepEqual([await counts(), await slugs(page)], ["0010100", ["keyed"]]);
+      for (const query of ["job=no-such-job", "letter=Z", "job=fax&letter=A"]) {
+        assert.match(await open(query), /^No card matches/, query);
+        assert(await page.locator("table").isHidden());
+      }
+      for (const [slug, state] of [["pending", /Pending$/], ["delisted", /Delisted$/]]) {
+        assert.match(await open(`q=${slug}`), /1 without a letter/);
+        assert.match(await page.locator("#others li").innerText(), state);
+        assert.equal(await page.locator("#others a").getAttribute("href"), `cards/${slug}.html`);
+      }
     }));
 
   test(`the keyboard alone reaches a card's evidence, and Back keeps the search, ${where}`, () =>

@@ -47,6 +47,10 @@ pub enum InvalidListing {
 type Resolved<T> = Result<T, InvalidListing>;
 
 impl Declared {
+    pub fn interface(&self, id: &str) -> Option<&DeclaredInterface> {
+        self.interfaces.iter().flatten().find(|interface| interface.id() == id)
+    }
+
     pub fn resolve(&self) -> Result<Listing, InvalidListing> {
         let domains = self.domains.iter().map(|domain| address::domain(domain).map(|host| host.to_string()));
         let domains: Vec<_> = domains.collect::<Option<_>>().ok_or(InvalidListing::Malformed("domains"))?;
@@ -114,9 +118,12 @@ pub fn is_id(text: &str) -> bool {
 }
 
 impl DeclaredInterface {
+    pub fn id(&self) -> &str {
+        self.id.as_deref().unwrap_or(self.kind.as_str())
+    }
+
     fn resolve(&self) -> Resolved<Interface> {
-        let kind = self.kind;
-        let id = self.id.as_deref().unwrap_or(kind.as_str());
+        let (kind, id) = (self.kind, self.id());
         if !is_id(id) {
             return Err(InvalidListing::Malformed("id"));
         }

@@ -1,4 +1,4 @@
-//! Reads the release's files for the tools. Each answer comes from one file, so it never mixes two releases.
+//! Reads the release's files for the MCP tools and the reports on hosts. Each answer comes from one file, so it never mixes two releases.
 
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, PoisonError};
@@ -8,12 +8,12 @@ use sealgrade_log::text::{clip, printable};
 use sealgrade_method::policy::{self, Letter, Outcome};
 use sealgrade_method::wording::{self, Caveat};
 use sealgrade_model::edition::Edition;
-use sealgrade_model::listing::{Scorecard, Slug};
+use sealgrade_model::listing::{Scorecard, Slug, is_within};
 use sealgrade_verifier::release::layout;
-use serde::de::DeserializeOwned;
+use serde::de::{DeserializeOwned, IgnoredAny};
 use serde::{Deserialize, Serialize, Serializer};
 
-use crate::serve::source::{Absent, Opened, Source};
+use super::source::{Absent, Opened, Source};
 
 const MAX_TEXT: usize = 300;
 const MAX_DOMAINS: usize = 8;
@@ -48,6 +48,9 @@ pub(super) struct Brief {
     fresh_until: String,
     pub stale: bool,
     superseded: bool,
+    /// The reason is left out, since a vendor may have dictated it.
+    #[serde(default, serialize_with = "whether_set")]
+    paused: Option<IgnoredAny>,
 }
 
 #[derive(Deserialize, Serialize)]
@@ -79,6 +82,10 @@ pub(super) struct Card {
     #[serde(default, skip_serializing)]
     edition: Edition,
     meaning: String,
+    #[serde(default)]
+    endpoint: Option<Endpoint>,
+    #[serde(default, serialize_with = "as_printable")]
+    docs_url: Option<String>,
     steps: [Step; 6],
     #[serde(default)]
     scorecards: BTreeMap<Scorecard, Score>,
@@ -86,6 +93,20 @@ pub(super) struct Card {
     digests: Digests,
     #[serde(flatten, serialize_with = "as_data")]
     words: Words,
+}
+
+#[derive(Deserialize, Serialize)]
+struct Endpoint {
+    kind: String,
+    method: Option<String>,
+    #[serde(serialize_with = "as_printable")]
+    openapi: Option<String>,
+    #[serde(serialize_with = "as_printable")]
+    path: Option<String>,
+    #[serde(serialize_with = "as_printable")]
+    tool: Option<String>,
+    #[serde(serialize_with = "as_printable")]
+    url: Option<String>,
 }
 
 #[derive(Deserialize, Serialize)]
@@ -128,6 +149,18 @@ pub(super) struct Words {
     pub domains: Vec<String>,
 }
 
+impl Row {
+    pub fn unassessed_steps(&self) -> usize {
+        let Outcomes { discover, authority, onboard, pay, confirm, sustain } = self.outcomes;
+        [discover, authority, onboard, pay, confirm, sustain].iter().filter(|one| **one == Outcome::NotAssessed).count()
+    }
+
+    /// Whether the host is on one of the vendor's domains, with or without `www`.
+    pub fn covers(&self, host: &str) -> bool {
+        self.words.domains.iter().any(|domain| is_within(host, domain.strip_prefix("www.").unwrap_or(domain)))
+    }
+}
+
 impl Cards {
     pub fn new(source: Arc<Source>) -> Self {
         Self { source, index: Mutex::default() }
@@ -168,4 +201,13 @@ fn as_data<S: Serializer>(words: &Words, serializer: S) -> Result<S::Ok, S::Erro
         domains: words.domains.iter().take(MAX_DOMAINS).map(tame).collect(),
     };
     serializer.collect_map([("vendor_text", tamed)])
+}
+
+/// An address is of no use once it is shortened, so this only takes out invisible characters.
+fn as_printable<S: Serializer>(text: &Option<String>, serializer: S) -> Result<S::Ok, S::Error> {
+    text.as_deref().map(printable).serialize(serializer)
+}
+
+fn whether_set<S: Serializer>(value: &Option<IgnoredAny>, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.serialize_bool(value.is_some())
 }

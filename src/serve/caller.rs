@@ -1,10 +1,36 @@
-//! Finds the client's address when a request has come through proxies that the operator trusts.
+//! Who sent a request, and where they think this server is.
 
-use std::net::{IpAddr, SocketAddr};
+use std::net::{IpAddr, Ipv6Addr, SocketAddr};
 
-use axum::http::HeaderMap;
+use axum::http::header::HOST;
+use axum::http::{HeaderMap, StatusCode};
 use ipnet::IpNet;
+use url::Url;
 
+use super::Problem;
+
+/// The address by which limits know a client. For IPv6 it is the /64 prefix, because one subscriber has a whole /64.
+pub(super) fn client(caller: IpAddr) -> IpAddr {
+    match caller.to_canonical() {
+        IpAddr::V6(address) => Ipv6Addr::from_bits(address.to_bits() >> 64 << 64).into(),
+        address => address,
+    }
+}
+
+/// The URL of the site's root as the request's `Host` has it, which is right behind a proxy too.
+pub(super) fn site_url(headers: &HeaderMap, base_url: Option<&Url>) -> Result<Url, Problem> {
+    let scheme = if text(headers, "x-forwarded-proto") == Some("https") { "https" } else { "http" };
+    let asked = text(headers, HOST.as_str()).and_then(|host| Url::parse(&format!("{scheme}://{host}/")).ok());
+    let asked = asked.ok_or_else(|| Problem::new(StatusCode::BAD_REQUEST, "The Host header names no host."))?;
+    Ok(base_url.filter(|base| base.authority() == asked.authority()).cloned().unwrap_or(asked))
+}
+
+pub(super) fn text<'h>(headers: &'h HeaderMap, name: &str) -> Option<&'h str> {
+    headers.get(name)?.to_str().ok()
+}
+
+/// The caller's address, if the request has come through proxies that the operator trusts.
+///
 /// Each proxy appends the address of its own caller to `X-Forwarded-For`. So the client is the last address that is not
 /// a trusted proxy. Anything before that was supplied by the client, and cannot be trusted.
 pub(super) fn caller(peer: IpAddr, headers: &HeaderMap, trusted: &[IpNet]) -> IpAddr {
