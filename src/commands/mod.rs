@@ -26,7 +26,7 @@ mod pause;
 mod pin;
 mod policy;
 mod probe;
-mod proposal;
+
 mod prune;
 mod publish;
 mod redact;

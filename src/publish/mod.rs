@@ -128,7 +128,7 @@ pub fn statement(settings: &Settings, key: &VerifierKey, out: &Path) -> SiteStat
     let is_the_operators = |path: &str| out.join(path).exists() && !site::lists(out, path);
     let client_id_url = settings.probing.client_id_url.as_ref().map(ToString::to_string);
     let own_pages =
-        site::REPLACEABLE.into_iter().filter(|path| is_the_operators(path) && !looks_like_a_page(out, path));
+        site::REPLACEABLE.into_iter().filter(|path| !looks_like_a_page(out, path) && is_the_operators(path));
     let Appearance { name, source_url, footer_links } = settings.appearance.clone();
     SiteStatement {
         client_id_url: client_id_url.filter(|url| !is_the_operators(&client_document::path(url, base_url.as_deref()))),

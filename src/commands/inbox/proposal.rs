@@ -8,8 +8,8 @@ use sealgrade_model::listing::{Declared, is_within};
 use sealgrade_verifier::catalog::Entry;
 use sealgrade_verifier::replies::Reply;
 
-use super::admit::side_effects;
-use super::review::Review;
+use crate::commands::admit::side_effects;
+use crate::commands::review::Review;
 use crate::input::lint;
 use crate::input::listing_file::ToToml;
 use crate::report::terminal::{self, BOLD, say};
