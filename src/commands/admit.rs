@@ -6,7 +6,7 @@ use clap::Args;
 use sealgrade_log::Time;
 use sealgrade_log::text::{count, printable};
 use sealgrade_model::listing::Declared;
-use sealgrade_verifier::catalog::Entry;
+use sealgrade_verifier::catalog::{Cause, Entry};
 use sealgrade_verifier::record::Admission;
 
 use super::review::{self, Review};
@@ -35,7 +35,7 @@ pub struct Admit {
     /// Say that this one listing's last letter was your mistake, and what that was; this is published
     #[arg(long, value_name = "TEXT", value_parser = super::delist::reason)]
     correction: Option<String>,
-    /// Go ahead all the same, and list a delisted or withheld listing again or undo an accepted proposal
+    /// Go ahead all the same, and list a delisted or withheld listing again, undo an accepted proposal, or correct a mended letter
     #[arg(long)]
     force: bool,
 }
@@ -79,7 +79,7 @@ impl Admit {
                     Outcome::Unchanged => {}
                     Outcome::PassedOver(why) => lines.push(format!("Passed over {slug}: {why}.")),
                     Outcome::Sealed(verb) => {
-                        lines.push(format!("{verb:<8} {slug}{}", side_effects(before.as_ref(), sealing.now)));
+                        lines.push(format!("{verb:<8} {slug}{}", effects(before.as_ref(), &admission, sealing.now)));
                         sealing.admit(admission)?;
                     }
                 }
@@ -110,7 +110,7 @@ impl Admit {
                     )?;
                     say(format_args!(
                         "{BOLD}{slug}{BOLD:#} would be {verb}{}\n{review}",
-                        side_effects(before.as_ref(), now)
+                        effects(before.as_ref(), &admission, now)
                     ));
                 }
             }
@@ -136,9 +136,16 @@ impl Admit {
         let slug = &admission.listing.slug;
         let before = before.filter(|before| !before.history.is_empty());
         let before = before.with_context(|| format!("{slug} has had no letter to correct: leave out --correction"))?;
-        let is_said = before.open_correction().is_some_and(|said| said.text == *text);
+        let said = before.history.iter().filter_map(|change| change.correction.as_ref()).any(|said| said.text == *text);
+        let follows_a_mend =
+            before.history.last().is_some_and(|last| matches!(last.cause, Cause::Listing | Cause::Correction));
         Ok(match outcome {
-            Outcome::Unchanged if is_said => Outcome::Unchanged,
+            Outcome::Unchanged if said => Outcome::Unchanged,
+            Outcome::Unchanged if follows_a_mend && !self.force => bail!(
+                "{slug}'s last letter, {}, came after its listing was last mended, so it may be the right one: only the last \
+                 letter can be corrected, and --force says that it is the mistake",
+                last_letter(before)
+            ),
             // The mistake may have been in something other than the listing.
             Outcome::Unchanged | Outcome::Sealed(_) => Outcome::Sealed("corrected"),
             Outcome::PassedOver(why) => bail!("{slug} cannot be corrected, since {why}"),
@@ -187,6 +194,18 @@ impl fmt::Display for Tally {
         write!(out, "{}; {} unchanged", count(self.sealed, "listing"), self.unchanged)?;
         if self.passed_over > 0 { write!(out, "; {} passed over", self.passed_over) } else { Ok(()) }
     }
+}
+
+/// Notes in brackets on all that sealing an admission does besides.
+fn effects(before: Option<&Entry>, admission: &Admission, now: Time) -> String {
+    let corrected = before.filter(|_| admission.correction.is_some());
+    let mistake = corrected.map(|before| format!(" (this says that {} was your mistake)", last_letter(before)));
+    let revised = before.filter(|before| !before.is_listed_as(admission.revision));
+    mistake.unwrap_or_default() + &side_effects(revised, now)
+}
+
+fn last_letter(entry: &Entry) -> String {
+    entry.history.last().map(|last| format!("the {} of {}", last.letter, last.at.date())).unwrap_or_default()
 }
 
 /// Notes in brackets on the effects of a new revision: that a pause continues, and which vendor replies are dropped.

@@ -46,6 +46,9 @@ impl Run {
         let out = out.or_else(|_| std::path::absolute(&self.out))?;
         let server = self.listen.map(|address| Server::bind(address, Source::Release(out.clone()))).transpose()?;
         start_logging();
+        if server.is_none() && (workspace.settings.intake || workspace.settings.public_scans) {
+            warn!("the pages have forms, which need --listen or a `serve` on this workspace");
+        }
         keep_running(folder, out, server, home.accept_clock, self.offline)
     }
 

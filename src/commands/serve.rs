@@ -30,11 +30,15 @@ impl Serve {
             None => home.open().map(|workspace| (Source::Workspace(workspace.folder.clone()), Some(workspace)))?,
         };
         source.check()?;
-        if let Some(settings) = workspace.as_ref().map(|workspace| &workspace.settings) {
-            let stated = source.frame().statement;
-            if (stated.intake, stated.public_scans) != (settings.intake, settings.public_scans) {
-                warn("the pages were published with other settings for `intake` or `public_scans`: publish again");
+        let stated = source.frame().statement;
+        match workspace.as_ref().map(|workspace| &workspace.settings) {
+            Some(own) if (stated.intake, stated.public_scans) != (own.intake, own.public_scans) => {
+                warn("the pages were published with other settings for `intake` or `public_scans`: publish again")
             }
+            None if stated.intake || stated.public_scans => warn(
+                "the pages have forms, which work only if you serve the workspace: run `sealgrade -C WORKSPACE serve`",
+            ),
+            _ => {}
         }
         let server = Server::bind(self.listen, source)?;
         let additions = workspace.map(|workspace| additions(workspace, home.accept_clock, Additions::default()));

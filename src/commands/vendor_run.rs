@@ -104,7 +104,7 @@ impl VendorRun {
         let transport = Transport::new(transport::Settings {
             network,
             requests_per_second: Probing::new(network).requests_per_second,
-            gives_way: false,
+            for_a_stranger: None,
             ca_file: self.roots.ca_file.clone(),
             user_agent: user_agent.clone(),
         })?;

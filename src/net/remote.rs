@@ -44,7 +44,7 @@ pub fn session_for(network: Network, ca_file: Option<&Path>) -> Result<Session, 
     Ok(Transport::new(transport::Settings {
         network,
         requests_per_second: 0.0,
-        gives_way: false,
+        for_a_stranger: None,
         ca_file,
         user_agent,
     })?

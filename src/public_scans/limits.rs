@@ -14,8 +14,10 @@ const QUEUE_WAIT: u64 = 60;
 /// A request that started a scan.
 pub(super) struct Asked {
     pub at: Time,
-    pub host: String,
-    pub client: String,
+    /// `None` if the scan failed on our side, and so does not count against its host.
+    pub host: Option<String>,
+    /// `None` where another host's scan was led here, which counts only against this host.
+    pub client: Option<String>,
 }
 
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
@@ -58,7 +60,7 @@ pub(super) fn exceeded(asked: &Asked, earlier: &[Asked], queued: u32, limits: &S
     let all = [
         over(Limit::Host, limits.host_per_day, DAY, &|one| one.host == asked.host),
         over(Limit::Client, limits.client_per_hour, HOUR, &|one| one.client == asked.client),
-        over(Limit::All, limits.all_per_hour, HOUR, &|_| true),
+        over(Limit::All, limits.all_per_hour, HOUR, &|one| one.client.is_some()),
         (queued >= limits.queue.get()).then_some(Exceeded {
             limit: Limit::Queue,
             most: limits.queue,
@@ -87,8 +89,8 @@ mod tests {
         {
             let asked = |second, number: u64| Asked {
                 at: Time::from_unix_ms(0).plus_seconds(second),
-                host: (number % hosts).to_string(),
-                client: (number % clients).to_string(),
+                host: Some((number % hosts).to_string()),
+                client: Some((number % clients).to_string()),
             };
             let earlier: Vec<_> = (0..most).map(|number| asked(number, number)).collect();
             let refusals = |second, earlier| {

@@ -2,6 +2,7 @@
 //! `records/public-scans/`. Nothing here writes to the catalog's store, or takes its lock.
 
 mod limits;
+mod off_limits;
 mod register;
 mod releases;
 mod scan;
@@ -13,7 +14,6 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use anyhow::Result;
 use sealgrade_model::listing::{Declared, Scorecard};
-use url::Url;
 
 pub use self::limits::Exceeded;
 use self::register::{Entered, Register};
@@ -26,9 +26,6 @@ use crate::system::{clock, files};
 use crate::workspace::Workspace;
 
 const FOLDER: &str = "public-scans";
-/// What a scan runs unless others are named. `signup` submits a form.
-const BY_DEFAULT: [Scorecard; 3] = [Scorecard::Manifest, Scorecard::Discoverability, Scorecard::Site];
-
 pub struct PublicScans {
     /// The workspace as it was when the server started.
     at_start: Workspace,
@@ -73,12 +70,11 @@ impl PublicScans {
         worker::start(scans.clone()).map(|()| Some(scans))
     }
 
-    /// Queues a scan of the site that was typed, for these scorecards or else the usual ones. Nothing is sent yet.
-    pub fn ask(&self, typed: &str, scorecards: &[Scorecard], client: IpAddr) -> Result<Result<Answered, Refusal>> {
+    /// Queues a scan of the site that was typed. Nothing is sent yet. Every scan has the three scorecards that only read, so
+    /// that nobody can put a poorer report in the place of a host's latest.
+    pub fn ask(&self, typed: &str, signs_up: bool, client: IpAddr) -> Result<Result<Answered, Refusal>> {
         let workspace = self.workspace();
-        let is_wanted =
-            |one: &Scorecard| if scorecards.is_empty() { BY_DEFAULT.contains(one) } else { scorecards.contains(one) };
-        let scorecards = Scorecard::ALL.into_iter().filter(is_wanted).collect();
+        let scorecards = Scorecard::ALL.into_iter().filter(|one| signs_up || *one != Scorecard::Signup).collect();
         let scan = match typed_site::root(typed, workspace.settings.probing.network) {
             Ok(site) => Scan::new(site, scorecards, clock::now())?,
             Err(why) => return Ok(Err(why.into())),
@@ -147,7 +143,7 @@ fn listing_for(scan: &Scan, workspace: &Workspace) -> Result<Result<Declared, Re
     if !settings.public_scans {
         return Ok(Err(Refusal::Off));
     }
-    if settings.scan_limits.excludes(&scan.host().name) || is_paused(&scan.site, workspace)? {
+    if off_limits::is_left_alone(&scan.site, workspace)? {
         return Ok(Err(Refusal::Excluded));
     }
     let made = listing_file::for_site(scan.site.as_str(), scan.scorecards.clone());
@@ -156,19 +152,6 @@ fn listing_for(scan: &Scan, workspace: &Workspace) -> Result<Result<Declared, Re
     Ok(linted
         .declared
         .ok_or_else(|| Refusal::Unlistable(error.map(|error| error.message().to_owned()).unwrap_or_default())))
-}
-
-/// Whether the site is on a domain of a paused listing. A pause promises the vendor that the requests have stopped.
-fn is_paused(site: &Url, workspace: &Workspace) -> Result<bool> {
-    let store = workspace.reader()?;
-    for domain in std::iter::successors(site.host_str(), |name| Some(name.split_once('.')?.1)) {
-        for slug in store.slugs_with(domain)? {
-            if store.entry(&slug)?.is_some_and(|entry| entry.paused.is_some()) {
-                return Ok(true);
-            }
-        }
-    }
-    Ok(false)
 }
 
 /// Removes a folder, if it is there.

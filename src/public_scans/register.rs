@@ -5,7 +5,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
-use rusqlite::{Connection, Params, TransactionBehavior, params};
+use rusqlite::{Connection, Params, Row, TransactionBehavior, params};
 use sealgrade_log::Time;
 
 use super::limits::{self, Asked, DAY, Exceeded, Limit};
@@ -24,7 +24,7 @@ const TABLES: &str = "
     CREATE INDEX IF NOT EXISTS scans_of_a_host ON scans (host);
     CREATE INDEX IF NOT EXISTS scans_at_a_stage ON scans (stage);
     -- The last day's requests, for the limits. They count even if their scans are dropped.
-    CREATE TABLE IF NOT EXISTS requests (at INTEGER NOT NULL, host TEXT NOT NULL, client TEXT NOT NULL) STRICT;
+    CREATE TABLE IF NOT EXISTS requests (at INTEGER NOT NULL, host TEXT, client TEXT) STRICT;
 ";
 
 pub(super) struct Register(Connection);
@@ -50,7 +50,7 @@ impl Register {
 
     pub fn enter(&mut self, scan: Scan, client: IpAddr, limits: &ScanLimits) -> Result<Entered> {
         let db = self.0.transaction_with_behavior(TransactionBehavior::Immediate)?;
-        let asked = Asked { at: scan.asked_at, host: scan.host().name, client: client.to_string() };
+        let asked = Asked { at: scan.asked_at, host: Some(scan.host().name), client: Some(client.to_string()) };
         let mut alike = select(&db, "host = ? AND stage != 'failed' ORDER BY number DESC", [&asked.host])?;
         alike.retain(|other| {
             other.host() == scan.host() && scan.scorecards.iter().all(|one| other.scorecards.contains(one))
@@ -58,13 +58,8 @@ impl Register {
         if let Some(under_way) = alike.iter().find(|other| other.sealed().is_none()) {
             return Ok(Entered::UnderWay(under_way.clone()));
         }
-        let read = |row: &rusqlite::Row| {
-            Ok(Asked { at: Time::from_unix_ms(row.get(0)?), host: row.get(1)?, client: row.get(2)? })
-        };
-        let earlier: Vec<_> =
-            db.prepare_cached("SELECT * FROM requests ORDER BY at")?.query_map([], read)?.collect::<Result<_, _>>()?;
         let queued = db.query_row("SELECT count(*) FROM scans WHERE stage = 'queued'", [], |row| row.get(0))?;
-        let exceeded = limits::exceeded(&asked, &earlier, queued, limits);
+        let exceeded = limits::exceeded(&asked, &requests(&db)?, queued, limits);
         let latest = alike.into_iter().next().filter(|_| exceeded.iter().any(|one| one.limit == Limit::Host));
         match (latest, exceeded.into_iter().max_by_key(|one| one.wait)) {
             (Some(latest), _) => return Ok(Entered::Earlier(latest)),
@@ -79,6 +74,23 @@ impl Register {
         )?;
         db.commit()?;
         Ok(Entered::UnderWay(scan))
+    }
+
+    /// Counts a scan against a host that it was led to. Returns false if that host has had its scans for the day.
+    pub fn count_visit(&self, host: String, at: Time, limits: &ScanLimits) -> Result<bool> {
+        let asked = Asked { at, host: Some(host), client: None };
+        let has_room =
+            limits::exceeded(&asked, &requests(&self.0)?, 0, limits).iter().all(|one| one.limit != Limit::Host);
+        if has_room {
+            self.0.execute("INSERT INTO requests VALUES (?, ?, NULL)", params![at.unix_ms(), asked.host])?;
+        }
+        Ok(has_room)
+    }
+
+    /// Stops counting a scan against its host. It still counts against its client.
+    pub fn excuse(&self, scan: &Scan) -> Result<()> {
+        let sql = "UPDATE requests SET host = NULL WHERE at = ? AND host = ?";
+        Ok(self.0.execute(sql, params![scan.asked_at.unix_ms(), scan.host().name]).map(drop)?)
     }
 
     pub fn scan(&self, id: &Id) -> Result<Option<Scan>> {
@@ -129,6 +141,12 @@ impl Register {
         let ids = delete.query_map([before(limits.keep_days.get()), room], |row| row.get::<_, String>(0))?;
         Ok(ids.collect::<Result<Vec<_>, _>>()?.iter().filter_map(|id| Id::parse(id)).collect())
     }
+}
+
+/// Oldest first.
+fn requests(db: &Connection) -> Result<Vec<Asked>> {
+    let read = |row: &Row| Ok(Asked { at: Time::from_unix_ms(row.get(0)?), host: row.get(1)?, client: row.get(2)? });
+    Ok(db.prepare_cached("SELECT * FROM requests ORDER BY at")?.query_map([], read)?.collect::<Result<_, _>>()?)
 }
 
 fn select(db: &Connection, condition: &str, parameters: impl Params) -> Result<Vec<Scan>> {

@@ -77,7 +77,7 @@ impl Scan {
     }
 
     pub fn host(&self) -> Host {
-        Host::new(self.site.host_str().unwrap_or_default(), self.site.port())
+        Host::of(&self.site)
     }
 
     pub fn sealed(&self) -> Option<&Sealed> {
@@ -101,6 +101,10 @@ impl Host {
     pub fn parse(text: &str) -> Option<Self> {
         let url = Url::parse(&format!("https://{}", text.trim())).ok().filter(|url| url.path() == "/")?;
         Some(Self::new(&address::domain(url.host_str()?)?.to_string(), url.port()))
+    }
+
+    pub(super) fn of(url: &Url) -> Self {
+        Self::new(url.host_str().unwrap_or_default().trim_end_matches('.'), url.port())
     }
 
     fn new(name: &str, port: Option<u16>) -> Self {

@@ -1,6 +1,7 @@
 //! Runs the queued scans, on threads of their own. If a workspace has several servers, one of them does this at a time.
 
 use std::fs::{self, File};
+use std::io;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::thread::{self, sleep};
@@ -10,8 +11,9 @@ use anyhow::{Context, Result, anyhow};
 use sealgrade_log::text::printable;
 use sealgrade_model::listing::Scorecard;
 
-use super::{Id, PublicScans, Scan, Sealed, Stage, listing_for, releases, remove};
+use super::{Id, PublicScans, Scan, Sealed, Stage, listing_for, off_limits, releases, remove};
 use crate::input::shipped;
+use crate::net::transport::Crowded;
 use crate::prober::Planner;
 use crate::prober::signup::Scanner;
 use crate::publish::sealed_scan::scan_and_seal;
@@ -87,14 +89,17 @@ fn recover(scans: &PublicScans) -> Result<()> {
     remove(&scans.folder.join(SCRATCH))
 }
 
-fn work(scans: &PublicScans) {
+fn work(scans: &Arc<PublicScans>) {
     loop {
         let Some(scan) = until_it_works(|| scans.register().start_next()) else {
             sleep(QUEUE_INTERVAL);
             continue;
         };
         let ended = catch_unwind(AssertUnwindSafe(|| run(scans, &scan))).unwrap_or_else(|_| Err(anyhow!("it crashed")));
-        let stage = ended.inspect_err(warn).unwrap_or_else(|_| Stage::Failed(OUR_FAULT.into()));
+        let stage = ended.unwrap_or_else(|error| {
+            until_it_works(|| scans.register().excuse(&scan));
+            Stage::Failed(reason_for(&error))
+        });
         tracing::info!(id = scan.id.as_str(), site = scan.site.as_str(), result = stage.as_str(), "scanned on request");
         let scan = Scan { stage, ..scan };
         until_it_works(|| {
@@ -108,7 +113,17 @@ fn work(scans: &PublicScans) {
     }
 }
 
-fn run(scans: &PublicScans, scan: &Scan) -> Result<Stage> {
+/// What the public is told of a failure on our side. The operator is told the rest.
+fn reason_for(error: &anyhow::Error) -> String {
+    let inner = error.downcast_ref::<io::Error>().and_then(io::Error::get_ref);
+    if inner.is_some_and(|inner| inner.is::<Crowded>()) {
+        return Crowded.to_string();
+    }
+    warn(error);
+    OUR_FAULT.into()
+}
+
+fn run(scans: &Arc<PublicScans>, scan: &Scan) -> Result<Stage> {
     let workspace = scans.workspace();
     // The site may have been paused or excluded while the scan waited.
     let listing = match listing_for(scan, &workspace)? {
@@ -116,7 +131,8 @@ fn run(scans: &PublicScans, scan: &Scan) -> Result<Stage> {
         Err(refusal) => return Ok(Stage::Failed(refusal.to_string())),
     };
     let (settings, slug) = (&workspace.settings, listing.slug.clone());
-    let probing = Probing { gives_way: true, ..settings.probing.clone() };
+    let probing =
+        Probing { for_a_stranger: Some(off_limits::check(scans.clone(), scan.host())), ..settings.probing.clone() };
     let planner = Planner {
         network: probing.network,
         rubrics: shipped::rubrics(workspace.reader()?.rubrics()?, &scan.scorecards)?,

@@ -11,7 +11,7 @@ use sealgrade_model::edition::Edition;
 use sealgrade_model::listing::{Scorecard, Slug, is_within};
 use sealgrade_verifier::release::layout;
 use serde::de::{DeserializeOwned, IgnoredAny};
-use serde::{Deserialize, Serialize, Serializer};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::source::{Absent, Opened, Source};
 
@@ -48,9 +48,17 @@ pub(super) struct Brief {
     fresh_until: String,
     pub stale: bool,
     superseded: bool,
-    /// The reason is left out, since a vendor may have dictated it.
-    #[serde(default, serialize_with = "whether_set")]
-    paused: Option<IgnoredAny>,
+    /// `None` where the file does not say, as in an index of edition 1.
+    #[serde(default, deserialize_with = "is_set", skip_serializing_if = "Option::is_none")]
+    paused: Option<bool>,
+    /// The operator has said that the letter is its own mistake.
+    #[serde(
+        default,
+        rename(deserialize = "correction"),
+        deserialize_with = "is_set",
+        skip_serializing_if = "Option::is_none"
+    )]
+    being_corrected: Option<bool>,
 }
 
 #[derive(Deserialize, Serialize)]
@@ -208,6 +216,7 @@ fn as_printable<S: Serializer>(text: &Option<String>, serializer: S) -> Result<S
     text.as_deref().map(printable).serialize(serializer)
 }
 
-fn whether_set<S: Serializer>(value: &Option<IgnoredAny>, serializer: S) -> Result<S::Ok, S::Error> {
-    serializer.serialize_bool(value.is_some())
+/// Reads only whether a member is null. Its text is for people.
+fn is_set<'de, D: Deserializer<'de>>(member: D) -> Result<Option<bool>, D::Error> {
+    Ok(Some(Option::<IgnoredAny>::deserialize(member)?.is_some()))
 }

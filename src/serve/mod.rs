@@ -127,10 +127,10 @@ fn router(source: Arc<Source>, Additions { routes, mut paths, base_url, intake, 
         .with_state(source.clone())
         .merge(mcp::routes(cards.clone(), scans.clone(), base_url))
         .merge(intake::routes(intake, source.clone()))
-        .merge(scans::routes(scans, source.clone(), cards))
+        .merge(scans::routes(scans.clone(), source.clone(), cards))
         .merge(routes)
         .layer(middleware::from_fn_with_state(pool::Pool::new(guard::BODIES), guard::around))
-        .layer(middleware::from_fn_with_state(source, pages::for_browsers))
+        .layer(middleware::from_fn_with_state((source, scans.is_some()), pages::for_browsers))
         .layer(CompressionLayer::new().compress_when(compressible))
         .layer(middleware::from_fn_with_state(Arc::new(Semaphore::new(guard::COMPRESSORS)), guard::limit_compression))
 }

@@ -43,14 +43,18 @@ pub(super) fn field(fields: &[u8], name: &str) -> String {
 }
 
 /// Middleware that gives a browser a page, with the same status and headers, wherever a program would get a problem.
-pub(super) async fn for_browsers(State(source): State<Arc<Source>>, request: Request, next: Next) -> Response {
+pub(super) async fn for_browsers(
+    State((source, has_scans)): State<(Arc<Source>, bool)>,
+    request: Request,
+    next: Next,
+) -> Response {
     let (is_a_browser, depth) =
         (is_wanted(request.headers()), request.uri().path().matches('/').count().saturating_sub(1));
     let mut response = next.run(request).await;
     let Some(problem) = response.extensions_mut().remove::<Problem>() else { return response };
     response.headers_mut().append(VARY, HeaderValue::from_static("accept"));
     let root = if depth > MAX_DEPTH { "/".to_owned() } else { "../".repeat(depth) };
-    if is_a_browser && let Ok(page) = blocking(move || of_problem(&source, &root, problem)).await {
+    if is_a_browser && let Ok(page) = blocking(move || of_problem(&source, has_scans, &root, problem)).await {
         response.headers_mut().remove(CONTENT_LENGTH);
         response.headers_mut().insert(CONTENT_TYPE, HeaderValue::from_static("text/html; charset=utf-8"));
         *response.body_mut() = page;
@@ -58,8 +62,9 @@ pub(super) async fn for_browsers(State(source): State<Arc<Source>>, request: Req
     response
 }
 
-fn of_problem(source: &Source, root: &str, problem: Problem) -> Body {
-    let (frame, status) = (source.frame(), problem.status);
+fn of_problem(source: &Source, has_scans: bool, root: &str, problem: Problem) -> Body {
+    let (mut frame, status) = (source.frame(), problem.status);
+    frame.statement.public_scans = has_scans;
     let is_replaced = frame.statement.own_pages.iter().any(|path| path == not_found::PATH);
     let operators_own = is_replaced.then(|| source.open(not_found::PATH).ok()?.into_bytes().ok()).flatten();
     let page = problem.with_body(|why| match (status, operators_own) {

@@ -24,7 +24,7 @@ use super::scan_limits::ScanLimits;
 use crate::input::diagnostic::{self, Diagnostic, Source};
 use crate::input::text;
 use crate::net::remote::{self, as_folder};
-use crate::net::transport::{self, SetupError, Transport};
+use crate::net::transport::{self, ForAStranger, SetupError, Transport};
 
 pub const FILE: &str = "sealgrade.toml";
 const CONTACT_SCHEMES: &[&str] = &["https", "http", "mailto"];
@@ -76,8 +76,8 @@ pub struct Probing {
     pub network: Network,
     /// The rate limit for each host and each address. 0 means no limit.
     pub requests_per_second: f64,
-    /// Whether its requests take only the turns that no other request of this process is waiting for.
-    pub gives_way: bool,
+    /// Set for a scan that a stranger asked for.
+    pub for_a_stranger: Option<ForAStranger>,
     pub operator: Operator,
     pub client_id_url: Option<Url>,
     pub ca_file: Option<PathBuf>,
@@ -153,7 +153,7 @@ impl Probing {
         Self {
             network,
             requests_per_second,
-            gives_way: false,
+            for_a_stranger: None,
             operator: Operator::default(),
             client_id_url: None,
             ca_file: None,
@@ -162,9 +162,10 @@ impl Probing {
 
     /// A transport that guards, paces and names itself as these settings say.
     pub fn transport(&self) -> Result<Transport, SetupError> {
-        let Self { network, requests_per_second, gives_way, .. } = *self;
+        let Self { network, requests_per_second, .. } = *self;
+        let for_a_stranger = self.for_a_stranger.clone();
         let (ca_file, user_agent) = (self.ca_file.clone(), self.operator.user_agent());
-        Transport::new(transport::Settings { network, requests_per_second, gives_way, ca_file, user_agent })
+        Transport::new(transport::Settings { network, requests_per_second, for_a_stranger, ca_file, user_agent })
     }
 
     /// The values that a probe under these settings seals. The caller sets the nonce and any scan.

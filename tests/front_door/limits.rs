@@ -4,7 +4,7 @@ use serde_json::json;
 
 use super::{Operator, limit};
 use crate::support::stall::{Stall, eventually};
-use crate::support::{Fetched, Workspace, scanned};
+use crate::support::{Fetched, Reply, Server, Workspace, http_listing, scanned};
 
 #[track_caller]
 fn assert_limited(got: &Fetched, says: &str, seconds: std::ops::RangeInclusive<u64>) {
@@ -72,6 +72,30 @@ fn a_paused_vendor_and_an_excluded_domain_are_left_alone() {
         assert_eq!(operator.browse(&path).status, 404, "{path}");
     }
     operator.scanned(&site.url("notshy.localhost"));
+}
+
+#[test]
+fn a_redirect_gets_a_scan_past_no_pause_exclusion_or_limit_and_calls_no_job() {
+    let (operator, target) = (
+        Operator::with(|workspace| limit(workspace, "exclude = ['shy.localhost']\nhost_per_day = 1")),
+        scanned::poor_site(),
+    );
+    let workspace = &operator.workspace;
+    workspace.admit("paused", &http_listing("paused", "POST", &target.url("paused.localhost/v1/send")));
+    workspace.run(&["pause", "paused", "--reason", "Asked"]).succeeds();
+    workspace.admit("weather", &http_listing("weather", "GET", &target.url("weather.localhost/v1/{city}/now")));
+    let requests_through = |name: &str, place: &str| {
+        let (redirector, before) = (Server::start(), target.requests().len());
+        redirector.route("GET /*", Reply::redirect(302, &target.url(place)));
+        operator.scanned(&redirector.url(&format!("{name}.localhost")));
+        target.requests().len() - before
+    };
+    assert_eq!(requests_through("a", "api.paused.localhost/"), 0);
+    assert_eq!(requests_through("b", "shy.localhost./"), 0);
+    assert_eq!(requests_through("c", "weather.localhost/v1/oslo/%6Eow/?units=si"), 0);
+    assert!(requests_through("d", "moved.localhost/") > 20);
+    assert_eq!(requests_through("e", "moved.localhost/"), 10);
+    assert_eq!(operator.ask(2, json!({"url": target.url("moved.localhost")})).status, 429);
 }
 
 #[test]

@@ -138,7 +138,7 @@ fn a_stranger_cannot_have_a_job_called_or_a_secret_published() {
 
     let cases = [
         (json!({"url": site.url("/"), "method": "POST"}), 400),
-        (json!({"url": site.url("/"), "scorecards": ["letter"]}), 400),
+        (json!({"url": site.url("/"), "scorecards": ["signup"]}), 400),
         (json!({}), 400),
         (json!({"url": ""}), 422),
         (json!({"url": "file:///etc/passwd"}), 422),
@@ -163,11 +163,16 @@ fn a_sign_up_needs_naming_and_a_token_that_is_for_public_scans() {
         (Operator::with(|workspace| super::limit(workspace, "host_per_day = 9")), signup_site::perfect());
     let prove = |token: &str| site.route("GET /.well-known/sealgrade-signup", Reply::text(200, token));
     let sign_up = || {
-        let taken = operator.ask(1, json!({"url": site.url("/"), "scorecards": ["signup"]})).json();
+        let taken = operator.ask(1, json!({"url": site.url("/"), "signup": true})).json();
         operator.ended(taken["id"].as_str().unwrap())["scan"].take()
     };
     prove(&signup::token(&operator.workspace, &site.url("/")));
-    let unproved = sign_up().to_string();
+    let unproved = sign_up();
+    assert!(
+        unproved["scorecards"]["site"]["score"].is_u64(),
+        "it stands as the host's latest, so it is a whole report"
+    );
+    let unproved = unproved.to_string();
     prove(unproved.split('`').find(|code| code.starts_with("sealgrade-signup=")).unwrap());
     operator.scanned(&site.url("/"));
     assert_eq!(site.requests_to("POST /users").len(), 0);

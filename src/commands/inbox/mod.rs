@@ -143,7 +143,14 @@ fn add(workspace: &Workspace, paths: &[PathBuf], accept_clock: bool) -> Result<A
             Err(why) => Err(why.to_string()),
         };
         match outcome {
-            Ok(receipt) => say(printable(&format!("{}: {}", path.display(), receipt.detail))),
+            Ok(receipt) => {
+                say(printable(&format!("{}: {}", path.display(), receipt.detail)));
+                let site = workspace.settings.base_url.as_ref().map_or("/", |url| url.as_str());
+                let lookup = receipt.lookup.filter(|_| workspace.settings.intake);
+                lookup
+                    .iter()
+                    .for_each(|path| say(format_args!("  Its sender can see what becomes of it at {site}{path}")));
+            }
             Err(why) => {
                 progress(printable(&format!("{}: refused: {why}", path.display())));
                 answer = Answer::No;

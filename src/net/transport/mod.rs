@@ -9,6 +9,7 @@ mod pace;
 mod resolve;
 mod session;
 mod sharing;
+mod stranger;
 #[cfg(test)]
 mod tests;
 mod tls;
@@ -26,14 +27,15 @@ pub use self::body::Body;
 pub use self::failure::Failure;
 pub use self::session::{Cleared, Incoming, Outgoing, Session};
 pub use self::sharing::BodyLanes;
+pub use self::stranger::{Crowded, ForAStranger};
 
 #[derive(Clone, Debug)]
 pub struct Settings {
     pub network: Network,
     /// The limit for each host and for each address. 0 turns pacing off.
     pub requests_per_second: f64,
-    /// Whether its requests take only the turns that no other request is waiting for.
-    pub gives_way: bool,
+    /// If set, each request must pass this too, and waits for any probe at its host or address to end.
+    pub for_a_stranger: Option<ForAStranger>,
     /// Certificates to trust beside the system's roots.
     pub ca_file: Option<PathBuf>,
     pub user_agent: String,
@@ -77,7 +79,7 @@ impl Transport {
             network: settings.network,
             user_agent: HeaderValue::try_from(settings.user_agent).map_err(|_| SetupError::UserAgent)?,
             pacer: pace::Pacer::shared(settings.requests_per_second)?,
-            gives_way: settings.gives_way,
+            for_a_stranger: settings.for_a_stranger,
             trust: tls::Trust::new(settings.network, settings.ca_file.as_deref())?,
             resolver,
         })))
@@ -98,7 +100,7 @@ struct Shared {
     network: Network,
     user_agent: HeaderValue,
     pacer: Arc<pace::Pacer>,
-    gives_way: bool,
+    for_a_stranger: Option<ForAStranger>,
     trust: tls::Trust,
     resolver: resolve::Resolver,
 }

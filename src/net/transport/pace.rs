@@ -18,12 +18,16 @@ use super::SetupError;
 
 const SLOWEST_RATE: f64 = 0.001;
 const SMALLEST_SWEEP: usize = 256;
-/// A turn counts as unused once it has been open for one part in this many of the interval.
-const UNUSED_AFTER: u32 = 8;
+const LOOK_AGAIN: Duration = Duration::from_millis(100);
 
 pub(super) struct Pacer {
     interval: Duration,
     table: Mutex<Table>,
+}
+
+#[derive(Default)]
+pub(super) struct Attendance {
+    _marks: Vec<Gate>,
 }
 
 impl Pacer {
@@ -72,28 +76,40 @@ impl Pacer {
         now - start
     }
 
-    /// Like [`Self::wait`], but joins no queue: it takes a turn only once that has gone unused for a moment. So a request
-    /// that is waiting is never put back, however many of these there are.
-    pub(super) async fn wait_behind_others(&self, host: &str, addresses: &[IpAddr]) {
+    /// Says, for as long as the result is kept, that a probe is under way at this host and these addresses.
+    pub(super) fn attend(&self, host: &str, addresses: &[IpAddr]) -> Attendance {
         if self.interval.is_zero() {
-            return;
+            return Attendance::default();
         }
+        let mut table = self.table.lock().unwrap_or_else(PoisonError::into_inner);
+        Attendance {
+            _marks: keys_of(host, addresses).into_iter().map(|key| table.gate(Key::Attended(key.into()))).collect(),
+        }
+    }
+
+    /// Like [`Self::wait`], but first lets every probe there end. Only one such request to a host joins the queue at a time,
+    /// so a probe that starts later finds at most that one ahead of it. Returns false if the probes have not ended `within`
+    /// that time.
+    pub(super) async fn wait_behind_probes(&self, host: &str, addresses: &[IpAddr], within: Duration) -> bool {
+        if self.interval.is_zero() {
+            return true;
+        }
+        let asked_at = Instant::now();
         let _first_in_line = self.pass(Key::Behind(host.to_owned())).await;
-        let gates: Vec<_> = {
-            let mut table = self.table.lock().unwrap_or_else(PoisonError::into_inner);
-            keys_of(host, addresses).into_iter().map(|key| table.gate(key)).collect()
+        let is_attended = || {
+            let table = self.table.lock().unwrap_or_else(PoisonError::into_inner);
+            let mut marks =
+                keys_of(host, addresses).into_iter().filter_map(|key| table.gates.get(&Key::Attended(key.into())));
+            marks.any(|mark| Arc::strong_count(mark) > 1)
         };
-        loop {
-            let (now, free) =
-                (Instant::now(), gates.iter().map(|gate| gate.try_lock().ok()).collect::<Option<Vec<_>>>());
-            let opens = free.iter().flatten().map(|gate| **gate).max().unwrap_or(now + self.interval);
-            let unused_at = opens + self.interval / UNUSED_AFTER;
-            if unused_at <= now {
-                return free.into_iter().flatten().for_each(|mut gate| *gate = now + self.interval);
+        while is_attended() {
+            if asked_at.elapsed() >= within {
+                return false;
             }
-            drop(free);
-            sleep_until(unused_at).await;
+            tokio::time::sleep(LOOK_AGAIN).await;
         }
+        self.wait(host, addresses).await;
+        true
     }
 
     async fn pass(&self, key: Key) -> OwnedMutexGuard<Instant> {
@@ -112,7 +128,9 @@ enum Key {
     Address(IpAddr),
     /// Where probes wait to start.
     Lobby(Box<Key>),
-    /// Where the requests to a host that give way to others wait for each other.
+    /// Nobody waits here. Each probe that is under way holds a reference to it.
+    Attended(Box<Key>),
+    /// Where the requests to a host that give way to probes wait for each other.
     Behind(String),
 }
 
@@ -190,24 +208,32 @@ mod tests {
     }
 
     #[tokio::test(start_paused = true)]
-    async fn requests_that_give_way_keep_the_pace_and_put_no_other_back() {
-        for other_host in ["a", "b"] {
-            let (pacer, start, at) = (&Pacer::new(1.0).unwrap(), Instant::now(), &addresses(&[1]));
-            let behind = join_all((0..3).map(|_| async {
-                pacer.wait_behind_others(other_host, at).await;
-                start.elapsed().as_secs()
-            }));
-            // As a probe does, this sends each request a moment after the one before.
-            let in_turn = async {
-                let mut sent = Vec::new();
+    async fn requests_that_give_way_keep_the_pace_and_put_no_probe_back() {
+        let after_the_probe = [Some(12), Some(13), Some(14)];
+        let cases = [
+            ("a", 2, 60, after_the_probe),
+            ("b", 1, 60, after_the_probe),
+            ("b", 2, 60, [Some(0), Some(1), Some(2)]),
+            ("a", 1, 5, [None; 3]),
+        ];
+        for (host, address, patience, wanted) in cases {
+            let (pacer, start) = (&Pacer::new(1.0).unwrap(), Instant::now());
+            // The vendor takes 3 s over each answer, so most turns go unused.
+            let probe = async {
+                let (_attendance, mut sent) = (pacer.attend("a", &addresses(&[1])), Vec::new());
                 for _ in 0..4 {
-                    pacer.wait("a", at).await;
+                    pacer.wait("a", &addresses(&[1])).await;
                     sent.push(start.elapsed().as_secs());
-                    tokio::time::sleep(Duration::from_millis(300)).await;
+                    tokio::time::sleep(Duration::from_secs(3)).await;
                 }
                 sent
             };
-            assert_eq!(tokio::join!(biased; behind, in_turn), (vec![4, 5, 6], vec![0, 1, 2, 3]), "{other_host}");
+            let behind = join_all((0..3).map(|_| async {
+                let has_turn =
+                    pacer.wait_behind_probes(host, &addresses(&[address]), Duration::from_secs(patience)).await;
+                has_turn.then(|| start.elapsed().as_secs())
+            }));
+            assert_eq!(tokio::join!(biased; probe, behind), (vec![0, 3, 6, 9], wanted.to_vec()), "{host} at {address}");
         }
     }
 

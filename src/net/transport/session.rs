@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::io;
 use std::net::IpAddr;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use std::time::Duration;
 
 use reqwest::header::{self, HeaderMap, HeaderName, HeaderValue};
@@ -17,13 +17,16 @@ use tokio::time::{timeout, timeout_at};
 use url::{Host, Url};
 
 use super::body::{Body, deadline_after};
+use super::pace::Attendance;
 use super::resolve::{Pinned, loopback, shortlist};
-use super::{Failure, Shared};
+use super::{Crowded, Failure, Shared};
 
 const LOOK_UP_TIME: Duration = Duration::from_secs(10);
 const CONNECT_TIME: Duration = Duration::from_secs(10);
 /// Shorter than servers' usual keep-alive: a request that races the server's close is lost, and never retried.
 const IDLE_TIME: Duration = Duration::from_secs(2);
+/// How long a stranger's request waits for the catalog's probes, before its scan gives its place to another.
+const GIVING_WAY_TIME: Duration = Duration::from_secs(45);
 const HEADER_BYTES: usize = 64 * 1024;
 const HEADER_COUNT: usize = 1024;
 /// HTTP/2 counts 32 extra bytes for each header. Its limit allows for them, so that [`HEADER_BYTES`] is the one that
@@ -87,16 +90,20 @@ impl Session {
     }
 
     async fn clear_by(&self, guard: Guard, url: &str) -> Result<Cleared, Failure> {
-        let url = self.guarded(guard, url)?;
+        let (url, stranger) = (self.guarded(guard, url)?, self.shared.for_a_stranger.as_ref());
+        if let Some(why) = stranger.map(|check| check.0(&url)).transpose().map_err(Failure::Ours)?.flatten() {
+            return Err(Failure::vendor(Cause::ProbeLimit, why));
+        }
         let (known, addresses) = self.resolve(&url).await?;
         let secure = url.scheme() == "https";
         let route = if secure { &known.https } else { &known.http };
         let route = route.get_or_try_init(|| self.route(secure, &addresses)).await.map_err(Failure::Ours)?.clone();
         let (pacer, host) = (&self.shared.pacer, url.host_str().unwrap_or_default());
-        if self.shared.gives_way {
-            pacer.wait_behind_others(host, &addresses).await;
-        } else {
+        if stranger.is_none() {
+            known.attendance.get_or_init(|| pacer.attend(host, &addresses));
             pacer.wait(host, &addresses).await;
+        } else if !pacer.wait_behind_probes(host, &addresses, GIVING_WAY_TIME).await {
+            return Err(Failure::Ours(io::Error::other(Crowded)));
         }
         Ok(Cleared { url, route, guard })
     }
@@ -211,6 +218,7 @@ impl Session {
 /// What a session has learnt of one host.
 #[derive(Default)]
 struct Known {
+    attendance: OnceLock<Attendance>,
     answer: OnceCell<Vec<IpAddr>>,
     http: OnceCell<Route>,
     https: OnceCell<Route>,

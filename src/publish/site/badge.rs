@@ -28,6 +28,7 @@ pub(super) struct Badge {
 
 pub(super) fn of(entry: &Entry, twin: Option<&Twin>) -> String {
     let (value, colour) = match twin {
+        Some(twin) if twin.correction.is_some() => ("being corrected".to_owned(), GREY),
         Some(twin) if twin.stale => (format!("{} · stale", twin.letter), GREY),
         Some(twin) => (twin.letter.to_string(), COLOURS[twin.letter as usize]),
         None => without(entry),

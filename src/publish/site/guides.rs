@@ -174,7 +174,7 @@ fn prober(site: &Site) -> Markup {
         h2 #scan { "What a scan sends" }
         p {
             "A scan scores a whole site. It reads the home page, " code { "robots.txt" } ", the well-known files and a few linked "
-            "pages, and calls no job. It submits a sign-up form only where the site's owner has published a token that allows it."
+            "pages, and posts a GraphQL introspection query to the usual paths. It calls no job. It submits a sign-up form only where the site's owner has published a token that allows it."
         }
         @if site.statement.public_scans {
             p { "Any visitor can " a href=(scan_field::ROUTE) rel="nofollow" { "ask for a scan" } " of any site, a few times a day at most for each host." }

@@ -36,7 +36,10 @@ pub(super) fn write(site: &Site, sink: Sink) -> Result<()> {
                 @if number == 1 { (scan_field::if_offered(site)) }
             }
             (key(site, root))
-            @if number == 1 { (controls(site)) }
+            @if number == 1 {
+                (controls(site))
+                noscript { p.aside { "Search and filters need JavaScript, so this list has every card. Your browser's Find works on each page of it." } }
+            }
             p #status .status-line role="status" {
                 (count(rows.len() as u64, "card")) ", best letter first"
                 @if pages > 1 { "; page " (number) " of " (pages) }
@@ -91,6 +94,8 @@ pub(super) fn name<'r>(row: &Row<'r>) -> &'r str {
 
 pub(super) fn flags(site: &Site, row: &Row) -> &'static str {
     match (site.is_paused(row.slug), row.stale, row.superseded) {
+        (true, ..) if row.correction.is_some() => "paused, being corrected",
+        _ if row.correction.is_some() => "being corrected",
         (true, true, _) => "paused, stale",
         (true, false, _) => "paused",
         (false, true, _) => "stale",

@@ -103,7 +103,8 @@ impl Form {
             html! {
                 label {
                     span { (label) " " small { "Optional, and up to " (limit) ". Only the operator reads it." } }
-                    textarea name=(name) rows="6" { "\n" (typed(name)) }
+                    @if field(fields, name).len() > MAX_GIVEN_BACK { span { "This is only the start of your text. Your browser's Back button has all of it." } }
+                textarea name=(name) rows="6" { "\n" (typed(name)) }
                 }
             }
         };

@@ -123,7 +123,7 @@ impl Tool {
             Self::GetCard => read(arguments).and_then(|arguments| get(cards, arguments)),
             Self::CompareVendors => read(arguments).and_then(|arguments| compare(cards, arguments)),
             Self::ScanSite => read(arguments).and_then(|ScanSite { url }| {
-                Ok(described(&caller.scans()?.ask(&url, &[], caller.peer, caller.headers)?.scan))
+                Ok(described(&caller.scans()?.ask(&url, false, caller.peer, caller.headers)?.scan))
             }),
             Self::GetScan => read(arguments).and_then(|GetScan { id }| Ok(described(&caller.scans()?.find(&id)?))),
         };

@@ -30,7 +30,7 @@ const NOT_KEPT: [(axum::http::HeaderName, &str); 1] = [(CACHE_CONTROL, "no-store
 struct Request {
     url: String,
     #[serde(default)]
-    scorecards: Vec<Scorecard>,
+    signup: bool,
 }
 
 /// A scan without its twin. It holds no text of the site's.
@@ -87,8 +87,8 @@ pub(super) async fn ask(
             let why = sealgrade_log::text::clip(&error.to_string(), 200).to_owned();
             Problem::new(StatusCode::BAD_REQUEST, format!(r#"Send JSON such as {{"url": "acme.example"}} ({why})."#))
         };
-        let Request { url, scorecards } = serde_json::from_slice(&body).map_err(unreadable)?;
-        let Answered { scan, is_earlier } = desk.scans.ask(&url, &scorecards, peer, &headers)?;
+        let Request { url, signup } = serde_json::from_slice(&body).map_err(unreadable)?;
+        let Answered { scan, is_earlier } = desk.scans.ask(&url, signup, peer, &headers)?;
         let status = if is_earlier { StatusCode::OK } else { StatusCode::ACCEPTED };
         Ok((status, NOT_KEPT, [(LOCATION, format!("scans/{}", scan.id))], Json(with_twin(desk, &scan)?))
             .into_response())

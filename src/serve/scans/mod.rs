@@ -15,7 +15,7 @@ use axum::http::{HeaderMap, StatusCode};
 use axum::response::{IntoResponse, Response};
 use axum::routing::{any, get, post};
 use sealgrade_model::guard::Network;
-use sealgrade_model::listing::Scorecard;
+
 use tokio::sync::Semaphore;
 
 pub(super) use self::api::Described;
@@ -69,13 +69,13 @@ impl Scans {
     pub(super) fn ask(
         &self,
         typed: &str,
-        scorecards: &[Scorecard],
+        signs_up: bool,
         peer: IpAddr,
         headers: &HeaderMap,
     ) -> Result<Answered, Problem> {
         check_sender(&self.settings, peer, headers)?;
         let client = caller::client(caller::caller(peer, headers, &self.settings.trusted_proxies));
-        self.kept.ask(typed, scorecards, client).map_err(ours)?.map_err(|refusal| match &refusal {
+        self.kept.ask(typed, signs_up, client).map_err(ours)?.map_err(|refusal| match &refusal {
             Refusal::Limit(exceeded) => Problem::too_many(refusal.to_string(), exceeded.wait),
             Refusal::NoSite(_) | Refusal::Unlistable(_) => {
                 Problem::new(StatusCode::UNPROCESSABLE_ENTITY, refusal.to_string())

@@ -1,6 +1,5 @@
 //! The routes of public scans, for the OpenAPI document.
 
-use sealgrade_model::listing::Scorecard;
 use serde_json::{Value, json};
 
 use super::{ARCHIVE, HOST_PAGE, PAGE, SCAN, SCANS, WEBSITE};
@@ -11,15 +10,15 @@ const JSON: &str = "application/json";
 pub fn paths() -> Vec<(&'static str, Value)> {
     let scan = |description| json!({"description": description, "content": {JSON: {"schema": schema(true)}}});
     let mut ask = operation("createScan", "Scan a site. Only the scheme, host and port of the URL are used.", JSON);
-    let scorecards = json!({
-        "type": "array",
-        "items": {"enum": Scorecard::ALL},
-        "description": "By default all but signup, which submits a form only if the site shows this server's token.",
+    let signup = json!({
+        "type": "boolean",
+        "default": false,
+        "description": "Adds the signup scorecard, which submits a form only if the site shows this server's token.",
     });
     let request = json!({
         "type": "object",
         "required": ["url"],
-        "properties": {"url": {"type": "string", "examples": ["acme.example"]}, "scorecards": scorecards},
+        "properties": {"url": {"type": "string", "examples": ["acme.example"]}, "signup": signup},
         "additionalProperties": false,
     });
     ask["requestBody"] = json!({"required": true, "content": {JSON: {"schema": request}}});

@@ -46,7 +46,7 @@ pub(super) async fn submit(
     let peer = client.address;
     let work = move |desk: &Desk| {
         let typed = pages::field(&body, "url");
-        Ok(match desk.scans.ask(&typed, &[], peer, &headers) {
+        Ok(match desk.scans.ask(&typed, false, peer, &headers) {
             Ok(Answered { scan, is_earlier }) => {
                 let query = if is_earlier { format!("?{EARLIER}") } else { String::new() };
                 ([(CACHE_CONTROL, "no-store")], Redirect::to(&format!("{}/{}{query}", scan_field::ROUTE, scan.id)))
@@ -100,7 +100,7 @@ fn form_page(desk: &Desk, typed: &str, notice: Markup) -> Response {
         (notice)
         p.lede {
             "A scan reads a site's home page and its well-known files, as an agent would, and scores how well the site presents "
-            "itself. It calls no API, and submits no form."
+            "itself. It looks for a GraphQL schema too, but calls no job and submits no form."
         }
         (scan_field::form("", clip(typed, MAX_GIVEN_BACK)))
         p.aside { "Anyone can read the report, for up to " (count(desk.scans.kept.keep_days().into(), "day")) "." }
@@ -127,7 +127,7 @@ fn progress(desk: &Desk, scan: &Scan) -> Result<Markup, Problem> {
         ("Seal the evidence, and score it", "Not yet", later),
     ];
     Ok(html! {
-        p.lede role="status" { "The scan is " (scan.stage.as_str()) ". It was asked for " (waited) " ago, and most take under a minute." }
+        p.lede role="status" { "The scan is " (scan.stage.as_str()) ". It was asked for " (waited) " ago, and most take about a minute." }
         ol.rows.progress {
             @for (step, state, outcome) in steps {
                 li aria-current=[(outcome == now).then_some("step")] { (sign(outcome)) div { strong { (step) } " " small { (state) } } }

@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 
 use schemars::JsonSchema;
-use sealgrade_log::Time;
 use sealgrade_log::chain::Mark;
+use sealgrade_log::{Digest, Time};
 use sealgrade_method::cited::Span;
 use sealgrade_method::policy::{Letter, Pinned};
 use sealgrade_method::replay::{Concluded, Report};
@@ -51,9 +51,6 @@ pub struct Entry {
     /// A redaction took its card and its history, and no probe has settled since.
     #[serde(default, skip_serializing_if = "sealgrade_log::is_default")]
     pub awaits_probe_after_redaction: bool,
-    /// The operator has called its last letter a mistake, and no probe has settled since.
-    #[serde(default, skip_serializing_if = "sealgrade_log::is_default")]
-    pub(super) awaits_probe_after_correction: bool,
     #[serde(default, skip_serializing_if = "sealgrade_log::is_default")]
     pub former: Former,
 }
@@ -123,7 +120,7 @@ impl Entry {
             replies: Replies::default(),
             redactions: Vec::new(),
             awaits_probe_after_redaction: false,
-            awaits_probe_after_correction: false,
+
             former: Former::default(),
         };
         if let Some(before) = before {
@@ -133,7 +130,7 @@ impl Entry {
             (entry.paused, entry.scans.pinned_until) = (before.paused, before.scans.pinned_until);
             entry.redactions = before.redactions;
             entry.awaits_probe_after_redaction = before.awaits_probe_after_redaction;
-            entry.awaits_probe_after_correction = before.awaits_probe_after_correction;
+
             entry.former = before.former;
         }
         entry
@@ -201,7 +198,7 @@ impl Entry {
         };
         match settlement {
             Settlement::Settled { silent, on_silence } => {
-                let is_corrected = std::mem::take(&mut self.awaits_probe_after_correction);
+                let is_corrected = self.open_correction().is_some();
                 let cause = match (self.superseded.take(), &self.settled) {
                     _ if is_corrected => Cause::Correction,
                     (Some(_), _) | (_, None) => Cause::Listing,
@@ -251,6 +248,11 @@ impl Entry {
     /// Whether it is listed and not paused, and its listing is not withheld.
     pub fn may_be_probed(&self) -> bool {
         self.delisted.is_none() && self.paused.is_none() && !self.revision.withheld
+    }
+
+    /// Whether this revision is the current one, and is neither delisted nor withheld.
+    pub fn is_listed_as(&self, revision: Digest) -> bool {
+        self.revision.digest == revision && !self.revision.withheld && self.delisted.is_none()
     }
 
     /// The letter of its card, if it has one.

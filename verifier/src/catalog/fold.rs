@@ -209,16 +209,24 @@ impl Catalog {
     }
 
     fn admit(&mut self, mut admission: Admission, mark: Mark) {
-        let (listing, correction) = (admission.listing.clone(), admission.correction.take());
+        let listing = admission.listing.clone();
+        if let Some(text) = admission.correction.take() {
+            self.edition = self.edition.max(Change::Corrections.since());
+            if let Some(entry) = self.entries.get_mut(&listing.slug) {
+                entry.correct(Correction { at: mark.at, text });
+                // It is no new revision, so the vendor keeps its scores and its replies. A probe that is under way is
+                // dropped all the same, since a redaction could later make an admission of this record.
+                if entry.is_listed_as(admission.revision) {
+                    entry.touched_at = mark.at;
+                    return;
+                }
+            }
+        }
         let mut before = self.entries.remove(&listing.slug);
         if self.edition.has(Change::LastingPages) {
             before.iter_mut().for_each(Entry::remember_pages);
         }
         let mut entry = Entry::admit(before, admission, mark);
-        if let Some(text) = correction {
-            entry.correct(Correction { at: mark.at, text });
-            self.edition = self.edition.max(Change::Corrections.since());
-        }
         for domain in &listing.domains {
             entry.see_claim(domain, self.companies.get(domain).and_then(Company::claim));
         }

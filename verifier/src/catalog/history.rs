@@ -44,18 +44,25 @@ pub enum Cause {
     Correction,
 }
 
+/// The correction that no probe has settled after, if there is one. Until one has, the card is what the operator disowned.
+pub fn open_correction(history: &[Change]) -> Option<&Correction> {
+    history
+        .iter()
+        .rfind(|change| change.correction.is_some() || change.cause == Cause::Correction)?
+        .correction
+        .as_deref()
+}
+
 impl Entry {
     /// Marks the last letter as the operator's mistake. A listing that has had no letter has nothing to correct.
     pub(super) fn correct(&mut self, correction: Correction) {
         if let Some(last) = self.history.last_mut() {
-            (last.correction, self.awaits_probe_after_correction) = (Some(correction.into()), true);
+            last.correction = Some(correction.into());
         }
     }
 
-    /// The correction that no probe has followed yet.
     pub fn open_correction(&self) -> Option<&Correction> {
-        let latest = self.history.iter().rev().find_map(|change| change.correction.as_deref());
-        latest.filter(|_| self.awaits_probe_after_correction)
+        open_correction(&self.history)
     }
 
     pub(super) fn note_letter(&mut self, policy: &Pinned, at: Time, cause: Cause) {

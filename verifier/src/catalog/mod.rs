@@ -19,7 +19,7 @@ mod withholding;
 pub use self::clients::KeptClient;
 pub use self::entry::{Attempt, Entry, Former, Paused};
 pub use self::fold::{Catalog, Event, Place, RecordError, Touched, may_be_added};
-pub use self::history::{Cause, Change, Correction, MAX_HISTORY};
+pub use self::history::{Cause, Change, Correction, MAX_HISTORY, open_correction};
 pub use self::scans::{NoPin, Scans, Source};
 pub use self::settled::{Settled, Silent};
 pub use self::sharing::{SiteRow, site_of};

@@ -46,7 +46,8 @@ impl Entry {
         } else {
             latest.at.plus_seconds((times.due_after - self.head_start(times)).into())
         };
-        let due = self.replies.due_at(latest.at).map_or(due, |sooner| sooner.min(due));
+        let corrected_at = self.open_correction().map(|correction| correction.at).filter(|at| *at > latest.at);
+        let due = self.replies.due_at(latest.at).into_iter().chain(corrected_at).fold(due, Time::min);
         Some(due.max(latest.at.plus_seconds(latest.retry_after.min(LONGEST_RETRY_AFTER))))
     }
 

@@ -195,13 +195,13 @@ impl Entry {
             self.confirmation = super::confirmation::Confirmation::with_gates(gates.collect());
             (self.settled, self.superseded, self.latest, self.history) = (None, None, None, Vec::new());
             (self.time_rules, self.awaits_probe_after_redaction) = (Default::default(), true);
-            self.awaits_probe_after_correction = false;
         }
         if loss.scores {
             self.scans = Scans::default();
         }
-        // A probe that is under way may have met the same text, so it can no longer be sealed.
-        if loss != Loss::default() {
+        // A probe that is under way may have met the same text, so it can no longer be sealed. A delisted listing has
+        // none, and keeps the time of its delisting.
+        if loss != Loss::default() && self.delisted.is_none() {
             self.touched_at = at;
         }
     }

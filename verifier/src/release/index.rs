@@ -11,7 +11,7 @@ use sealgrade_model::listing::{Scorecard, Slug};
 use serde::Serialize;
 
 use super::{Heading, JobStatus, Label, Twin};
-use crate::catalog::{Entry, Paused};
+use crate::catalog::{Correction, Entry, Paused};
 
 const FORMAT: &str = "sealgrade.index/1";
 
@@ -38,6 +38,8 @@ pub struct Index<'a> {
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct Row<'a> {
     pub changed_at: Time,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub correction: Option<&'a Correction>,
     pub domains: &'a [String],
     pub fresh_until: Time,
     pub job: &'a str,
@@ -114,6 +116,7 @@ impl<'a> From<&Twin<'a>> for Row<'a> {
         let [discover, authority, onboard, pay, confirm, sustain] = twin.steps.each_ref().map(|step| step.outcome);
         Self {
             changed_at: twin.changed_at,
+            correction: twin.correction,
             domains: twin.domains,
             fresh_until: twin.fresh_until,
             job: twin.job,

@@ -20,7 +20,7 @@ use sealgrade_model::listing::{self, DeclaredInterface, Scorecard, Slug};
 use serde::Serialize;
 
 use super::{Heading, ScanFacts, ScanTwin};
-use crate::catalog::{Change, Entry, Paused, Settled};
+use crate::catalog::{Change, Correction, Entry, Paused, Settled};
 use crate::redaction::Redacted;
 use crate::replies::ShownReplies;
 
@@ -31,6 +31,9 @@ const FORMAT: &str = "sealgrade.card/1";
 pub struct Twin<'a> {
     /// When the letter last changed.
     pub changed_at: Time,
+    /// Present from when the operator says that this card is its own mistake, until the next probe settles.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub correction: Option<&'a Correction>,
     pub digests: Digests,
     /// The vendor's page that states the graded interface. Absent when `endpoint` is.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -235,6 +238,7 @@ impl<'a> Twin<'a> {
             .and_then(|best| listing.interface(&best.id));
         let mut twin = Self {
             changed_at: entry.history.last().map_or(settled.at, |change| change.at),
+            correction: entry.open_correction(),
             digests: Digests { policy: policy.digest(), projection: None, release: None, revision: revision.digest },
             docs_url: graded.map(|interface| interface.source.as_str()),
             domains: &listing.domains,
@@ -328,7 +332,7 @@ impl<'a> Twin<'a> {
         (self.digests.projection, self.digests.release) = (None, None);
         let (mut bytes, unstated) = (canonical::to_vec(self)?, canonical::to_vec(&self.digests)?);
         let projection = Digest::of(&bytes);
-        // Only `changed_at`, a timestamp, comes before `digests`, so the first match is the right one.
+        // Only a time and a correction come before `digests`, and a quote in a text is escaped, so the first match is right.
         let Some(start) = memchr::memmem::find(&bytes, &unstated) else {
             return Ok((projection, self.file(projection, release)?));
         };

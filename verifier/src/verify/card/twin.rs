@@ -20,7 +20,7 @@ use super::proof::Opened;
 use super::replay::Replayed;
 use super::report::CardReport;
 use super::{VerifiedCard, replies};
-use crate::catalog::{Change, Paused};
+use crate::catalog::{Change, Paused, open_correction};
 use crate::redaction::Redacted;
 use crate::release::{
     Basis, Heading, Manifest, Records, ScanBasis, ScanFacts, ScanTwin, Silence, Twin, Unsettled, layout,
@@ -155,7 +155,7 @@ impl Claims {
     fn complete<'t>(&'t self, twin: Twin<'t>, sealed_at: Time, as_of: Time) -> Twin<'t> {
         let mut twin = twin.with_replies(self.replies.clone());
         if let Some(last) = self.history.last().filter(|last| last.letter == twin.letter && last.at <= as_of) {
-            (twin.history, twin.changed_at) = (&self.history, last.at);
+            (twin.history, twin.changed_at, twin.correction) = (&self.history, last.at, open_correction(&self.history));
         }
         // Scores are always those of the current revision, so they show whether that is the card's.
         let scored = self.basis(twin.slug).scan.map(|scan| scan.admission());
