@@ -13,7 +13,15 @@ inputs:
   target:
     description: For scan, the site's URL or host name; for check, a listing's file or the URL of one interface
   min:
-    description: Fail unless every score (0 to 100), or the letter, is this or better
+    description: >-
+      Fail unless the letter, or every score (0 to 100), is this or better. For scan it may list floors, as in
+      "60, manifest=80"
+  baseline:
+    description: Fail if anything is worse than in this file, which is an earlier result as JSON, or a published twin
+  format:
+    description: Also write the result to a file, as json, sarif, junit, markdown or html
+  resolve:
+    description: For check, a server to ask in place of a host of the listing, one FROM=TO a line
   scorecards:
     description: For scan, the scorecards' names with commas or spaces between; by default, all but signup
   method:
@@ -54,6 +62,9 @@ outputs:
   bundle:
     description: The path of the attested bundle
     value: ${{ steps.run.outputs.bundle }}
+  report:
+    description: The path of the file that format asked for
+    value: ${{ steps.grade.outputs.report }}
   letter:
     description: The letter that check gave; empty while the probe is pending
     value: ${{ steps.grade.outputs.letter }}
@@ -142,20 +153,39 @@ runs:
         MODE: ${{ inputs.mode }}
         TARGET: ${{ inputs.target }}
         MIN: ${{ inputs.min }}
+        BASELINE: ${{ inputs.baseline }}
+        FORMAT: ${{ inputs.format }}
+        RESOLVE: ${{ inputs.resolve }}
         SCORECARDS: ${{ inputs.scorecards }}
         METHOD: ${{ inputs.method }}
         TOOL: ${{ inputs.tool }}
         LOOPBACK: ${{ inputs.loopback }}
       run: |
         flags=("--summary=$GITHUB_STEP_SUMMARY" "--outputs=$GITHUB_OUTPUT")
-        [ -z "$MIN" ] || flags+=("--min=$MIN")
+        [ -z "$BASELINE" ] || flags+=("--baseline=$BASELINE")
         [ -z "$METHOD" ] || flags+=("--method=$METHOD")
         [ -z "$TOOL" ] || flags+=("--tool=$TOOL")
         [ "$LOOPBACK" != true ] || flags+=(--loopback)
-        read -ra names <<<"${SCORECARDS//[,$'\r\n']/ }"
-        for name in "${names[@]}"; do flags+=("--scorecard=$name"); done
+        # Adds the flag once for each word of a list, which may have commas or line breaks between its words.
+        repeat() {
+          local list=${2//[,$'\r\n']/ } words word
+          list=${list// =/=}
+          read -ra words <<<"${list//= /=}"
+          for word in "${words[@]}"; do flags+=("$1=$word"); done
+        }
+        repeat --min "$MIN"
+        repeat --scorecard "$SCORECARDS"
+        repeat --resolve "$RESOLVE"
         # What is printed quotes the site, so the runner must not read commands in it.
         token=$(od -An -N16 -tx1 /dev/urandom | tr -d ' \n')
         echo "::stop-commands::$token"
         trap 'echo "::$token::"' EXIT
-        "$RUNNER_TEMP/sealgrade/bin/sealgrade" "$MODE" "${flags[@]}" -- "$TARGET" 2>&1
+        exec 2>&1
+        if [ -n "$FORMAT" ]; then
+          case "$FORMAT" in junit) ending=xml ;; markdown) ending=md ;; *) ending=$FORMAT ;; esac
+          report=$(mktemp -d "$RUNNER_TEMP/sealgrade/report.XXXXXX")/$MODE.${ending//[^a-z]/}
+          echo "report=$report" >>"$GITHUB_OUTPUT"
+          "$RUNNER_TEMP/sealgrade/bin/sealgrade" "$MODE" "${flags[@]}" "--format=$FORMAT" -- "$TARGET" >"$report"
+        else
+          "$RUNNER_TEMP/sealgrade/bin/sealgrade" "$MODE" "${flags[@]}" -- "$TARGET"
+        fi

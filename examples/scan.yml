@@ -1,4 +1,4 @@
-# Copy this to .github/workflows/. docs/vendors.md has the inputs and the outputs.
+# Copy this to .github/workflows/. docs/ci.md has the inputs and the outputs.
 # In `uses`, put the repository that you take sealgrade from, and one of its commits, in place of `./`.
 name: Agent readiness
 
@@ -20,7 +20,7 @@ jobs:
           mode: scan
           target: acme.example
           scorecards: manifest, site
-          min: 60
+          min: 60, manifest=80
       - run: echo "The manifest score is $SCORE."
         env:
           SCORE: ${{ steps.scan.outputs.manifest }}

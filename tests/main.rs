@@ -16,3 +16,4 @@ mod scans;
 mod secrets;
 mod site;
 mod support;
+mod vendor_loop;

@@ -5,7 +5,7 @@
 
 use std::sync::LazyLock;
 
-use sealgrade::report::improve::Adviser;
+use sealgrade::report::advice::{self, Adviser};
 use sealgrade_log::chain::Head;
 use sealgrade_log::checkpoint::SignedCheckpoint;
 use sealgrade_log::hand_over::HandOver;
@@ -184,8 +184,7 @@ fn audit(log: &Log) {
         let alone = card::verify(&release, twin.slug, options).unwrap();
         assert_eq!(alone.report.letter, twin.letter);
         assert!(Derivation::of(&alone.entry, &verified.policy).is_some());
-        let (settled, listing) = (alone.entry.settled.as_ref().unwrap(), alone.entry.graded().listing.resolve());
-        Adviser::new(&verified.policy).advise(settled, &listing.unwrap());
+        advice::of(&alone.entry, &Adviser::new(&verified.policy));
     }
     let saved = state_of(&verified);
     let resumed = verify::resume(&release, options, Some(State::read(&saved[..]).unwrap())).unwrap();

@@ -5,7 +5,6 @@ use clap::Args;
 use sealgrade_log::note::VerifierKey;
 use sealgrade_log::text::{count, printable};
 use sealgrade_method::cited::Cited;
-use sealgrade_method::policy::Outcome;
 use sealgrade_verifier::shell::Folder;
 use sealgrade_verifier::verify::{self, Options, Verified, VerifyError};
 use serde::Serialize;
@@ -83,12 +82,6 @@ impl Compare {
     }
 }
 
-/// Formats an outcome with its acts, such as "workaround (sign_up)".
-pub(super) fn outcome(outcome: Outcome, acts: &[String]) -> String {
-    let outcome = outcome.to_string().replace('_', " ");
-    if acts.is_empty() { outcome } else { format!("{outcome} ({})", printable(&acts.join(", "))) }
-}
-
 /// Verifies a release with any one of the keys named for its origin. If there is none, no signature is checked.
 fn verify_with(files: &Folder, keys: &[VerifierKey]) -> Result<Verified, VerifyError> {
     let origin = compare::claimed_checkpoint(files).map(|checkpoint| checkpoint.origin);
@@ -151,7 +144,11 @@ fn say_difference(Difference { a, b, matched_by, revision_differs, steps }: &Dif
     for step in steps {
         say(format_args!("  {BOLD}{}{BOLD:#}", step.step.title()));
         for (side, shown) in [('A', &step.a), ('B', &step.b)] {
-            say(format_args!("    {side}  {}: {}", outcome(shown.outcome, shown.acts), printable(shown.reason)));
+            say(format_args!(
+                "    {side}  {}: {}",
+                compare::outcome_with_acts(shown.outcome, shown.acts),
+                printable(shown.reason)
+            ));
             say_evidence(&shown.evidence, 7);
         }
     }

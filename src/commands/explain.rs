@@ -8,9 +8,9 @@ use sealgrade_verifier::release::{Heading, Twin};
 use serde::Serialize;
 
 use super::{Answer, Home, admitted, slug};
-use crate::report::advice::{self, Advice};
-use crate::report::improve::Adviser;
-use crate::report::terminal::card::{Card, LetterAdvice};
+use crate::report::advice::{self, Advice, Adviser};
+use crate::report::terminal::advice::Ladder;
+use crate::report::terminal::card::Card;
 use crate::report::terminal::{self, say};
 use crate::system::clock;
 
@@ -57,9 +57,7 @@ impl Explain {
                 no_card: entry.why_no_card(),
                 improvements: &improvements,
             })?,
-            Some(twin) => {
-                say(format_args!("{}\n{}", Card { twin: &twin, policy: &policy }, LetterAdvice(&improvements)))
-            }
+            Some(twin) => say(format_args!("{}\n{}", Card { twin: &twin, policy: &policy }, Ladder(&improvements))),
             None => {
                 say(format_args!("{slug} has no card. It is {}.", printable(&entry.why_no_card().unwrap_or_default())))
             }

@@ -137,7 +137,7 @@ mod tests {
         let general: &[(&str, &str, &[&str])] = &[
             ("all", "Include ", &[""]),
             ("json", "Print ", &[""]),
-            ("min", "Exit 1 unless ", &["LETTER", "SCORE"]),
+            ("min", "Exit 1 unless ", &["LETTER", "[NAME=]SCORE"]),
             ("out", "Write ", &["FILE", "DIR", "FILE|DIR"]),
         ];
         let mut first_met = BTreeMap::new();

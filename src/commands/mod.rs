@@ -5,6 +5,7 @@ mod admit;
 mod audit;
 mod backup;
 mod check;
+mod ci;
 mod compare;
 mod delist;
 mod demo;

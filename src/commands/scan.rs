@@ -1,6 +1,6 @@
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 
@@ -13,16 +13,19 @@ use sealgrade_verifier::release::{Heading, ScanTwin};
 use serde::Serialize;
 use url::Url;
 
+use super::ci::{CiFlags, Retries};
 use super::{Answer, Home, NO_LOG, NetworkFlag, RootsFlag};
 use crate::input::lint::{self, Linted};
 use crate::input::listing_file::{self, ToToml};
-use crate::input::{shipped, typed_site};
+use crate::input::{baseline, shipped, typed_site};
 use crate::prober::signup::Scanner;
 use crate::prober::{self, Planner};
 use crate::publish::sealed_scan::{Written, scan_and_seal};
-use crate::report::terminal::scores::{self, Scores};
-use crate::report::terminal::summary::ForCi;
-use crate::report::terminal::{self, BOLD, progress, say};
+use crate::report::formats::{Graded, Results};
+use crate::report::gate::Gate;
+use crate::report::gate::scan::{Demands, Floor, passing_fault};
+use crate::report::terminal::scores::Scores;
+use crate::report::terminal::{self, BOLD, progress};
 use crate::system::clock;
 use crate::workspace::settings::{ForScan, Probing};
 use crate::workspace::{self, Workspace};
@@ -36,7 +39,8 @@ const ONE_SCAN: &str = "sealgrade.invalid/scan";
     after_help = "The contact, the look-ups and the judge are those of the sealgrade.toml in the -C folder, if\n\
     there is one. With `keyless = true` under [lookups], it asks every outside service that needs no key.\n\n\
     Examples:\n  sealgrade scan acme.example\n  \
-    sealgrade scan acme.example --scorecard site --min 80\n  \
+    sealgrade scan acme.example --min 60 --min manifest=80\n  \
+    sealgrade scan acme.example --baseline scan.json --format sarif > scan.sarif\n  \
     sealgrade scan localhost:8080 --loopback --out sealed"
 )]
 pub struct Scan {
@@ -46,19 +50,16 @@ pub struct Scan {
     /// Run this scorecard; may be repeated [default: all but signup, which submits a form]
     #[arg(long = "scorecard", value_name = "NAME", value_delimiter = ',', ignore_case = true, value_parser = scorecard())]
     scorecards: Vec<Scorecard>,
-    /// Exit 1 unless every score is this or more
-    #[arg(long, value_name = "SCORE", value_parser = clap::value_parser!(u8).range(..=100))]
-    min: Option<u8>,
+    /// Exit 1 unless every score, or the named one, is this or more; may be repeated
+    #[arg(long, value_name = "[NAME=]SCORE", value_delimiter = ',')]
+    min: Vec<Floor>,
     /// Write a release of the scan, which sealgrade-verify checks, to this new folder
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
     #[command(flatten)]
     roots: RootsFlag,
-    /// Print the scan's twin as JSON
-    #[arg(long)]
-    json: bool,
     #[command(flatten)]
-    for_ci: ForCi,
+    ci: CiFlags,
     #[command(flatten)]
     network: NetworkFlag,
 }
@@ -69,31 +70,46 @@ struct Printed<'p> {
     twin: &'p ScanTwin<'p>,
     #[serde(skip_serializing_if = "Option::is_none")]
     release: Option<&'p Written>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    gate: Option<&'p Gate>,
 }
 
 impl Scan {
     pub(super) fn run(self, home: &Home) -> Result<Answer> {
         let Some(listing) = self.listing() else { return Ok(Answer::No) };
+        let demands = self.demands(listing.scorecards())?;
         let (probing, planner) = self.settings(home, &listing)?;
         if planner.network == Network::Public {
             let rate = probing.requests_per_second;
             progress(format_args!("Scanning {}, at {rate} requests a second…", printable(&listing.vendor)));
         }
         let (slug, policy) = (listing.slug.clone(), shipped::policy()?);
+        // Another scan would submit the sign-up form again.
+        let (may_repeat, mut retries) =
+            (demands.are_any() && !listing.scorecards().contains(&Scorecard::Signup), Retries::default());
+        let mut again = |entry: &Entry| {
+            let scanned = entry.scans.current.as_ref().filter(|_| may_repeat);
+            scanned.is_some_and(|scanned| retries.wait_out(passing_fault(scanned), scanned.retry_after))
+        };
         let (entry, written) = match &self.out {
-            Some(out) => sealed(listing, &probing, &planner, out).map(|(entry, written)| (entry, Some(written)))?,
-            None => (prober::scan_once(listing, &probing, &planner, &policy)?, None),
+            Some(out) => {
+                sealed(listing, (&probing, &planner), again, out).map(|(entry, written)| (entry, Some(written)))?
+            }
+            None => loop {
+                let entry = prober::scan_once(listing.clone(), &probing, &planner, &policy)?;
+                if !again(&entry) {
+                    break (entry, None);
+                }
+            },
         };
         let origin = if written.is_some() { ONE_SCAN } else { NO_LOG };
         let heading = Heading { origin, as_of: clock::now(), policy: &policy, rubrics: &planner.rubrics };
         let twin = ScanTwin::of(&slug, &entry, heading).context("the scan did not end")?;
-        if self.json {
-            terminal::json(&Printed { twin: &twin, release: written.as_ref() })?;
-        } else {
-            say(format_args!("{BOLD}{}{BOLD:#}\n\n{}", printable(&twin.scan.site), Scores(&twin.scorecards))
-                .to_string()
-                .trim_end());
-        }
+        let gate = entry.scans.current.as_ref().and_then(|scanned| demands.judge(&twin, scanned));
+        let (gate, target, at) = (gate.as_ref(), &twin.scan.site, heading.as_of);
+        let results = Results { graded: Graded::Scan(&twin), gate, cautions: Vec::new(), target, at };
+        let text = format!("{BOLD}{}{BOLD:#}\n\n{}", printable(&twin.scan.site), Scores(&twin.scorecards));
+        let answer = self.ci.report(&results, text, &Printed { twin: &twin, release: written.as_ref(), gate })?;
         if let Some((out, Written { key, .. })) = self.out.as_ref().zip(written) {
             let records = count(twin.scan.records.probe.last + 2, "record");
             progress(format_args!(
@@ -105,8 +121,16 @@ impl Scan {
             planner.outside.lookups.hint(planner.network).into_iter().for_each(|hint| progress(format_args!("{hint}")));
         }
         warnings(&twin).for_each(terminal::warn);
-        self.for_ci.scan(&twin, self.min)?;
-        Ok(self.min.is_none_or(|min| reaches(&twin, min)).into())
+        Ok(answer)
+    }
+
+    fn demands(&self, scorecards: &[Scorecard]) -> Result<Demands> {
+        if let Some(name) = self.min.iter().filter_map(|floor| floor.scorecard).find(|name| !scorecards.contains(name))
+        {
+            bail!("--min names {name}, which this scan does not run: add --scorecard {name}");
+        }
+        let baseline = self.ci.baseline.as_deref().map(|file| baseline::scan(file, scorecards)).transpose()?;
+        Ok(Demands { floors: self.min.clone(), baseline })
     }
 
     /// Builds a listing for the site. If it does not lint, prints the error and returns `None`.
@@ -144,11 +168,16 @@ impl Scan {
 }
 
 /// Scans in a temporary workspace, which is deleted once its one release has been written to `out`.
-fn sealed(listing: Declared, probing: &Probing, planner: &Planner, out: &Path) -> Result<(Entry, Written)> {
+fn sealed(
+    listing: Declared,
+    settings: (&Probing, &Planner),
+    again: impl FnMut(&Entry) -> bool,
+    out: &Path,
+) -> Result<(Entry, Written)> {
     let is_free = std::fs::read_dir(out).map_or(!out.exists(), |mut entries| entries.next().is_none());
     ensure!(is_free, "{} is already there, and is no empty folder: name another with --out", out.display());
     let folder = tempfile::tempdir().context("cannot make a temporary folder")?;
-    scan_and_seal(listing, (probing, planner), ONE_SCAN, folder.path(), out)
+    scan_and_seal(listing, settings, again, ONE_SCAN, folder.path(), out)
 }
 
 /// Warnings that the score may describe a different site from the one that the user meant.
@@ -166,17 +195,6 @@ fn warnings(twin: &ScanTwin) -> impl Iterator<Item = String> {
     let nested =
         nested.map(|_| "robots.txt and the well-known files are those of the host's root, not of this path".into());
     moved.into_iter().chain(nested)
-}
-
-fn reaches(twin: &ScanTwin, min: u8) -> bool {
-    let short: Vec<_> = scores::in_order(&twin.scorecards).filter(|(_, result)| result.score < Some(min)).collect();
-    for (name, result) in &short {
-        match result.score {
-            Some(score) => progress(format_args!("{name} scores {score}, under the minimum of {min}.")),
-            None => progress(format_args!("{name} has no score, so it does not reach the minimum of {min}.")),
-        }
-    }
-    short.is_empty()
 }
 
 pub(super) fn scorecard() -> impl TypedValueParser<Value = Scorecard> {

@@ -105,6 +105,7 @@ impl VendorRun {
             network,
             requests_per_second: Probing::new(network).requests_per_second,
             for_a_stranger: None,
+            reroutes: Default::default(),
             ca_file: self.roots.ca_file.clone(),
             user_agent: user_agent.clone(),
         })?;

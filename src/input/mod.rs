@@ -1,5 +1,6 @@
 //! Reads the files that people write, listings and policies above all, and says what is wrong with them and where.
 
+pub mod baseline;
 pub mod diagnostic;
 pub mod lint;
 pub mod listing_file;

@@ -45,6 +45,7 @@ pub fn session_for(network: Network, ca_file: Option<&Path>) -> Result<Session, 
         network,
         requests_per_second: 0.0,
         for_a_stranger: None,
+        reroutes: Default::default(),
         ca_file,
         user_agent,
     })?

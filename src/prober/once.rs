@@ -19,6 +19,7 @@ use sealgrade_verifier::catalog::{Entry, KeptClient};
 use sealgrade_verifier::record::{Admission, Kind};
 
 use super::{Ended, Journal, Planner, Prober};
+use crate::net::transport::Reroutes;
 use crate::report::terminal;
 use crate::store::{Encoded, Finished, Run};
 use crate::system::{clock, files};
@@ -34,7 +35,7 @@ pub fn first_requests(listing: &Declared, probing: &Probing) -> Result<Vec<Ask>>
 
 /// The listing's entry before the probe, and the probe's report.
 pub fn once(listing: Declared, probing: &Probing) -> Result<(Entry, Report)> {
-    let ((entry, mut head), cache) = (admit(listing)?, Arc::new(Cache::default()));
+    let ((entry, mut head), cache) = (admit(listing)?, Arc::new(Cache::new(&probing.reroutes)));
     let clients = cache.clone();
     let prober = Prober::new(probing, move |server| clients.load(server))?;
     let (finished, failure) = run(&prober, &entry, None, entry.touched_at)?;
@@ -88,14 +89,19 @@ fn run(
 
 /// The cache of OAuth clients, with one file for each authorization server. It is locked from the first look-up on, so
 /// two `check` commands that run at once take turns.
-#[derive(Default)]
 struct Cache {
+    /// Keeps the clients of stand-ins apart from those of the real servers, whose URLs they share.
+    reroutes: String,
     lock: Mutex<Option<File>>,
 }
 
 impl Cache {
+    fn new(reroutes: &Reroutes) -> Self {
+        Self { reroutes: reroutes.all.iter().map(|reroute| format!(" {reroute}")).collect(), lock: Mutex::default() }
+    }
+
     fn load(&self, server: &Server) -> Result<Option<KeptClient>> {
-        let path = file_of(server)?;
+        let path = self.file_of(server)?;
         let mut lock = self.lock.lock().unwrap_or_else(PoisonError::into_inner);
         if lock.is_none() {
             let path = path.with_file_name("lock");
@@ -111,14 +117,15 @@ impl Cache {
             let mut kept = before.clone();
             KeptClient::apply(&mut kept, &event.happened, &finished.start.slug, finished.start.started_at);
             if kept != before {
-                files::replace(&file_of(&event.query.server)?, &serde_json::to_vec(&kept)?, true)?;
+                files::replace(&self.file_of(&event.query.server)?, &serde_json::to_vec(&kept)?, true)?;
             }
         }
         Ok(())
     }
-}
 
-fn file_of(server: &Server) -> Result<PathBuf> {
-    let folder = dirs::cache_dir().context("there is no cache folder to keep OAuth clients in: set HOME")?;
-    Ok(folder.join("sealgrade/clients").join(Digest::of(&serde_json::to_vec(server)?).hex()))
+    fn file_of(&self, server: &Server) -> Result<PathBuf> {
+        let folder = dirs::cache_dir().context("there is no cache folder to keep OAuth clients in: set HOME")?;
+        let name = Digest::of((serde_json::to_string(server)? + &self.reroutes).as_bytes()).hex();
+        Ok(folder.join("sealgrade/clients").join(name))
+    }
 }

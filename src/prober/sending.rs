@@ -191,7 +191,7 @@ impl<'p> Sender<'p> {
             }
             _ => None,
         };
-        let (arrived, body) = self.send(ask, sent).await?;
+        let (arrived, body) = self.as_from_the_real_host(&ask.url, self.send(ask, sent).await?)?;
         if let Some((host, skew)) = ask.url.host_str().zip(Skew::over(&arrived.headers, clock::now())) {
             self.state().leads.entry(host.to_owned()).and_modify(|known| *known = known.nearer(skew)).or_insert(skew);
         }
@@ -202,6 +202,18 @@ impl<'p> Sender<'p> {
             turn.end(arrived.status, &Headers::allowed(&arrived.headers), clock::now());
         }
         Ok((arrived, body))
+    }
+
+    /// If a stand-in answered, the response as the vendor's own server would have given it.
+    fn as_from_the_real_host(&self, asked: &Url, (mut head, body): Came) -> Result<Came, Failure> {
+        let reroutes = self.session.reroutes();
+        if reroutes.stand_in(asked).is_none() {
+            return Ok((head, body));
+        }
+        for (_, value) in &mut head.headers {
+            *value = String::from_utf8_lossy(&reroutes.with_real_origins(asked, std::mem::take(value).into())).into();
+        }
+        Ok((head, reroutes.with_real_origins(asked, body.load().map_err(Failure::Ours)?).into()))
     }
 
     async fn send(&self, ask: &Ask, sent: &mut Instant) -> Result<Came, Failure> {

@@ -20,10 +20,12 @@ pub struct Written {
     pub key: String,
 }
 
-/// The log and its key are made in `scratch`, an empty folder that the caller deletes. The release goes to `out`.
+/// The log and its key are made in `scratch`, an empty folder that the caller deletes. The release goes to `out`. The
+/// site is scanned until `again` says no more, and the last scan stands.
 pub fn scan_and_seal(
     listing: Declared,
     (probing, planner): (&Probing, &Planner),
+    mut again: impl FnMut(&Entry) -> bool,
     origin: &str,
     scratch: &Path,
     out: &Path,
@@ -31,13 +33,18 @@ pub fn scan_and_seal(
     let workspace = Workspace::init_with_own_key(scratch, origin, planner.network)?;
     let mut writer = workspace.write("scan", false)?;
     let ledger = &mut writer.ledger;
-    let entry = ledger.seal(|sealing| {
+    let mut entry = ledger.seal(|sealing| {
         let mut rubrics = listing.scorecards().iter().filter_map(|scorecard| planner.rubrics.get(*scorecard));
         rubrics.try_for_each(|rubric| sealing.pin_rubric(rubric.clone()))?;
         anyhow::Ok(sealing.admit(Admission::new(listing)?)?)
     })?;
-    let finished = prober::scan_entry(&entry, ledger.now(), probing, planner)?;
-    let entry = ledger.seal(|sealing| sealing.probe(finished))?;
+    loop {
+        let finished = prober::scan_entry(&entry, ledger.now(), probing, planner)?;
+        entry = ledger.seal(|sealing| sealing.probe(finished))?;
+        if !again(&entry) {
+            break;
+        }
+    }
     let digest = super::publish(&workspace, &mut writer, out)?.release;
     Ok((entry, Written { digest, key: writer.ledger.store().key()?.to_string() }))
 }

@@ -8,6 +8,7 @@ use std::io::Read;
 
 use sealgrade_log::check::files::{Files, PathKind};
 use sealgrade_log::checkpoint::{Checkpoint, SignedCheckpoint};
+use sealgrade_log::text::printable;
 use sealgrade_log::tiles::TileId;
 use sealgrade_log::{Digest, Time, layout, proof};
 use sealgrade_method::cited::Cited;
@@ -175,6 +176,12 @@ pub fn steps<'a>(a: &Twin<'a>, b: &Twin<'a>) -> Vec<StepDifference<'a>> {
     };
     let differing = a.steps.iter().zip(&b.steps).filter(|(ours, theirs)| gist(ours) != gist(theirs));
     differing.map(|(ours, theirs)| StepDifference { step: ours.step, a: shown(a, ours), b: shown(b, theirs) }).collect()
+}
+
+/// Formats an outcome with its acts, such as "workaround (sign_up)".
+pub fn outcome_with_acts(outcome: Outcome, acts: &[String]) -> String {
+    let outcome = outcome.to_string().replace('_', " ");
+    if acts.is_empty() { outcome } else { format!("{outcome} ({})", printable(&acts.join(", "))) }
 }
 
 /// A release's checkpoint, with its signature unchecked. That is enough to choose the key to verify it with.

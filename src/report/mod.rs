@@ -1,6 +1,7 @@
-//! Results in words for people: cards in a terminal, advice, and what differs between two releases.
+//! Results in words: cards in a terminal, advice, a gate's verdict, reports for CI, and what differs between two releases.
 
 pub mod advice;
 pub mod compare;
-pub mod improve;
+pub mod formats;
+pub mod gate;
 pub mod terminal;

@@ -24,7 +24,7 @@ use super::scan_limits::ScanLimits;
 use crate::input::diagnostic::{self, Diagnostic, Source};
 use crate::input::text;
 use crate::net::remote::{self, as_folder};
-use crate::net::transport::{self, ForAStranger, SetupError, Transport};
+use crate::net::transport::{self, ForAStranger, Reroutes, SetupError, Transport};
 
 pub const FILE: &str = "sealgrade.toml";
 const CONTACT_SCHEMES: &[&str] = &["https", "http", "mailto"];
@@ -78,6 +78,8 @@ pub struct Probing {
     pub requests_per_second: f64,
     /// Set for a scan that a stranger asked for.
     pub for_a_stranger: Option<ForAStranger>,
+    /// Only `check` sets these, and it seals nothing.
+    pub reroutes: Reroutes,
     pub operator: Operator,
     pub client_id_url: Option<Url>,
     pub ca_file: Option<PathBuf>,
@@ -154,6 +156,7 @@ impl Probing {
             network,
             requests_per_second,
             for_a_stranger: None,
+            reroutes: Reroutes::default(),
             operator: Operator::default(),
             client_id_url: None,
             ca_file: None,
@@ -163,9 +166,16 @@ impl Probing {
     /// A transport that guards, paces and names itself as these settings say.
     pub fn transport(&self) -> Result<Transport, SetupError> {
         let Self { network, requests_per_second, .. } = *self;
-        let for_a_stranger = self.for_a_stranger.clone();
+        let (for_a_stranger, reroutes) = (self.for_a_stranger.clone(), self.reroutes.clone());
         let (ca_file, user_agent) = (self.ca_file.clone(), self.operator.user_agent());
-        Transport::new(transport::Settings { network, requests_per_second, for_a_stranger, ca_file, user_agent })
+        Transport::new(transport::Settings {
+            network,
+            requests_per_second,
+            for_a_stranger,
+            reroutes,
+            ca_file,
+            user_agent,
+        })
     }
 
     /// The values that a probe under these settings seals. The caller sets the nonce and any scan.

@@ -115,7 +115,7 @@ fn servers() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/interop/servers")
 }
 
-fn installed(name: &str) -> PathBuf {
+pub fn installed(name: &str) -> PathBuf {
     let path = servers().join(name);
     assert!(path.exists(), "{} is missing: run tests/interop/install", path.display());
     path

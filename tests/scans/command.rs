@@ -38,7 +38,7 @@ fn the_minimum_is_a_gate_on_every_score() {
     gate("13").exits(1).says("manifest scores 12, under the minimum of 13");
     gate("101").exits(2);
     site.route("GET /llms.txt", Reply::empty(503));
-    gate("0").exits(1).says("manifest has no score");
+    gate("0").exits(1).says("manifest has no result");
 }
 
 #[test]

@@ -11,6 +11,7 @@
 
 #[cfg(unix)]
 pub mod action;
+pub mod following;
 pub mod forged_proofs;
 pub mod generating;
 pub mod keyed;

@@ -16,8 +16,8 @@ use serde::Serialize;
 use crate::audit::reprobe::{Compared, Finding, LeftOut, Odds, Sample, Side};
 use crate::audit::{KeySource, LiveFiles, Mismatch};
 use crate::commands::Answer;
-use crate::commands::compare::outcome;
 use crate::publish::mirror::Site;
+use crate::report::compare::outcome_with_acts;
 use crate::report::terminal::{BOLD, DIM, progress};
 
 /// How many false files the text lists.
@@ -243,7 +243,7 @@ fn write_compared(f: &mut fmt::Formatter<'_>, compared: &Compared) -> fmt::Resul
     for step in steps {
         writeln!(f, "    {BOLD}{}{BOLD:#}", step.step.title())?;
         for (name, side, is_sealed) in [("operator", &step.a, true), ("you", &step.b, false)] {
-            writeln!(f, "      {name:<8}  {}: {}", outcome(side.outcome, side.acts), printable(side.reason))?;
+            writeln!(f, "      {name:<8}  {}: {}", outcome_with_acts(side.outcome, side.acts), printable(side.reason))?;
             evidence(f, &side.evidence, 16, is_sealed)?;
         }
     }

@@ -13,11 +13,11 @@ use sealgrade_model::listing::{Scorecard, Slug};
 use sealgrade_verifier::release::{Heading, Twin};
 use serde::Serialize;
 
-use super::compare::outcome;
 use super::{Answer, Home};
 use crate::input::diagnostic::Diagnostic;
 use crate::input::review::Review;
 use crate::input::{policy_file, shipped};
+use crate::report::compare::outcome_with_acts;
 use crate::report::compare::{self, StepSide};
 use crate::report::terminal::{self, BOLD, say};
 use crate::workspace::{self, Workspace};
@@ -243,7 +243,10 @@ impl Diff<'_> {
                 say(format_args!("  The interface {} stands in place of {}.", printable(to), printable(from)));
             }
             for one in steps {
-                let (from, to) = (outcome(one.outcome.from, one.acts.from), outcome(one.outcome.to, one.acts.to));
+                let (from, to) = (
+                    outcome_with_acts(one.outcome.from, one.acts.from),
+                    outcome_with_acts(one.outcome.to, one.acts.to),
+                );
                 say(format_args!("  {:<10} {from} → {to}", one.step.title()));
             }
         }

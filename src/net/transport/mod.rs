@@ -1,11 +1,12 @@
 //! The guarded HTTP transport. A request is first cleared: its URL is checked, its host is resolved, the addresses are
 //! checked, and it waits for pacing. It is then sent once, to exactly those addresses, with no proxy, retry, redirect,
-//! cookie or referer.
+//! cookie or referer. Only a stand-in that the user named ([`Reroutes`]) is dialed with no check of its addresses.
 
 mod body;
 mod decode;
 mod failure;
 mod pace;
+mod reroute;
 mod resolve;
 mod session;
 mod sharing;
@@ -25,6 +26,7 @@ use sealgrade_model::guard::Network;
 
 pub use self::body::Body;
 pub use self::failure::Failure;
+pub use self::reroute::{Reroute, Reroutes};
 pub use self::session::{Cleared, Incoming, Outgoing, Session};
 pub use self::sharing::BodyLanes;
 pub use self::stranger::{Crowded, ForAStranger};
@@ -36,6 +38,7 @@ pub struct Settings {
     pub requests_per_second: f64,
     /// If set, each request must pass this too, and waits for any probe at its host or address to end.
     pub for_a_stranger: Option<ForAStranger>,
+    pub reroutes: Reroutes,
     /// Certificates to trust beside the system's roots.
     pub ca_file: Option<PathBuf>,
     pub user_agent: String,
@@ -80,6 +83,7 @@ impl Transport {
             user_agent: HeaderValue::try_from(settings.user_agent).map_err(|_| SetupError::UserAgent)?,
             pacer: pace::Pacer::shared(settings.requests_per_second)?,
             for_a_stranger: settings.for_a_stranger,
+            reroutes: settings.reroutes,
             trust: tls::Trust::new(settings.network, settings.ca_file.as_deref())?,
             resolver,
         })))
@@ -101,6 +105,7 @@ struct Shared {
     user_agent: HeaderValue,
     pacer: Arc<pace::Pacer>,
     for_a_stranger: Option<ForAStranger>,
+    reroutes: Reroutes,
     trust: tls::Trust,
     resolver: resolve::Resolver,
 }

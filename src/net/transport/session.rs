@@ -14,12 +14,12 @@ use sealgrade_model::guard::{Network, Refusal};
 use sealgrade_model::http::{Cause, Method};
 use tokio::sync::OnceCell;
 use tokio::time::{timeout, timeout_at};
-use url::{Host, Url};
+use url::{Host, Position, Url};
 
 use super::body::{Body, deadline_after};
 use super::pace::Attendance;
 use super::resolve::{Pinned, loopback, shortlist};
-use super::{Crowded, Failure, Shared};
+use super::{Crowded, Failure, Reroutes, Shared};
 
 const LOOK_UP_TIME: Duration = Duration::from_secs(10);
 const CONNECT_TIME: Duration = Duration::from_secs(10);
@@ -94,10 +94,13 @@ impl Session {
         if let Some(why) = stranger.map(|check| check.0(&url)).transpose().map_err(Failure::Ours)?.flatten() {
             return Err(Failure::vendor(Cause::ProbeLimit, why));
         }
+        if let Some(stand_in) = self.shared.reroutes.stand_in(&url) {
+            return Ok(Cleared { url, route: self.route_to_stand_in(&stand_in).await?, guard });
+        } else if self.shared.reroutes.are_exclusive {
+            return Err(Failure::vendor(Cause::Guard, "no --resolve names its host, and --loopback dials no other"));
+        }
         let (known, addresses) = self.resolve(&url).await?;
-        let secure = url.scheme() == "https";
-        let route = if secure { &known.https } else { &known.http };
-        let route = route.get_or_try_init(|| self.route(secure, &addresses)).await.map_err(Failure::Ours)?.clone();
+        let route = self.route_to(&url, &known, &addresses).await?;
         let (pacer, host) = (&self.shared.pacer, url.host_str().unwrap_or_default());
         if stranger.is_none() {
             known.attendance.get_or_init(|| pacer.attend(host, &addresses));
@@ -108,24 +111,45 @@ impl Session {
         Ok(Cleared { url, route, guard })
     }
 
+    async fn route_to(&self, url: &Url, known: &Known, addresses: &[IpAddr]) -> Result<Route, Failure> {
+        let secure = url.scheme() == "https";
+        let route = if secure { &known.https } else { &known.http };
+        route.get_or_try_init(|| self.route(secure, addresses)).await.cloned().map_err(Failure::Ours)
+    }
+
+    async fn route_to_stand_in(&self, url: &Url) -> Result<Route, Failure> {
+        let network = if Network::Loopback.check_url(url).is_ok() { Network::Loopback } else { Network::Public };
+        let (known, answer) = self.look_up_once(url, network).await?;
+        self.route_to(url, &known, &shortlist(&answer)).await
+    }
+
+    pub fn reroutes(&self) -> &Reroutes {
+        &self.shared.reroutes
+    }
+
     /// The addresses that a request for this URL may be sent to.
     pub async fn addresses(&self, url: &str) -> Result<Vec<IpAddr>, Failure> {
         Ok(self.resolve(&self.guarded(Network::check_url, url)?).await?.1)
     }
 
     async fn resolve(&self, url: &Url) -> Result<(Arc<Known>, Vec<IpAddr>), Failure> {
+        let (known, answer) = self.look_up_once(url, self.shared.network).await?;
+        self.shared.network.check_addresses(&answer)?;
+        Ok((known, shortlist(&answer)))
+    }
+
+    async fn look_up_once(&self, url: &Url, network: Network) -> Result<(Arc<Known>, Vec<IpAddr>), Failure> {
         let host = url.host().ok_or(Refusal::NoAddress)?.to_owned();
         let known = self.known(&host);
-        let answer = timeout(LOOK_UP_TIME, known.answer.get_or_try_init(|| self.look_up(&host)))
+        let answer = timeout(LOOK_UP_TIME, known.answer.get_or_try_init(|| self.look_up(&host, network)))
             .await
-            .map_err(|_| Failure::vendor(Cause::Dns, "the look-up of the host's name timed out"))??;
-        self.shared.network.check_addresses(answer)?;
-        let addresses = shortlist(answer);
-        Ok((known, addresses))
+            .map_err(|_| Failure::vendor(Cause::Dns, "the look-up of the host's name timed out"))??
+            .clone();
+        Ok((known, answer))
     }
 
     /// Sends a request once. `within` runs from now to the end of the response's body.
-    pub async fn send(&self, cleared: Cleared, request: Outgoing, within: Duration) -> Result<Incoming, Failure> {
+    pub async fn send(&self, cleared: Cleared, mut request: Outgoing, within: Duration) -> Result<Incoming, Failure> {
         let mut url = cleared.url;
         if request.url != url.as_str() {
             let origin = std::mem::replace(&mut url, self.guarded(cleared.guard, &request.url)?).origin();
@@ -133,7 +157,14 @@ impl Session {
                 return Err(Failure::Ours(io::Error::other("a request was cleared for another origin")));
             }
         }
-        let request = self.prepare(url, request)?;
+        let stand_in = self.shared.reroutes.stand_in(&url);
+        let is_real = stand_in.is_none();
+        if !is_real {
+            let host = &url[Position::BeforeHost..Position::AfterPort];
+            let forwarded = [("x-forwarded-host", host), ("x-forwarded-proto", url.scheme())];
+            request.headers.extend(forwarded.map(|(name, value)| (name.to_owned(), value.to_owned())));
+        }
+        let request = self.prepare(stand_in.unwrap_or(url), request)?;
         let deadline = deadline_after(within);
         let response = timeout_at(deadline, cleared.route.client.execute(request))
             .await
@@ -142,7 +173,7 @@ impl Session {
         Ok(Incoming {
             status: response.status().as_u16(),
             headers: headers_of(&response)?,
-            peer: response.remote_addr().map(|peer| peer.ip()),
+            peer: response.remote_addr().filter(|_| is_real).map(|peer| peer.ip()),
             certificate: response.extensions().get().and_then(TlsInfo::peer_certificate).map(Digest::of),
             body: Body::new(response, deadline),
         })
@@ -158,8 +189,8 @@ impl Session {
         Arc::clone(self.hosts.lock().unwrap_or_else(PoisonError::into_inner).entry(host.clone()).or_default())
     }
 
-    async fn look_up(&self, host: &Host) -> Result<Vec<IpAddr>, Failure> {
-        match (host, self.shared.network) {
+    async fn look_up(&self, host: &Host, network: Network) -> Result<Vec<IpAddr>, Failure> {
+        match (host, network) {
             (Host::Ipv4(address), _) => Ok(vec![(*address).into()]),
             (Host::Ipv6(address), _) => Ok(vec![(*address).into()]),
             (Host::Domain(_), Network::Loopback) => Ok(loopback()),

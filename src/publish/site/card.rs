@@ -8,13 +8,13 @@ use sealgrade_model::listing::Slug;
 use sealgrade_verifier::catalog::Entry;
 use sealgrade_verifier::release::{JobStatus, PathView, Released, ScanTwin, Twin, layout};
 
+use super::advice::ladder;
 use super::exchanges::Exchanges;
 use super::frame::Page;
-use super::parts::{self, code_block, date, letter, letter_name, quoted, text, with_code};
+use super::parts::{self, code_block, date, letter, letter_name, quoted, text};
 use super::steps::Steps;
 use super::{Site, changes, jobs, method, name_of, redactions, replies, scores, steps};
-use crate::report::advice;
-use crate::report::improve::Adviser;
+use crate::report::advice::{self, Adviser};
 
 pub(super) fn page(
     site: &Site,
@@ -32,26 +32,8 @@ pub(super) fn page(
         (heading(twin, entry, &headline))
         div.columns {
             div {
-                section aria-labelledby="steps" {
-                    h2 #steps { "The six steps" }
-                    @match twin.interface {
-                        Some(interface) => {
-                            p.lede { "By the interface " code { (interface) } @if twin.paths.is_empty() { "." } @else { ", whose path is the best." } }
-                            (shown.graded_path())
-                        },
-                        None if twin.paths.is_empty() => p { "The listing declares no machine interface, so no step is assessed." },
-                        None => p { "No declared interface does the job, so no step is assessed." },
-                    }
-                }
-                (improve(twin, entry, adviser))
-                @if !twin.paths.is_empty() {
-                    section aria-labelledby="paths" {
-                        h2 #paths { @if twin.interface.is_some() { "Other interfaces" } @else { "Declared interfaces" } }
-                        @for path in &twin.paths { (other_path(path, shown)) }
-                    }
-                }
-                (notes(shown))
-                (scores::section(site, scan))
+                (findings(shown, improve(twin, entry, adviser)))
+                (scores::section( scan))
                 (verify(site, twin))
             }
             aside aria-label="About this card" {
@@ -64,6 +46,31 @@ pub(super) fn page(
         }
     };
     Page { path: &format!("cards/{}.html", twin.slug), title: &title, description: &headline }.around(&site.frame, main)
+}
+
+/// The steps, how to `improve`, the other interfaces and the notes.
+pub(super) fn findings(shown @ Steps { twin, .. }: Steps, improve: Markup) -> Markup {
+    html! {
+        section aria-labelledby="steps" {
+            h2 #steps { "The six steps" }
+            @match twin.interface {
+                Some(interface) => {
+                    p.lede { "By the interface " code { (interface) } @if twin.paths.is_empty() { "." } @else { ", whose path is the best." } }
+                    (shown.graded_path())
+                },
+                None if twin.paths.is_empty() => p { "The listing declares no machine interface, so no step is assessed." },
+                None => p { "No declared interface does the job, so no step is assessed." },
+            }
+        }
+        section aria-labelledby="improve" { h2 #improve { "How to improve" } (improve) }
+        @if !twin.paths.is_empty() {
+            section aria-labelledby="paths" {
+                h2 #paths { @if twin.interface.is_some() { "Other interfaces" } @else { "Declared interfaces" } }
+                @for path in &twin.paths { (other_path(path, shown)) }
+            }
+        }
+        (notes(shown))
+    }
 }
 
 fn heading(twin: &Twin, entry: &Entry, headline: &str) -> Markup {
@@ -144,24 +151,12 @@ fn about(site: &Site, twin: &Twin) -> Markup {
 fn improve(twin: &Twin, entry: &Entry, adviser: &Adviser) -> Markup {
     let loopback = if twin.network == Network::Loopback { " --loopback" } else { "" };
     html! {
-        section aria-labelledby="improve" {
-            h2 #improve { "How to improve" }
-            @if twin.letter == Letter::APlus {
-                p { "There is no better letter." }
-            } @else {
-                p.lede { "The smallest changes that reach each better letter, found by running the pinned policy on changed facts." }
-                @for advice in advice::of(entry, adviser) {
-                    div.advice {
-                        h3 {
-                            "To reach " (letter(advice.letter))
-                            @if let Some(interface) = advice.interface.filter(|_| !twin.paths.is_empty()) { " " small { "by " code { (interface) } } }
-                        }
-                        ul { @for change in &advice.changes { li { strong { (change.title) "." } " " (with_code(&change.how)) } } }
-                    }
-                }
-                p { "To try a change before the next probe, " a href={ "../listings/" (twin.slug) ".toml" } download { "download the listing" } " and run:" }
-                (code_block(&format!("sealgrade check {}.toml{loopback}", twin.slug)))
-            }
+        @if twin.letter == Letter::APlus {
+            p { "There is no better letter." }
+        } @else {
+            (ladder(&advice::of(entry, adviser), !twin.paths.is_empty()))
+            p { "To try a change before the next probe, " a href={ "../listings/" (twin.slug) ".toml" } download { "download the listing" } " and run:" }
+            (code_block(&format!("sealgrade check {}.toml{loopback}", twin.slug)))
         }
     }
 }

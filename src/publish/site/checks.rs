@@ -2,10 +2,10 @@
 //! exchanges behind it.
 
 use maud::{Markup, html};
-use sealgrade_log::text::count;
+
 use sealgrade_method::policy::Outcome;
 use sealgrade_method::scan::{CheckResult, Credit, Part};
-use sealgrade_method::scorecard::{CheckView, Mend, Rubric, Rubrics, Score, Worth, tasks};
+use sealgrade_method::scorecard::{CheckView, Mend, Rubric, Score, Worth, tasks};
 use sealgrade_verifier::release::{ScanTwin, layout};
 
 use super::exchanges::Exchanges;
@@ -19,13 +19,13 @@ const WHOLE: Credit = Credit { earned: 1, of: 1 };
 pub(super) struct Checks<'c> {
     pub twin: &'c ScanTwin<'c>,
     pub exchanges: &'c Exchanges<'c>,
-    /// From the page to the folder that holds `scorecards/` and `policies/`.
-    pub root: &'c str,
+    /// From the page to the folder that holds `scorecards/` and `policies/`. `None` for a page that stands alone.
+    pub root: Option<&'c str>,
 }
 
 impl Checks<'_> {
-    pub fn sections(self, rubrics: &Rubrics) -> Markup {
-        html! { @for (rubric, result) in scores::each(rubrics, &self.twin.scorecards) { (scorecard(rubric, &result.by_task(), self)) } }
+    pub fn sections(self) -> Markup {
+        html! { @for (rubric, result) in scores::each(&self.twin.scorecards) { (scorecard(rubric, &result.by_task(), self)) } }
     }
 }
 
@@ -42,7 +42,7 @@ fn scorecard(rubric: &Rubric, result: &Score, shown @ Checks { root, .. }: Check
                 (words::tally(result)) " "
                 @if result.score.is_none() { "Too little was measured for a score, which says nothing against the site. " }
                 @if let Some(cap) = words::cap(result) { strong { (cap) } " " }
-                a href={ (root) (rubrics::page_of(rubric)) } { "How it is scored" span.unseen { ": " (text(&rubric.title)) } } "."
+                @if let Some(root) = root { a href={ (root) (rubrics::page_of(rubric)) } { "How it is scored" span.unseen { ": " (text(&rubric.title)) } } "." }
             }
             @for mend in to_measure(result) { div.advice { h3 { "To have more measured" } p { (prose(mend)) } } }
             (mends(rubric, result, root))
@@ -50,12 +50,12 @@ fn scorecard(rubric: &Rubric, result: &Score, shown @ Checks { root, .. }: Check
                 h3.category { (text(category.name)) @if let Some(score) = category.score { " " small { (score) " of 100" } } }
                 ul.rows.checks { @for (view, worth) in checks { (check(rubric, view, *worth, shown)) } }
             }
-            p.record { "Scored by the policy " a href={ (root) (layout::policy(result.policy)) } { (result.policy) } }
+            p.record { "Scored by the policy " a href=[root.map(|root| format!("{root}{}", layout::policy(result.policy)))] { (result.policy) } }
         }
     }
 }
 
-fn mends(rubric: &Rubric, result: &Score, root: &str) -> Markup {
+fn mends(rubric: &Rubric, result: &Score, root: Option<&str>) -> Markup {
     let (best, rest) = words::best_and_rest(result);
     html! {
         @if !best.is_empty() {
@@ -77,7 +77,7 @@ fn mends(rubric: &Rubric, result: &Score, root: &str) -> Markup {
 }
 
 /// Only the best mends carry their samples, which keeps the page small. The others link to theirs.
-fn mend(rubric: &Rubric, mend: &Mend, is_best: bool, root: &str) -> Markup {
+fn mend(rubric: &Rubric, mend: &Mend, is_best: bool, root: Option<&str>) -> Markup {
     let task = mend.task.and_then(tasks::named);
     html! {
         li {
@@ -94,10 +94,10 @@ fn mend(rubric: &Rubric, mend: &Mend, is_best: bool, root: &str) -> Markup {
                         a href={ "#" (anchor(rubric, id)) } { (rubrics::title(rubric, id)) }
                     }
                 }
-                @match task {
-                    Some(task) if is_best => (rubrics::folded_samples(task)),
-                    Some(task) => p.aside { (rubrics::link_to_samples(root, rubric, task)) },
-                    None => {},
+                @match (task, root) {
+                    (Some(task), Some(root)) if !is_best => p.aside { (rubrics::link_to_samples(root, rubric, task)) },
+                    (Some(task), _) => (rubrics::folded_samples(task)),
+                    (None, _) => {},
                 }
             }
         }
@@ -114,7 +114,7 @@ fn check(rubric: &Rubric, view: &CheckView, worth: Option<Worth>, Checks { twin,
             (sign(outcome(view.result)))
             div.step {
                 div.step-head {
-                    h4 { (rubrics::link(root, rubric, view.id)) }
+                    h4 { @if let Some(root) = root { (rubrics::link(root, rubric, view.id)) } @else { (rubrics::title(rubric, view.id)) } }
                     span class={ "who " (outcome(view.result)) } { (view.result) }
                     @if view.blocker { small { "blocker" } }
                     @if let Some(worth) = worth {
@@ -125,7 +125,7 @@ fn check(rubric: &Rubric, view: &CheckView, worth: Option<Worth>, Checks { twin,
                 @if !view.parts.is_empty() { ul.parts { @for one in view.parts { (part(one, worth.map(|worth| worth.tenths(Credit { earned: one.worth, ..view.credit })))) } } }
                 @if !view.evidence.is_empty() {
                     details {
-                        summary { (count(view.evidence.len() as u64, "sealed record")) span.unseen { " behind " (view.id) } }
+                        summary { (exchanges.count(view.evidence.len(), "record")) span.unseen { " behind " (view.id) } }
                         @for cited in twin.exchanges.iter().filter(|cited| view.evidence.contains(&cited.address)) { (exchanges.show(cited)) }
                         @for address in view.evidence.iter().filter(|address| twin.exchanges.iter().all(|cited| cited.address != **address)) {
                             div.exchange { p.request { b { "DNS look-up" } } p.record { (address) } }

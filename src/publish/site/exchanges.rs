@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use anyhow::Result;
 use maud::{Markup, html};
-use sealgrade_log::text::clip;
+use sealgrade_log::text::{clip, count};
 use sealgrade_method::cited::Cited;
 use sealgrade_model::exchange::Exchange;
 use sealgrade_model::headers::REDACTED;
@@ -27,9 +27,8 @@ pub(super) struct Sealed {
     lines: Vec<u8>,
 }
 
-/// The body of each of those records, by its `seq`.
-#[derive(Default)]
-pub(super) struct Exchanges<'s>(BTreeMap<u64, &'s [u8]>);
+/// The body of each of those records, by its `seq`. `None` for a probe or a scan that is in no log.
+pub(super) struct Exchanges<'s>(Option<BTreeMap<u64, &'s [u8]>>);
 
 impl Sealed {
     pub fn runs(entry: &Entry) -> impl Iterator<Item = Range<u64>> {
@@ -41,14 +40,23 @@ impl Sealed {
     }
 
     pub fn exchanges(&self) -> Result<Exchanges<'_>> {
-        Ok(Exchanges(store::records(&self.lines)?.into_iter().map(|record| (record.seq, record.body)).collect()))
+        Ok(Exchanges(Some(store::records(&self.lines)?.into_iter().map(|record| (record.seq, record.body)).collect())))
     }
 }
 
 impl Exchanges<'_> {
+    pub fn unsealed() -> Self {
+        Self(None)
+    }
+
+    /// Such as "2 sealed exchanges".
+    pub fn count(&self, number: usize, noun: &str) -> String {
+        count(number as u64, &format!("{}{noun}", if self.0.is_some() { "sealed " } else { "" }))
+    }
+
     pub fn show(&self, cited: &Cited) -> Markup {
         // A record that was withheld while the page was being made is no exchange. That page is made again.
-        let sealed = self.0.get(&cited.seq).and_then(|body| Exchange::parse(body).ok());
+        let sealed = self.0.as_ref().and_then(|records| Exchange::parse(records.get(&cited.seq)?).ok());
         let received =
             sealed.as_ref().and_then(Exchange::response).into_iter().flat_map(|response| &response.headers.0);
         // Link only to pages and documents. Following a job's URL or an authorization request would have side effects.
@@ -67,7 +75,7 @@ impl Exchanges<'_> {
                 @for (name, values) in received {
                     @for value in values.lines() { p.wire { (std::fmt::from_fn(|f| name.serialize(f))) ": " (brief(value)) } }
                 }
-                p.record { "record " (cited.seq) " · " (cited.address) }
+                @if self.0.is_some() { p.record { "record " (cited.seq) " · " (cited.address) } }
             }
         }
     }
@@ -92,7 +100,7 @@ mod tests {
             let (place, says, url) = ("link/0".into(), String::new(), format!("https://acme.example/{path}"));
             let (address, answer, method) = (Digest::of(b""), Kind::Page, Method::Get);
             let cited = Cited { address, answer, method, place, says, seq: 0, status: None, url };
-            let page = Exchanges::default().show(&cited).into_string();
+            let page = Exchanges::unsealed().show(&cited).into_string();
             assert_eq!((page.contains("href"), page.contains(&long)), (is_link, false), "{path}");
         }
     }

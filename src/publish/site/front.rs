@@ -46,7 +46,7 @@ pub(super) fn scans_alone(site: &Site) -> String {
                 "Scanned on " (date(twin.scan.scanned_at)) @if twin.scan.stale { ", and stale" } ". "
                 a href=(link) { "See every check and its mend" } "."
             }
-            (scores::tiles(site.heading.rubrics, &twin.scorecards, &link))
+            (scores::tiles( &twin.scorecards, &link))
         }
         p.aside { "No listing has a letter yet. " a href="pending.html" { "See them all" } "." }
     };

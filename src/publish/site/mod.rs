@@ -3,6 +3,7 @@
 //! path.
 
 mod activity;
+mod advice;
 mod atom;
 mod badge;
 mod board;
@@ -29,6 +30,7 @@ mod scan;
 pub mod scan_field;
 mod schemas;
 mod scores;
+pub mod standalone;
 mod steps;
 mod waiting;
 
@@ -50,7 +52,7 @@ use self::exchanges::{Log, Sealed};
 use self::frame::Frame;
 use super::spool::Spool;
 use crate::input::listing_file::ToToml;
-use crate::report::improve::Adviser;
+use crate::report::advice::Adviser;
 
 /// A file that lists the site's files, one per line, so that the next publish can distinguish them from files that the
 /// operator added.
@@ -70,8 +72,9 @@ const AT_ONCE: usize = 64;
 /// Keeps git from converting line ends, which would break every digest.
 pub const GIT_ATTRIBUTES: &str = "* -text\n";
 
+const STYLES: &str = include_str!("assets/site.css");
 const FIXED: [(&str, &str); 7] = [
-    ("site.css", include_str!("assets/site.css")),
+    ("site.css", STYLES),
     ("list.js", include_str!("assets/list.js")),
     ("search.js", include_str!("assets/search.js")),
     ("copy.js", include_str!("assets/copy.js")),

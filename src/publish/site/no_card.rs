@@ -48,7 +48,7 @@ pub(super) fn page(site: &Site, slug: &Slug, entry: &Entry, scan: Option<&ScanTw
                         p.links { a href={ "../listings/" (slug) ".toml" } download { "Download the listing" } }
                     }
                 }
-                (scores::section(site, scan))
+                (scores::section( scan))
             }
             aside aria-label="About this listing" {
                 @if !entry.history.is_empty() { section.panel { h2 { "Earlier letters" } (changes::history(&entry.history)) } }

@@ -29,8 +29,8 @@ pub fn report(verified: &Verified, release: &dyn Files, root: &str) -> Result<Re
     let mut spool = Spool::of(release, verified.report.counts.records, Sealed::runs(entry).flatten().collect())?;
     let sealed = Sealed::read(entry, &mut |records| spool.lines(records))?;
     Ok(Report {
-        tiles: scores::tiles(heading.rubrics, &twin.scorecards, ""),
-        scorecards: Checks { twin, exchanges: &sealed.exchanges()?, root }.sections(heading.rubrics),
+        tiles: scores::tiles(&twin.scorecards, ""),
+        scorecards: Checks { twin, exchanges: &sealed.exchanges()?, root: Some(root) }.sections(),
         scan_it_yourself: scan::scan_it_yourself(twin),
         policy_flags: method::policy_flags(heading),
     })

@@ -1,17 +1,16 @@
 //! The pieces that pages share. Maud escapes markup; [`text`] and [`web_url`] handle what escaping does not make safe.
 
-use std::borrow::Cow;
-
 use anyhow::Result;
 use maud::{Markup, html};
 use sealgrade_log::Time;
-use sealgrade_log::text::printable;
+
 use sealgrade_method::policy::{Letter, Outcome, Step};
 use sealgrade_model::guard::Network;
 use serde::Serialize;
 use url::Url;
 
 use super::Site;
+pub use crate::report::formats::text;
 
 pub(super) const OUTCOMES: [Outcome; 6] = [
     Outcome::Machine,
@@ -21,15 +20,6 @@ pub(super) const OUTCOMES: [Outcome; 6] = [
     Outcome::NotApplicable,
     Outcome::NotAssessed,
 ];
-
-/// Sanitises untrusted text: replaces characters that would reorder the text around them, or that XML cannot hold.
-pub fn text(text: &str) -> Cow<'_, str> {
-    let is_no_character = |one: char| matches!(u32::from(one), 0xfdd0..=0xfdef) || u32::from(one) & 0xfffe == 0xfffe;
-    match printable(text) {
-        shown if shown.contains(is_no_character) => shown.replace(is_no_character, "\u{fffd}").into(),
-        shown => shown,
-    }
-}
 
 /// Only an http(s) URL ever becomes a link.
 pub(super) fn web_url(url: &str) -> Option<String> {

@@ -39,7 +39,7 @@ pub(super) fn write(
         }
         (card::pause_banner(entry))
         @match twin {
-            Some(twin) => (scanned(site, Checks { twin, exchanges, root: "../" }, entry, &badges)),
+            Some(twin) => (scanned(site, Checks { twin, exchanges, root: Some("../") }, entry, &badges)),
             None => p.empty {
                 @if entry.delisted.is_some() { "Delisted. The operator has taken these scorecards away. " }
                 @else if listing.scorecards().is_empty() && !entry.revision.withheld { "The listing no longer asks for scorecards. " }
@@ -63,10 +63,10 @@ fn scanned(site: &Site, checks @ Checks { twin, .. }: Checks, entry: &Entry, bad
         @if twin.scan.stale {
             p.banner { strong { "This scan is stale." } " It was fresh until " (date(twin.scan.fresh_until)) ", and the site may have changed since." }
         }
-        (scores::tiles(site.heading.rubrics, &twin.scorecards, ""))
+        (scores::tiles( &twin.scorecards, ""))
         div.columns {
             div {
-                (checks.sections(site.heading.rubrics))
+                (checks.sections())
                 (verify(site, twin))
             }
             aside aria-label="About this scan" {

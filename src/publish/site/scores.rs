@@ -4,19 +4,18 @@ use std::collections::BTreeMap;
 
 use maud::{Markup, html};
 use sealgrade_method::policy::Letter;
-use sealgrade_method::scorecard::{Rubric, Rubrics, Score};
+use sealgrade_method::scorecard::{Rubric, Score};
 use sealgrade_model::listing::{Scorecard, Slug};
 use sealgrade_verifier::release::{ScanFacts, ScanTwin};
 
-use super::Site;
 use super::parts::{date, letter_name, text};
 use crate::report::terminal::scores as words;
 
 pub(super) type Scores<'s> = BTreeMap<Scorecard, Score<'s>>;
 
 /// Each scorecard's result with its policy, in display order.
-pub(super) fn each<'s>(rubrics: &'s Rubrics, scores: &'s Scores) -> impl Iterator<Item = (&'s Rubric, &'s Score<'s>)> {
-    rubrics.all().filter_map(|rubric| Some((rubric, scores.get(&rubric.scorecard)?)))
+pub(super) fn each<'s>(scores: &'s Scores) -> impl Iterator<Item = (&'s Rubric, &'s Score<'s>)> {
+    words::in_order(scores).map(|(_, result)| (result.rubric(), result))
 }
 
 /// The letter whose colour is used to show a grade. However many bands there are, they run from green to red.
@@ -47,7 +46,7 @@ pub(super) fn grade(rubric: &Rubric, grade: Option<&str>) -> Markup {
 }
 
 /// The scorecards on a listing's page.
-pub(super) fn section(site: &Site, scan: Option<&ScanTwin>) -> Markup {
+pub(super) fn section(scan: Option<&ScanTwin>) -> Markup {
     html! {
         @if let Some(ScanTwin { scan, scorecards, slug, .. }) = scan {
             section aria-labelledby="scorecards" {
@@ -57,7 +56,7 @@ pub(super) fn section(site: &Site, scan: Option<&ScanTwin>) -> Markup {
                     @if scan.stale { ", which is " strong { "stale" } } ". No score changes the letter. "
                     a href={ "../" (page_of(slug)) } { "See every check" } "."
                 }
-                (tiles(site.heading.rubrics, scorecards, &format!("../{}", page_of(slug))))
+                (tiles(scorecards, &format!("../{}", page_of(slug))))
             }
         }
     }
@@ -68,8 +67,8 @@ pub(super) fn page_of(slug: &Slug) -> String {
 }
 
 /// Each tile leads to its scorecard on the scan's page, which is at `link`.
-pub(super) fn tiles(rubrics: &Rubrics, scores: &Scores, link: &str) -> Markup {
-    html! { ul.scores { @for (rubric, result) in each(rubrics, scores) { (tile(rubric, result, link)) } } }
+pub(super) fn tiles(scores: &Scores, link: &str) -> Markup {
+    html! { ul.scores { @for (rubric, result) in each(scores) { (tile(rubric, result, link)) } } }
 }
 
 fn tile(rubric: &Rubric, result: &Score, link: &str) -> Markup {

@@ -2,7 +2,7 @@
 
 use maud::{Markup, html};
 use sealgrade_log::Digest;
-use sealgrade_log::text::count;
+
 use sealgrade_method::cited::Cited;
 use sealgrade_method::policy::{Policy, Step};
 use sealgrade_verifier::release::{StepView, Twin};
@@ -46,7 +46,7 @@ impl Steps<'_> {
     pub fn cited(self, evidence: Option<Digest>) -> Markup {
         html! {
             @if let Some(cited) = evidence.and_then(|address| self.twin.exchange(address)) {
-                details { summary { "1 sealed exchange" } (self.exchanges.show(cited)) }
+                details { summary { (self.exchanges.count(1, "exchange")) } (self.exchanges.show(cited)) }
             }
         }
     }
@@ -69,7 +69,7 @@ impl Steps<'_> {
                 }
                 @if !cited.is_empty() {
                     details {
-                        summary { (count(cited.len() as u64, "sealed exchange")) span.unseen { " behind " (view.step.title()) } }
+                        summary { (self.exchanges.count(cited.len(), "exchange")) span.unseen { " behind " (view.step.title()) } }
                         @for cited in cited { (self.exchanges.show(cited)) }
                         p.aside { "Rule " code { (text(view.rule)) } " of the pinned policy." }
                     }

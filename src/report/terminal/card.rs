@@ -8,7 +8,6 @@ use sealgrade_method::policy::{Letter, Outcome, Policy};
 use sealgrade_verifier::release::{StepView, Twin};
 
 use super::{BOLD, DIM};
-use crate::report::advice::Advice;
 
 /// Indents to the column where a step's reason starts.
 const INDENT: &str = "                               ";
@@ -20,26 +19,6 @@ pub struct Card<'c> {
 
 /// A letter on a background of its colour, four columns wide.
 pub struct Badge(pub Letter);
-
-/// How a card could reach each better letter.
-pub struct LetterAdvice<'i>(pub &'i [Advice<'i>]);
-
-impl Display for LetterAdvice<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if self.0.is_empty() {
-            return write!(f, "There is no better letter to reach.");
-        }
-        write!(f, "{BOLD}How to improve{BOLD:#}")?;
-        for Advice { letter, interface, changes } in self.0 {
-            let by = interface.map(|interface| format!(" {DIM}(by {interface}){DIM:#}")).unwrap_or_default();
-            write!(f, "\n\n  To reach {}{by}", Badge(*letter))?;
-            changes.iter().try_for_each(|change| {
-                write!(f, "\n    · {BOLD}{}.{BOLD:#} {}", change.title, printable(&change.how))
-            })?;
-        }
-        Ok(())
-    }
-}
 
 impl Display for Badge {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -1,9 +1,10 @@
 //! What the commands print. Results go to standard output and progress to standard error, in colour on a terminal.
 
+pub mod advice;
 pub mod bar;
 pub mod card;
+mod gate;
 pub mod scores;
-pub mod summary;
 
 use std::fmt::Display;
 use std::io::Write;

@@ -1,7 +1,6 @@
 //! What documents show of a job's account: A2A cards, credentials, operations in other files, and what is only assumed.
 
-use sealgrade::report::advice;
-use sealgrade::report::improve::{Adviser, Mend};
+use sealgrade::report::advice::{self, Adviser, Mend};
 use sealgrade_method::asking::notes::NoteKind;
 use sealgrade_method::scorecard::Rubrics;
 use sealgrade_verifier::release::{Heading, Twin};

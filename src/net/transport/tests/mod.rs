@@ -17,7 +17,14 @@ use super::*;
 const AMPLE: Duration = Duration::from_secs(60);
 
 fn settings(network: Network) -> Settings {
-    Settings { network, requests_per_second: 0.0, for_a_stranger: None, ca_file: None, user_agent: "probe/1".into() }
+    Settings {
+        network,
+        requests_per_second: 0.0,
+        for_a_stranger: None,
+        reroutes: Default::default(),
+        ca_file: None,
+        user_agent: "probe/1".into(),
+    }
 }
 
 /// A loopback session, which must never look a name up.

@@ -19,6 +19,8 @@ pub struct Findings {
     pub interfaces: Vec<Finding>,
     pub asked: Vec<Asked>,
     pub notes: Vec<Note>,
+    /// The positions of the interfaces for which no OpenAPI document was read, so no declared operation was looked up.
+    pub without_openapi: Vec<usize>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -96,14 +98,16 @@ impl Findings {
 
 pub(super) fn of(asker: &mut Asker, paths: &[Path], pages: &Pages, documents: &Documents) -> Findings {
     let (edition, listing) = (asker.edition, asker.listing);
+    let mut without_openapi = Vec::new();
     let interfaces = listing.interfaces.iter().zip(paths).enumerate().map(|(position, (interface, path))| {
         let (named, covering, card) =
             (documents.named(position), documents.covering(position), documents.agent_card(position));
         let found = Observations { edition, listing, interface, path, pages, named, covering, card };
         let finding = found.finding(documents, position);
         found.add_notes(asker, &finding);
+        without_openapi.extend(found.declared().is_none_or(|document| !document.is_read()).then_some(position));
         finding
     });
     let interfaces = interfaces.collect();
-    Findings { interfaces, asked: asker.take_asked(), notes: std::mem::take(&mut asker.notes) }
+    Findings { interfaces, asked: asker.take_asked(), notes: std::mem::take(&mut asker.notes), without_openapi }
 }

@@ -104,6 +104,11 @@ impl<'a> Score<'a> {
         }
     }
 
+    /// The policy that scored it.
+    pub fn rubric(&self) -> &'a Rubric {
+        self.rubric
+    }
+
     /// What each check is worth of the score's 100 points. `None` for one that is left out, and with no score.
     pub fn worths(&self) -> Vec<Option<Worth>> {
         Sheet::new(self.rubric, &self.checks).worths().into_iter().map(|worth| self.score.and(worth)).collect()
