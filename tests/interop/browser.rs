@@ -7,6 +7,7 @@ use std::process::Command;
 use serde_json::json;
 
 use crate::support::{Release, Reply, Run, Server, Serving, Workspace, http_listing, scanned};
+use crate::vendor_loop::formats::reports;
 
 /// `servers/browser/inspect.js` looks for this text.
 const MARKUP: &str = r#""></option></title><img src=x onerror=alert(1)><script>alert(2)</script>"#;
@@ -68,6 +69,16 @@ fn at_the_demo_a_stranger_gets_a_report_and_a_vendor_reaches_the_inbox() {
         (&inbox[1]["application"]["job"], &inbox[1]["text"]),
         (&json!("Send a postcard at 360"), &json!(MARKUP))
     );
+}
+
+#[test]
+#[ignore = "needs chromium on PATH, and the Node packages that tests/interop/install sets up"]
+fn a_report_in_one_file_is_accessible_and_loads_nothing() {
+    let scratch = Workspace::uninitialised();
+    for (run, name) in reports("html").iter().zip(["index", "failed", "pending", "scan", "passed"]) {
+        scratch.write(&format!("reports/{name}.html"), &run.stdout);
+    }
+    browse("reports.js", &Release { folder: scratch.path("reports") });
 }
 
 /// Five cards, of which one has changed its letter and one has markup and long words everywhere; a pending listing; and
