@@ -82,8 +82,11 @@ pub(super) struct Retries(usize);
 impl Retries {
     /// Waits and returns true if there is a `fault`, and a try is left. `retry_after` is the wait that the server asked for.
     pub fn wait_out(&mut self, fault: Option<String>, retry_after: u64) -> bool {
-        let wait = WAITS.get(self.0).map(|wait| retry_after.max(*wait)).filter(|wait| *wait <= LONGEST_WAIT);
-        let Some((fault, wait)) = fault.zip(wait) else { return false };
+        let Some((fault, wait)) = fault.zip(WAITS.get(self.0).map(|wait| retry_after.max(*wait))) else { return false };
+        if wait > LONGEST_WAIT {
+            progress(format_args!("{}. The server asks for a wait of {wait} s, which is too long.", printable(&fault)));
+            return false;
+        }
         progress(format_args!("{}. Trying again in {wait} s…", printable(&fault)));
         std::thread::sleep(Duration::from_secs(wait));
         self.0 += 1;

@@ -7,6 +7,7 @@ use anyhow::{Context, Result, bail, ensure};
 use sealgrade_log::Digest;
 use sealgrade_method::policy::{Letter, Outcome, Step};
 use sealgrade_method::scan::{CheckResult, Credit};
+use sealgrade_model::edition::Edition;
 use sealgrade_model::listing::Scorecard;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
@@ -22,10 +23,19 @@ const SCAN: &str = "sealgrade.scan/1";
 pub struct EarlierCard {
     pub slug: String,
     pub letter: Letter,
+    #[serde(default)]
+    pub edition: Edition,
     pub digests: Digests,
     pub interface: Option<String>,
     pub steps: Vec<EarlierStep>,
     pub paths: Vec<EarlierPath>,
+    pub exchanges: Vec<EarlierExchange>,
+}
+
+#[derive(Deserialize)]
+pub struct EarlierExchange {
+    pub url: String,
+    pub status: Option<u16>,
 }
 
 #[derive(Deserialize)]
@@ -51,6 +61,14 @@ pub struct EarlierScan {
     /// By the scorecard's name.
     #[serde(default)]
     pub scorecards: BTreeMap<String, EarlierScore>,
+    pub scan: Option<EarlierScanFacts>,
+}
+
+#[derive(Deserialize)]
+pub struct EarlierScanFacts {
+    pub site: String,
+    #[serde(default)]
+    pub edition: Edition,
 }
 
 #[derive(Deserialize)]

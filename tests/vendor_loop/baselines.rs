@@ -62,6 +62,11 @@ fn a_heavier_act_is_worse_and_so_is_any_other_interfaces_step() {
     assert_eq!(findings(&heavier), "failed: worse http/pay, met baseline");
     heavier.says("Pay (by http) was workaround (card), and is workaround (top_up).");
     assert_eq!(findings(&against(&two, &|| {}, &one)), "passed: changed b, met baseline");
+    let only_b = one.split("[[interfaces]]").next().unwrap().to_owned() + &second;
+    assert_eq!(findings(&against(&two, &|| {}, &only_b)), "passed: changed http, met baseline");
+    assert_eq!(findings(&against(&one, &|| {}, &only_b)), "failed: worse b/discover, changed http, met baseline");
+    let unnamed = against(&(one.clone() + &page("top_up", &vendor.url("/pay"))), &|| {}, &one);
+    assert_eq!(findings(&unnamed.says("the letter flatters")), "passed: better letter, changed http/pay");
     let answer = |reply: Reply| _ = vendor.route("PUT /b", reply);
     assert_eq!(
         findings(&against(&two, &|| answer(Reply::text(401, "No")), &two)),
@@ -109,6 +114,18 @@ fn a_worse_check_fails_even_if_the_score_rises() {
     let run = again().exits(1);
     assert!(findings(&run).starts_with("failed: worse manifest/llms_txt, better manifest, "), "{run}");
     run.says("llms_txt was ").says(", and is fail: ");
+}
+
+#[test]
+fn a_check_that_the_site_no_longer_lets_be_measured_does_not_pass() {
+    let (site, other, scratch) = (Server::start(), Server::start(), Workspace::uninitialised());
+    [&site, &other].iter().for_each(|site| _ = site.route("GET /llms.txt", llms_txt()));
+    let earlier = scratch.write("scan.json", scan(&site, &["--scorecard", "discoverability", "--json"]).stdout);
+    let flags = ["--scorecard", "discoverability", "--json", "--baseline", &earlier];
+    assert_eq!(findings(&scan(&other, &flags).succeeds()), "passed: changed site, met discoverability");
+    site.route("GET /llms.txt", Reply::text(403, "No"));
+    let run = scan(&site, &flags).exits(1);
+    assert!(findings(&run).starts_with("no_result: no_result discoverability/"), "{run}");
 }
 
 #[test]

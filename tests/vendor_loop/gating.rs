@@ -145,10 +145,38 @@ fn a_fault_at_an_openapi_document_that_is_not_named_is_no_worse_letter() {
     check(&listing("acme", &vendor), &["--min", "A+"]).succeeds();
 
     vendor.route("GET /openapi.json", Reply::empty(503).header("Retry-After", "3600"));
-    let run = check(&listing("acme", &vendor), &["--min", "A+", "--json"]).exits(1);
+    let run = check(&listing("acme", &vendor), &["--min", "A+", "--json"]).exits(1).says("which is too long");
     assert_eq!((findings(&run).as_str(), &run.json()["letter"]), ("no_result: no_result letter", &Value::Null));
-    assert_eq!(vendor.requests_to("GET /openapi.json").len(), 3, "so long a wait is not waited for");
+    assert_eq!(vendor.requests_to("GET /openapi.json").len(), 3);
     check(&listing("acme", &vendor), &["--min", "B+"]).succeeds();
+}
+
+#[test]
+fn a_fault_at_a_document_hides_a_result_only_if_the_document_could_change_it() {
+    let (vendor, scratch) = (keyed_vendor(), Workspace::uninitialised());
+    let (file, down) = (format!("documents = ['{}']\n{}", vendor.url("/api.yaml"), listing("acme", &vendor)), || {
+        Reply::empty(503).header("Retry-After", "3600")
+    });
+    let pays = json!({"security": [{"k": []}], "x-payment-info": {"intent": "charge", "method": "m", "amount": "1"}});
+    vendor.route("GET /api.yaml", Reply::json(200, json!({"openapi": "3.1.0", "paths": {"/v1/send": {"post": pays}}})));
+    vendor.route("GET /openapi.json", down());
+    let earlier = scratch.write("card.json", check(&file, &["--json"]).stdout);
+    let again = || findings(&check(&file, &["--baseline", &earlier, "--json"]).exits(1));
+    vendor.route("POST /v1/send", Reply::text(401, "No"));
+    assert_eq!(again(), "failed: worse letter, worse http/confirm");
+    vendor.route("POST /v1/send", Reply::json(401, json!({"error": "no key"}))).route("GET /api.yaml", down());
+    assert_eq!(again(), "no_result: no_result letter");
+}
+
+#[test]
+fn every_missing_page_is_named() {
+    let vendor = keyed_vendor();
+    let pages =
+        [("signup", "/a"), ("top_up", "/b"), ("top_up", "/c")].map(|(role, path)| page(role, &vendor.url(path)));
+    let file = listing("acme", &vendor) + &pages.concat();
+    let wanted = "failed: not_found page/signup, not_found page/top_up, not_found page/top_up, met letter";
+    assert_eq!(findings(&check(&file, &["--min", "F", "--json"])), wanted);
+    check(&file, &["--min", "F", "--format", "junit"]).says("name=\"page/top_up/not_found/2\"");
 }
 
 #[test]

@@ -57,6 +57,9 @@ impl Vendor {
             "none" => {}
             "http" => self.interface("kind = 'http'\nmethod = 'POST'", "POST /v1/send", "/v1/send"),
             "http-get" => self.interface("kind = 'http'\nmethod = 'GET'", "GET /v1/a/0", "/v1/a/{id}?b=c"),
+            "http-odata" => {
+                self.interface("kind = 'http'\nmethod = 'POST'", "POST /Users(0)/send", "/Users({id})/send")
+            }
             "http-root" => self.interface("kind = 'http'\nmethod = 'POST'", "POST /", "/"),
             "mcp" => {
                 self.interface("kind = 'mcp'\ntool = 'send'", "POST /mcp", "/mcp");
@@ -118,6 +121,11 @@ impl Vendor {
                 self.responses.insert("POST /clients".into(), json(201, json!({"client_id": "one"})));
                 self.responses.insert("GET /allow".into(), page());
             }
+            "pushed" => {
+                let endpoint = format!("{origin}/push");
+                self.add_to_server(json!({"require_pushed_authorization_requests": true, "pushed_authorization_request_endpoint": endpoint}));
+                self.responses.insert("POST /push".into(), json(401, json!({"error": "invalid_client"})));
+            }
             "renewal" => self.add_to_server(json!({"grant_types_supported": ["authorization_code", "refresh_token"]})),
             "auth-md" => self.add_to_server(json!({"agent_auth": {"identity_types_supported": ["service_auth"]}})),
 
@@ -134,7 +142,9 @@ impl Vendor {
                 self.listing += &format!("[[pages]]\nrole = 'signup'\nurl = '{origin}/accounts'\n");
                 self.responses.insert("GET /accounts".into(), json(405, json!({"error": "use POST"})));
             }
-            "lost-top_up" => self.listing += &format!("[[pages]]\nrole = 'top_up'\nurl = '{origin}/lost'\n"),
+            lost if lost.starts_with("lost-") => {
+                self.listing += &format!("[[pages]]\nrole = '{}'\nurl = '{origin}/{lost}'\n", &lost["lost-".len()..]);
+            }
             role => {
                 self.listing += &format!("[[pages]]\nrole = '{role}'\nurl = '{origin}/{role}'\n");
                 self.responses.insert(format!("GET /{role}"), page());

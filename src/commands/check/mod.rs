@@ -22,7 +22,7 @@ use crate::prober;
 use crate::report::advice::{self, Advice, Adviser};
 use crate::report::formats::{self, Graded, MADE_LISTING, Results};
 use crate::report::gate::Gate;
-use crate::report::gate::card::{Demands, passing_fault};
+use crate::report::gate::card::Demands;
 use crate::report::terminal::advice::{Ladder, placed};
 use crate::report::terminal::card::Card;
 use crate::report::terminal::{BOLD, progress};
@@ -107,7 +107,7 @@ impl Check {
             let twin = Twin::of(&listing.slug, &entry, heading);
             let gate = twin.and_then(|twin| demands.judge(&twin, &policy, &listing, &report));
             let is_failing = demands.are_any() && !gate.as_ref().is_some_and(Gate::has_passed);
-            let fault = passing_fault(&report, &listing).filter(|_| is_failing);
+            let fault = demands.passing_fault(&listing, &report).filter(|_| is_failing);
             if retries.wait_out(fault.clone(), report.retry_after) {
                 continue;
             }

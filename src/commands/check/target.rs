@@ -121,6 +121,11 @@ impl Target {
             !are_exclusive || unresolved.is_none(),
             "--loopback dials only this machine, and no --resolve names {listed}: add one, or drop --loopback"
         );
+        for unused in self.resolve.iter().filter(|reroute| !listing.urls().any(|url| reroute.is_for(url))) {
+            terminal::warn(format_args!(
+                "--resolve {unused} names no host of the listing, so only a link or metadata can lead there"
+            ));
+        }
         let interfaces = listing.interfaces.iter().filter_map(Interface::url).cloned().collect();
         Ok(Reroutes { all: self.resolve.clone(), are_exclusive, interfaces })
     }

@@ -95,9 +95,12 @@ impl FromStr for Reroute {
 
     fn from_str(text: &str) -> Result<Self> {
         let (from, to) = text.split_once('=').context("write FROM=TO, as in api.acme.example=localhost:8000")?;
+        // A URL would take a bare port for an IP address.
+        let to =
+            to.trim().trim_start_matches(':').parse::<u16>().map_or(to.to_owned(), |port| format!("localhost:{port}"));
         let real = parse_origin(from, "https")?;
         let domain = real.host_str().filter(|_| !from.contains(':')).map(|host| host.trim_end_matches('.').to_owned());
-        Ok(Self { from: domain.map_or(Real::Origin(real), Real::Domain), to: parse_origin(to, "http")? })
+        Ok(Self { from: domain.map_or(Real::Origin(real), Real::Domain), to: parse_origin(&to, "http")? })
     }
 }
 
@@ -158,11 +161,7 @@ mod tests {
 
     #[test]
     fn the_closest_match_stands_in() {
-        let all = reroutes(&[
-            "https://api.acme.example = https://ci.test",
-            "ACME.example=localhost:1",
-            "b.acme.example=app:2",
-        ]);
+        let all = reroutes(&["https://api.acme.example = https://ci.test", "ACME.example=1", "b.acme.example=app:2"]);
         let cases = [
             ("https://acme.example/a?b=c", Some("http://localhost:1/a?b=c")),
             ("https://www.acme.example:8443//a", Some("http://localhost:1//a")),

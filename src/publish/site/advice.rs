@@ -14,6 +14,7 @@ pub(super) fn ladder(ladder: &[Advice], names_interfaces: bool) -> Markup {
             div.advice {
                 h3 {
                     "To reach " (letter(advice.letter))
+                    @if let Some(condition) = advice.condition() { " " (condition) }
                     @if let Some(interface) = advice.interface.filter(|_| names_interfaces) { " " small { "by " code { (interface) } } }
                 }
                 ul { @for one in &advice.changes { li { (change(one)) } } }

@@ -12,7 +12,7 @@ use super::mends::{Mend, Situation};
 use super::probed::Probed;
 
 /// One way to a better letter.
-pub(super) struct Rung<'s> {
+pub(super) struct Way<'s> {
     pub letter: Letter,
     /// The interface to change. `None` if the listing has none.
     pub finding: Option<&'s Finding>,
@@ -35,45 +35,39 @@ impl<'p> Adviser<'p> {
 
     /// The ways, nearest letter first. A letter is left out if a better one takes no more work. Where a key is only
     /// assumed, how to show otherwise comes before them all.
-    pub(super) fn ladder<'s>(&self, probed: Probed<'s, '_>) -> Vec<Rung<'s>> {
+    pub(super) fn ladder<'s>(&self, probed: Probed<'s, '_>) -> Vec<Way<'s>> {
         let (all, (best, grade)) = (&probed.settled.interfaces, probed.settled.best(self.policy));
         // With no interface that works, the first change makes one work.
         let first = best.is_none().then_some(Mend::AddInterface);
         let paths = all.iter().filter(|finding| best.is_none() || finding.reachability == Reachability::Reachable);
         let paths = paths.map(Some).chain(all.is_empty().then_some(None));
-        let mut rungs: Vec<_> = paths.flat_map(|finding| self.rungs(probed, finding, first, grade.letter)).collect();
-        rungs.sort_by_key(|rung| (rung.letter, effort(&rung.mends)));
-        let mut found: Vec<Rung> = Vec::new();
-        for rung in rungs {
-            if found.last().is_none_or(|better| effort(&rung.mends) < effort(&better.mends)) {
-                found.push(rung);
+        let mut ways: Vec<_> = paths.flat_map(|finding| self.ways(probed, finding, first, grade.letter)).collect();
+        ways.sort_by_key(|way| (way.letter, effort(&way.mends)));
+        let mut found: Vec<Way> = Vec::new();
+        for way in ways {
+            if found.last().is_none_or(|better| effort(&way.mends) < effort(&better.mends)) {
+                found.push(way);
             }
         }
         let assumed = all.iter().find(|one| Some(*one) == best);
         let assumed = assumed
             .filter(|best| Mend::ShowNoAccount.is_open_to(best.kind) && probed.has_note(best, NoteKind::KeyAssumed));
         let shown =
-            assumed.iter().flat_map(|best| self.rungs(probed, Some(best), Some(Mend::ShowNoAccount), grade.letter));
-        found.extend(shown.min_by_key(|rung| effort(&rung.mends)));
+            assumed.iter().flat_map(|best| self.ways(probed, Some(best), Some(Mend::ShowNoAccount), grade.letter));
+        found.extend(shown.min_by_key(|way| effort(&way.mends)));
         found.reverse();
         found
     }
 
     /// One interface's cheapest way to each letter above `now`, best letter first. Each starts with the change `first`.
-    fn rungs<'s>(
-        &self,
-        probed: Probed,
-        finding: Option<&'s Finding>,
-        first: Option<Mend>,
-        now: Letter,
-    ) -> Vec<Rung<'s>> {
+    fn ways<'s>(&self, probed: Probed, finding: Option<&'s Finding>, first: Option<Mend>, now: Letter) -> Vec<Way<'s>> {
         let situation = probed.situation(finding);
         let cheapest = self.cheapest(first.map_or(situation, |mend| mend.apply(situation)));
         let ways = Letter::ALL.into_iter().zip(cheapest.iter()).filter(|(letter, _)| *letter < now);
-        let rung = |(letter, mends): (Letter, &Option<Vec<Mend>>)| {
-            Some(Rung { letter, finding, mends: first.iter().chain(mends.as_ref()?).copied().collect() })
+        let way = |(letter, mends): (Letter, &Option<Vec<Mend>>)| {
+            Some(Way { letter, finding, mends: first.iter().chain(mends.as_ref()?).copied().collect() })
         };
-        ways.filter_map(rung).collect()
+        ways.filter_map(way).collect()
     }
 
     fn cheapest(&self, situation: Situation) -> Arc<Cheapest> {

@@ -38,6 +38,13 @@ pub struct HowTo {
     pub listing: Vec<Edit>,
 }
 
+impl Advice<'_> {
+    /// Words to follow "To reach A", where only some vendors can go this way.
+    pub fn condition(&self) -> Option<&'static str> {
+        self.changes.first().filter(|first| first.mend == Mend::ShowNoAccount).map(|_| "if no account is needed")
+    }
+}
+
 /// The advice for a listing, nearest letter first. Empty for an A+, and for a listing with no card.
 pub fn of<'a>(entry: &'a Entry, adviser: &Adviser) -> Vec<Advice<'a>> {
     let declared = &*entry.graded().listing;
@@ -45,10 +52,10 @@ pub fn of<'a>(entry: &'a Entry, adviser: &Adviser) -> Vec<Advice<'a>> {
         return Vec::new();
     };
     let probed = Probed { settled, listing: &listing };
-    let worded = adviser.ladder(probed).into_iter().filter_map(|rung| {
-        let mut guide = Guide::new(probed, declared, &rung)?;
-        let changes = rung.mends.iter().map(|mend| guide.how_to(*mend)).collect();
-        Some(Advice { letter: rung.letter, interface: rung.finding.map(|finding| finding.id.as_str()), changes })
+    let worded = adviser.ladder(probed).into_iter().filter_map(|way| {
+        let mut guide = Guide::new(probed, declared, &way)?;
+        let changes = way.mends.iter().map(|mend| guide.how_to(*mend)).collect();
+        Some(Advice { letter: way.letter, interface: way.finding.map(|finding| finding.id.as_str()), changes })
     });
     worded.collect()
 }

@@ -1,5 +1,7 @@
 //! A result as a flat list of things that were looked at, which is what both SARIF and JUnit hold.
 
+use std::collections::HashMap;
+
 use sealgrade_method::policy::Outcome;
 use sealgrade_method::scan::{self, CheckResult};
 use sealgrade_verifier::release::ScanTwin;
@@ -39,6 +41,12 @@ pub(super) fn of(results: &Results) -> Vec<Case> {
         Graded::Pending(_) => {}
         Graded::Scan(twin) => cases.extend(of_checks(twin)),
     }
+    // Readers of a report merge the cases that share an id, as two missing pages of one role would.
+    let mut seen = HashMap::new();
+    for case in &mut cases {
+        let times = seen.entry((case.suite, case.id.clone())).and_modify(|times| *times += 1).or_insert(1);
+        case.id.extend((*times > 1).then(|| format!("/{times}")));
+    }
     cases
 }
 
@@ -74,7 +82,7 @@ fn of_steps(Card { twin, policy, .. }: Card) -> impl Iterator<Item = Case> {
 
 fn of_advice(Card { ladder, .. }: Card) -> impl Iterator<Item = Case> {
     ladder.iter().map(|advice| {
-        let title = format!("To reach {}", advice.letter);
+        let title = format!("To reach {} {}", advice.letter, advice.condition().unwrap_or_default()).trim().to_owned();
         let changes: String =
             advice.changes.iter().map(|change| format!(" {}. {}", change.title, change.how)).collect();
         let says = format!("{title}:{changes} `--format markdown` has the samples, and the changes to the listing.");

@@ -4,7 +4,10 @@ pub mod card;
 pub mod scan;
 
 use std::cmp::Ordering;
+use std::fmt::Display;
 
+use sealgrade_method::cited::Cited;
+use sealgrade_model::exchange;
 use serde::Serialize;
 
 /// What the gate found, failures first.
@@ -79,6 +82,18 @@ impl Finding {
     fn new(kind: Kind, subject: impl Into<String>, text: String) -> Self {
         Self { kind, subject: subject.into(), text }
     }
+}
+
+/// A way in which the baseline came about differently, which may explain a change.
+fn unlike<T: Display + PartialEq>(subject: &str, then: T, now: T) -> Option<Finding> {
+    (then != now).then(|| {
+        Finding::new(Kind::Changed, subject, format!("The baseline's {subject} is {then}, and this one's is {now}."))
+    })
+}
+
+/// Whether a request got no answer for a reason that may soon pass.
+fn may_pass(cited: &Cited) -> bool {
+    cited.answer == exchange::Kind::Unanswered && matches!(cited.status, None | Some(408 | 429 | 500..))
 }
 
 impl Kind {

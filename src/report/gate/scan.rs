@@ -6,10 +6,11 @@ use anyhow::{Context, Result};
 use sealgrade_method::scan::{CheckResult, Credit};
 use sealgrade_method::scorecard::{CheckView, Scanned, Score};
 use sealgrade_model::exchange;
-use sealgrade_model::listing::Scorecard;
+use sealgrade_model::listing::{Scorecard, is_within};
 use sealgrade_verifier::release::ScanTwin;
+use url::Url;
 
-use super::{Finding, Gate, Kind};
+use super::{Finding, Gate, Kind, may_pass, unlike};
 use crate::input::baseline::{EarlierCheck, EarlierScan, EarlierScore};
 use crate::report::terminal::scores::in_order;
 
@@ -33,7 +34,7 @@ impl Demands {
             let is_incomplete = scanned.incomplete.contains(&name);
             let mut found: Vec<_> = self.floor_of(name).map(|min| by_minimum(name, now, min)).into_iter().collect();
             match self.baseline.as_ref().map(|baseline| baseline.scorecards.get(name.as_str())) {
-                Some(Some(then)) => found.extend(changes(name, then, now, is_incomplete)),
+                Some(Some(then)) => found.extend(changes(name, then, now, twin)),
                 Some(None) => found.push(not_compared(name.as_str(), "is not in the baseline")),
                 None => {}
             }
@@ -49,6 +50,10 @@ impl Demands {
         let earlier = self.baseline.iter().flat_map(|baseline| baseline.scorecards.keys());
         let unrun = earlier.filter(|name| twin.scorecards.keys().all(|run| run.as_str() != *name));
         findings.extend(unrun.map(|name| not_compared(name, "is in the baseline, and was not run")));
+        if let Some(then) = self.baseline.as_ref().and_then(|baseline| baseline.scan.as_ref()) {
+            findings.extend(unlike("site", &then.site, &twin.scan.site));
+            findings.extend(unlike("edition", then.edition, twin.scan.edition));
+        }
         self.are_any().then(|| Gate::new(findings))
     }
 
@@ -81,9 +86,7 @@ impl FromStr for Floor {
 
 /// A request that left a check unmeasured, if another try might get an answer to it.
 pub fn passing_fault(scanned: &Scanned) -> Option<String> {
-    let mut unanswered = scanned.cited.iter().filter(|cited| cited.answer == exchange::Kind::Unanswered);
-    let passing = unanswered.find(|cited| matches!(cited.status, None | Some(408 | 429 | 500..)));
-    passing.filter(|_| scanned.is_incomplete).map(ToString::to_string)
+    scanned.cited.iter().find(|cited| scanned.is_incomplete && may_pass(cited)).map(ToString::to_string)
 }
 
 fn why_incomplete<'s>(now: &Score<'s>, twin: &ScanTwin) -> &'s str {
@@ -106,9 +109,9 @@ fn not_compared(name: &str, why: &str) -> Finding {
     Finding::new(Kind::NotCompared, name, format!("{name} {why}."))
 }
 
-fn changes(name: Scorecard, then: &EarlierScore, now: &Score, is_incomplete: bool) -> Vec<Finding> {
+fn changes(name: Scorecard, then: &EarlierScore, now: &Score, twin: &ScanTwin) -> Vec<Finding> {
     let pairs = now.checks.iter().filter_map(|now| Some((then.checks.iter().find(|then| then.id == now.id)?, now)));
-    let mut found: Vec<_> = pairs.filter_map(|(then, now)| check_change(name, then, now, is_incomplete)).collect();
+    let mut found: Vec<_> = pairs.filter_map(|(then, now)| check_change(name, then, now, twin)).collect();
     // Two scores are alike only if one policy gave both, from the same measured checks.
     let are_alike =
         then.policy == now.policy && found.iter().all(|one| !matches!(one.kind, Kind::NotCompared | Kind::NoResult));
@@ -124,16 +127,25 @@ fn changes(name: Scorecard, then: &EarlierScore, now: &Score, is_incomplete: boo
     found
 }
 
-fn check_change(name: Scorecard, then: &EarlierCheck, now: &CheckView, is_incomplete: bool) -> Option<Finding> {
+fn check_change(name: Scorecard, then: &EarlierCheck, now: &CheckView, twin: &ScanTwin) -> Option<Finding> {
     let (was, is) = (shown(then.result, then.credit), shown(now.result, now.credit));
+    let had_earned = matches!(then.result, CheckResult::Pass | CheckResult::Partial);
     let kind = match (share(then.result, then.credit), share(now.result, now.credit)) {
         _ if was == is => return None,
-        (Some(_), None) if is_incomplete => Kind::NoResult,
+        (Some(_), None) if had_earned && is_the_sites_doing(now, twin) => Kind::NoResult,
         (None, _) | (_, None) => Kind::NotCompared,
         (Some((then, then_of)), Some((now, now_of))) => Kind::of_change((then * now_of).cmp(&(now * then_of))),
     };
     let text = format!("{} was {was}, and is {is}: {}", now.id, now.says);
     Some(Finding::new(kind, format!("{name}/{}", now.id), text))
+}
+
+/// Whether a check is unmeasured by what the site did, and not for want of an outside service.
+fn is_the_sites_doing(check: &CheckView, twin: &ScanTwin) -> bool {
+    let host = |url: &str| Url::parse(url).ok()?.host_str().map(|host| host.trim_start_matches("www.").to_owned());
+    let asked = twin.exchanges.iter().filter(|cited| check.evidence.contains(&cited.address));
+    host(&twin.scan.site)
+        .is_some_and(|site| asked.filter_map(|cited| host(&cited.url)).any(|host| is_within(&host, &site)))
 }
 
 /// How much of a check was earned, as a fraction. One that does not apply lacks nothing. `None` if it was not measured.

@@ -17,9 +17,10 @@ impl Display for Ladder<'_> {
             1 => write!(f, "{BOLD}How to improve{BOLD:#}")?,
             _ => write!(f, "{BOLD}How to improve{BOLD:#}  {DIM}Each way stands by itself.{DIM:#}")?,
         }
-        for (position, Advice { letter, interface, changes }) in self.0.iter().enumerate() {
+        for (position, advice @ Advice { letter, interface, changes }) in self.0.iter().enumerate() {
             let by = interface.map(|interface| format!(" {DIM}(by {interface}){DIM:#}")).unwrap_or_default();
-            write!(f, "\n\n  To reach {}{by}", Badge(*letter))?;
+            let condition = advice.condition().map(|condition| format!(" {condition}")).unwrap_or_default();
+            write!(f, "\n\n  To reach {}{condition}{by}", Badge(*letter))?;
             for (number, change) in (1..).zip(changes) {
                 write!(f, "\n\n    {number}. {BOLD}{}.{BOLD:#} ", change.title)?;
                 match self.0[..position].iter().find(|earlier| earlier.changes.contains(change)) {

@@ -5,7 +5,7 @@ use base64::engine::general_purpose::STANDARD;
 use sealgrade_model::exchange;
 use sealgrade_model::facts::Fact;
 use sealgrade_model::http::Method;
-use sealgrade_model::listing::{Job, Role};
+use sealgrade_model::listing::{Declared, Job, Role};
 use sealgrade_model::sources::with_path;
 use url::Position;
 
@@ -50,7 +50,7 @@ impl Guide<'_> {
             );
         }
         self.answer_job("with no key and no input", json_response(400, "", &bad_input()));
-        let document = self.shown(Fact::ErrorSchema).is_none().then(|| self.describe_job(true));
+        let document = self.covering.is_none().then(|| self.describe_job(true));
         if document.is_none_or(|url| !self.probed.listing.is_vendor_host(&url)) {
             self.keep_discovered();
         }
@@ -61,20 +61,12 @@ impl Guide<'_> {
     }
 
     pub(super) fn document(&mut self) -> String {
-        let Job::Mcp(mcp) = &self.interface.job else {
-            self.name_in_llms_txt();
-            return format!("State {} in a text file that agents look for. HTML does not count.", self.job());
-        };
-        if self.facts().holds(Fact::Described) {
-            self.name_in_llms_txt();
+        if matches!(self.interface.job, Job::Mcp(_)) && !self.facts().holds(Fact::Described) {
+            self.serve_card();
         } else {
-            let (vendor, job) = (&self.revised.vendor, &self.revised.job);
-            let card = filled!("server-card.json", vendor = vendor, url = mcp.url, tool = mcp.tool, job = job);
-            let url = with_path(&mcp.url, &format!("{}/server-card", mcp.url.path().trim_end_matches('/')));
-            let place = format!("In the server's card at {}", code(url.as_str()));
-            self.serve(Kind::Json, (Method::Get, url), place, card);
+            self.name_the_interface(self.facts().holds(Fact::NeedsNoAccount));
         }
-        format!("Name {} in a file that agents look for. HTML does not count.", self.job())
+        format!("State {} in a file that agents look for. HTML does not count.", self.job())
     }
 
     pub(super) fn type_failures(&mut self) -> String {
@@ -145,11 +137,37 @@ impl Guide<'_> {
         let is_in_documents = |fact| self.finding.is_some_and(|finding| self.probed.is_in_documents(finding, fact));
         let is_mcp = matches!(self.interface.job, Job::Mcp(_));
         if !is_in_documents(Fact::Named) || !(is_mcp || is_in_documents(Fact::Described)) {
-            self.name_in_llms_txt();
+            self.name_the_interface(true);
         }
     }
 
-    fn name_in_llms_txt(&mut self) {
+    /// `is_open` says whether the job needs no key.
+    fn name_the_interface(&mut self, is_open: bool) {
+        let (address, line) = match &self.interface.job {
+            Job::Http(http) => (&*http.path, format!("{} {}{}", http.method, origin(&http.url), http.path)),
+            _ => (self.url().path(), format!("MCP at {}", &self.url()[..Position::AfterPath])),
+        };
+        // In running text, a URL ends at a bracket or a quote, and loses the punctuation at its end.
+        let is_plain = |one: char| one.is_ascii_alphanumeric() || "/{}-_.~%:".contains(one);
+        if address.chars().all(is_plain) && !address.ends_with(['.', ':', '_', '~']) {
+            self.add_to_llms_txt(&line);
+        } else if matches!(self.interface.job, Job::Mcp(_)) {
+            self.serve_card();
+        } else {
+            let document = self.covering.clone().unwrap_or_else(|| self.describe_job(is_open));
+            self.add_to_llms_txt(&format!("[OpenAPI]({document})"));
+        }
+    }
+
+    fn serve_card(&mut self) {
+        let (Job::Mcp(mcp), Declared { vendor, job, .. }) = (&self.interface.job, &self.revised) else { return };
+        let card = filled!("server-card.json", vendor = vendor, url = mcp.url, tool = mcp.tool, job = job);
+        let url = with_path(&mcp.url, &format!("{}/server-card", mcp.url.path().trim_end_matches('/')));
+        let place = format!("In the server's card at {}", code(url.as_str()));
+        self.serve(Kind::Json, (Method::Get, url), place, card);
+    }
+
+    fn add_to_llms_txt(&mut self, about_the_job: &str) {
         let mut url = self.at_site("/llms.txt");
         // Only a document on the vendor's own hosts can name an interface.
         if !self.probed.listing.is_vendor_host(&url) {
@@ -157,11 +175,7 @@ impl Guide<'_> {
             let documents = self.revised.documents.get_or_insert_default();
             documents.extend(Some(url.to_string()).filter(|url| !documents.contains(url)));
         }
-        let request = match &self.interface.job {
-            Job::Http(http) => format!("{} {}{}", http.method, origin(&http.url), http.path),
-            _ => format!("MCP at {}", &self.url()[..Position::AfterPath]),
-        };
-        let (place, line) = (format!("In {}", code(url.as_str())), format!("- {}: {request}", self.revised.job));
+        let (place, line) = (format!("In {}", code(url.as_str())), format!("- {}: {about_the_job}", self.revised.job));
         self.serve(Kind::Text, (Method::Get, url), place, line);
     }
 }

@@ -13,7 +13,7 @@ use sealgrade_model::listing::{Declared, DeclaredInterface, Interface, Job, Kind
 use sealgrade_model::sources::with_path;
 use url::{Position, Url};
 
-use super::ladder::Rung;
+use super::ladder::Way;
 use super::mends::{Mend, Situation};
 use super::probed::Probed;
 use super::samples::{self, Sample};
@@ -32,6 +32,8 @@ pub(super) struct Guide<'g> {
     now: Situation,
     /// Where the interface's declared operations are looked up, once it has such a document.
     openapi: Option<Url>,
+    /// Where a document that covers its job is, once there is one.
+    covering: Option<Url>,
     /// Where its authorization server's metadata is, once it has one.
     server: Option<Url>,
     /// What the current change serves.
@@ -39,7 +41,7 @@ pub(super) struct Guide<'g> {
 }
 
 impl<'g> Guide<'g> {
-    pub fn new(probed: Probed<'g, 'g>, declared: &Declared, &Rung { finding, .. }: &Rung<'g>) -> Option<Self> {
+    pub fn new(probed: Probed<'g, 'g>, declared: &Declared, &Way { finding, .. }: &Way<'g>) -> Option<Self> {
         let (position, interface) = match finding {
             Some(finding) => {
                 let mut all = probed.listing.interfaces.iter().enumerate();
@@ -57,6 +59,7 @@ impl<'g> Guide<'g> {
             revised: declared.clone(),
             now: probed.situation(finding),
             openapi: interface.openapi.clone().or_else(|| probed.covering_document(finding?)),
+            covering: finding.and_then(|finding| probed.covering_document(finding)),
             server: finding.and_then(|finding| probed.server_metadata(finding)),
             interface,
             serve: Vec::new(),
@@ -67,7 +70,7 @@ impl<'g> Guide<'g> {
         let before = self.revised.clone();
         let (title, how) = match mend {
             Mend::AddInterface => ("Offer the job to programs", self.add_interface()),
-            Mend::ShowNoAccount => ("If no account is needed, show it", self.show_no_account()),
+            Mend::ShowNoAccount => ("Show that no account is needed", self.show_no_account()),
             Mend::Document => ("Say where the job is", self.document()),
             Mend::TypeFailures => ("Make failures readable", self.type_failures()),
             Mend::DropSales => (

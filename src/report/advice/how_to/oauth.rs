@@ -19,8 +19,15 @@ impl Guide<'_> {
         let client = filled!("client.json", redirect = redirect_uri(false));
         self.respond(Method::Post, with_path(&server, "/oauth/register"), json_response(201, "", &client));
         self.respond(Method::Get, with_path(&server, "/oauth/authorize"), filled!("consent.http"));
+        let refusals =
+            self.finding.iter().flat_map(|finding| &finding.evidence).filter(|(fact, _)| *fact == Fact::WayIn);
+        let pushed =
+            refusals.filter_map(|(_, at)| self.probed.settled.cited(*at)).find(|cited| cited.place.starts_with("push"));
+        if let Some(url) = pushed.and_then(|cited| cited.url.parse().ok()) {
+            self.respond(Method::Post, url, json_response(201, "", &filled!("pushed.json")));
+        }
         "Have your authorization server register any public client with a loopback redirect, and take its authorization \
-         request to a sign-in or consent page. Keep any of these endpoints that you have."
+         request, pushed if you require that, to a sign-in or consent page. Keep any of these endpoints that you have."
             .into()
     }
 

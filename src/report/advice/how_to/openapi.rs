@@ -59,7 +59,8 @@ impl Guide<'_> {
         };
         let security = if is_open { NEEDS_NOTHING } else { NEEDS_A_KEY };
         let members = servers.into_iter().chain([security.into(), filled!("job.members", job = self.revised.job)]);
-        self.add_operations(operation.map(|one| (one, members.collect())).into_iter().collect(), !is_open)
+        let url = self.add_operations(operation.map(|one| (one, members.collect())).into_iter().collect(), !is_open);
+        self.covering.insert(url).clone()
     }
 
     /// The operation that the listing declares already, or else an example, which it is made to declare.
@@ -80,9 +81,9 @@ impl Guide<'_> {
 
     /// Adds to the interface's document, or to a new one that the listing is made to name. Returns its URL.
     fn add_operations(&mut self, operations: Vec<Described>, with_scheme: bool) -> Url {
-        let mut members = Vec::new();
+        let (mut members, is_new) = (Vec::new(), self.openapi.is_none());
         // Of an MCP interface's document, a probe does not say whether it is there.
-        let may_be_absent = self.openapi.is_none()
+        let may_be_absent = is_new
             || matches!(self.interface.job, Job::Mcp(_))
             || self.finding.is_some_and(|finding| self.probed.has_note(finding, NoteKind::OpenapiUnread));
         members.extend(may_be_absent.then(|| filled!("openapi.members", vendor = self.revised.vendor)));
@@ -95,8 +96,16 @@ impl Guide<'_> {
             self.revise_interface(|interface| interface.openapi = Some(url.to_string()));
             url
         });
-        let place = format!("In the OpenAPI document at {}", code(url.as_str()));
-        self.serve(Kind::Json, (Method::Get, url.clone()), place, object(&members));
+        let (text, place) = (object(&members), format!("In the OpenAPI document at {}", code(url.as_str())));
+        // A probe does not record a document's version.
+        let in_swagger_2 = [
+            (with_scheme, "put the scheme in `securityDefinitions`"),
+            (text.contains(r#""servers": "#), "leave out `servers`, and `basePath` from the path"),
+        ];
+        let changes: Vec<_> =
+            in_swagger_2.iter().filter(|(applies, _)| *applies && !is_new).map(|(_, change)| *change).collect();
+        let place = if changes.is_empty() { place } else { format!("{place} (in Swagger 2, {})", changes.join("; ")) };
+        self.serve(Kind::Json, (Method::Get, url.clone()), place, text);
         self.openapi.insert(url).clone()
     }
 

@@ -37,9 +37,12 @@ impl Guide<'_> {
         let source = self.at_site("/pricing");
         self.revised.no_card = Some(DeclaredNoCard { reason: NoCardReason::Free, source: source.to_string() });
         self.respond(Method::Get, source, filled!("pricing.http"));
-        "Offer this job on a plan that needs no card and no top-up, and say so on a page. Then name that page as `no_card`, in \
-         place of the pages that take payment."
-            .into()
+        let has_others = self.probed.listing.interfaces.len() > 1;
+        format!(
+            "Offer this job{} on a plan that needs no card and no top-up, and say so on a page. Then name that page as \
+             `no_card`, in place of the pages that take payment.",
+            if has_others { ", by every interface," } else { "" }
+        )
     }
 
     /// Returns each page as it would be for this interface alone. One that names other interfaces stays for those.

@@ -6,6 +6,8 @@ export const MARKUP = `"></option></title><img src=x onerror=alert(1)><script>al
 
 /** What is wrong with the open page, in light and in dark. */
 export async function faultsOf(page, name) {
+  // A click returns before the new page has its styles.
+  await page.waitForLoadState();
   const faults = (await page.evaluate(unfoldAndInspect)).map((fault) => `${name}: ${fault}`);
   await page.evaluate(axe.source);
   for (const colorScheme of ["light", "dark"]) {

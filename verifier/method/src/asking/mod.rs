@@ -343,8 +343,12 @@ impl<'a> Asker<'a> {
     ) {
         let values = if self.edition.has(Change::Explanations) { values } else { &[] };
         let values: Vec<String> = values.iter().map(|value| clip(value, MAX_VALUE).to_owned()).collect();
-        let is_known =
-            |note: &Note| note.kind == kind && note.interface.as_deref() == interface && note.values == values;
+        // Each missing page has a note of its own, since each can bear on the letter.
+        let is_per_exchange = kind == NoteKind::PageMissing && self.edition.has(Change::Explanations);
+        let is_known = |note: &Note| {
+            (note.kind, note.interface.as_deref(), &note.values) == (kind, interface, &values)
+                && (!is_per_exchange || note.exchange == exchange)
+        };
         if !self.notes.iter().any(is_known) {
             self.notes.push(Note { exchange, interface: interface.map(String::from), kind, values });
         }
