@@ -12,11 +12,12 @@ use sealgrade_log::text::printable;
 use sealgrade_log::tiles::TileId;
 use sealgrade_log::{Digest, Time, layout, proof};
 use sealgrade_method::cited::Cited;
-use sealgrade_method::policy::{Letter, Outcome, Step};
+use sealgrade_method::policy::{Letter, Outcome};
 use sealgrade_model::edition::Edition;
 use sealgrade_model::listing::Slug;
 use sealgrade_verifier::catalog::Entry;
-use sealgrade_verifier::release::{StepView, Twin};
+use sealgrade_verifier::compare::{StepDifference, steps};
+use sealgrade_verifier::release::Twin;
 use sealgrade_verifier::verify::Verified;
 use serde::Serialize;
 
@@ -111,23 +112,6 @@ pub enum Status {
     Delisted,
 }
 
-#[derive(Debug, Serialize)]
-pub struct StepDifference<'a> {
-    pub step: Step,
-    pub a: StepSide<'a>,
-    pub b: StepSide<'a>,
-}
-
-/// One side of a step.
-#[derive(Debug, Serialize)]
-pub struct StepSide<'a> {
-    pub outcome: Outcome,
-    pub acts: &'a [String],
-    pub rule: &'a str,
-    pub reason: &'a str,
-    pub evidence: Vec<&'a Cited>,
-}
-
 type Unpaired<'a> = BTreeMap<&'a Slug, &'a Entry>;
 type Pair<'a> = ([(&'a Slug, &'a Entry); 2], MatchedBy);
 
@@ -156,26 +140,6 @@ pub fn compare<'a>(a: Side<'a>, b: Side<'a>) -> Comparison<'a> {
         only_a: only(a, &left[0]),
         only_b: only(b, &left[1]),
     }
-}
-
-/// The steps whose outcome or acts differ. If both cards use the same policy, a different rule implies different facts,
-/// so that counts as a difference too.
-pub fn steps<'a>(a: &Twin<'a>, b: &Twin<'a>) -> Vec<StepDifference<'a>> {
-    let is_one_policy = a.digests.policy == b.digests.policy;
-    let gist = |step: &StepView<'a>| {
-        let mut acts: Vec<&'a String> = step.acts.iter().collect();
-        acts.sort();
-        (step.outcome, acts, is_one_policy.then_some(step.rule))
-    };
-    let shown = |twin: &Twin<'a>, step: &StepView<'a>| StepSide {
-        outcome: step.outcome,
-        acts: step.acts,
-        rule: step.rule,
-        reason: step.reason,
-        evidence: step.evidence.iter().filter_map(|address| twin.exchange(*address)).collect(),
-    };
-    let differing = a.steps.iter().zip(&b.steps).filter(|(ours, theirs)| gist(ours) != gist(theirs));
-    differing.map(|(ours, theirs)| StepDifference { step: ours.step, a: shown(a, ours), b: shown(b, theirs) }).collect()
 }
 
 /// Formats an outcome with its acts, such as "workaround (sign_up)".

@@ -9,6 +9,8 @@ pub mod catalog;
 #[doc(hidden)]
 pub mod claim;
 #[doc(hidden)]
+pub mod compare;
+#[doc(hidden)]
 pub mod explain;
 #[doc(hidden)]
 pub mod outline;

@@ -1,7 +1,6 @@
 //! Probes some of a release's listings again. No log can show that a vendor really gave its answers, so this is the only test
 //! of whether the operator invented them.
 
-mod comparing;
 mod odds;
 
 use std::collections::BTreeMap;
@@ -21,7 +20,6 @@ use sealgrade_verifier::verify::{Verified, VerifyError};
 use serde::Serialize;
 use url::Url;
 
-pub use self::comparing::{Compared, Finding, Probed, Side};
 pub use self::odds::Odds;
 use crate::input::lint;
 use crate::input::listing_file::ToToml;
@@ -29,6 +27,7 @@ use crate::prober;
 use crate::store::Writes;
 use crate::system::random;
 use crate::workspace::settings::Probing;
+pub use sealgrade_verifier::compare::reprobe::{Compared, Finding, Probed, Side};
 
 /// Why a card is never probed again.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]

@@ -10,6 +10,7 @@ use sealgrade_log::text::{count, printable};
 use sealgrade_method::policy::{self, Letter, Outcome, Pinned, Step};
 use sealgrade_method::scorecard::{self, Rubric, Rubrics};
 use sealgrade_model::listing::{Scorecard, Slug};
+use sealgrade_verifier::compare::{self, StepSide};
 use sealgrade_verifier::release::{Heading, Twin};
 use serde::Serialize;
 
@@ -18,7 +19,6 @@ use crate::input::diagnostic::Diagnostic;
 use crate::input::review::Review;
 use crate::input::{policy_file, shipped};
 use crate::report::compare::outcome_with_acts;
-use crate::report::compare::{self, StepSide};
 use crate::report::terminal::{self, BOLD, say};
 use crate::workspace::{self, Workspace};
 

@@ -2,7 +2,6 @@
 //! copy of the release make the same bytes.
 
 mod of_copy;
-mod signatures;
 mod signing;
 
 use std::collections::BTreeMap;
@@ -18,10 +17,10 @@ use sealgrade_verifier::release::layout;
 use sealgrade_verifier::release::proof::{FORMAT, Proof, Run, Statement};
 
 pub use self::of_copy::{render, signatures_of};
-pub use self::signatures::Signatures;
 pub(super) use self::signing::{Unsigned, add_cosignatures, write_signed};
 use super::site::Sink;
 use crate::store::each_line;
+pub use sealgrade_verifier::release::signatures::Signatures;
 
 /// How many cards' records are in memory at a time.
 const AT_ONCE: usize = 128;

@@ -8,6 +8,7 @@ pub mod layout;
 mod milestones;
 pub mod proof;
 mod scan;
+pub mod signatures;
 mod twin;
 
 use std::collections::BTreeMap;

@@ -7,11 +7,11 @@ use sealgrade_method::policy::{Letter, Pinned};
 use sealgrade_method::probe::findings::{self, Reachability};
 use sealgrade_method::replay::Report;
 use sealgrade_model::listing::Slug;
-use sealgrade_verifier::catalog::Entry;
-use sealgrade_verifier::release::{Heading, Twin};
 use serde::Serialize;
 
-use crate::report::compare::{self, StepDifference};
+use super::StepDifference;
+use crate::catalog::Entry;
+use crate::release::{Heading, Twin};
 
 /// The auditor's probe of one card's listing.
 pub struct Probed<'v> {
@@ -56,7 +56,7 @@ pub struct Side<'s> {
 
 impl<'v> Probed<'v> {
     /// `ours` is the listing's entry before the auditor's probe.
-    pub(super) fn new(slug: &'v Slug, theirs: &'v Entry, mut ours: Entry, report: Report, policy: &Pinned) -> Self {
+    pub fn new(slug: &'v Slug, theirs: &'v Entry, mut ours: Entry, report: Report, policy: &Pinned) -> Self {
         ours.probed(Some(report.clone()), policy, report.started_at);
         let waiting_for = ours.waiting_for().map(str::to_owned);
         if ours.settled.is_none() && !may_be_an_outage(theirs, &report) {
@@ -79,7 +79,7 @@ impl<'v> Probed<'v> {
     pub fn compared<'c>(&'c self, heading: Heading<'c>) -> Option<Compared<'c>> {
         let (card, theirs) = (self.theirs.settled.as_ref()?, Twin::of(self.slug, self.theirs, heading)?);
         let ours = Twin::of(self.slug, &self.ours, heading).filter(|_| self.no_result.is_none());
-        let steps = ours.as_ref().map(|ours| compare::steps(&theirs, ours)).unwrap_or_default();
+        let steps = ours.as_ref().map(|ours| super::steps(&theirs, ours)).unwrap_or_default();
         let letter = ours.as_ref().map(|ours| ours.letter);
         let result = match self.no_result {
             Some(_) => Finding::NoResult,
