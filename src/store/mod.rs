@@ -47,7 +47,7 @@ use sealgrade_method::policy::Pinned;
 use sealgrade_method::scorecard::Rubrics;
 use sealgrade_model::edition::Edition;
 use sealgrade_model::exchange::Exchange;
-use sealgrade_model::listing::Slug;
+use sealgrade_model::listing::{Declared, Slug};
 use sealgrade_verifier::catalog::{Entry, KeptClient, RecordError};
 use serde::de::DeserializeOwned;
 
@@ -159,7 +159,8 @@ impl Store {
         let mut entries = Vec::new();
         while rows.peek().is_some() {
             let packed = rows.by_ref().take(ENTRIES_AT_ONCE).collect::<rusqlite::Result<Vec<_>>>()?;
-            let unpacked = packed.par_iter().map(|packed| unpack_entry(packed)).collect::<Result<Vec<_>>>()?;
+            let unpacked =
+                packed.par_iter().map(|packed| unpack_entry(packed).map(compact)).collect::<Result<Vec<_>>>()?;
             entries.extend(unpacked.into_iter().map(|entry| (entry.revision.listing.slug.clone(), entry)));
         }
         Ok(entries)
@@ -298,6 +299,13 @@ fn from_json<T: DeserializeOwned>(json: &[u8]) -> Result<T> {
 
 fn parse_exchange(body: &[u8]) -> Result<Exchange> {
     Exchange::parse(body).map_err(damaged)
+}
+
+/// The parser leaves spare room in each list, and a copy has none. That counts where the whole catalog is held at once.
+fn compact(entry: Entry) -> Entry {
+    let mut copy = entry.clone();
+    copy.revision.listing = Declared::clone(&entry.revision.listing).into();
+    copy
 }
 
 fn unpack_entry(packed: &[u8]) -> Result<Entry> {
