@@ -9,8 +9,11 @@ use sealgrade::report::advice::Mend;
 use sealgrade_model::listing::Kind;
 use serde_json::{Value, json};
 
-use crate::support::{Reply, Server, Workspace};
+use crate::support::{Reply, Run, Server, Workspace};
 use crate::vendor_loop::scripted::Vendor;
+
+/// How many vendors are probed at a time. Their connections must fit a usual limit on open files.
+const AT_ONCE: usize = 32;
 
 /// What an interface answers, and what documents it has.
 const INTERFACES: &[&str] = &[
@@ -126,7 +129,9 @@ impl Market {
             .for_each(|(slug, vendor)| drop(workspace.write(&format!("listings/{slug}.toml"), &vendor.listing)));
         self.vendors.write().unwrap().extend(vendors);
         workspace.run(&["admit", "listings"]).succeeds();
-        workspace.probe();
+        for some in slugs.chunks(AT_ONCE) {
+            Run::of(workspace.sealgrade(&["probe"]).args(some)).succeeds();
+        }
         let explain = |slug: &String| {
             let once = || workspace.run(&["explain", slug, "--json"]).json();
             Some(once()).filter(|explained| !explained["letter"].is_null())
