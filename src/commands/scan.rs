@@ -198,7 +198,6 @@ fn warnings(twin: &ScanTwin) -> impl Iterator<Item = String> {
 }
 
 pub(super) fn scorecard() -> impl TypedValueParser<Value = Scorecard> {
-    PossibleValuesParser::new(Scorecard::ALL.map(Scorecard::as_str)).try_map(|name| {
-        Scorecard::ALL.into_iter().find(|one| one.as_str().eq_ignore_ascii_case(&name)).context("no such scorecard")
-    })
+    PossibleValuesParser::new(Scorecard::ALL.map(Scorecard::as_str))
+        .try_map(|name| Scorecard::named(&name).context("no such scorecard"))
 }

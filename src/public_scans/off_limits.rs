@@ -20,8 +20,15 @@ const FEW_REQUESTS: u32 = 10;
 /// Whether the operator has excluded the host, or it is on a domain of a paused listing. A pause promises the vendor that the
 /// requests have stopped.
 pub(super) fn is_left_alone(url: &Url, workspace: &Workspace) -> Result<bool> {
-    let is_excluded = workspace.settings.scan_limits.excludes(&Host::of(url).name);
-    Ok(is_excluded || listings_at(url, workspace)?.iter().any(|entry| entry.paused.is_some()))
+    Ok(listings_unless_left_alone(url, workspace)?.is_none())
+}
+
+/// The listings at the URL's host. `None` if that host [is left alone](is_left_alone).
+fn listings_unless_left_alone(url: &Url, workspace: &Workspace) -> Result<Option<Vec<Entry>>> {
+    if workspace.settings.scan_limits.excludes(&Host::of(url).name) {
+        return Ok(None);
+    }
+    Ok(Some(listings_at(url, workspace)?).filter(|listings| listings.iter().all(|entry| entry.paused.is_none())))
 }
 
 /// The check of each request in one scan of the host `own`.
@@ -29,10 +36,10 @@ pub(super) fn check(scans: Arc<PublicScans>, own: Host) -> ForAStranger {
     let sent = Mutex::new(HashMap::<String, u32>::new());
     let why_not = move |url: &Url| {
         let (workspace, host) = (scans.workspace(), Host::of(url).name);
-        if is_left_alone(url, &workspace)? {
+        let Some(listings) = listings_unless_left_alone(url, &workspace)? else {
             return Ok(Some("not asked, since this server leaves that host alone"));
-        }
-        if listings_at(url, &workspace)?.iter().any(|entry| has_a_job_at(url, entry)) {
+        };
+        if listings.iter().any(|entry| has_a_job_at(url, entry)) {
             return Ok(Some("not asked, since that would call a listed job"));
         }
         let mut sent = sent.lock().unwrap_or_else(PoisonError::into_inner);

@@ -22,7 +22,7 @@ const KEYLESS: [&str; 11] = [
 pub fn of(listing: &Declared) -> Vec<String> {
     let mut warnings = Vec::new();
     for interface in listing.interfaces.iter().flatten() {
-        let id = interface.id.as_deref().unwrap_or(interface.kind.as_str());
+        let id = interface.id();
         let url = interface.url.as_deref().unwrap_or_default().to_ascii_lowercase();
         if may_create_without_a_key(listing, interface, id, &url) {
             warnings.push(format!(

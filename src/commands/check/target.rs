@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use clap::Args;
 use sealgrade_model::guard::Network;
 use sealgrade_model::http::Method;
@@ -106,24 +106,24 @@ impl Target {
             return Ok(Reroutes::default());
         }
         let (is_loopback, unresolved) = (self.network.network() == Network::Loopback, self.unresolved(listing));
-        let is_used = listing.urls().any(|url| self.resolve.iter().any(|reroute| reroute.is_for(url)));
+        let unused: Vec<_> =
+            self.resolve.iter().filter(|reroute| !listing.urls().any(|url| reroute.is_for(url))).collect();
         let listed = unresolved.as_deref().unwrap_or_default();
         ensure!(
-            is_used,
+            unused.len() < self.resolve.len(),
             "no --resolve names a host of the listing, so the real servers would be probed: it has {listed}"
         );
-        let elsewhere = self.resolve.iter().find(|reroute| is_loopback && !reroute.is_to_this_machine());
-        elsewhere.map_or(Ok(()), |reroute| {
-            Err(anyhow::anyhow!("--resolve {reroute} leaves this machine: drop --loopback"))
-        })?;
+        if let Some(reroute) = self.resolve.iter().find(|reroute| is_loopback && !reroute.is_to_this_machine()) {
+            bail!("--resolve {reroute} leaves this machine: drop --loopback");
+        }
         let are_exclusive = is_loopback && network == Network::Public;
         ensure!(
             !are_exclusive || unresolved.is_none(),
             "--loopback dials only this machine, and no --resolve names {listed}: add one, or drop --loopback"
         );
-        for unused in self.resolve.iter().filter(|reroute| !listing.urls().any(|url| reroute.is_for(url))) {
+        for reroute in unused {
             terminal::warn(format_args!(
-                "--resolve {unused} names no host of the listing, so only a link or metadata can lead there"
+                "--resolve {reroute} names no host of the listing, so only a link or metadata can lead there"
             ));
         }
         let interfaces = listing.interfaces.iter().filter_map(Interface::url).cloned().collect();

@@ -98,9 +98,7 @@ impl Frame {
             (DOCTYPE)
             html lang="en" {
                 head {
-                    meta charset="utf-8";
-                    meta name="viewport" content="width=device-width, initial-scale=1";
-                    meta name="color-scheme" content="light dark";
+                    (start_of_head())
                     meta name="generator" content="sealgrade";
                     title { (text(title)) " · " (text(self.name())) }
                     link rel="stylesheet" href={ (root) "site.css" };
@@ -145,6 +143,14 @@ impl Frame {
                 }
             }
         }
+    }
+}
+
+pub(super) fn start_of_head() -> Markup {
+    html! {
+        meta charset="utf-8";
+        meta name="viewport" content="width=device-width, initial-scale=1";
+        meta name="color-scheme" content="light dark";
     }
 }
 

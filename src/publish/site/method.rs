@@ -45,9 +45,8 @@ pub(super) fn write(site: &Site, sink: Sink) -> Result<()> {
 }
 
 fn earned_by(policy: &Policy, grade: Letter) -> Markup {
-    let acts = |rule: &LetterRule| {
-        rule.acts.iter().map(|act| text(policy.acts.get(act).unwrap_or(act))).collect::<Vec<_>>().join("; ")
-    };
+    let acts =
+        |rule: &LetterRule| rule.acts.iter().map(|act| text(policy.act_in_words(act))).collect::<Vec<_>>().join("; ");
     html! {
         @for rule in policy.letters.iter().filter(|rule| rule.letter == grade && rule.at_least > 0) {
             p.aside { "A person must do at least " (rule.at_least) " of these: " (acts(rule)) "." }

@@ -5,6 +5,7 @@ use sealgrade_method::policy::Outcome;
 
 use super::checks::Checks;
 use super::exchanges::Exchanges;
+use super::frame::start_of_head;
 use super::parts::{date, letter, letter_name, sentence, sign, text, with_code};
 use super::steps::{self, Steps};
 use super::{STYLES, advice, card, scores};
@@ -17,9 +18,7 @@ pub fn page(results: &Results) -> String {
         (DOCTYPE)
         html lang="en" {
             head {
-                meta charset="utf-8";
-                meta name="viewport" content="width=device-width, initial-scale=1";
-                meta name="color-scheme" content="light dark";
+                (start_of_head())
                 meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'";
                 title { (text(&results.title())) " · sealgrade" }
                 style { (PreEscaped(STYLES)) }
@@ -48,7 +47,7 @@ fn heading(results: &Results) -> Markup {
             Graded::Card(Card { twin, policy, .. }) => div class={ "hero " (letter_name(twin.letter)) } {
                 (letter(twin.letter))
                 div {
-                    h1 { bdi { (text(twin.product.unwrap_or(twin.vendor))) } }
+                    h1 { bdi { (text(twin.name())) } }
                     p.job { bdi { (text(twin.job)) } }
                     p.meaning { (text(&twin.headline(policy))) }
                 }

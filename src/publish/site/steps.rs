@@ -54,7 +54,7 @@ impl Steps<'_> {
     fn step(self, view: &StepView) -> Markup {
         let mut cited: Vec<&Cited> = view.evidence.iter().filter_map(|address| self.twin.exchange(*address)).collect();
         cited.sort_by_key(|cited| cited.seq);
-        let acts: Vec<_> = view.acts.iter().map(|act| text(self.policy.acts.get(act).unwrap_or(act))).collect();
+        let acts: Vec<_> = view.acts.iter().map(|act| text(self.policy.act_in_words(act))).collect();
         html! {
             (sign(view.outcome))
             div.step {

@@ -33,7 +33,7 @@ pub(super) fn between(before: &Declared, after: &Declared) -> Vec<Edit> {
 
     let (old_interfaces, new_interfaces) = (interfaces(before), interfaces(after));
     for (old, new) in old_interfaces.iter().zip(new_interfaces) {
-        let id = old.id.as_deref().unwrap_or(old.kind.as_str());
+        let id = old.id();
         let place = format!("In the listing's interface `{id}`");
         edits.push(edit(place, Some(id.to_owned()), lines(&old.to_toml()), lines(&new.to_toml())));
     }

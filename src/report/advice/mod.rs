@@ -39,6 +39,12 @@ pub struct HowTo {
 }
 
 impl Advice<'_> {
+    /// Such as "To reach A".
+    pub fn heading(&self) -> String {
+        let condition = self.condition().map(|condition| format!(" {condition}")).unwrap_or_default();
+        format!("To reach {}{condition}", self.letter)
+    }
+
     /// Words to follow "To reach A", where only some vendors can go this way.
     pub fn condition(&self) -> Option<&'static str> {
         self.changes.first().filter(|first| first.mend == Mend::ShowNoAccount).map(|_| "if no account is needed")

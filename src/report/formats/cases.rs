@@ -52,11 +52,13 @@ pub(super) fn of(results: &Results) -> Vec<Case> {
 
 fn of_gate(gate: &Gate) -> Vec<Case> {
     let case = |finding: &gate::Finding| {
-        let (state, label) = match finding.kind {
-            gate::Kind::NoResult => (State::NoResult, finding.kind.label()),
-            gate::Kind::NotCompared => (State::Skipped, finding.kind.label()),
-            kind => (if kind.fails() { State::FailsTheGate } else { State::Passed }, kind.label()),
+        let state = match finding.kind {
+            gate::Kind::NoResult => State::NoResult,
+            gate::Kind::NotCompared => State::Skipped,
+            kind if kind.fails() => State::FailsTheGate,
+            _ => State::Passed,
         };
+        let label = finding.kind.label();
         let (id, title) =
             (format!("{}/{}", finding.subject, label.replace(' ', "_")), format!("{}: {label}", finding.subject));
         Case { suite: "gate", id, title, state, says: finding.text.clone() }
@@ -70,7 +72,7 @@ fn of_steps(Card { twin, policy, .. }: Card) -> impl Iterator<Item = Case> {
         Case { suite: "steps", id, title, state: State::Short, says: twin.headline(policy).into() }
     });
     no_interface.into_iter().chain(twin.steps.iter().map(|view| {
-        let acts: Vec<_> = view.acts.iter().map(|act| policy.acts.get(act).unwrap_or(act).as_str()).collect();
+        let acts: Vec<_> = view.acts.iter().map(|act| policy.act_in_words(act)).collect();
         let (state, says) = match view.outcome {
             Outcome::NotAssessed => (State::Skipped, view.reason.to_owned()),
             _ if acts.is_empty() => (State::Passed, view.reason.to_owned()),
@@ -82,7 +84,7 @@ fn of_steps(Card { twin, policy, .. }: Card) -> impl Iterator<Item = Case> {
 
 fn of_advice(Card { ladder, .. }: Card) -> impl Iterator<Item = Case> {
     ladder.iter().map(|advice| {
-        let title = format!("To reach {} {}", advice.letter, advice.condition().unwrap_or_default()).trim().to_owned();
+        let title = advice.heading();
         let changes: String =
             advice.changes.iter().map(|change| format!(" {}. {}", change.title, change.how)).collect();
         let says = format!("{title}:{changes} `--format markdown` has the samples, and the changes to the listing.");

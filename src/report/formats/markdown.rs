@@ -20,9 +20,8 @@ pub(super) fn opening(results: &Results, heading: &str, failure: &str) -> String
     text
 }
 
-pub(super) fn to_reach(advice @ Advice { letter, interface, .. }: &Advice) -> String {
-    let condition = advice.condition().map(|condition| format!(" {condition}")).unwrap_or_default();
-    format!("To reach {letter}{condition}{}", interface.map(|id| format!(", by `{id}`")).unwrap_or_default())
+pub(super) fn to_reach(advice: &Advice) -> String {
+    advice.heading() + &advice.interface.map(|id| format!(", by `{id}`")).unwrap_or_default()
 }
 
 /// One change as an item of a list, which `start` opens.

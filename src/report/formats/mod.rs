@@ -55,7 +55,7 @@ impl Results<'_> {
     pub fn title(&self) -> String {
         match self.graded {
             Graded::Card(Card { twin, .. }) => {
-                format!("{}: {} for “{}”", twin.product.unwrap_or(twin.vendor), twin.letter, twin.job)
+                format!("{}: {} for “{}”", twin.name(), twin.letter, twin.job)
             }
             Graded::Pending(_) => "No letter yet".into(),
             Graded::Scan(twin) => format!("Scorecards of {}", twin.scan.site),

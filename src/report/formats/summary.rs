@@ -40,7 +40,7 @@ fn card(card @ Card { twin, policy, ladder, .. }: Card) -> String {
     let mut text = format!("{}\n\n", plain(&twin.headline(policy)));
     text += "| Step | Outcome | Why | A person must |\n|---|---|---|---|\n";
     for view in &twin.steps {
-        let acts: Vec<_> = view.acts.iter().map(|act| plain(policy.acts.get(act).unwrap_or(act))).collect();
+        let acts: Vec<_> = view.acts.iter().map(|act| plain(policy.act_in_words(act))).collect();
         let (outcome, reason) = (view.outcome.to_string().replace('_', " "), plain(view.reason));
         text += &format!("| {} | {outcome} | {reason} | {} |\n", view.step.title(), acts.join("; "));
     }

@@ -73,9 +73,10 @@ impl FromStr for Floor {
 
     fn from_str(text: &str) -> Result<Self> {
         let (name, score) = text.split_once('=').map_or((None, text), |(name, score)| (Some(name.trim()), score));
-        let named = |name: &str| Scorecard::ALL.into_iter().find(|one| one.as_str().eq_ignore_ascii_case(name));
-        let scorecard =
-            name.map(|name| named(name).context("the scorecards are manifest, discoverability, site and signup"));
+
+        let scorecard = name.map(|name| {
+            Scorecard::named(name).context("the scorecards are manifest, discoverability, site and signup")
+        });
         let score = score.trim().parse().ok().filter(|score| *score <= 100);
         Ok(Self {
             scorecard: scorecard.transpose()?,

@@ -36,7 +36,7 @@ impl Display for Badge {
 impl Display for Card<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let twin = self.twin;
-        let name = printable(twin.product.unwrap_or(twin.vendor));
+        let name = printable(twin.name());
         let by = twin.interface.map(|interface| format!(" {DIM}(by {interface}){DIM:#}")).unwrap_or_default();
         writeln!(f, "{} {BOLD}{name}: {}{BOLD:#}{by}", Badge(twin.letter), printable(twin.job))?;
         writeln!(f, "     {}", printable(&twin.headline(self.policy)))?;
@@ -90,7 +90,7 @@ impl Card<'_> {
             "  {style}{sign}{style:#} {BOLD}{title:<10}{BOLD:#} {style}{outcome:<15}{style:#} {}",
             printable(step.reason)
         )?;
-        let acts: Vec<_> = step.acts.iter().map(|act| printable(self.policy.acts.get(act).unwrap_or(act))).collect();
+        let acts: Vec<_> = step.acts.iter().map(|act| printable(self.policy.act_in_words(act))).collect();
         if !acts.is_empty() {
             writeln!(f, "{INDENT}{style}A person must {}.{style:#}", acts.join(", and "))?;
         }

@@ -70,7 +70,7 @@ pub fn documents(listing: &Listing) -> Vec<(Url, Expected)> {
     add(with_path(&listing.site, &format!("{}/llms.txt", listing.site.path().trim_end_matches('/'))), Expected::Text);
     for interface in &listing.interfaces {
         if let Job::Mcp(mcp) = &interface.job {
-            add(with_path(&mcp.url, &format!("{}/server-card", mcp.url.path().trim_end_matches('/'))), Expected::Json);
+            add(server_card(&mcp.url), Expected::Json);
         }
     }
     for url in listing.documents.iter().chain(listing.interfaces.iter().map(|interface| &interface.source)) {
@@ -102,6 +102,11 @@ pub fn operations(listing: &Listing) -> impl Iterator<Item = (usize, Wanted<'_>)
         let others = others.into_iter().filter_map(|(slot, operation)| Some(declared(slot, operation.as_ref()?)));
         job.into_iter().chain(others).map(move |wanted| (position, wanted))
     })
+}
+
+/// Where the MCP server at this URL has its own card.
+pub fn server_card(url: &Url) -> Url {
+    with_path(url, &format!("{}/server-card", url.path().trim_end_matches('/')))
 }
 
 /// `path` at the origin of `url`.

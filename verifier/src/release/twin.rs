@@ -284,6 +284,11 @@ impl<'a> Twin<'a> {
         Some(twin.with_replies(entry.replies.shown(revision.digest, settled.at, heading.as_of)))
     }
 
+    /// Its product's name, or else its vendor's.
+    pub fn name(&self) -> &'a str {
+        self.product.unwrap_or(self.vendor)
+    }
+
     /// What the letter means, for a person to read. Unlike `meaning`, it has its caveat on a card of edition 1 too.
     pub fn headline(&self, policy: &'a Policy) -> Cow<'a, str> {
         wording::meaning(Edition::CURRENT, policy.meaning(self.letter), self.caveat())

@@ -6,7 +6,7 @@ use sealgrade_model::exchange;
 use sealgrade_model::facts::Fact;
 use sealgrade_model::http::Method;
 use sealgrade_model::listing::{Declared, Job, Role};
-use sealgrade_model::sources::with_path;
+use sealgrade_model::sources::{server_card, with_path};
 use url::Position;
 
 use super::{Guide, code, first_interface, origin};
@@ -162,7 +162,7 @@ impl Guide<'_> {
     fn serve_card(&mut self) {
         let (Job::Mcp(mcp), Declared { vendor, job, .. }) = (&self.interface.job, &self.revised) else { return };
         let card = filled!("server-card.json", vendor = vendor, url = mcp.url, tool = mcp.tool, job = job);
-        let url = with_path(&mcp.url, &format!("{}/server-card", mcp.url.path().trim_end_matches('/')));
+        let url = server_card(&mcp.url);
         let place = format!("In the server's card at {}", code(url.as_str()));
         self.serve(Kind::Json, (Method::Get, url), place, card);
     }

@@ -186,6 +186,11 @@ impl Policy {
     pub fn meaning(&self, letter: Letter) -> &str {
         self.meanings.get(letter.as_str()).map_or("", String::as_str)
     }
+
+    /// What a person must do, in words, for the act of this name.
+    pub fn act_in_words<'a>(&'a self, act: &'a str) -> &'a str {
+        self.acts.get(act).map_or(act, String::as_str)
+    }
 }
 
 impl Times {

@@ -20,6 +20,11 @@ impl Scorecard {
     /// Every scorecard, in display order.
     pub const ALL: [Self; 4] = [Self::Manifest, Self::Discoverability, Self::Site, Self::Signup];
 
+    /// The scorecard of this name, in any letter case.
+    pub fn named(name: &str) -> Option<Self> {
+        Self::ALL.into_iter().find(|one| one.as_str().eq_ignore_ascii_case(name))
+    }
+
     pub fn as_str(self) -> &'static str {
         match self {
             Self::Discoverability => "discoverability",
