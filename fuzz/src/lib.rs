@@ -5,11 +5,15 @@ pub mod files;
 mod log;
 mod memory;
 pub mod openapi;
+pub mod page;
 mod prober;
+pub mod proof;
 pub mod readers;
+pub mod redacted;
 pub mod release;
 mod script;
 pub mod sealing;
+pub mod submission;
 pub mod vendor;
 
 use std::collections::BTreeSet;
@@ -92,7 +96,18 @@ mod tests {
 
     #[test]
     fn each_target_passes_its_seeds_whole_and_cut() {
-        let all = [files::TARGET, openapi::TARGET, readers::TARGET, release::TARGET, sealing::TARGET, vendor::TARGET];
+        let all = [
+            files::TARGET,
+            openapi::TARGET,
+            page::TARGET,
+            proof::TARGET,
+            readers::TARGET,
+            redacted::TARGET,
+            release::TARGET,
+            sealing::TARGET,
+            submission::TARGET,
+            vendor::TARGET,
+        ];
         for target in all {
             let inputs: Vec<_> = target.inputs().collect();
             for input in inputs.iter().step_by(inputs.len().div_ceil(SEEDS_RUN)) {

@@ -52,9 +52,14 @@ pub struct Log {
     pub records: Vec<Record>,
     pub evidence: Memory,
     pub now: Time,
-    /// The records to withhold. Each owner's redaction comes last, before the release.
+    /// The records to withhold. Each owner's redaction follows `records`.
     pub withheld: BTreeSet<usize>,
-    revision: Digest,
+    /// The body of every stub, in place of the true one.
+    pub forged_stub: Option<Vec<u8>>,
+    /// The body of the first redaction, in place of the true one.
+    pub forged_redaction: Option<Vec<u8>>,
+    pub after_redactions: Vec<Record>,
+    pub revision: Digest,
 }
 
 #[derive(Clone)]
@@ -77,8 +82,16 @@ impl Log {
         }
         let admission = Admission::new(serde_json::from_value(listing).unwrap()).unwrap();
         let (now, revision) = (Time::from_unix_ms(1_800_000_000_000), admission.revision);
-        let mut log =
-            Self { records: Vec::new(), evidence: Memory::default(), now, withheld: BTreeSet::new(), revision };
+        let mut log = Self {
+            records: Vec::new(),
+            evidence: Memory::default(),
+            now,
+            withheld: BTreeSet::new(),
+            forged_stub: None,
+            forged_redaction: None,
+            after_redactions: Vec::new(),
+            revision,
+        };
         log.push("policy", &*POLICY);
         scorecards.iter().for_each(|scorecard| log.push("scorecard", &RUBRICS.get(*scorecard)));
         log.push("listing", &admission);
@@ -149,8 +162,8 @@ impl Log {
         Bundle::new(start, answers.exchanges).unwrap()
     }
 
-    /// The release derived from the records, or the audit's refusal. `None` if they cannot be sealed into a log at all.
-    pub fn publish(&self) -> Option<Result<Memory, VerifyError>> {
+    /// `None` if the records cannot be sealed into a log at all.
+    fn seal(&self) -> Option<Sealed> {
         let mut sealed = Sealed::default();
         let (mut remains, mut named) = (None, BTreeMap::<Owner, Vec<Withheld>>::new());
         for (seq, record) in self.records.iter().enumerate() {
@@ -159,16 +172,33 @@ impl Log {
                 remains = Remains::of(kind, &record.body).and_then(|remains| Some((remains.owner(kind)?, remains)));
             }
             let left = remains.as_ref().filter(|_| self.withheld.contains(&seq));
-            let (address, stub) = sealed.push_or_withhold(record, left.map(|(_, remains)| remains))?;
+            let stub = left.and_then(|(_, remains)| self.forged_stub.clone().or(canonical::to_vec(remains).ok()));
+            let (address, stub) = sealed.push_or_withhold(record, stub.as_deref())?;
             if let Some((owner, _)) = left {
                 named.entry(owner.clone()).or_default().push(Withheld { address, kind, seq: seq as u64, stub });
             }
         }
+        let mut forged = self.forged_redaction.clone();
         for (owner, records) in named {
             let (domain, slug, reason) = (owner.domain().map(Into::into), owner.slug().cloned(), "asked to".into());
             let redaction = Redaction { domain, edition: Edition::CURRENT, gates: Vec::new(), reason, records, slug };
-            sealed.push(&Record { at: self.now, kind: "redaction", body: canonical::to_vec(&redaction).ok()? })?;
+            let body = forged.take().or(canonical::to_vec(&redaction).ok())?;
+            sealed.push(&Record { at: self.now, kind: "redaction", body })?;
         }
+        self.after_redactions.iter().try_for_each(|record| sealed.push(record))?;
+        Some(sealed)
+    }
+
+    /// The segments and tiles of the records and a release, whether or not an audit would accept them.
+    pub fn seal_unchecked(&self) -> Option<Memory> {
+        let mut sealed = self.seal()?;
+        sealed.push_release(self.now, Digest::of(b""))?;
+        Some(sealed.files())
+    }
+
+    /// The release derived from the records, or the audit's refusal. `None` if they cannot be sealed.
+    pub fn publish(&self) -> Option<Result<Memory, VerifyError>> {
+        let mut sealed = self.seal()?;
         let audit = match Audit::of_log(&sealed.files(), &sealed.checkpoint()) {
             Ok(audit) => audit,
             Err(refusal) => return Some(Err(refusal)),
@@ -181,9 +211,7 @@ impl Log {
             rubrics: &audit.catalog.rubrics,
         };
         let (release, mut files) = derive(&audit, heading);
-        let body =
-            canonical::to_vec(&ReleaseSeal { outline: None, release, site: None, under_way: Vec::new() }).unwrap();
-        sealed.push(&Record { at, kind: "release", body })?;
+        sealed.push_release(at, release)?;
         for policy in self.records.iter().filter(|record| matches!(record.kind, "policy" | "scorecard")) {
             files.0.insert(layout::policy(Digest::of(&policy.body)), policy.body.clone());
         }
@@ -206,12 +234,17 @@ impl Sealed {
         self.push_or_withhold(record, None).map(drop)
     }
 
+    fn push_release(&mut self, at: Time, release: Digest) -> Option<()> {
+        let seal = ReleaseSeal { outline: None, release, site: None, under_way: Vec::new() };
+        self.push(&Record { at, kind: "release", body: canonical::to_vec(&seal).ok()? })
+    }
+
     /// Returns the record's address, and the digest of the line that was written.
-    fn push_or_withhold(&mut self, record: &Record, remains: Option<&Remains>) -> Option<(Digest, Digest)> {
+    fn push_or_withhold(&mut self, record: &Record, stub_body: Option<&[u8]>) -> Option<(Digest, Digest)> {
         let segment = self.files.0.entry(segment_of(self.head.size())).or_default();
         let (line, address) = self.head.seal(record.at, record.kind, &record.body).ok()?;
-        let line = match remains {
-            Some(remains) => Envelope::split(&line).ok()?.stub(&canonical::to_vec(remains).ok()?),
+        let line = match stub_body {
+            Some(body) => Envelope::split(&line).ok()?.stub(body),
             None => line,
         };
         segment.extend_from_slice(&line);

@@ -6,8 +6,7 @@ use std::sync::LazyLock;
 use sealgrade::authoring::draft::links;
 use sealgrade::redaction::{LiveResponse, ProbeSecrets};
 use sealgrade_log::{Digest, Time, canonical};
-use sealgrade_method::asking::{Answers, Ask, Need};
-use sealgrade_method::procedure;
+
 use sealgrade_model::edition::Edition;
 use sealgrade_model::exchange::{Body, Response};
 use sealgrade_model::headers::Headers;
@@ -15,11 +14,12 @@ use sealgrade_model::holding;
 use sealgrade_model::reading::scan::ScanReader;
 use sealgrade_model::reading::scan::flow::Step;
 use sealgrade_model::reading::{Awaits, McpReader, Reader};
+use sealgrade_model::sources::Expected;
 use sealgrade_readers::{Awaiting, Received};
 use sealgrade_verifier::claim::Proof;
 use url::Url;
 
-use crate::prober::{LISTING, SERVICES, inputs};
+use crate::prober::{LISTING, SERVICES};
 use crate::script::{self, Answer};
 use crate::{Seed, Target, files_at, pick};
 
@@ -40,19 +40,16 @@ const MAX_READING: usize = 16 << 10;
 const COOKIE: &str = "c00kie-0f-a-visit";
 
 static READERS: LazyLock<Vec<Reader>> = LazyLock::new(|| {
-    // The type inside `Reader::Document` is private, so get a value of it from the procedure.
-    let needs = procedure::run(Edition::CURRENT, &LISTING, &inputs(None), &Answers::default()).needs;
-    let document = needs.into_iter().find_map(|need| match need {
-        Need::Request(Ask { reader: reader @ Reader::Document(_), .. }) => Some(reader),
-        _ => None,
-    });
+    let documents = [Expected::Text, Expected::Json, Expected::OpenApi, Expected::Parts].map(Reader::Document);
     let mcp = |awaits| Reader::Mcp(McpReader { interface: 1, awaits, calls_tool: false, on_stream: false });
     let steps = [Step::Proof, Step::Page, Step::Account, Step::Terms, Step::Docs, Step::Judge];
     let services = SERVICES.map(|(service, _)| ScanReader::Service { service, domain_labels: 2 });
-    let scans = [ScanReader::Site].into_iter().chain(steps.map(ScanReader::Flow)).chain(services).map(Reader::Scan);
+    let site =
+        [ScanReader::Site, ScanReader::OpenApi, ScanReader::ForSignup, ScanReader::Glance, ScanReader::PlainRoot];
+    let scans = site.into_iter().chain(steps.map(ScanReader::Flow)).chain(services).map(Reader::Scan);
     let oauth = [Reader::Resource, Reader::Server, Reader::Registration, Reader::Push, Reader::Authorization];
-    let others = [Reader::Job, Reader::Page, document.unwrap(), mcp(Awaits::Response(1)), mcp(Awaits::Endpoint)];
-    others.into_iter().chain(oauth).chain(scans).collect()
+    let others = [Reader::Job, Reader::Page, mcp(Awaits::Response(1)), mcp(Awaits::Endpoint)];
+    others.into_iter().chain(documents).chain(oauth).chain(scans).collect()
 });
 
 fn seeds() -> Vec<Seed> {

@@ -39,7 +39,7 @@ pub const TARGET: Target = Target {
 
 type Forgery = fn(&Honest, usize, &[u8]);
 
-const FORGERIES: [Forgery; 4] = [rewrite_record, rearrange, replace_file, withhold];
+const FORGERIES: [Forgery; 3] = [rewrite_record, rearrange, replace_file];
 const DAY: u64 = 86_400;
 
 pub(crate) struct Honest {
@@ -94,7 +94,7 @@ fn seeds() -> Vec<Seed> {
         let seed = |choice, place, rest: &[u8]| (choice, [&[number, place], rest].concat());
         seeds.extend((0..).zip(&log.records).map(|(place, record)| seed(0, place, &record.body)));
         seeds.extend((0..4).map(|edit| seed(1, 0, &[edit, 5, 9])));
-        seeds.extend((0..).zip(&log.records).map(|(place, _)| seed(3, place, &[])));
+
         let is_short = |(_, file): &(_, &Vec<u8>)| file.len() < 16 << 10;
         seeds.extend((0..).zip(release.0.values()).filter(is_short).map(|(place, file)| seed(2, place, file)));
     }
@@ -141,16 +141,6 @@ fn rearrange(honest: &Honest, _: usize, edits: &[u8]) {
     audit(&log);
 }
 
-/// Withholds the record at `place`, and one for each further byte. An honest log must still verify.
-fn withhold(honest: &Honest, place: usize, more: &[u8]) {
-    let mut log = honest.log.clone();
-    log.withheld =
-        more.iter().map(|place| usize::from(*place)).chain([place]).map(|place| place % log.records.len()).collect();
-    let release = log.publish().unwrap().unwrap();
-    verify::verify(&release, Options::new(&KEY.verifier())).unwrap();
-    audit(&log);
-}
-
 /// Without the signing key, the only change that may still verify is to the checkpoint's signatures by other keys.
 fn replace_file(honest: &Honest, place: usize, bytes: &[u8]) {
     let (mut release, key) = (honest.release.clone(), KEY.verifier());
@@ -163,7 +153,7 @@ fn replace_file(honest: &Honest, place: usize, bytes: &[u8]) {
         Err(refusal) => assert_refused(&refusal),
     }
     card::files_needed(honest.log.records.len() as u64 + 1, &LISTING.slug, bytes, None);
-    assert_refused(&card::verify_proof(bytes, "proof", Options::new(&key)).err().expect("nobody signed a proof"));
+
     match card::verify(&release, &LISTING.slug, Options::new(&key)) {
         Ok(_) => assert!(is_unchanged || *path != layout::twin(&LISTING.slug), "the twin was changed"),
         Err(refusal) => assert_refused(&refusal),
@@ -171,7 +161,7 @@ fn replace_file(honest: &Honest, place: usize, bytes: &[u8]) {
 }
 
 /// Either the log is refused, or each of its cards verifies alone and its audit can be resumed.
-fn audit(log: &Log) {
+pub(crate) fn audit(log: &Log) {
     let key = KEY.verifier();
     let options = Options::for_reading(Some(&key));
     let Some(published) = log.publish() else { return };
@@ -193,7 +183,7 @@ fn audit(log: &Log) {
 
 /// The error must blame the release, not the auditor's disk or state file. The message need not be printable, because
 /// the programs escape it when they print it.
-fn assert_refused(error: &VerifyError) {
+pub(crate) fn assert_refused(error: &VerifyError) {
     let message = error.to_string();
     assert!(matches!(error, VerifyError::Refused(_) | VerifyError::Unsupported(_)), "{message}");
 }

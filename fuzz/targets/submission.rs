@@ -1,0 +1,5 @@
+#![no_main]
+
+use sealgrade_fuzz::submission::TARGET;
+
+libfuzzer_sys::fuzz_target!(init: TARGET.lay_out(), |input: &[u8]| TARGET.run(input));
