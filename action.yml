@@ -1,7 +1,7 @@
 name: sealgrade
 description: >-
-  By default, does a listing's job with your own key, attests the run with this workflow's OIDC token, and submits it to a
-  sealgrade operator; the job needs the permission `id-token: write`, and your company's claim must name this repository.
+  By default, runs a listing's job with your own API key, attests the run with this workflow's OIDC token, and submits it
+  to a sealgrade operator; the job needs the permission `id-token: write`, and your company's claim must name this repository.
   With the mode `scan` or `check`, it scores a site or grades an interface, writes a job summary, and can fail the job.
 
 inputs:
@@ -14,40 +14,40 @@ inputs:
     description: For scan, the site's URL or host name; for check, a listing's file or the URL of one interface
   min:
     description: >-
-      Fail unless the letter, or every score (0 to 100), is this or better. For scan it may list floors, as in
+      Fail unless the letter, or every score (0 to 100), is this or better. For scan it may list several minimums, as in
       "60, manifest=80"
   baseline:
-    description: Fail if anything is worse than in this file, which is an earlier result as JSON, or a published twin
+    description: Fail if anything is worse than in this file, which is an earlier result as JSON, or a published JSON twin
   format:
     description: Also write the result to a file, as json, sarif, junit, markdown or html
   resolve:
-    description: For check, a server to ask in place of a host of the listing, one FROM=TO a line
+    description: For check, a test server to use instead of one of the listing's hosts, one FROM=TO per line
   scorecards:
-    description: For scan, the scorecards' names with commas or spaces between; by default, all but signup
+    description: For scan, the scorecards' names, separated by commas or spaces; by default, all but signup
   method:
-    description: For check with a URL, the job's method, which is really sent
+    description: For check with a URL, the job's HTTP method, which is really sent
   tool:
     description: For check with the URL of an MCP server, the tool that does the job
 
   # For vendor-run, which needs the first five.
   listing:
-    description: The listing's file, in the very revision that the operator has admitted
+    description: The listing's file, in the exact revision that the operator has admitted
   origin:
-    description: The operator's origin, which is the first line of its checkpoint
+    description: The name of the operator's log, which is the first line of its checkpoint file
   operator:
     description: The URL of the operator's server
   key:
-    description: An account's key at your API, from a secret
+    description: A key for your API, from a repository secret
   arguments:
     description: A file that holds the job's arguments as JSON
   interface:
     description: The id of the interface to run; by default, the first that can be run
   placeholders:
-    description: Values for the URL's placeholders, one NAME=VALUE a line; the workflow's log shows any that is no secret
+    description: Values for the URL's placeholders, one NAME=VALUE per line; the workflow's log shows any that is not a secret
   key-header:
     description: Send the key in this header, and not as a bearer token
   key-query:
-    description: Send the key as this parameter of the query
+    description: Send the key in this query parameter
   key-member:
     description: Send the key as this member of the body, or of the tool's arguments
   key-prefix:
@@ -55,7 +55,7 @@ inputs:
 
   # For every mode.
   loopback:
-    description: With "true", dial only the runner itself, for a server that the job has started there
+    description: With "true", connect only to the runner itself, for a server that the job has started there
     default: "false"
 
 outputs:
@@ -94,12 +94,12 @@ runs:
         TARGET: ${{ inputs.target }}
       run: |
         case "$MODE" in
-          vendor-run) [ -z "$TARGET" ] || { echo "::error::The input target goes with the mode scan or check."; exit 2; } ;;
+          vendor-run) [ -z "$TARGET" ] || { echo "::error::The input target applies only to the mode scan or check."; exit 2; } ;;
           scan | check) [ -n "$TARGET" ] || { echo "::error::The mode $MODE needs the input target."; exit 2; } ;;
           *) echo "::error::The mode must be vendor-run, scan or check."; exit 2 ;;
         esac
 
-    # The key is not in this step's environment, so no crate's build script is handed it.
+    # The key is not in this step's environment, so no crate's build script can read it.
     - name: Install sealgrade
       shell: bash
       run: |

@@ -17,7 +17,7 @@ permissions:
   pages: write
   id-token: write
 
-# Two runs at once would each go on from the same release.
+# Two runs at once would each extend the same release.
 concurrency:
   group: sealgrade
   cancel-in-progress: false
@@ -29,7 +29,7 @@ jobs:
     environment:
       name: github-pages
     steps:
-      # The branch's tip, since a run that was queued or started again names a commit with an older checkpoint.
+      # Check out the branch's tip, since a queued or re-run job names a commit with an older checkpoint.
       - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:
           ref: ${{ github.ref }}
@@ -64,7 +64,7 @@ jobs:
             mkdir -p records && chmod 700 records
             openssl enc -d -aes-256-cbc -pbkdf2 -pass env:SEALGRADE_SIGNING_KEY \
               -in store.encrypted -out records/store.sqlite && sealgrade restore "${flags[@]}" && exit
-            # 1 is a cache of another key or another history. An outage must not cost the store its private bodies.
+            # Exit 1: the cache is for another key or history. Otherwise stop, so that an outage loses no private bodies.
             [ $? = 1 ] || exit 2
             echo "::warning::The cached store was not used."
             rm -f records/store.sqlite*
@@ -72,7 +72,7 @@ jobs:
           sealgrade restore "${flags[@]}"
       - name: Admit new and changed listings
         run: sealgrade admit listings
-      # What was sealed is published even if the rest failed, or the clients that it registered would be lost.
+      # Publish what was sealed even if probing fails, or the OAuth clients that it registered would be lost.
       - name: Probe what is due
         continue-on-error: true
         timeout-minutes: 35
@@ -91,7 +91,7 @@ jobs:
           path: store.encrypted
           key: store-${{ github.run_id }}-${{ github.run_attempt }}
 
-      # Before the release is public. If another run has signed meanwhile, the rebase fails and nothing is deployed.
+      # Commit before the release is public. If another run has signed meanwhile, the rebase fails and nothing is deployed.
       # The commit also gives the next run a commit that Pages has not seen, and keeps the schedule from being disabled.
       - name: Commit the checkpoint
         run: |

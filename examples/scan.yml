@@ -1,5 +1,5 @@
 # Copy this to .github/workflows/. docs/ci.md has the inputs and the outputs.
-# In `uses`, put the repository that you take sealgrade from, and one of its commits, in place of `./`.
+# In `uses`, replace `./` with the repository that you get sealgrade from and a commit: OWNER/REPO@COMMIT.
 name: Agent readiness
 
 on:

@@ -1,5 +1,5 @@
 # Copy this to .github/workflows/ in a repository that your company's claim names. docs/vendors.md has the set-up.
-# In `uses`, put the repository that you take sealgrade from, and one of its commits, in place of `./`.
+# In `uses`, replace `./` with the repository that you get sealgrade from and a commit: OWNER/REPO@COMMIT.
 name: Vendor run
 
 on:

@@ -9,12 +9,14 @@ use crate::report::terminal::{progress, say};
 use crate::store::Store;
 use crate::system::{clock, files};
 
-/// Copy the store, private bodies included
+/// Back up the store (the database), with private response bodies
 #[derive(Args)]
-#[command(after_help = "It may run beside any other command.\n\n\
-    Examples:\n  sealgrade backup --out backups/\n  sealgrade backup --out grades.sqlite")]
+#[command(after_help = "It can run at the same time as any other command.\n\n\
+    Examples:\n  \
+    sealgrade backup --out backups/\n  \
+    sealgrade backup --out grades.sqlite")]
 pub struct Backup {
-    /// Write the copy to this new file, or into this folder under a name that gives the time
+    /// Write the copy to this new file, or into this folder under a timestamped name
     #[arg(long, value_name = "FILE|DIR")]
     out: PathBuf,
 }
@@ -25,7 +27,7 @@ impl Backup {
         let is_folder = self.out.is_dir() || self.out.to_string_lossy().ends_with(path::is_separator);
         let name = format!("sealgrade-{}.sqlite", clock::now().to_string().replace([':', '-'], ""));
         let out = if is_folder { self.out.join(name) } else { self.out };
-        ensure!(!out.exists(), "{} is already there: name a new file, or a folder", out.display());
+        ensure!(!out.exists(), "{} already exists: name a new file, or a folder", out.display());
         files::refuse_inside_a_release(&out, "the private store")?;
 
         let folder = files::folder_of(&out);
@@ -41,9 +43,9 @@ impl Backup {
 
         say(format_args!("Backed up {} and the private bodies to {}.", count(records, "record"), out.display()));
         progress(format_args!(
-            "The signing key is not in it, nor are sealgrade.toml, policies/ and listings/: keep those too.\n\
-             To put it back: stop sealgrade, delete {0}*, copy the backup to {0},\n\
-             and run `sealgrade restore RELEASE|URL` if anything has been published since.",
+            "The signing key is not in it, nor are sealgrade.toml, policies/ and listings/: keep those too.\nTo \
+             restore it: stop sealgrade, delete {0}*, copy the backup to {0},\nand run `sealgrade restore RELEASE|URL` \
+             if anything has been published since.",
             store.display()
         ));
         Ok(Answer::Yes)

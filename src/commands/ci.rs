@@ -24,13 +24,13 @@ const LONGEST_WAIT: u64 = 60;
 
 #[derive(Args)]
 pub(super) struct CiFlags {
-    /// Exit 1 if anything is worse than in this earlier --json, or published twin
+    /// Exit 1 if anything is worse than in this file: earlier --json output, or a published JSON twin
     #[arg(long, value_name = "FILE")]
     pub baseline: Option<PathBuf>,
-    /// Print the result in this form
+    /// Print the result in this format
     #[arg(long, value_enum, ignore_case = true, default_value = "text")]
     format: Format,
-    /// Print the twin as JSON; short for --format json
+    /// Print the result as JSON (its JSON twin); short for --format json
     #[arg(long, conflicts_with = "format")]
     json: bool,
     /// Add a summary in Markdown to this file, such as $GITHUB_STEP_SUMMARY

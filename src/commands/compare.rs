@@ -16,8 +16,9 @@ use crate::system::files;
 
 /// Verify two releases and show where they differ
 #[derive(Args)]
-#[command(after_help = "They may be one operator's over time, or two operators'.\n\n\
-    Example:\n  sealgrade compare ours theirs --key \"$OUR_KEY\" --key \"$THEIR_KEY\"")]
+#[command(after_help = "They may come from one operator at two times, or from two operators.\n\n\
+    Example:\n  \
+    sealgrade compare ours theirs --key \"$OUR_KEY\" --key \"$THEIR_KEY\"")]
 pub struct Compare {
     /// A release's folder
     #[arg(value_name = "RELEASE")]
@@ -106,7 +107,7 @@ fn say_comparison(comparison: &Comparison) {
         Relation::AExtendsB => "A's log extends B's.",
         Relation::BExtendsA => "B's log extends A's.",
         Relation::Fork => "They are a FORK: both name one origin, and neither log extends the other.",
-        Relation::TwoOperators => "They are of two operators.",
+        Relation::TwoOperators => "They are from two different operators.",
     });
     if a.edition != b.edition {
         say(format_args!("The method differs: A has reached edition {}, and B edition {}.", a.edition, b.edition));

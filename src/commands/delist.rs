@@ -8,7 +8,7 @@ use crate::report::terminal::say;
 
 const MAX_REASON: usize = 1024;
 
-/// Take a listing's card away
+/// Remove a listing's card from the site
 #[derive(Args)]
 #[command(after_help = "Its records stay, and the index says why.\n\n\
     Example:\n  sealgrade delist acme-email --reason 'The product was shut down'")]
@@ -29,7 +29,7 @@ impl Delist {
             say(format_args!("{slug} is already delisted."));
         } else {
             writer.ledger.seal(|sealing| sealing.delist(Delisting { reason, slug: slug.clone() }))?;
-            say(format_args!("Delisted {slug}. Its card goes with the next publish."));
+            say(format_args!("Delisted {slug}. The next publish removes its card."));
         }
         Ok(Answer::Yes)
     }

@@ -8,15 +8,18 @@ use crate::report::terminal::{self, say};
 use crate::store::Store;
 use crate::workspace::Workspace;
 
-const REPLACE: &str = "put back a backup, or move records/store.sqlite* away and run `sealgrade restore RELEASE|URL`";
-const REFOLD: &str = "run `sealgrade restore` on the folder of a release of this whole log, or put back a backup";
+const REPLACE: &str = "restore a backup, or move records/store.sqlite* away and run `sealgrade restore RELEASE|URL`";
+const REFOLD: &str = "run `sealgrade restore` on the folder of a release of this whole log, or restore a backup";
 const PUT_BACK_KEY: &str = "put back this log's key and origin, or follow \"A lost key\" in `sealgrade key --help`";
-const SCRUB: &str = "let every command that reads the store end, make room for two more copies of it, and run `sealgrade redact` again on a withheld record";
+const SCRUB: &str = "wait for every command that reads the store to end, free enough disk space for two more \
+    copies of it, and run `sealgrade redact` again on a withheld record";
 const CATCH_UP: &str = "run `sealgrade restore RELEASE|URL` with the newest release, before any command that seals";
 
-/// Check the store against its chain, the key and the policy
+/// Check the store against its hash chain, the key and the policy
 #[derive(Args)]
-#[command(after_help = "It changes nothing, and may run beside any other command.\n\nExample:\n  sealgrade doctor")]
+#[command(
+    after_help = "It changes nothing, and can run at the same time as any other command.\n\nExample:\n  sealgrade doctor"
+)]
 pub struct Doctor {
     /// Print the findings as JSON
     #[arg(long)]
@@ -50,15 +53,15 @@ impl Doctor {
         for Check { name, problem, mend, .. } in &findings.checks {
             match problem.as_ref().zip(*mend) {
                 Some((problem, mend)) => {
-                    say(format_args!("FAILED  {name}: {}\n        mend: {mend}", printable(problem)))
+                    say(format_args!("FAILED  {name}: {}\n        fix: {mend}", printable(problem)))
                 }
                 None => say(format_args!("ok      {name}")),
             }
         }
         if findings.bodies_lacking > 0 {
             say(format_args!(
-                "The store lacks {} of the bodies behind current cards, as after `restore`. `sealgrade probe --all` \
-                 gives the cards new ones.",
+                "The store lacks {} of the bodies that current cards depend on, as after `restore`. `sealgrade probe \
+                 --all` gives the cards new ones.",
                 findings.bodies_lacking
             ));
         }
@@ -83,7 +86,7 @@ fn examine(workspace: &Workspace) -> Findings {
     findings.note("key", PUT_BACK_KEY, key(workspace, &store));
     findings.note("checkpoint", CATCH_UP, workspace.check_history(&store));
     findings.note("private", "run `chmod 700 records`, and keep it out of any release", workspace.check_private());
-    findings.note("clock", "set the clock right", store.check_clock().map_err(Into::into));
+    findings.note("clock", "correct the clock", store.check_clock().map_err(Into::into));
     let pin = store.policy().map_err(Into::into).and_then(|policy| workspace.check_pin(&policy));
     findings.note("pin", "run `sealgrade policy pin FILE` with the policy that you mean", pin);
     findings
@@ -91,7 +94,11 @@ fn examine(workspace: &Workspace) -> Findings {
 
 fn key(workspace: &Workspace, store: &Store) -> Result<()> {
     let key = workspace.keys().matching(&store.key()?)?.verifier();
-    anyhow::ensure!(key.name() == workspace.settings.origin, "sealgrade.toml names another origin than {}", key.name());
+    anyhow::ensure!(
+        key.name() == workspace.settings.origin,
+        "sealgrade.toml names a different origin from {}",
+        key.name()
+    );
     Ok(())
 }
 

@@ -14,7 +14,7 @@ use crate::input::listing_file::{self, ToToml};
 use crate::report::terminal::{self, progress, say};
 use crate::system::files;
 
-/// Write a listing from a vendor's documents, and call no job
+/// Draft a listing from a vendor's documents, without calling its job
 #[derive(Args)]
 #[command(after_help = "Examples:\n  sealgrade draft https://acme.example --out acme.toml\n  \
     sealgrade draft https://acme.example/openapi.json --operation 'POST /v1/emails'\n  \
@@ -76,7 +76,7 @@ impl Draft {
 
 /// Parses the URL. It goes into the listing, so it must pass the listing's lints before it is fetched.
 fn checked(url: &str, network: Network) -> Result<Url> {
-    ensure!(url.contains("://"), "write a whole URL, with its https://");
+    ensure!(url.contains("://"), "write a full URL, including https://");
     let linted = lint::lint("the URL", listing_file::for_url(url, None, None).to_toml().as_bytes(), network);
     match linted.diagnostics.into_iter().find(|diagnostic| diagnostic.is_error()) {
         Some(error) => Err(error.into()),

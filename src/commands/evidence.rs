@@ -14,12 +14,13 @@ use crate::report::terminal::say;
 use crate::store::{self, Store};
 use crate::system::files;
 
-/// Export the private bodies for an auditor
+/// Export the private response bodies for an auditor
 #[derive(Args)]
-#[command(
-    after_help = "Each file is named by its hex digest. One that `redact` has dropped is removed from the folder.\n\n\
-        Example:\n  sealgrade evidence --out evidence\n  sealgrade-verify site --key \"$KEY\" --evidence evidence"
-)]
+#[command(after_help = "Each file is named by its hex digest. A body that `redact` has deleted is removed from the \
+        folder.\n\n\
+        Example:\n  \
+        sealgrade evidence --out evidence\n  \
+        sealgrade-verify site --key \"$KEY\" --evidence evidence")]
 pub struct Evidence {
     /// Write the bodies to this folder; keep it out of what you publish
     #[arg(long, value_name = "DIR")]

@@ -14,7 +14,7 @@ use crate::report::terminal::card::Card;
 use crate::report::terminal::{self, say};
 use crate::system::clock;
 
-/// Print a card, and the smallest changes to each better letter
+/// Print a card, and the smallest changes that earn a better letter
 #[derive(Args)]
 #[command(after_help = "Example:\n  sealgrade explain acme-email")]
 pub struct Explain {

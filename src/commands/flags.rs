@@ -9,7 +9,7 @@ use sealgrade_model::listing::Slug;
 
 #[derive(Args)]
 pub(super) struct NetworkFlag {
-    /// Dial only this machine, over http too, in place of the public network
+    /// Connect only to this machine, not the public network, and allow plain http
     #[arg(long)]
     loopback: bool,
 }

@@ -10,10 +10,10 @@ use super::Arguments;
 const GROUPS: [(&str, &str); 7] = [
     ("Try it, with no workspace", "demo"),
     ("Write listings", "draft"),
-    ("Operators: keep a catalog", "init"),
-    ("Operators: look into it", "status"),
-    ("Operators: look after it", "key"),
-    ("Auditors, beside sealgrade-verify", "audit"),
+    ("Operators: run a catalog", "init"),
+    ("Operators: inspect it", "status"),
+    ("Operators: maintain it", "key"),
+    ("Auditors (see also sealgrade-verify)", "audit"),
     ("Vendors", "propose"),
 ];
 

@@ -5,7 +5,7 @@ use super::{Answer, Home, NetworkFlag};
 use crate::report::terminal::{progress, say};
 use crate::workspace::Workspace;
 
-/// Make a workspace: settings, a signing key, a store and a policy
+/// Create a workspace: settings, signing key, store and policy
 #[derive(Args)]
 #[command(after_help = "Example:\n  sealgrade -C grades init --origin grades.example.org/log")]
 pub struct Init {

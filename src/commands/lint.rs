@@ -9,7 +9,7 @@ use super::{Answer, NetworkFlag};
 use crate::input::listings::{self, Batch};
 use crate::report::terminal::{self, say};
 
-/// Check listings, and send nothing
+/// Check listings for mistakes, without sending any request
 #[derive(Args)]
 #[command(after_help = "Example:\n  sealgrade lint listings")]
 pub struct Lint {

@@ -29,7 +29,7 @@ pub struct Log {
     /// Include every probe, admission, pause and claim, oldest first
     #[arg(long)]
     all: bool,
-    /// Print the records as JSON, each whole and with its address
+    /// Print the records as JSON, each in full and with its address (its hash)
     #[arg(long)]
     json: bool,
 }
@@ -146,12 +146,12 @@ fn in_words(Record { at, body, kind, withheld, .. }: &Record) -> Result<String> 
         Some(Kind::Pin) => event(*at, "pinned on the board"),
         Some(Kind::Exchange) => exchange(&Exchange::parse(body.as_bytes())?),
         Some(Kind::Lookup) => match from_str(body)? {
-            Lookup::Client { .. } => "  looked for a kept OAuth client".to_owned(),
+            Lookup::Client { .. } => "  looked for a saved OAuth client".to_owned(),
             Lookup::Dns { name, .. } => format!("  looked up the TXT records of {}", printable(&name)),
         },
         Some(Kind::ProbeEnd) => match from_str::<ProbeEnd>(body)?.ending {
             Ending::Complete => "  complete".to_owned(),
-            Ending::Interrupted => "  interrupted, so it decided nothing".to_owned(),
+            Ending::Interrupted => "  interrupted, so it has no result".to_owned(),
         },
         _ => event(*at, kind),
     })

@@ -6,15 +6,15 @@ use serde::Serialize;
 use super::Answer;
 use crate::report::terminal::{self, BOLD, DIM, say};
 
-/// Print a mend that a scan offers, with its samples
+/// Print a fix that a scan suggests, with sample code
 #[derive(Args)]
 #[command(
     after_help = "Examples:\n  sealgrade mend\n  sealgrade mend openapi\n  sealgrade mend discovery.sitemap --json"
 )]
 pub struct Mend {
-    /// A mend's name or a check's id [default: list every mend]
+    /// A fix's name or a check's id [default: list every fix]
     name: Option<String>,
-    /// Print the mends and their samples as JSON
+    /// Print the fixes and their samples as JSON
     #[arg(long)]
     json: bool,
 }
@@ -59,7 +59,7 @@ fn find(name: &str) -> Result<Vec<&'static Task>> {
     let lower = name.trim().to_ascii_lowercase();
     let found = tasks::named(&lower).map_or_else(|| tasks::for_check(&lower).collect(), |task| vec![task]);
     let found = Some(found).filter(|found| !found.is_empty());
-    found.with_context(|| format!("no mend or check is named {name:?}: `sealgrade mend` lists the mends"))
+    found.with_context(|| format!("no fix or check is named {name:?}: `sealgrade mend` lists the fixes"))
 }
 
 fn show(task: &Task) {

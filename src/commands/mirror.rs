@@ -23,7 +23,7 @@ pub struct Mirror {
     /// Write the copy to this folder: an empty one, or an earlier copy of the same log
     #[arg(long, value_name = "DIR")]
     out: PathBuf,
-    /// This card alone; copy what it needs, besides what the copy already holds
+    /// Only this card; add the files that it needs to the copy
     #[arg(long, value_name = "SLUG")]
     card: Option<String>,
     /// The operator's verifier key; without it, no signature is checked
@@ -35,7 +35,7 @@ pub struct Mirror {
 
 impl Mirror {
     pub(super) fn run(self) -> Result<Answer> {
-        let url = Url::parse(self.url.trim()).context("give a whole URL, such as https://grades.example")?;
+        let url = Url::parse(self.url.trim()).context("give a full URL, such as https://grades.example")?;
         remote::network_of(&url).context("this URL cannot be mirrored")?;
         // Parsed here and not by clap, which would print a private key that was given by mistake.
         let key = self.key.map(|key| key.parse::<VerifierKey>()).transpose().context("--key")?;
@@ -52,10 +52,10 @@ impl Mirror {
             outcome => outcome?,
         };
         if let Err(error) = signatures {
-            warn(format_args!("{error:#}: the copy has no proofs, and `render` can make none"));
+            warn(format_args!("{error:#}: the copy has no proofs, and `render` cannot make them"));
         }
         for slug in &dropped {
-            warn(format_args!("the release no longer has a card for {slug}, so it has left the copy"));
+            warn(format_args!("the release no longer has a card for {slug}, so it was removed from the copy"));
         }
         let what = cards.map_or("the whole release".into(), |cards| {
             if cards.is_empty() {

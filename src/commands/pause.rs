@@ -9,8 +9,9 @@ use crate::report::terminal::say;
 
 /// Stop all requests for a listing
 #[derive(Args)]
-#[command(after_help = "Its card stays, says why, and goes stale in time.\n\n\
-    Example:\n  sealgrade pause acme-email --reason 'The vendor asked us to wait'")]
+#[command(after_help = "Its card stays up, shows the reason, and eventually becomes stale.\n\n\
+    Example:\n  \
+    sealgrade pause acme-email --reason 'The vendor asked us to wait'")]
 pub struct Pause {
     /// The listing's slug
     #[arg(value_parser = slug)]

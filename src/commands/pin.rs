@@ -5,7 +5,7 @@ use sealgrade_model::listing::Slug;
 use super::{Answer, Home, admitted, slug};
 use crate::report::terminal::{progress, say};
 
-/// Pin a site on the board for a week
+/// Pin a site on the board (the ranking of sites) for a week
 #[derive(Args)]
 #[command(after_help = "The pin is sealed and shown, and changes neither score nor rank.\n\n\
     Example:\n  sealgrade pin acme-email")]

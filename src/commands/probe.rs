@@ -18,7 +18,7 @@ use crate::store::Store;
 use crate::vendors::intake::proofs::{self, Checked};
 use crate::workspace::{Workspace, Writer};
 
-/// Probe the listings that are due, and seal what happens
+/// Probe the listings that are due, and seal the results
 #[derive(Args)]
 #[command(after_help = "Examples:\n  sealgrade probe\n  sealgrade probe acme-email")]
 pub struct Probe {
@@ -68,7 +68,7 @@ impl Probe {
         say(format_args!("Probed {}: {settled} settled, {unsettled} not yet.{scanned}", count(total, "listing")));
         match failures.into_iter().next() {
             Some(failure) => {
-                Err(failure.context(format!("{} interrupted, and decided nothing", count(interrupted as u64, "probe"))))
+                Err(failure.context(format!("{} interrupted, with no result", count(interrupted as u64, "probe"))))
             }
             None => Ok(Answer::Yes),
         }
@@ -88,7 +88,7 @@ impl Probe {
             );
             ensure!(
                 !entry.revision.withheld,
-                "the listing {slug} was withheld: run `sealgrade admit FILE` with a mended one"
+                "the listing {slug} was withheld: run `sealgrade admit FILE` with a fixed one"
             );
             ensure!(entry.paused.is_none(), "{slug} is paused: run `sealgrade resume {slug}` to probe it");
         }
@@ -100,9 +100,9 @@ fn check_claims(workspace: &Workspace, writer: &mut Writer, domains: BTreeSet<St
     for (domain, checked) in proofs::check_again(workspace, writer, domains, &CancellationToken::new())? {
         let outcome = match checked {
             Checked::Stands => continue,
-            Checked::Missed(why) => format!("lapses if its proof is still missing a day after it first was: {why}"),
+            Checked::Missed(why) => format!("will lapse if its proof stays missing for a day: {why}"),
             Checked::Lapsed(why) => format!("has lapsed: {why}"),
-            Checked::Unknown(why) => format!("stands unchecked: {why}"),
+            Checked::Unknown(why) => format!("could not be checked, and stays valid: {why}"),
         };
         say(printable(&format!("The claim on {domain} {outcome}.")));
     }

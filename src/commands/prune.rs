@@ -10,15 +10,16 @@ use crate::system::clock;
 
 const DAY_MS: i64 = 86_400_000;
 
-/// Drop old private bodies
+/// Delete old private response bodies
 #[derive(Args)]
-#[command(after_help = "It never drops a body behind a current card, and never a record.\n\n\
-    Example:\n  sealgrade prune --older-than 30 --dry-run")]
+#[command(after_help = "It never deletes a record, or a body that a current card depends on.\n\n\
+    Example:\n  \
+    sealgrade prune --older-than 30 --dry-run")]
 pub struct Prune {
-    /// Keep every body that a probe has met within so many days
+    /// Keep every body that a probe has received in this many days
     #[arg(long, value_name = "DAYS", default_value_t = 90)]
     older_than: u16,
-    /// Change nothing; show what would go
+    /// Change nothing; show what would be removed
     #[arg(long)]
     dry_run: bool,
 }
@@ -29,9 +30,13 @@ impl Prune {
         let workspace = home.open()?;
         let (verb, spare, if_full) = if self.dry_run {
             let look = || Ok(workspace.reader()?.frozen()?.unused_bodies(cutoff)?);
-            ("Would drop", look(), "on a full disk, only a prune without --dry-run can use the workspace's reserve")
+            (
+                "Would drop",
+                look(),
+                "on a full disk, only a prune without --dry-run can use the workspace's reserved space",
+            )
         } else {
-            ("Dropped", workspace.prune(cutoff, home.accept_clock), "prune needs about 1 MiB of room to start with")
+            ("Dropped", workspace.prune(cutoff, home.accept_clock), "prune needs about 1 MiB of free space to start")
         };
         let spare = spare.map_err(|error: anyhow::Error| match error.downcast_ref() {
             Some(StoreError::Full | StoreError::Disk(_)) => error.context(if_full),

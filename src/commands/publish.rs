@@ -9,7 +9,7 @@ use crate::publish::{Published, publish};
 use crate::report::terminal::bar::Bar;
 use crate::report::terminal::{progress, say};
 
-/// Seal a release and write it as static files, whole or not at all
+/// Seal a release, and write it atomically as a static site
 #[derive(Args)]
 #[command(after_help = "Example:\n  sealgrade publish --out site")]
 pub struct Publish {

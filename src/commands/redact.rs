@@ -24,22 +24,23 @@ const MAX_LISTED: usize = 20;
 const SCRUB_TRY: Duration = Duration::from_millis(250);
 const LONGEST_SCRUB_WAIT: Duration = Duration::from_secs(120);
 
-/// Withhold records' bodies for good, and seal the reason
+/// Withhold records' contents permanently, and seal the reason
 #[derive(Args)]
 #[command(
-    after_help = "`sealgrade log SLUG --all` shows the numbers. Each record keeps its place, so old checkpoints still hold. \
-    A listing that loses a record of a probe is pending until it is probed again. This cannot be undone.\n\n\
-    Examples:\n  sealgrade redact 41 --reason 'It held a customer address' --dry-run\n  \
+    after_help = "`sealgrade log SLUG --all` shows the numbers. Each record keeps its place, so old checkpoints stay \
+    valid. A listing that loses a record of a probe is pending until it is probed again. This cannot be undone.\n\n\
+    Examples:\n  \
+    sealgrade redact 41 --reason 'It held a customer address' --dry-run\n  \
     sealgrade redact 41 57-60 --reason 'It held a customer address'"
 )]
 pub struct Redact {
     /// The records' numbers, or ranges such as 12-20
     #[arg(value_name = "SEQ", required = true, value_parser = range)]
     records: Vec<RangeInclusive<u64>>,
-    /// Why; this is published for good, so do not quote what is withheld
+    /// Why; this is published permanently, so do not quote what is withheld
     #[arg(long, value_name = "TEXT", value_parser = reason, required_unless_present = "dry_run")]
     reason: Option<String>,
-    /// Change nothing; show what would go
+    /// Change nothing; show what would be removed
     #[arg(long)]
     dry_run: bool,
 }
@@ -120,9 +121,9 @@ fn effects(store: &Store, owner: &Owner, affected: &Affected) -> Result<Vec<Stri
     if affected.loss.card && !entry.history.is_empty() {
         effects.push(
             if entry.settled.is_some() {
-                "Its card and its history of letters go."
+                "Its card and its history of letters are removed."
             } else {
-                "Its history of letters goes."
+                "Its history of letters is removed."
             }
             .to_owned(),
         );
@@ -130,28 +131,28 @@ fn effects(store: &Store, owner: &Owner, affected: &Affected) -> Result<Vec<Stri
     let next = match &entry {
         entry if entry.delisted.is_some() => "It stays delisted.",
         entry if entry.revision.withheld || named.contains(&entry.revision.admitted.seq) => {
-            "It is pending until a mended listing is admitted and probed."
+            "It is pending until a fixed listing is admitted and probed."
         }
         entry if entry.paused.is_some() => "It is pending until it is resumed and probed.",
         _ => "It is pending, and a probe is due now. If the vendor still sends the text, pause it.",
     };
     effects.extend(affected.loss.card.then(|| next.to_owned()));
     if affected.loss.scores && entry.scans.current.is_some() {
-        effects.push("Its scores go, and any pin, until it is scanned again.".to_owned());
+        effects.push("Its scores and any pin are removed until it is scanned again.".to_owned());
     }
     if affected.loss.scores && store.shares_its_site(slug)? {
         effects.push("Its site's other listings lose the scans that they shared with it.".to_owned());
     }
     if !affected.partly.is_empty() {
         let partly = listed(affected.partly.iter().flat_map(|Span { first, last }| *first..=*last));
-        effects.push(format!("The others of records {partly} stay public, and may repeat the text."));
+        effects.push(format!("The rest of records {partly} stay public, and may repeat the text."));
     }
     let unnamed = &probes_of_withheld_listings(store, slug, affected)? - &named;
     if !unnamed.is_empty() {
         effects.push(format!("The probes of the listing stay public, and hold its URLs: {}.", listed(unnamed)));
     }
     if affected.records.iter().any(|(record, _)| record.kind == Kind::Listing) {
-        effects.push("Your own file of the listing is not touched, so mend it or delete it.".to_owned());
+        effects.push("Your own file of the listing is not touched, so fix it or delete it.".to_owned());
     }
     Ok(effects)
 }

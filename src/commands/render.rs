@@ -21,13 +21,13 @@ use crate::system::files;
 
 const MAX_SHOWN: usize = 10;
 
-/// Make a release's pages, badges and proofs again, or check them
+/// Regenerate or check a release's pages, badges and proofs
 #[derive(Args)]
 #[command(after_help = "Examples:\n  sealgrade render --check site --key \"$KEY\"\n  sealgrade render copy")]
 pub struct Render {
     /// The release's folder
     release: PathBuf,
-    /// Write nothing, and exit 1 if any page, badge or other file is not what the log gives
+    /// Write nothing, and exit 1 if any page, badge or other file does not match the log
     #[arg(long)]
     check: bool,
     /// The operator's verifier key; without it, no signature is checked
@@ -62,7 +62,7 @@ impl Render {
         faults.iter().take(MAX_SHOWN).for_each(|fault| say(format_args!("Refused: {}", printable(fault))));
         match verified.site().map(|site| site.made_by.as_str()) {
             _ if faults.is_empty() => {
-                say(format_args!("All {} of the site are those that the log gives.", count(checked as u64, "file")))
+                say(format_args!("All {} of the site match the log.", count(checked as u64, "file")))
             }
             Some(version) if version != env!("CARGO_PKG_VERSION") => {
                 say(format_args!(
@@ -94,7 +94,7 @@ fn compare(verified: &Verified, folder: &Folder, release: &Path) -> Result<(usiz
             Ok(bytes) if bytes == expected => None,
             Ok(bytes) => {
                 let same = bytes.iter().zip(expected).take_while(|(one, other)| one == other).count();
-                Some(format!("{path}: from byte {same}, it is not what the log gives"))
+                Some(format!("{path}: from byte {same}, it does not match the log"))
             }
             // A missing hidden file is not a fault: upload tools often skip them, and visitors never see them.
             Err(error) if error.source.kind() == std::io::ErrorKind::NotFound => {
@@ -139,7 +139,7 @@ fn find_strays(release: &Path, folder: &str, known: &BTreeSet<String>, faults: &
         if entry.file_type()?.is_dir() {
             find_strays(release, &format!("{path}/"), known, faults)?;
         } else if !known.contains(&path) && !is_a_tools_own(&path) {
-            faults.insert(format!("{path}: the log gives no such file"));
+            faults.insert(format!("{path}: the log produces no such file"));
         }
     }
     Ok(())

@@ -22,22 +22,23 @@ use crate::workspace::{Restored, Workspace};
 
 const UNSTATED: &str = "witnesses, requests_per_second, ca_file, dns_server, oidc_issuer, trusted_proxy, [scan_limits], [lookups], [judge]";
 
-/// Rebuild the workspace from a release, or bring it up to one
+/// Rebuild or update the workspace from a release
 #[derive(Args)]
-#[command(after_help = "The release is verified first. Without --ca-file, the workspace's ca_file counts.\n\n\
-    Examples:\n  sealgrade -C grades restore https://grades.example\n  \
+#[command(after_help = "The release is verified first. Without --ca-file, the workspace's ca_file is used.\n\n\
+    Examples:\n  \
+    sealgrade -C grades restore https://grades.example\n  \
     sealgrade -C copy restore site --key \"$KEY\"")]
 pub struct Restore {
     /// A release's folder, or where it is published [default: the workspace's base_url]
     #[arg(value_name = "RELEASE|URL", value_hint = clap::ValueHint::DirPath)]
     release: Option<String>,
-    /// The operator's verifier key [default: that of the signing key at hand]
+    /// The operator's verifier key [default: the one that matches your signing key]
     #[arg(long)]
     key: Option<String>,
-    /// Start a new log if the site answers that it has none. Pass it once, by hand, and never on a schedule
+    /// Start a new log if the site has no release. Pass it once, by hand, and never on a schedule
     #[arg(long, conflicts_with = "key")]
     first_run: bool,
-    /// Succeed, and change nothing, if the workspace's log already goes on from the release
+    /// Succeed, and change nothing, if the workspace's log already extends the release
     #[arg(long)]
     keep_newer: bool,
     #[command(flatten)]
@@ -83,7 +84,7 @@ impl Restore {
 
         let scratch;
         let (path, key) = if source.contains("://") {
-            let url = Url::parse(source.trim()).context("give a whole URL, such as https://grades.example")?;
+            let url = Url::parse(source.trim()).context("give a full URL, such as https://grades.example")?;
             remote::network_of(&url).context("nothing can be restored from this URL")?;
             let site = Site::new(&url, self.roots.ca_file.as_deref().or_else(|| settings?.probing.ca_file.as_deref()))?;
             let Some(live) = site.checkpoint()? else {
@@ -152,10 +153,12 @@ fn report(workspace: &Workspace, verified: &Verified, restored: &Restored, at_ha
     say(format_args!("Restored {} to {}", printable(&report.origin), workspace.folder.display()));
     say(format_args!("It has {} and {records}, {added} of them new here.", count(listings, "listing")));
     if added > 0 {
-        progress("A release holds no inbox and no private bodies, so `evidence` lacks a card's until its next probe.");
+        progress(
+            "A release holds no inbox and no private bodies, so `evidence` has no bodies for a card until its next probe.",
+        );
     }
     if restored.wrote_settings {
-        progress(format_args!("It does not state these settings, so set again any that you had:\n  {UNSTATED}"));
+        progress(format_args!("It does not include these settings, so set any that you had again:\n  {UNSTATED}"));
     }
     let Some(current) = report.keys.last() else { return };
     if let Some(stated) = verified.site() {

@@ -36,9 +36,11 @@ const ONE_SCAN: &str = "sealgrade.invalid/scan";
 /// Score how well a site presents itself to agents
 #[derive(Args)]
 #[command(
-    after_help = "The contact, the look-ups and the judge are those of the sealgrade.toml in the -C folder, if\n\
-    there is one. With `keyless = true` under [lookups], it asks every outside service that needs no key.\n\n\
-    Examples:\n  sealgrade scan acme.example\n  \
+    after_help = "It reads `contact`, [lookups] and [judge] (a language model) from the sealgrade.toml in the -C \
+    folder, if there is one. With `keyless = true` under [lookups], it asks every outside service that needs no \
+    key.\n\n\
+    Examples:\n  \
+    sealgrade scan acme.example\n  \
     sealgrade scan acme.example --min 60 --min manifest=80\n  \
     sealgrade scan acme.example --baseline scan.json --format sarif > scan.sarif\n  \
     sealgrade scan localhost:8080 --loopback --out sealed"
@@ -53,7 +55,7 @@ pub struct Scan {
     /// Exit 1 unless every score, or the named one, is this or more; may be repeated
     #[arg(long, value_name = "[NAME=]SCORE", value_delimiter = ',')]
     min: Vec<Floor>,
-    /// Write a release of the scan, which sealgrade-verify checks, to this new folder
+    /// Write the scan to this new folder, as a release that sealgrade-verify can check
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
     #[command(flatten)]
@@ -104,7 +106,7 @@ impl Scan {
         };
         let origin = if written.is_some() { ONE_SCAN } else { NO_LOG };
         let heading = Heading { origin, as_of: clock::now(), policy: &policy, rubrics: &planner.rubrics };
-        let twin = ScanTwin::of(&slug, &entry, heading).context("the scan did not end")?;
+        let twin = ScanTwin::of(&slug, &entry, heading).context("the scan did not finish")?;
         let gate = entry.scans.current.as_ref().and_then(|scanned| demands.judge(&twin, scanned));
         let (gate, target, at) = (gate.as_ref(), &twin.scan.site, heading.as_of);
         let results = Results { graded: Graded::Scan(&twin), gate, cautions: Vec::new(), target, at };
@@ -175,7 +177,7 @@ fn sealed(
     out: &Path,
 ) -> Result<(Entry, Written)> {
     let is_free = std::fs::read_dir(out).map_or(!out.exists(), |mut entries| entries.next().is_none());
-    ensure!(is_free, "{} is already there, and is no empty folder: name another with --out", out.display());
+    ensure!(is_free, "{} already exists, and is not an empty folder: name another with --out", out.display());
     let folder = tempfile::tempdir().context("cannot make a temporary folder")?;
     scan_and_seal(listing, settings, again, ONE_SCAN, folder.path(), out)
 }
@@ -193,7 +195,7 @@ fn warnings(twin: &ScanTwin) -> impl Iterator<Item = String> {
         moved.map(|(home, _)| format!("the home page redirects to another domain: to score that one, scan {home}"));
     let nested = asked.filter(|asked| asked.path() != "/");
     let nested =
-        nested.map(|_| "robots.txt and the well-known files are those of the host's root, not of this path".into());
+        nested.map(|_| "robots.txt and the well-known files are read from the host's root, not from this path".into());
     moved.into_iter().chain(nested)
 }
 

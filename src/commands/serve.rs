@@ -13,12 +13,16 @@ pub(super) const DEFAULT_ADDRESS: &str = "127.0.0.1:8080";
 
 /// Serve a release over HTTP, and to agents over MCP
 #[derive(Args)]
-#[command(after_help = "On a workspace, it also takes forms and scans sites if `intake` or `public_scans` is set.\n\n\
-    Examples:\n  sealgrade -C grades serve\n  sealgrade serve site --listen 0.0.0.0:8080")]
+#[command(
+    after_help = "On a workspace, it also accepts forms and scans sites if `intake` or `public_scans` is set.\n\n\
+    Examples:\n  \
+    sealgrade -C grades serve\n  \
+    sealgrade serve site --listen 0.0.0.0:8080"
+)]
 pub struct Serve {
     /// A release's folder [default: wherever the workspace last published]
     release: Option<PathBuf>,
-    /// Where to serve: HOST:PORT, or a port on this machine; port 0 takes a free one
+    /// Where to serve: HOST:PORT, or a port on this machine; port 0 picks a free one
     #[arg(long, value_name = "ADDR", default_value = DEFAULT_ADDRESS, value_parser = address)]
     listen: SocketAddr,
 }

@@ -13,7 +13,7 @@ use crate::report::terminal::card::Card;
 use crate::report::terminal::scores::Scores;
 use crate::report::terminal::{self, say};
 
-/// Print a listing's card as it stands now, published or not
+/// Print a listing's current card, published or not
 #[derive(Args)]
 #[command(after_help = "It exits 1 if the listing has no card.\n\n\
     Example:\n  sealgrade show acme-email")]
@@ -21,7 +21,7 @@ pub struct Show {
     /// The listing's slug
     #[arg(value_parser = slug)]
     slug: Slug,
-    /// Print the card's twin as JSON
+    /// Print the card as JSON (its JSON twin)
     #[arg(long)]
     json: bool,
 }
@@ -80,7 +80,7 @@ fn freshness_words(twin: &Twin) -> String {
     let mut text = format!("Probed at {}; {freshness} {}.", twin.probed_at, twin.fresh_until.date());
     if twin.edition != Edition::CURRENT {
         text += &format!(
-            "\nThat was under edition {} of the method. Its next probe is of edition {}.",
+            "\nThat was under edition {} of the method. Its next probe will use edition {}.",
             twin.edition,
             Edition::CURRENT
         );

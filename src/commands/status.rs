@@ -11,7 +11,7 @@ use crate::schedule::survey::{Group, RECENT_DAYS, Survey};
 
 const SHOWN: usize = 10;
 
-/// Show what needs a look, or is due, pending, stale or changed
+/// Show what needs attention, or is due, pending, stale or changed
 #[derive(Args)]
 #[command(after_help = "Examples:\n  sealgrade status\n  sealgrade status --all --json")]
 pub struct Status {
@@ -75,15 +75,15 @@ impl Status {
         for Failing { name, since, reason } in failing_witnesses {
             say(format_args!("  {}  {DIM}{}{DIM:#}  {}", printable(name), since.date(), printable(reason)));
         }
-        print("Needs a look, as an endpoint is missing", &survey.missing_endpoints);
-        print("Needs a look, as a wall answers", &survey.walled);
-        print("Needs a look, as a page has gone or was never there", &survey.pages_gone);
+        print("Needs attention: an endpoint is missing", &survey.missing_endpoints);
+        print("Needs attention: blocked by a firewall or bot challenge", &survey.walled);
+        print("Needs attention: a listed page is missing", &survey.pages_gone);
         print("Due", &survey.due);
         print("Pending", &survey.pending);
         print("Waiting for a place on the board", &survey.off_the_board);
         print("Keeping an older card", &survey.unsettled);
-        print("Interrupted, and put off", &survey.interrupted);
-        print("May write, and succeeded with no key", &survey.writes);
+        print("Interrupted, and postponed", &survey.interrupted);
+        print("Succeeded with no key, and may write data", &survey.writes);
         print("Stale", &survey.stale);
         print("Paused", &survey.paused);
         print(&format!("Changed in the last {RECENT_DAYS} days"), &survey.changed);

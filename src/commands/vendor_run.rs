@@ -21,25 +21,26 @@ use crate::vendors::vendor_run::{self, Arguments, Filling, TokenService, VendorK
 use crate::workspace::key;
 use crate::workspace::settings::Probing;
 
-const AFTER_HELP: &str = "The job is really done, once, with the key in SEALGRADE_VENDOR_KEY. The key is sent as \
+const AFTER_HELP: &str = "The job really runs, once, with the key in SEALGRADE_VENDOR_KEY. The key is sent as \
     `Authorization: Bearer KEY` unless a --key flag says otherwise, and only to the interface's own origin: a redirect \
-    to another fails the job.\n\n\
-    The arguments are a tool's arguments for mcp. For http they are the JSON body or the form's fields, as the listing's \
-    content_type says, or the query where the job has no body. In a form or a query, a list repeats its name and an \
-    object is written a[b]. A placeholder in the URL takes its value from --placeholder, else from the argument of its \
-    name (which an http job then does not send again), else from the listing's sample.\n\n\
-    The bundle holds each request's shape and each answer's status, size and kind. It holds no key, no argument, no \
-    placeholder's value and no text of the server's. A failed job exits 1 and writes none. With neither --sign nor \
-    --github it is unattested, and `sealgrade submit BUNDLE --key-file FILE` can sign it. Submit a signed bundle within \
-    7 days, and one from --github at once, since its token lasts only minutes.\n\n\
-    Example:\n  sealgrade vendor-run acme-email.toml --origin grades.example.org/log --arguments email.json \\\n    \
-    --sign acme.key --out run.bundle";
+    to another origin fails the job.\n\n\
+    The arguments are a tool's arguments for mcp. For http they are the JSON body or the form's fields, as the \
+    listing's content_type says, or the query where the job has no body. In a form or a query, a list repeats its name \
+    and an object is written a[b]. A placeholder in the URL takes its value from --placeholder, else from the argument \
+    of its name (which an http job then does not send again), else from the listing's sample.\n\n\
+    The bundle holds each request's shape and each answer's status, size and kind. It holds no key, argument, \
+    placeholder value or text from the server. A failed job exits 1 and writes no bundle. With neither --sign nor \
+    --github it is unattested, and `sealgrade submit BUNDLE --key-file FILE` can sign it. Submit a signed bundle \
+    within 7 days, and one from --github at once, since its token lasts only minutes.\n\n\
+    Example:\n  \
+    sealgrade vendor-run acme-email.toml --origin grades.example.org/log --arguments email.json \\\n    --sign \
+    acme.key --out run.bundle";
 
-/// Do a listing's job with a real key, and write a bundle to show it
+/// Run a listing's job with a real API key, and record it in a bundle
 #[derive(Args)]
 #[command(after_help = AFTER_HELP, group(ArgGroup::new("credential")))]
 pub struct VendorRun {
-    /// The listing, in the very revision that the operator has admitted
+    /// The listing, in the exact revision that the operator has admitted
     #[arg(value_name = "FILE")]
     listing: PathBuf,
     /// The log's name, which is the first line of the operator's checkpoint
@@ -60,7 +61,7 @@ pub struct VendorRun {
     /// Send the key in this header
     #[arg(long, value_name = "NAME", group = "credential")]
     key_header: Option<String>,
-    /// Send the key as this parameter of the query
+    /// Send the key in this query parameter
     #[arg(long, value_name = "NAME", group = "credential")]
     key_query: Option<String>,
     /// Send the key as this member of the body, or of the tool's arguments

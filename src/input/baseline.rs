@@ -113,9 +113,10 @@ fn read<T: DeserializeOwned>(path: &Path, formats: &[&str], mend: &str) -> Resul
     let text = text::decode_file(&bytes).with_context(|| format!("the baseline {name}"))?;
     ensure!(
         !text.trim().is_empty(),
-        "the baseline {name} is empty, as it is if this command's output goes there: {mend}"
+        "the baseline {name} is empty, perhaps because this command's output is redirected to it: {mend}"
     );
-    let unreadable = |error: serde_json::Error| anyhow::anyhow!("the baseline {name} is no twin ({error}): {mend}");
+    let unreadable =
+        |error: serde_json::Error| anyhow::anyhow!("the baseline {name} is not a JSON twin ({error}): {mend}");
     match serde_json::from_str(&text).map_err(unreadable)? {
         Heading { pending: true, .. } => {
             bail!("the baseline {name} has no letter, since its probe was pending: {mend}")

@@ -165,7 +165,7 @@ pub fn from_toml(file_name: &str, text: &str, error: &toml::de::Error) -> Diagno
 /// Help for a word that differs from an expected one only in letter case or spaces.
 fn respelling(written: &str, message: &str) -> Option<String> {
     let word = format!("`{}`", trim(written.trim_matches(['"', '\''])).to_lowercase().replace([' ', '-'], "_"));
-    message.split_once(", expected")?.1.contains(&word).then(|| format!("write {word}, spelled just so"))
+    message.split_once(", expected")?.1.contains(&word).then(|| format!("write {word}, spelled exactly like that"))
 }
 
 #[cfg(test)]

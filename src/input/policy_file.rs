@@ -49,10 +49,10 @@ pub fn is_rubric(bytes: &[u8]) -> bool {
 /// How to mend a flaw.
 pub(super) fn mend(flaw: &Flaw) -> String {
     match flaw {
-        Flaw::Format(_) => "upgrade sealgrade, or mend the format line".into(),
+        Flaw::Format(_) => "upgrade sealgrade, or fix the format line".into(),
         Flaw::Name(_) => "use lower-case letters, digits, `_`, `-` and `.`".into(),
         Flaw::SameId(_) => "give each rule an id of its own".into(),
-        Flaw::UnknownAct(_) => "add it to [acts], or mend its spelling".into(),
+        Flaw::UnknownAct(_) => "add it to [acts], or fix its spelling".into(),
         Flaw::WrongValue { fact, .. } => {
             format!("use one of: {}", fact.values().iter().map(Value::to_string).collect::<Vec<_>>().join(", "))
         }

@@ -9,7 +9,7 @@ const MAX_BYTES: usize = 2000;
 pub enum NoSite {
     #[error("that is not a site's address: give a host name or a URL, such as acme.example")]
     Malformed,
-    #[error("that address is not one that this server visits: {0}")]
+    #[error("this server does not visit that address: {0}")]
     Guarded(#[from] Refusal),
 }
 

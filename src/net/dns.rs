@@ -97,7 +97,7 @@ async fn ask(server: SocketAddr, name: &str) -> Result<Answer> {
     stream.write_all(&[u16::try_from(bytes.len())?.to_be_bytes().as_slice(), &bytes].concat()).await?;
     buffer.truncate(stream.read_u16().await?.into());
     stream.read_exact(&mut buffer).await?;
-    read(&query, &buffer).context("the DNS server answered another question")?
+    read(&query, &buffer).context("the DNS server answered a different query")?
 }
 
 fn query(id: u16, name: &str) -> Result<Packet<'_>> {
@@ -123,7 +123,7 @@ fn texts_in<'a>(answer: &'a Packet<'a>, asked: &'a Name<'a>) -> Result<Answer> {
     ensure!(matches!(code, RCODE::NoError | RCODE::NameError), "the DNS server answers {code:?}");
     // From a server that is neither recursive nor authoritative, an empty answer is only a referral.
     let knows = answer.has_flags(PacketFlag::RECURSION_AVAILABLE) || answer.has_flags(PacketFlag::AUTHORITATIVE_ANSWER);
-    ensure!(knows && !answer.has_flags(PacketFlag::TRUNCATION), "the DNS server gives no full answer");
+    ensure!(knows && !answer.has_flags(PacketFlag::TRUNCATION), "the DNS server's answer is incomplete");
     let data_of = |name: &'a Name<'a>| {
         answer.answers.iter().filter(move |record| is_same(&record.name, name)).map(|record| &record.rdata)
     };

@@ -104,5 +104,5 @@ impl Journal {
 }
 
 fn stopped<E>(_: E) -> anyhow::Error {
-    anyhow!("the store has stopped taking records")
+    anyhow!("the store has stopped accepting records")
 }

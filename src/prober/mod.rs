@@ -213,7 +213,7 @@ impl Prober {
         // A sign-up that was submitted must be sealed even if the quotas cannot be updated. The only cost of that
         // failure is that the scan stays counted against them.
         if let Some(Err(error)) = booking.map(|booking| booking.settle(&answers.exchanges)) {
-            crate::report::terminal::warn(format_args!("the sign-up quotas could not be settled: {error:#}"));
+            crate::report::terminal::warn(format_args!("the sign-up quotas could not be updated: {error:#}"));
         }
         Ok(Ended { finished: Finished::new(listing, start, answers, flaw)?, failure, skew, clients })
     }

@@ -41,12 +41,12 @@ pub fn once(listing: Declared, probing: &Probing) -> Result<(Entry, Report)> {
     let (finished, failure) = run(&prober, &entry, None, entry.touched_at)?;
     if let Err(error) = cache.save(&finished) {
         terminal::warn(format_args!(
-            "the OAuth client could not be kept, so the next check will register again: {error:#}"
+            "the OAuth client could not be saved, so the next check will register again: {error:#}"
         ));
     }
     match finished.chain(&mut head, clock::now())?.1 {
         Concluded::Probe(Some(report)) => Ok((entry, report)),
-        _ => Err(failure.context("the probe did not end")?.context("the probe was interrupted")),
+        _ => Err(failure.context("the probe did not finish")?.context("the probe was interrupted")),
     }
 }
 

@@ -165,12 +165,12 @@ impl UnderWay {
             dropped(format!("the listing was {how} meanwhile"), None)?
         } else if let Some(dispute) = dispute {
             sealing.drop_probe(number, &finished)?;
-            dropped("its hosts dispute the clock".to_owned(), Some(dispute.into()))?
+            dropped("its hosts' Date headers disagree with this machine's clock".to_owned(), Some(dispute.into()))?
         } else {
             let flaw = finished.flaw.clone();
             match sealing.end_probe(number, finished)? {
                 Ok(entry) => Probed { entry, is_scan, letter_before, failure, flaw, dropped: None },
-                Err(refusal) => dropped(format!("the log has moved on, and {refusal}"), None)?,
+                Err(refusal) => dropped(format!("the log has changed since, and {refusal}"), None)?,
             }
         };
         Ok((task, probed))

@@ -40,10 +40,10 @@ pub enum Limit {
 impl Exceeded {
     fn why(&self) -> String {
         match self.limit {
-            Limit::Host => format!("that host has had as many scans as it may have in a day, which is {}", self.most),
-            Limit::Client => format!("you have asked for as many scans as you may in an hour, which is {}", self.most),
+            Limit::Host => format!("that host has reached its daily limit of scans, which is {}", self.most),
+            Limit::Client => format!("you have reached your hourly limit of scans, which is {}", self.most),
             Limit::All => {
-                format!("this server has started as many scans as it does in an hour, which is {}", self.most)
+                format!("this server has reached its hourly limit of scans, which is {}", self.most)
             }
             Limit::Queue => "too many scans are waiting".to_owned(),
         }

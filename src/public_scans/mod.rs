@@ -46,7 +46,7 @@ pub enum Refusal {
     NoSite(#[from] NoSite),
     #[error("that site cannot be scanned: {0}")]
     Unlistable(String),
-    #[error("this server does not scan that site, at the wish of its owner or of the operator")]
+    #[error("this server does not scan that site, at the request of its owner or of the operator")]
     Excluded,
     #[error("the operator has turned scans off")]
     Off,

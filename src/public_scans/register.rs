@@ -44,7 +44,7 @@ impl Register {
             db.execute_batch(TABLES).map(|()| Self(db))
         };
         open().with_context(|| {
-            format!("cannot open {FILE}; if it is damaged, remove {} to start afresh", folder.display())
+            format!("cannot open {FILE}; if it is damaged, remove {} to start again", folder.display())
         })
     }
 

@@ -144,7 +144,7 @@ fn run(scans: &Arc<PublicScans>, scan: &Scan) -> Result<Stage> {
     let (origin, site) = (format!("{}/scan/{}", settings.origin, scan.id), scratch.join("site"));
     let (entry, release) =
         scan_and_seal(listing, (&probing, &planner), |_| false, &origin, &scratch.join("log"), &site)?;
-    let scanned = entry.scans.current.as_ref().context("the scan did not end")?;
+    let scanned = entry.scans.current.as_ref().context("the scan did not finish")?;
     if let Some(first) = scanned.cited.first().filter(|_| scanned.cited.iter().all(|cited| cited.status.is_none())) {
         return Ok(Stage::Failed(format!("the site did not answer ({})", first.says)));
     }

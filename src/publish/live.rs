@@ -28,7 +28,7 @@ pub(super) fn check(settings: &Settings, ledger: &Ledger) -> Result<()> {
 fn ask(url: &Url, settings: &Settings) -> Result<(Option<Checkpoint>, Option<Skew>)> {
     ensure!(
         remote::network_of(url)? == Network::Loopback || settings.probing.network == Network::Public,
-        "a loopback workspace dials only this machine"
+        "a loopback workspace connects only to this machine"
     );
     let site = Site::new(url, settings.probing.ca_file.as_deref())?;
     Ok((site.checkpoint()?.map(|signed| signed.unverified().clone()), site.skew()))

@@ -151,7 +151,7 @@ fn check_extends(store: &Store, place: impl Display, older: &Checkpoint) -> Resu
     let Some(divergence) = store.divergence(older)? else { return Ok(()) };
     let mend = match divergence {
         Divergence::Origin(_) => "name another place",
-        _ => "bring this workspace up to that release with `sealgrade restore`",
+        _ => "update this workspace to that release with `sealgrade restore`",
     };
     bail!("{place} holds a release that this log does not extend: {divergence}: {mend}")
 }

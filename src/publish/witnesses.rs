@@ -31,7 +31,7 @@ const WAIT: Duration = Duration::from_secs(10);
 const MAX_ANSWER: usize = 64 << 10;
 /// One request to learn the witness's size, one with a proof from that size, and one in case the size has changed.
 const ROUNDS: usize = 3;
-const FORK: &str = "it has cosigned another history of this log: check that this workspace is the latest one";
+const FORK: &str = "it has cosigned a different history of this log: check that this workspace is the latest one";
 
 /// A witness that failed to cosign the last checkpoint that it was sent.
 #[derive(Serialize, Deserialize)]

@@ -146,7 +146,7 @@ impl Schedule {
                 let mut claimed = proofs::claimed(&store, probed)?;
                 let is_due = !claimed.is_empty() || !proofs::rechecks_due(&store)?.is_empty();
                 self.domains_to_check().append(&mut claimed);
-                is_due.then_some("claims are due a look")
+                is_due.then_some("claims are due to be checked")
             }
             Work::Publish => watches.release.reason(&self.out, &store, &workspace.settings, &self.metrics)?,
             Work::Cosign => {

@@ -45,7 +45,7 @@ impl ReleaseWatch {
                 .map(|bytes| Digest::of(&bytes));
             let sealed = if checkpoint.size <= store.log_size()? { store.release_at(checkpoint.size)? } else { None };
             let Some((as_of, seal)) = sealed.filter(|(_, seal)| Some(seal.release) == manifest) else {
-                return Ok(Some("the folder's release is not one that this log seals"));
+                return Ok(Some("the folder's release is not sealed in this log"));
             };
             let survey = Survey::of(store, 0)?;
             metrics.saw_release(as_of, &survey);

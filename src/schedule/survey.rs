@@ -164,7 +164,7 @@ impl Survey {
         let fresh_until = settled.at.plus_seconds(times.fresh_for.into());
         self.fresh_until.push(fresh_until);
         if now > fresh_until {
-            self.stale.add(slug, fresh_until, format!("rests on a probe of {}", settled.at.date()));
+            self.stale.add(slug, fresh_until, format!("based on a probe of {}", settled.at.date()));
         }
         if let [.., before, last] = entry.history.as_slice()
             && before.letter != last.letter

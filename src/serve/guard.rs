@@ -92,7 +92,7 @@ async fn bounded(request: Request, bodies: &Arc<Pool>, client: &Arc<Client>) -> 
     if head.headers.iter().map(|(name, value)| name.as_str().len() + value.len()).sum::<usize>() > MAX_HEADERS {
         return Err(over_limit(StatusCode::REQUEST_HEADER_FIELDS_TOO_LARGE, "headers", MAX_HEADERS));
     }
-    let for_people = "That was far too long, so nothing was sent. Your browser's Back button has what you typed.";
+    let for_people = "That was too long, so nothing was sent. Your browser's Back button has what you typed.";
     let too_large = || over_limit(StatusCode::PAYLOAD_TOO_LARGE, "body", MAX_BODY).for_people(for_people);
     let stated: usize = head.headers.get(CONTENT_LENGTH).and_then(|n| n.to_str().ok()?.parse().ok()).unwrap_or(0);
     if stated > if head.headers.contains_key(EXPECT) { MAX_BODY } else { MAX_DRAINED } {

@@ -24,7 +24,7 @@ pub(super) fn document(more: Vec<(&'static str, Value)>) -> Value {
                 "properties": {"type": text, "title": text, "status": {"type": "integer"}, "detail": text},
             }},
             "responses": {"Problem": {
-                "description": "What went wrong, as RFC 9457 writes it.",
+                "description": "What went wrong, as RFC 9457 problem details.",
                 "content": {"application/problem+json": {"schema": {"$ref": "#/components/schemas/Problem"}}},
             }},
         },
@@ -51,12 +51,17 @@ fn own() -> Vec<(&'static str, Value)> {
     let files = [
         ("/index.json", "getIndex", "Every card in brief. /schemas/index.json is its schema.", JSON),
         ("/index.csv", "getIndexCsv", "Every card in brief, for a spreadsheet.", "text/csv"),
-        ("/cards/{slug}.json", "getCard", "One card's twin. /schemas/twin.json is its schema.", JSON),
-        ("/proofs/{slug}.json", "getProof", "One card's records, from which a verifier derives it.", JSON),
+        ("/cards/{slug}.json", "getCard", "One card as JSON (its JSON twin). /schemas/twin.json is its schema.", JSON),
+        (
+            "/proofs/{slug}.json",
+            "getProof",
+            "One card's proof: the log records from which a verifier derives it.",
+            JSON,
+        ),
         ("/cards/{slug}.svg", "getBadge", "One listing's badge.", "image/svg+xml"),
         ("/listings/{slug}.toml", "getListing", "The listing that a card grades.", "application/toml"),
         ("/scans/{slug}.json", "getScan", "One site's scorecards. /schemas/scan.json is their schema.", JSON),
-        ("/scans/{slug}.{badge}.svg", "getScanBadge", "A score's badge, or the verified one.", "image/svg+xml"),
+        ("/scans/{slug}.{badge}.svg", "getScanBadge", "A score's badge, or the verified badge.", "image/svg+xml"),
         ("/board.json", "getBoard", "Sites ranked by manifest score. /schemas/board.json is its schema.", JSON),
         ("/changes.json", "getChanges", "Changed letters, newest first.", JSON),
         ("/feed.xml", "getFeed", "Changed letters, as an Atom feed.", "application/atom+xml"),
@@ -78,7 +83,7 @@ fn own() -> Vec<(&'static str, Value)> {
     });
     let mut mcp = operation("callMcp", "MCP. Its method tools/list names the tools.", JSON);
     mcp["requestBody"] = json!({"required": true, "content": {JSON: {"schema": {"type": "object"}}}});
-    mcp["responses"]["202"] = json!({"description": "A notification was taken."});
+    mcp["responses"]["202"] = json!({"description": "A notification was accepted."});
     let health = operation("getHealth", "Whether a release can be read.", JSON);
     files.into_iter().chain([("/mcp", json!({"post": mcp})), ("/healthz", json!({"get": health}))]).collect()
 }

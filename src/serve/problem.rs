@@ -64,7 +64,7 @@ impl From<StatusCode> for Problem {
     fn from(status: StatusCode) -> Self {
         match status {
             StatusCode::METHOD_NOT_ALLOWED => Self::new(status, "Use a method that the Allow header names.")
-                .for_people("This address is for programs, or for a form to send to."),
+                .for_people("This address is only for API calls and form submissions."),
             _ if status.is_server_error() => Self::new(status, "The server could not answer. Try again later."),
             _ => Self::new(status, "See /openapi.json for the requests that this server takes.")
                 .for_people("The server could not make sense of this address."),

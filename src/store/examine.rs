@@ -52,7 +52,7 @@ impl Store {
             let Walked { kind, slug, run } = walk.take(lines)?;
             let filed: (i64, String, Option<String>) = (row.get(0)?, row.get(1)?, row.get(2)?);
             let wanted = (seq as i64, kind.as_str().to_owned(), slug.as_ref().map(Slug::to_string));
-            ensure!(filed == wanted, "record {seq} is filed under another number, kind or listing");
+            ensure!(filed == wanted, "record {seq} is indexed under the wrong number, kind or listing");
             run.marks.iter().for_each(|mark| drop(tree.push(tree::leaf(&mark.address))));
         }
         let head: Head = self.value("head")?.unwrap_or_default();
@@ -70,7 +70,10 @@ impl Store {
             }
             Ok(())
         })?;
-        ensure!(self.value("tree")?.as_ref() == Some(&chain.tree), "the tree's right edge is not that of the records");
+        ensure!(
+            self.value("tree")?.as_ref() == Some(&chain.tree),
+            "the Merkle tree's right edge does not match the records"
+        );
         Ok(())
     }
 
@@ -88,19 +91,22 @@ impl Store {
         ensure!(self.policy()?.digest() == policy.digest(), "the policy in force is not the log's last");
         ensure!(
             self.rubrics()?.digests() == audit.catalog.rubrics.digests(),
-            "the scorecards' policies are not the log's"
+            "the scorecards' policies do not match the log"
         );
         ensure!(self.edition()? == audit.catalog.edition, "the edition is not the log's highest");
-        ensure!(self.last_release()? == audit.last_release(), "the last release is not the log's");
-        ensure!(to_vec(&self.hand_overs()?)? == to_vec(&audit.catalog.hand_overs)?, "the hand-overs are not the log's");
+        ensure!(self.last_release()? == audit.last_release(), "the last release does not match the log");
+        ensure!(
+            to_vec(&self.hand_overs()?)? == to_vec(&audit.catalog.hand_overs)?,
+            "the key hand-overs do not match the log"
+        );
         ensure!(
             audit.catalog.hand_overs.last().is_none_or(|last| last.to == key),
-            "the key is not the last hand-over's"
+            "the key does not match the last key hand-over"
         );
 
         let mut due = self.db.prepare("SELECT due_at FROM listings WHERE slug = ?")?;
         for (slug, entry) in audit.catalog.entries.iter() {
-            ensure!(to_vec(&self.entry(slug)?)? == to_vec(entry)?, "the state of {slug} is not what its records give");
+            ensure!(to_vec(&self.entry(slug)?)? == to_vec(entry)?, "the state of {slug} does not match its records");
             let due_at: Option<i64> = due.query_row([slug.as_str()], |row| row.get(0))?;
             let derived = self.due_times(entry, &policy.times)?.soonest();
             ensure!(due_at == derived.map(Time::unix_ms), "{slug} is due at the wrong time");
@@ -114,7 +120,7 @@ impl Store {
             kept.insert((row.get(0)?, row.get(1)?), from_json(&row.get::<_, Vec<u8>>(2)?)?);
         }
         let derived = chain.walk.clients.iter().filter(|(_, client)| client.is_some());
-        ensure!(kept.iter().eq(derived), "the kept OAuth clients are not those that the probes give");
+        ensure!(kept.iter().eq(derived), "the saved OAuth clients do not match the probes");
         self.check_companies(&audit)?;
         self.check_sites(&audit)
     }
@@ -124,14 +130,14 @@ impl Store {
         let derived = entries.filter_map(|(slug, entry)| Some((slug.to_string(), entry.site_row()?)));
         ensure!(
             !self.has_index_of_sites()? || self.site_rows()? == derived.collect(),
-            "the listings are filed under other sites or scans than their own"
+            "the listings are indexed under the wrong sites or scans"
         );
         Ok(())
     }
 
     fn check_companies(&self, audit: &Audit) -> Result<()> {
         for (domain, company) in audit.catalog.companies.iter() {
-            ensure!(self.company(domain)? == *company, "the claim on {domain} is not what its records give");
+            ensure!(self.company(domain)? == *company, "the claim on {domain} does not match its records");
         }
         let companies: i64 = self.db.query_row("SELECT count(*) FROM companies", [], |row| row.get(0))?;
         ensure!(companies as usize == audit.catalog.companies.len(), "it holds a claim that the log never sealed");
@@ -142,7 +148,7 @@ impl Store {
         let derived = audit.catalog.entries.iter().flat_map(|(slug, entry)| {
             entry.revision.listing.domains.iter().map(move |domain| (slug.to_string(), domain.clone()))
         });
-        ensure!(filed == derived.collect(), "the listings are filed under other domains than their own");
+        ensure!(filed == derived.collect(), "the listings are indexed under the wrong domains");
         Ok(())
     }
 

@@ -231,7 +231,7 @@ impl Sealing<'_> {
                 put.execute(params![authorization, registration, to_json(&kept)?])?;
             }
         }
-        let entry = catalog.entries.remove(&start.slug).ok_or_else(|| damaged("a listing has gone"))?;
+        let entry = catalog.entries.remove(&start.slug).ok_or_else(|| damaged("a listing is missing"))?;
         report.iter().try_for_each(|report| self.note_writes(&entry.revision.listing, report))?;
         Ok(entry)
     }
@@ -287,7 +287,7 @@ impl Sealing<'_> {
     }
 
     fn append_to_listing(&mut self, record: Encoded, slug: &Slug, event: Event) -> Result<Entry> {
-        self.append(record, Some(slug), event)?.entries.remove(slug).ok_or_else(|| damaged("a listing has gone"))
+        self.append(record, Some(slug), event)?.entries.remove(slug).ok_or_else(|| damaged("a listing is missing"))
     }
 
     /// Writes nothing, so the transaction can go on after [`StoreError::NotAllowed`].

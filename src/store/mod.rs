@@ -75,14 +75,14 @@ pub type Result<T> = std::result::Result<T, StoreError>;
 
 #[derive(Debug, thiserror::Error)]
 pub enum StoreError {
-    #[error("the disk is full, so nothing more was sealed: make room, and run the command again")]
+    #[error("the disk is full, so nothing more was sealed: free some space, and run the command again")]
     Full,
     #[error("the store cannot be read or written ({0}): see whether the disk is full, and run the command again")]
     Disk(rusqlite::Error),
     #[error("the store cannot be used: {0}")]
     Database(rusqlite::Error),
     #[error(
-        "the store is damaged ({0}): put back a backup, or move records/store.sqlite* away and run `sealgrade restore`"
+        "the store is damaged ({0}): restore a backup, or move records/store.sqlite* away and run `sealgrade restore`"
     )]
     Damaged(String),
     #[error("the store has version {found}, and this sealgrade knows {known}: upgrade sealgrade")]

@@ -32,7 +32,7 @@ pub enum NotExtended {
     #[error("the release does not extend this workspace's log: it has only the first {release} of its {size} records")]
     Ahead { release: u64, size: u64 },
     #[error(
-        "the release does not extend this workspace's log of {0} records. To give up what was sealed here and never \
+        "the release does not extend this workspace's log of {0} records. To discard what was sealed here and never \
          published, move records/store.sqlite* away, or put an older backup in its place, and run this again"
     )]
     Apart(u64),

@@ -14,7 +14,7 @@ use crate::system::clock::{self, Dispute};
 /// Why the log does not extend a checkpoint.
 #[derive(Debug, thiserror::Error)]
 pub enum Divergence {
-    #[error("it is of the log {0}")]
+    #[error("it belongs to the log {0}")]
     Origin(String),
     #[error("it has {signed} records, and this log only {size}")]
     Behind { signed: u64, size: u64 },

@@ -109,7 +109,7 @@ impl Plan {
         let remains =
             if first.withheld.is_some() { Some(from_json(first.body)?) } else { Remains::of(kind, first.body) };
         let owned = remains.and_then(|remains| Some((remains.owner(kind)?, remains)));
-        let (owner, remains) = owned.ok_or_else(|| damaged(format!("record {seq} is of no listing")))?;
+        let (owner, remains) = owned.ok_or_else(|| damaged(format!("record {seq} belongs to no listing")))?;
         let remains = canonical::to_vec(&remains)?;
         let loss = Loss::of(kind, start_of(first)?.filter(|_| !seqs.contains(&seq)).as_ref());
 
@@ -172,7 +172,7 @@ impl Ledger {
 }
 
 fn kind_of(record: &Envelope) -> super::Result<Kind> {
-    Kind::parse(record.kind).ok_or_else(|| damaged(format!("record {} is of no kind", record.seq)))
+    Kind::parse(record.kind).ok_or_else(|| damaged(format!("record {} has no known kind", record.seq)))
 }
 
 /// `None` unless the record opens a probe, and is whole.

@@ -30,7 +30,7 @@ impl Store {
     pub fn check_scrubbed(&self) -> Result<()> {
         ensure!(
             self.note::<Unscrubbed>("")?.is_none(),
-            "the store's files may still hold the text of withheld records"
+            "the store's files may still contain the text of withheld records"
         );
         Ok(())
     }

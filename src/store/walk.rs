@@ -69,7 +69,7 @@ impl Walk {
             records.push(record);
         }
         let first = records.first().ok_or_else(|| damaged("a run has no records"))?;
-        let kind = Kind::parse(first.kind).ok_or_else(|| damaged(format!("record {} is of no kind", first.seq)))?;
+        let kind = Kind::parse(first.kind).ok_or_else(|| damaged(format!("record {} has no known kind", first.seq)))?;
         let slug = match kind {
             _ if first.withheld.is_some() => {
                 let Remains { slug, .. } = from_json(first.body)?;
@@ -90,7 +90,7 @@ impl Walk {
 
     fn probe(&mut self, start: ProbeStart, records: &[Envelope]) -> Result<Slug> {
         self.inputs = Some(start.inputs.clone());
-        let declared = self.listings.get(&start.slug).ok_or_else(|| damaged("a probe is of no listing"))?;
+        let declared = self.listings.get(&start.slug).ok_or_else(|| damaged("a probe belongs to no listing"))?;
         // No client is kept from a probe that cannot be replayed.
         let Some(declared) = declared.as_ref().filter(|_| records.iter().all(|record| record.withheld.is_none()))
         else {

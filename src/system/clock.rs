@@ -15,7 +15,7 @@ const MAX_SKEW: i64 = 2 * HOUR;
 
 #[derive(Debug, thiserror::Error, PartialEq, Eq)]
 #[error(
-    "the clock reads {now}, which is {how} the log's last record, of {last}: set the clock right, or if it is right, \
+    "the clock reads {now}, which is {how} the log's last record, of {last}: correct the clock, or if it is right, \
      pass --accept-clock"
 )]
 pub struct WrongClock {
@@ -31,8 +31,8 @@ pub struct Skew(i64);
 /// Most other hosts' clocks are far from ours.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize, thiserror::Error)]
 #[error(
-    "at {at} this machine's clock was {skew} the Date of most hosts that answered, so nothing is sealed: set the clock \
-     right, or if it is right, pass --accept-clock"
+    "at {at} this machine's clock was {skew} the Date of most hosts that answered, so nothing is sealed: correct the \
+     clock, or if it is right, pass --accept-clock"
 )]
 pub struct Dispute {
     at: Time,

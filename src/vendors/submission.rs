@@ -85,7 +85,7 @@ pub enum Status {
 }
 
 #[derive(Debug, thiserror::Error)]
-#[error("the {what} has {found} characters, and may have {limit}: shorten it")]
+#[error("the {what} has {found} characters, and the limit is {limit}: shorten it")]
 pub struct TooLong {
     what: &'static str,
     found: usize,
@@ -105,7 +105,7 @@ pub enum Unreadable {
     TooLarge,
     #[error(transparent)]
     Encoding(#[from] text::TextError),
-    #[error("it is no report, proposal, signed request or bundle ({0}): send a file as sealgrade wrote it")]
+    #[error("it is not a report, proposal, signed request or bundle ({0}): send a file as sealgrade wrote it")]
     Json(#[from] serde_json::Error),
     #[error(transparent)]
     Bundle(#[from] RunError),

@@ -40,7 +40,7 @@ impl Appearance {
             text if (1..=MAX_TEXT).contains(&text.chars().count()) && printable(text) == text => Ok(text.to_owned()),
             _ => Err(wrong(
                 written.span(),
-                "this text will not do",
+                "this text is invalid",
                 &format!("write one line of 1 to {MAX_TEXT} characters"),
             )),
         };

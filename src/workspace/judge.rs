@@ -42,25 +42,25 @@ impl Written {
         let is_bare = |url: &Url| url.username().is_empty() && url.password().is_none() && url.query().is_none();
         let url = Url::parse(self.url.get_ref().trim()).ok();
         let url = url.filter(|url| matches!(url.scheme(), "http" | "https") && is_bare(url)).ok_or_else(|| {
-            let help = format!("write the API's whole https URL with no query, and put its key in {KEY_VARIABLE}");
-            wrong(self.url.span(), "this is not a URL that will do", &help)
+            let help = format!("write the API's full https URL with no query, and put its key in {KEY_VARIABLE}");
+            wrong(self.url.span(), "this URL is invalid here", &help)
         })?;
         let model = self.model.get_ref().trim();
         if model.is_empty() || model.len() > MAX_MODEL {
-            return Err(wrong(self.model.span(), "this is no model's name", "write the name that the API knows it by"));
+            return Err(wrong(
+                self.model.span(),
+                "this is not a model name",
+                "write the name that the API knows it by",
+            ));
         }
         let price = |price: &Spanned<f64>| match *price.get_ref() {
             dollars @ 0.0..=MAX_PRICE => Ok((dollars * 1e6).round() as u32),
-            _ => Err(wrong(
-                price.span(),
-                "this price will not do",
-                "write dollars for a million tokens, 0 if it is free",
-            )),
+            _ => Err(wrong(price.span(), "this price is invalid", "write dollars per million tokens, 0 if it is free")),
         };
         let (input_price, output_price) = (price(&self.input_price)?, price(&self.output_price)?);
         if let Some(limit) = self.max_output_tokens.as_ref().filter(|limit| !OUTPUT_LIMITS.contains(limit.get_ref())) {
             let help = format!("write a number of tokens from {} to {}", OUTPUT_LIMITS.start(), OUTPUT_LIMITS.end());
-            return Err(wrong(limit.span(), "this limit will not do", &help));
+            return Err(wrong(limit.span(), "this limit is invalid", &help));
         }
         let url = endpoint(self.api, url);
         let judge = Judge {

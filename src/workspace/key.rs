@@ -61,7 +61,10 @@ impl Keys {
     pub fn matching(&self, wanted: &VerifierKey) -> Result<SigningKey> {
         let (all, file) = (self.all()?, self.current_file());
         if all.is_empty() {
-            bail!("there is no signing key: put that of {wanted} in {} or in {VARIABLE}; {IF_LOST}", file.display());
+            bail!(
+                "there is no signing key: put the one for {wanted} in {} or in {VARIABLE}; {IF_LOST}",
+                file.display()
+            );
         }
         all.into_iter().find(|key| key.verifier() == *wanted).with_context(|| {
             format!(

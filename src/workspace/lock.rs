@@ -26,7 +26,7 @@ pub struct Lock {
 }
 
 #[derive(Debug, thiserror::Error)]
-#[error("the workspace is held by {0}: wait for it to end, and try again")]
+#[error("the workspace is locked by {0}: wait for it to end, and try again")]
 pub struct Busy(pub String);
 
 impl Lock {

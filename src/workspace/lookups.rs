@@ -36,7 +36,9 @@ impl Lookups {
         let mut services = BTreeMap::new();
         if let Some(keyless) = written.get(KEYLESS) {
             let is_on = keyless.get_ref().as_bool();
-            if is_on.ok_or_else(|| wrong(keyless.span(), "this is no switch", "write true or false, with no quotes"))? {
+            if is_on
+                .ok_or_else(|| wrong(keyless.span(), "this is not a boolean", "write true or false, with no quotes"))?
+            {
                 let keyless = Service::ALL.into_iter().filter(|service| !service.needs_key());
                 services.extend(keyless.map(|service| (service, Address::Usual)));
             }
@@ -55,8 +57,8 @@ impl Lookups {
                     };
                 wrong(name.span(), "there is no such look-up", &help)
             })?;
-            let help = "write true for its usual address, false to leave it out, or its whole https URL in quotes";
-            let wrong = || wrong(value.span(), "this is not a URL that will do", help);
+            let help = "write true for its usual address, false to leave it out, or its full https URL in quotes";
+            let wrong = || wrong(value.span(), "this URL is invalid here", help);
             match value.get_ref() {
                 Value::Boolean(false) => services.remove(&service),
                 Value::Boolean(true) => services.insert(service, Address::Usual),

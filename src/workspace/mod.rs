@@ -85,14 +85,16 @@ impl Workspace {
         let file = folder.join(settings::FILE);
         ensure!(
             !file.exists(),
-            "{} is already there: use that workspace, or name another folder with -C; {}",
+            "{} already exists: use that workspace, or name another folder with -C; {}",
             file.display(),
             key::IF_LOST
         );
         let keys = Keys::of(folder, heeds_environment);
         let key = keys.preferred()?;
         if let Some(name) = key.as_ref().map(|key| key.verifier().name().to_owned()).filter(|name| name != origin) {
-            bail!("the signing key at hand is for the origin {name}: pass --origin {name}, or put that key away");
+            bail!(
+                "the signing key that was found is for the origin {name}: pass --origin {name}, or move or unset that key"
+            );
         }
         let _lock = lay_out(folder).and_then(|()| Lock::take(&folder.join(LOCK_FILE), "init"))?;
         let holds_a_log = || {
@@ -152,7 +154,7 @@ impl Workspace {
         self.check_history(store)?;
         if keys.is_replaced(&wanted) {
             terminal::warn(
-                "this log is from before a hand-over, so an earlier key signs it: if that key is unsafe, run \
+                "this log is from before a key hand-over, so an earlier key signs it: if that key is unsafe, run \
                  `sealgrade key --rotate` again",
             );
         }
@@ -169,11 +171,7 @@ impl Workspace {
 
     pub fn store_file(&self) -> Result<PathBuf> {
         let file = self.folder.join(STORE_FILE);
-        ensure!(
-            file.exists(),
-            "the store {} is missing: put back a backup, or run `sealgrade restore`",
-            file.display()
-        );
+        ensure!(file.exists(), "the store {} is missing: restore a backup, or run `sealgrade restore`", file.display());
         Ok(file)
     }
 }

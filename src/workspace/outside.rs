@@ -36,7 +36,7 @@ impl Outside {
             let text = server.get_ref().trim();
             let address = text.parse().or_else(|_| text.parse().map(|address| SocketAddr::new(address, 53)));
             address.map_err(|_| {
-                wrong(server.span(), "this is no DNS server's address", "write IP:PORT, as in \"127.0.0.1:53\"")
+                wrong(server.span(), "this is not a DNS server's address", "write IP:PORT, as in \"127.0.0.1:53\"")
             })
         });
         let judge = written.judge.map(|judge| judge.read(wrong)).transpose()?;

@@ -60,7 +60,7 @@ impl Workspace {
         let records = self.records();
         ensure!(
             !files::is_open_to(&records, files::OTHERS)?,
-            "every user of this machine may enter {}",
+            "every user of this machine can access {}",
             records.display()
         );
         files::refuse_inside_a_release(&records, "the store and the signing key")

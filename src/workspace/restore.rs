@@ -47,7 +47,7 @@ impl Workspace {
         let (origin, existing) = (&verified.report.origin, Self::open_if_exists(folder)?);
         ensure!(
             existing.as_ref().is_none_or(|existing| existing.settings.origin == *origin),
-            "the release is of the log {origin}, and {} names another: restore into an empty folder",
+            "the release belongs to the log {origin}, and {} names another: restore into an empty folder",
             settings::FILE
         );
         let key = verified.report.keys.last().context("the release was verified with no key")?;
@@ -108,7 +108,11 @@ fn new_store<T>(folder: &Path, key: &VerifierKey, work: impl FnOnce(&mut Ledger)
     let build = || {
         let done = work(&mut Ledger::create(&new, key)?)?;
         // Closing the database merges the write-ahead log into it, and fails silently if the disk is full.
-        ensure!(!aside.join("store-wal").exists(), "cannot finish {}: check that the disk has room", store.display());
+        ensure!(
+            !aside.join("store-wal").exists(),
+            "cannot finish {}: check that the disk has free space",
+            store.display()
+        );
         // Remove the WAL files of a lost store. Otherwise SQLite would apply them to the new one.
         for leftover in ["sqlite-wal", "sqlite-shm"].map(|ending| store.with_extension(ending)) {
             if leftover.exists() {

@@ -44,7 +44,7 @@ impl TryFrom<String> for Domain {
     /// A site is the same with and without `www`, so excluding either excludes both.
     fn try_from(text: String) -> Result<Self, Self::Error> {
         let host = address::domain(text.trim().trim_end_matches('.')).map(|host| host.to_string());
-        let host = host.ok_or("write a host name alone, such as \"acme.example\"")?;
+        let host = host.ok_or("write only a host name, such as \"acme.example\"")?;
         Ok(Self(host.strip_prefix("www.").unwrap_or(&host).to_owned()))
     }
 }

@@ -203,10 +203,10 @@ impl Settings {
 
         let origin = written.origin.get_ref().trim();
         note::check_name(origin)
-            .map_err(|error| wrong(written.origin.span(), "this is no origin", &error.to_string()))?;
+            .map_err(|error| wrong(written.origin.span(), "this is not a valid origin", &error.to_string()))?;
         let policy = written.policy.get_ref().trim().to_ascii_lowercase().parse();
         let policy = policy.map_err(|_| {
-            wrong(written.policy.span(), "this is no digest", "let `sealgrade policy pin FILE` write this line")
+            wrong(written.policy.span(), "this is not a digest", "let `sealgrade policy pin FILE` write this line")
         })?;
         let network = match written.network.get_ref().trim().to_ascii_lowercase().as_str() {
             "public" => Network::Public,
@@ -225,8 +225,8 @@ impl Settings {
             if !(RATES.contains(rate.get_ref()) || (*rate.get_ref() == 0.0 && network == Network::Loopback)) {
                 return Err(wrong(
                     rate.span(),
-                    "this rate will not do",
-                    "write a number from 0.001 up; only loopback may be unpaced, with 0",
+                    "this rate is invalid",
+                    "write a number from 0.001 up; 0 (no limit) is allowed only on loopback",
                 ));
             }
         }
@@ -246,7 +246,10 @@ impl Settings {
         let witnesses = written.witnesses.iter().map(|witness| witness.read(wrong)).collect::<Result<_, _>>()?;
         let proxies = written.trusted_proxy.as_ref().map(|proxies| {
             let help = "write the proxy's IP address, such as \"127.0.0.1\", or its network, such as \"10.0.0.0/8\"";
-            proxies.get_ref().networks().ok_or_else(|| wrong(proxies.span(), "this is no address", help))
+            proxies
+                .get_ref()
+                .networks()
+                .ok_or_else(|| wrong(proxies.span(), "this is not an IP address or network", help))
         });
         let trusted_proxies = proxies.transpose()?.unwrap_or_default();
         let appearance =
@@ -302,8 +305,8 @@ pub(super) fn read_url(
     match Url::parse(value.get_ref().trim()) {
         Ok(url) if schemes.contains(&url.scheme()) && url.password().is_none() => Ok(url),
         _ => {
-            let help = format!("write a whole {} URL", schemes.join(" or "));
-            Err(wrong(value.span(), "this is not a URL that will do", &help))
+            let help = format!("write a full {} URL", schemes.join(" or "));
+            Err(wrong(value.span(), "this URL is invalid here", &help))
         }
     }
 }
@@ -325,13 +328,13 @@ impl OneOrMore {
 
 impl WrittenWitness {
     fn read(&self, wrong: impl Fn(Range<usize>, &str, &str) -> Diagnostic) -> Result<Witness, Diagnostic> {
-        let wrong_url = |why: &str| wrong(self.url.span(), why, "write the witness's whole https URL");
+        let wrong_url = |why: &str| wrong(self.url.span(), why, "write the witness's full https URL");
         let url = self.url.get_ref().trim().trim_end_matches('/');
         let url = Url::parse(url.strip_suffix("/add-checkpoint").unwrap_or(url));
-        let url = url.map_err(|_| wrong_url("this is not a URL that will do"))?;
+        let url = url.map_err(|_| wrong_url("this URL is invalid here"))?;
         remote::network_of(&url).map_err(|refusal| wrong_url(&refusal.to_string()))?;
         let key = self.key.get_ref().trim().parse::<WitnessKey>();
-        let key = key.map_err(|error| wrong(self.key.span(), "this is no witness's key", &error.to_string()))?;
+        let key = key.map_err(|error| wrong(self.key.span(), "this is not a witness's key", &error.to_string()))?;
         Ok(Witness { url: as_folder(url), key })
     }
 }
@@ -342,11 +345,11 @@ pub fn template(origin: &str, policy: Digest, network: Network) -> String {
     format!(
         r#"# The log's name. It is part of the key, and never changes.
 origin = {origin}
-# The pinned policy's digest.
+# The digest of the pinned policy: the rules that set letters. `sealgrade policy pin` writes it.
 policy = "{policy}"
-# "public" dials only https to public addresses; "loopback" dials only this machine.
+# "public" connects only to public addresses, over https; "loopback" only to this machine.
 network = "{network}"
-# For each host and each address.
+# The rate limit, per host and per IP address.
 requests_per_second = {rate}
 
 # Optional, each as a quoted string:
@@ -356,17 +359,17 @@ requests_per_second = {rate}
 #   source_url     where auditors get sealgrade and its verifier
 #   client_id_url  where your OAuth client ID metadata document is served; `publish` writes it
 #   ca_file        more root certificates, as PEM
-#   dns_server     the IP:PORT to ask for TXT records, in place of the system's resolver
-#   oidc_issuer    whose tokens attest vendor runs, in place of GitHub's
+#   dns_server     the IP:PORT to ask for TXT records, instead of the system's resolver
+#   oidc_issuer    the OIDC issuer whose tokens attest vendor runs, instead of GitHub
 #
 # To add links to each page's footer:
 #   footer_links = [{{ text = "Terms", url = "https://grades.example/terms" }}]
 #
-# To take reports, proposals, claims and vendor runs over HTTP:
+# To accept reports, proposals, claims and vendor runs over HTTP:
 #   intake = true
 # To let anyone have a site scanned, within the limits of a [scan_limits] table:
 #   public_scans = true
-# Behind a proxy, name its address too, so that each caller has limits of its own:
+# Behind a proxy, name its address too, so that rate limits apply to each client:
 #   trusted_proxy = "127.0.0.1"
 #
 # To publish each full segment of the log gzipped:

@@ -35,7 +35,7 @@ fn any_key_that_the_log_has_had_verifies_it() {
     for release in ["0", "1", "2"] {
         verify(release, 0, &["--state", "state"]).succeeds();
     }
-    verify("1", 0, &["--since", "2"]).exits(1).says("cut back");
+    verify("1", 0, &["--since", "2"]).exits(1).says("it was truncated");
     verify("0", 2, &[]).exits(1).says("no signature by the key");
 }
 

@@ -70,7 +70,7 @@ fn a_fork_a_rewrite_and_a_rollback_are_caught_within_a_segment_and_at_its_end() 
             auditor.stops(&other.publish(), 1, if size == 200 { "forked or was rewritten" } else { "root" });
             auditor.stops(&other.seal(), 1, "forked or was rewritten");
         }
-        auditor.stops(&MARKET.second, 1, "cut back");
+        auditor.stops(&MARKET.second, 1, "it was truncated");
 
         honest.probe_again("acme");
         let next = honest.seal();
@@ -98,7 +98,7 @@ fn a_damaged_audit_is_done_again_and_still_holds_the_log() {
     for damage in damages {
         let auditor = Auditor::after(&MARKET.second);
         fs::write(auditor.file(), damage(&fs::read_to_string(auditor.file()).unwrap())).unwrap();
-        auditor.stops(&MARKET.first, 1, "cut back");
+        auditor.stops(&MARKET.first, 1, "it was truncated");
         assert_eq!(auditor.reads(&MARKET.second, &[]), MARKET.second.size());
     }
 }
@@ -109,7 +109,7 @@ fn a_file_that_is_not_this_logs_state_accuses_nobody_and_is_left_alone() {
     let state = fs::read_to_string(auditor.file()).unwrap();
     for text in ["My notes\n".into(), state.replacen("\"size\":", "\"size\":1", 1)] {
         fs::write(auditor.file(), text).unwrap();
-        auditor.stops(&MARKET.second, 2, "no state file");
+        auditor.stops(&MARKET.second, 2, "not a state file");
     }
     fs::remove_file(auditor.file()).unwrap();
     let other = Workspace::uninitialised();
@@ -129,7 +129,7 @@ fn evidence_that_comes_later_is_held_against_the_older_records_too() {
     let job = forger.job("bolt");
     forger.log[job].body["result"]["response"]["reading"] = json!({"format": "json"});
     let refusal = Auditor::after(&forger.publish()).run(&forger.seal(), &flags).exits(1);
-    assert_eq!(refusal.says("not what the body gives").json()["seq"], job);
+    assert_eq!(refusal.says("does not match the body").json()["seq"], job);
 }
 
 #[test]

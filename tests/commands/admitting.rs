@@ -75,13 +75,9 @@ fn a_delisted_card_goes_and_its_records_stay() {
     assert!(!release.folder.join("cards/acme.json").exists());
 
     workspace.write("submitted/other.toml", listing("other", &vendor));
-    workspace.run(&["admit", "--dry-run", "submitted"]).succeeds().says("acme would be passed over");
-    workspace
-        .run(&["admit", "submitted"])
-        .succeeds()
-        .says("Passed over acme: it was delisted (Gone)")
-        .says("1 listing");
-    workspace.admit("acme", &listing("acme", &vendor).replace("a message", "a letter")).says("1 passed over");
+    workspace.run(&["admit", "--dry-run", "submitted"]).succeeds().says("acme would be skipped");
+    workspace.run(&["admit", "submitted"]).succeeds().says("Skipped acme: it was delisted (Gone)").says("1 listing");
+    workspace.admit("acme", &listing("acme", &vendor).replace("a message", "a letter")).says("1 skipped");
     assert_eq!(workspace.publish_verified().card("acme"), "delisted: Gone");
 
     workspace.run(&["admit", "--force", "submitted"]).succeeds().says("relisted");

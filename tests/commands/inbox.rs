@@ -79,8 +79,8 @@ fn a_web_proof_counts_only_in_its_own_place_at_the_domain() {
     let cases = [
         ("well-known", PROOF, Reply::empty(404), 1, "was not found"),
         ("well-known", PROOF, Reply::text(200, &format!("Nothing is known of {token}")), 1, "was not found"),
-        ("well-known", PROOF, Reply::redirect(302, &vendor.url("other.localhost/elsewhere")), 1, "off the domain"),
-        ("well-known", PROOF, Reply::redirect(302, &vendor.url("u.acme.localhost/elsewhere")), 1, "off the domain"),
+        ("well-known", PROOF, Reply::redirect(302, &vendor.url("other.localhost/elsewhere")), 1, "outside the domain"),
+        ("well-known", PROOF, Reply::redirect(302, &vendor.url("u.acme.localhost/elsewhere")), 1, "outside the domain"),
         ("well-known", PROOF, Reply::empty(503), 1, "try again later"),
         ("well-known", PROOF, Reply::redirect(301, &vendor.url("www.acme.localhost/elsewhere")), 0, "Sealed"),
         ("well-known", PROOF, Reply::text(200, &format!("\u{feff}another\r\n {token} \r\n")), 0, "Sealed"),
@@ -102,21 +102,21 @@ fn a_claim_outlasts_an_outage_and_lapses_when_two_looks_a_day_apart_miss_its_pro
     let scene = Scene::claimed();
     for outage in [Reply::empty(503), Reply::empty(403), Reply::hang_up()] {
         scene.vendor.route(PROOF, outage);
-        scene.workspace.probe().says("stands unchecked");
+        scene.workspace.probe().says("could not be checked, and stays valid");
     }
     assert_eq!(scene.replies()["claimed"]["domain"], DOMAIN);
 
     // A miss caused by a bot wall is forgotten once the proof is seen again, however old the miss is.
     scene.vendor.route(PROOF, Reply::html(200, "Checking your browser"));
-    scene.workspace.probe().says("lapses if");
+    scene.workspace.probe().says("will lapse if");
     scene.workspace.age_missed_proofs(48);
     scene.vendor.route(PROOF, Reply::text(200, &scene.token));
     scene.workspace.probe();
 
     scene.vendor.route(PROOF, Reply::empty(404));
-    scene.workspace.probe().says("lapses if");
+    scene.workspace.probe().says("will lapse if");
     scene.workspace.age_missed_proofs(23);
-    scene.workspace.probe().says("lapses if");
+    scene.workspace.probe().says("will lapse if");
     assert_eq!(scene.replies()["claimed"]["domain"], DOMAIN);
     scene.workspace.age_missed_proofs(24);
     scene.workspace.run(&["probe"]).says("Nothing is due").says("has lapsed");
@@ -146,7 +146,7 @@ fn reports_are_bounded_and_their_text_is_in_no_release() {
     for number in 1..20 {
         report(&workspace, &format!("a private word {number}")).succeeds().says("Noted");
     }
-    report(&workspace, "one too many").exits(1).says("holds as much");
+    report(&workspace, "one too many").exits(1).says("inbox is full");
     report(&workspace, &"x".repeat(2001)).exits(1).says("shorten it");
     for command in [&["inbox"][..], &["inbox", "show", "1"]] {
         assert!(!workspace.run(command).succeeds().says("a private word").stdout.contains('\u{1b}'));
@@ -224,7 +224,7 @@ fn a_restored_workspace_keeps_its_claims() {
     scene.send_again().exits(1).says("admitted before");
     scene.send(&["attest", "submitted/acme.toml"]).succeeds();
 
-    for (table, words) in [("companies", "the claim on acme.localhost"), ("domains", "other domains")] {
+    for (table, words) in [("companies", "the claim on acme.localhost"), ("domains", "the wrong domains")] {
         workspace.publish("release");
         let store = rusqlite::Connection::open(workspace.home().join("records/store.sqlite")).unwrap();
         store.execute(&format!("DELETE FROM {table}"), []).unwrap();

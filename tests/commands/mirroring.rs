@@ -74,7 +74,7 @@ fn a_download_waits_as_long_as_it_is_told_to_or_says_that_it_will_not() {
     assert!(asked[1].arrived.duration_since(asked[0].arrived).as_secs() >= 2);
 
     workspace.publish("site");
-    mirror(&workspace, &server, &[]).exits(2).says("asks for 3600 s");
+    mirror(&workspace, &server, &[]).exits(2).says("asks for a wait of 3600 s");
     assert_eq!(server.requests_to("GET /grades/release.json").len(), 3);
 }
 
@@ -142,7 +142,7 @@ fn one_card_is_copied_from_its_proof_and_no_segment() {
     let read = |path: &str| fs::read_to_string(workspace.path("site").join(path)).unwrap();
     for (path, text, why) in [
         ("proofs/good.json", read("proofs/good.json").replace("\"status\":401", "\"status\":200"), "changed after"),
-        ("proofs/good.json", read("proofs/poor.json"), "that of poor"),
+        ("proofs/good.json", read("proofs/poor.json"), "it is for poor, not good"),
         (
             "proofs/last.record.json",
             read("proofs/last.record.json").replace("\"intake\":false", "\"intake\":true"),

@@ -65,7 +65,7 @@ fn status_groups_the_listings_that_need_a_look() {
         assert!(item["reason"].as_str().unwrap().contains(says), "{item}");
         assert_eq!((after.card(slug), &after.twin(slug)["unsettled"]["reason"]), (card, &item["reason"]));
     }
-    workspace.run(&["status"]).says("Needs a look, as a wall answers: 1");
+    workspace.run(&["status"]).says("Needs attention: blocked by a firewall or bot challenge: 1");
 }
 
 #[test]
@@ -74,5 +74,5 @@ fn a_command_that_cannot_get_the_lock_is_told_who_has_it() {
     workspace.admit("acme", &listing("acme", &keyed_vendor()));
     let lock = std::fs::File::open(workspace.home().join("records/lock")).unwrap();
     lock.lock().unwrap();
-    workspace.run(&["probe"]).exits(2).says("the workspace is held by `sealgrade admit` (process");
+    workspace.run(&["probe"]).exits(2).says("the workspace is locked by `sealgrade admit` (process");
 }

@@ -67,7 +67,7 @@ fn the_operators_older_file_does_not_undo_an_accepted_proposal_even_after_a_rest
     workspace.run(&["restore", "release"]).succeeds();
 
     for stale in [own.clone(), own.replace("\"Acme\"", "\"Acme Ltd\"")] {
-        workspace.admit("acme", &stale).says("Passed over acme: the file would undo an accepted proposal, in job;");
+        workspace.admit("acme", &stale).says("Skipped acme: the file would undo an accepted proposal, in job;");
     }
     workspace.run(&["admit", "--force", "--dry-run", "submitted"]).succeeds().says("would be revised");
     workspace.admit("acme", &proposed.replace("\"Acme\"", "\"Acme Ltd\"")).says("revised");

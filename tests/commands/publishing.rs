@@ -69,6 +69,9 @@ fn evidence_can_be_had_for_one_listing() {
     workspace.probe();
     workspace.run(&["evidence", "--out", "some", "acme"]).succeeds();
     assert_eq!(files_under(workspace.path("some")).len() + 1, files_under(workspace.evidence("all")).len());
-    workspace.verify(workspace.publish("site"), &["--evidence", "some"]).exits(1).says("the card of other rests on it");
+    workspace
+        .verify(workspace.publish("site"), &["--evidence", "some"])
+        .exits(1)
+        .says("the card of other depends on it");
     workspace.run(&["evidence", "--out", "site/private"]).exits(2).says("would be published");
 }

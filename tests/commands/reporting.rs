@@ -100,7 +100,7 @@ fn status_lists_each_write_that_succeeded_even_where_its_probe_did_not_settle() 
     };
     let url = vendor.url("/v1/open");
     assert_eq!(writes(), [format!("shaky PUT {url}"), format!("writes POST {url}")].into());
-    workspace.run(&["status"]).says("May write, and succeeded with no key: 2");
+    workspace.run(&["status"]).says("Succeeded with no key, and may write data: 2");
 
     workspace.publish("site");
     std::fs::remove_file(workspace.home().join("records/store.sqlite")).unwrap();

@@ -18,7 +18,7 @@ fn init_lays_out_a_workspace_once() {
     }
     let key = workspace.key();
     assert!(key.starts_with(&format!("{ORIGIN}+")), "{key}");
-    workspace.run(&["init", "--origin", ORIGIN]).exits(2).says("already there");
+    workspace.run(&["init", "--origin", ORIGIN]).exits(2).says("already exists");
     assert_eq!(workspace.key(), key);
 }
 

@@ -35,7 +35,7 @@ fn a_scan_that_cannot_be_replayed_is_put_off_and_keeps_no_command_out() {
     workspace.admit("acme", &listing("acme", &vendor));
     workspace.run(&["probe"]).succeeds().says("Probed 1 listing: 1 settled, 0 not yet.\n");
     workspace.run(&["probe"]).succeeds().says("Nothing is due");
-    workspace.run(&["status"]).succeeds().says("Interrupted, and put off: 1").says("its scan: it cannot be replayed");
+    workspace.run(&["status"]).succeeds().says("Interrupted, and postponed: 1").says("its scan: it cannot be replayed");
     let commands: [&[&str]; 5] =
         [&["pause", "odd", "--reason", "x"], &["resume", "odd"], &["prune"], &["key", "--rotate"], &["doctor"]];
     commands.iter().for_each(|command| drop(workspace.run(command).succeeds()));

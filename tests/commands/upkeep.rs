@@ -53,7 +53,7 @@ fn prune_gives_back_the_space_that_an_earlier_try_left_unused() {
 fn a_backup_that_is_behind_cannot_publish_until_it_is_brought_up_to_the_release() {
     let workspace = probed(&keyed_vendor());
     workspace.run(&["backup", "--out", "old.sqlite"]).succeeds().says("signing key is not in it");
-    workspace.run(&["backup", "--out", STORE]).exits(2).says("already there");
+    workspace.run(&["backup", "--out", STORE]).exits(2).says("already exists");
     workspace.probe();
     let checkpoint = workspace.publish("release").folder.join("checkpoint");
     let standing = fs::read(&checkpoint).unwrap();

@@ -224,7 +224,7 @@ fn a_witness_that_fails_is_a_warning_and_adds_no_line() {
         (Some(Reply::text(200, &forged)), "no line of its answer verifies"),
         (Some(Reply::text(200, &"a".repeat(1 << 17))), "with more than"),
         (Some(Reply::text(409, "999999\n")), "has seen 999999 records"),
-        (Some(Reply::text(409, "3\n")), "another history"),
+        (Some(Reply::text(409, "3\n")), "a different history"),
     ];
     let bad: Vec<_> = cases.iter().map(|_| start()).collect();
     for (witness, (reply, _)) in bad.iter().zip(&cases) {
@@ -252,7 +252,7 @@ fn a_witness_refuses_a_second_history() {
     let witness = Witness::start("one.example", 1, &workspace.key());
     publish(&workspace, &[&witness]).says("Cosigned");
     fork.probe();
-    publish(&fork, &[&witness]).says("another history");
+    publish(&fork, &[&witness]).says("a different history");
     fork.verify("site", &[]).succeeds();
     verify(&fork, &[&witness], "1").exits(1).says("expected 1, found 0");
 }

@@ -77,7 +77,7 @@ fn a_stranger_cannot_propose_over_a_listing_or_aim_one_at_others() {
     assert!(inbox(workspace).is_empty());
 
     propose(&operator, &own.replace(&newcomer.url("/v1"), &newcomer.url("rival.localhost/v1")), &[]).succeeds();
-    workspace.run(&["inbox", "accept", "1"]).exits(1).says("off the listing's domains");
+    workspace.run(&["inbox", "accept", "1"]).exits(1).says("outside the listing's domains");
     propose(&operator, &own, &[]).succeeds();
     workspace.run(&["pause", "acme", "--reason", "Asked to stop"]).succeeds();
     workspace.run(&["inbox", "accept", "2"]).exits(1).says("is paused: Asked to stop");
@@ -104,7 +104,7 @@ fn the_form_needs_three_things_and_gives_back_all_that_was_typed() {
         ("reply_to", "\"Ada\" <a@b.example>"),
         ("message", "Hi"),
     ];
-    for (missing, says) in ["not a site", "Name the job", "a way to reply"].into_iter().enumerate() {
+    for (missing, says) in ["not a site", "Name the job", "a reply address"].into_iter().enumerate() {
         let mut fields = whole;
         fields[missing].1 = " ";
         let refused = operator.post_form("/intake/proposals", &fields);
@@ -204,13 +204,17 @@ fn a_receipt_promises_only_what_will_happen() {
     assert!(!operator.browse("/intake/report?slug=acme").text().contains("sooner"));
     for receipt in [report("News"), signed(&operator, &["reassess", "acme"])] {
         let said = receipt.says("Sealed").says("is paused").stdout;
-        assert!(!said.contains("sooner") && !said.contains("falls due"), "{said}");
+        assert!(!said.contains("sooner") && !said.contains("now due"), "{said}");
     }
     assert!(
         !std::fs::read_to_string(workspace.publish("site").folder.join("cards/acme.html")).unwrap().contains("sooner")
     );
     for (text, fate) in [("", "nothing is kept"), ("News", "already has this text"), ("More", "text is kept")] {
-        report(text).says("is not sealed").says("makes no probe come sooner").says(fate).says("another report from 20");
+        report(text)
+            .says("is not sealed")
+            .says("does not bring the next probe forward")
+            .says(fate)
+            .says("reported again from 20");
     }
     assert_eq!(inbox(workspace).len(), 2);
 }

@@ -43,7 +43,7 @@ fn a_client_the_server_and_the_queue_each_have_a_limit() {
         let running = id(ask(1, name));
         eventually(|| operator.status(&running)["status"] == "running");
     }
-    assert_limited(&ask(1, "c"), "you have asked", 3000..=3600);
+    assert_limited(&ask(1, "c"), "you have reached your hourly limit", 3000..=3600);
     let queued = id(ask(2, "c"));
     // Asking for a scan that is already under way starts none, so no limit applies.
     assert_eq!(id(ask(1, "c")), queued);

@@ -62,9 +62,9 @@ fn a_txt_record_proves_a_claim_until_the_server_says_that_it_is_gone() {
         let words = if code == 0 { "Sealed" } else { "has no TXT record" };
         workspace.run(&["inbox", "add", "claim.json"]).exits(code).says(words);
     }
-    workspace.probe().says("stands unchecked");
+    workspace.probe().says("could not be checked, and stays valid");
     let _server = Dnsmasq::start(&workspace, &[]);
-    workspace.probe().says("lapses if");
+    workspace.probe().says("will lapse if");
     workspace.age_missed_proofs(24);
     workspace.probe().says("has lapsed");
     assert_eq!(workspace.publish_verified().records_of("reply").len(), 5);

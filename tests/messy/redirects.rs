@@ -33,7 +33,7 @@ fn a_hop_that_is_not_followed_is_no_answer() {
     check(&[
         to("#top").because("loop"),
         to("").because("loop"),
-        to("http://[").because("nowhere"),
-        Case::http("no Location", PENDING).on(JOB, Reply::empty(302)).because("nowhere"),
+        to("http://[").because("no redirect to follow"),
+        Case::http("no Location", PENDING).on(JOB, Reply::empty(302)).because("no redirect to follow"),
     ]);
 }

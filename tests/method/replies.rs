@@ -115,7 +115,7 @@ fn a_signed_request_needs_the_claimants_key_this_operator_and_a_recent_time() {
         (8 * DAY, desk.signed(1, 20, desk.attest()), "check the clock"),
         (30, desk.signed(1, 20, other_revision), "another revision"),
         (30, desk.signed(1, 10, claim()), "admitted before"),
-        (30, desk.signed(2, 5, claim()), "older than the claim"),
+        (30, desk.signed(2, 5, claim()), "older than the current claim"),
     ];
     for (seconds, reply, says) in cases {
         let refusal = desk.clone().take(seconds, &reply).unwrap_err().to_string();

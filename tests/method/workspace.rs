@@ -131,7 +131,8 @@ impl Workspace {
     }
 
     pub fn note_texts(&self) -> Vec<String> {
-        self.entry.settled.iter().flat_map(|settled| &settled.notes).map(|note| wording::note(note).into()).collect()
+        let settled = self.entry.settled.iter();
+        settled.flat_map(|one| one.notes.iter().map(|note| wording::note(one.edition, note).into())).collect()
     }
 
     /// Why the last probe did not settle.

@@ -74,7 +74,7 @@ fn text_that_a_killed_redaction_left_in_free_pages_is_reported_and_then_scrubbed
     );
     workspace.store().execute_batch(&left).unwrap();
     assert_eq!(files_holding(workspace.home(), TEXT).len(), 1);
-    workspace.run(&["doctor"]).exits(1).says("may still hold the text");
+    workspace.run(&["doctor"]).exits(1).says("may still contain the text");
     workspace.run(&["pause", "other", "--reason", "Any command that seals will do"]).succeeds();
     assert_eq!(files_holding(workspace.home(), TEXT), Vec::<PathBuf>::new());
     workspace.run(&["doctor"]).succeeds();

@@ -25,7 +25,10 @@ fn two_commands_at_once_lose_and_repeat_nothing() {
         assert!(ended.iter().any(|ended| ended.code == Some(0)), "{rivals:?}: {ended:?}");
         trial.assert_whole_release();
         for (args, ended) in rivals.into_iter().zip(ended).filter(|(_, ended)| ended.code != Some(0)) {
-            assert!(ended.code == Some(2) && ended.stderr.contains("the workspace is held by"), "{args:?}: {ended:?}");
+            assert!(
+                ended.code == Some(2) && ended.stderr.contains("the workspace is locked by"),
+                "{args:?}: {ended:?}"
+            );
             trial.succeed(args);
         }
         trial.succeed(PROBE);

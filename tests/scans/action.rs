@@ -95,13 +95,13 @@ fn a_check_takes_a_stand_in_for_each_line() {
         [("mode", "check"), ("target", "https://api.acme.example/v1/send"), ("method", "POST"), ("resolve", &resolve)];
     let (run, summary, output) = run(workspace, &given);
     run.succeeds();
-    assert!(output == "letter=B+\n" && summary.contains("stand-in"), "{summary}");
+    assert!(output == "letter=B+\n" && summary.contains("from a test server"), "{summary}");
 }
 
 #[test]
 fn inputs_that_fit_no_mode_stop_it_before_anything_is_built() {
     for (mode, target, says) in
-        [("scna", "a", "must be"), ("scan", "", "needs the input"), ("vendor-run", "a", "goes with")]
+        [("scna", "a", "must be"), ("scan", "", "needs the input"), ("vendor-run", "a", "applies only to")]
     {
         let workspace = Workspace::uninitialised();
         action::run(&workspace, &[("mode", mode), ("target", target)], &[]).exits(2).says(says);

@@ -21,7 +21,7 @@ fn a_bare_host_gets_three_scores_with_their_failures_and_mends() {
     let (site, folder) = (site(), Workspace::uninitialised());
     let run = folder.run_outside(&["scan", &format!(" LocalHost:{} ", site.port()), "--loopback"]).succeeds();
     let run = run.says("manifest: 12 of 100, F").says("discoverability: ").says("site: ").says("agent_manifest");
-    let best = run.stdout.split("Best mends, which would bring 75:\n").nth(1).expect("the manifest's mends");
+    let best = run.stdout.split("Best fixes, which would bring 75:\n").nth(1).expect("the manifest's mends");
     let gains: Vec<_> = best.lines().step_by(2).take(3).map(|line| line.split_whitespace().next()).collect();
     assert_eq!(gains, [Some("+36"), Some("+15"), Some("+12")], "{run}");
     assert!(

@@ -125,7 +125,7 @@ fn a_file_counts_at_its_standard_s_current_place_and_in_its_current_shape() {
 fn what_may_be_on_a_page_that_was_not_understood_is_unmeasured() {
     let in_words = "action.terms RESULT\nfacts.organisation RESULT\nonboarding.api_key_path RESULT";
     let cases = [
-        (GREEK.to_owned(), in_words.replace("RESULT", "unmeasured words")),
+        (GREEK.to_owned(), in_words.replace("RESULT", "unmeasured wording")),
         (format!("{PROSE}<a href=/a>Kettles</a>"), in_words.replace("RESULT", "fail")),
         (
             format!("{PROSE}{}<a href=/terms>Terms</a>", "<span>".repeat(9000)),

@@ -103,8 +103,8 @@ fn docs_fail_only_where_no_other_page_may_explain_keys() {
     let cases = [
         (html("<p>You will need an API key for every call."), "fail", "m1 says no"),
         (Reply::html(404, "Not found"), "fail", "/docs answers 404"),
-        (html(two_links), "unmeasured", "is also on keys"),
-        (Reply::html(401, "Sign in"), "unmeasured", "/docs shows a scan no text (status 401)"),
+        (html(two_links), "unmeasured", "also covers keys"),
+        (Reply::html(401, "Sign in"), "unmeasured", "/docs returned no text that a scan can read (status 401)"),
         (html("<div id=root></div><script src=/app.js></script>"), "unmeasured", "no text"),
     ];
     for (docs, result, words) in cases {

@@ -121,7 +121,7 @@ fn loopback_has_only_the_hourly_quota_which_outlasts_each_run_with_a_workspace_a
         let site = proved(&workspace);
         let twins: Vec<_> = (0..11).map(|_| scan(&workspace, &site.url("/"))).collect();
         assert_eq!((points(&twins[9]), points(&twins[10])), ("20 15 20 10 ? 20 7".into(), "? ? ? ? ? ? ?".into()));
-        assert!(check(&twins[10], "signup", "form")["says"].as_str().unwrap().contains("10 sign-ups a client"));
+        assert!(check(&twins[10], "signup", "form")["says"].as_str().unwrap().contains("10 sign-ups per client"));
         assert_eq!(site.requests_to("POST /*").len(), 10);
     }
 }

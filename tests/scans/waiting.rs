@@ -22,7 +22,7 @@ fn one_503_makes_a_site_wait_with_its_reason_until_a_scan_is_whole() {
     let reason = waiting["reason"].as_str().unwrap();
     assert!(reason.contains("/openapi.json") && reason.contains("503"), "{reason}");
     assert_eq!([&waiting["slug"], &waiting["other_listings"][0]["slug"]], ["mail", "chat"]);
-    for text in [reason, "says nothing against them", "&lt;b&gt;Acme", "scans/mail.html", "scans/chat.html"] {
+    for text in [reason, "does not count against them", "&lt;b&gt;Acme", "scans/mail.html", "scans/chat.html"] {
         assert!(page.contains(text), "{text} is not in {page}");
     }
     workspace.run(&["status"]).succeeds().says("Waiting for a place on the board: 2").says(reason);

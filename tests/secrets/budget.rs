@@ -65,7 +65,7 @@ fn past_the_budget_the_rest_is_unanswered_and_no_request_goes_unsealed() {
     let exchanges = release.records_of("exchange");
     assert!(exchanges.iter().any(|one| one["body"]["result"]["none"]["cause"] == "no_room"));
     assert!(exchanges.len() >= server.requests().len());
-    assert!(release.card("acme").contains("sealed all that it may"), "{}", release.card("acme"));
+    assert!(release.card("acme").contains("reached its limit of logged bytes"), "{}", release.card("acme"));
 }
 
 #[test]

@@ -89,7 +89,7 @@ fn a_correction_needs_one_listing_that_has_had_a_letter() {
         correct(&workspace, &listing(slug, &vendor, "/v1/send")).exits(2).says("no letter to correct");
     }
     correct(&workspace, &listing("gone", &vendor, "/v1/send")).exits(2).says("--force");
-    workspace.run(&["admit", "--correction", TEXT, "submitted"]).exits(2).says("about one listing");
+    workspace.run(&["admit", "--correction", TEXT, "submitted"]).exits(2).says("applies to one listing");
     assert_eq!(workspace.publish("site").records_of("listing").len(), 9);
 }
 

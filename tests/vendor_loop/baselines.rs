@@ -66,7 +66,7 @@ fn a_heavier_act_is_worse_and_so_is_any_other_interfaces_step() {
     assert_eq!(findings(&against(&two, &|| {}, &only_b)), "passed: changed http, met baseline");
     assert_eq!(findings(&against(&one, &|| {}, &only_b)), "failed: worse b/discover, changed http, met baseline");
     let unnamed = against(&(one.clone() + &page("top_up", &vendor.url("/pay"))), &|| {}, &one);
-    assert_eq!(findings(&unnamed.says("the letter flatters")), "passed: better letter, changed http/pay");
+    assert_eq!(findings(&unnamed.says("the letter is too high")), "passed: better letter, changed http/pay");
     let answer = |reply: Reply| _ = vendor.route("PUT /b", reply);
     assert_eq!(
         findings(&against(&two, &|| answer(Reply::text(401, "No")), &two)),
@@ -137,8 +137,8 @@ fn a_file_that_is_no_baseline_is_refused_before_anything_is_sent() {
     let asked = vendor.requests().len();
     let cases = [
         ("", "is empty"),
-        (&card[..card.len() / 2], "is no twin (EOF"),
-        ("<html>", "is no twin"),
+        (&card[..card.len() / 2], "is not a JSON twin (EOF"),
+        ("<html>", "is not a JSON twin"),
         (r#"{"pending": true, "letter": null}"#, "its probe was pending"),
         (r#"{"format": "sealgrade.index/1"}"#, "has the format sealgrade.index/1"),
         (&scanned, "where sealgrade.card/1 is needed"),

@@ -111,7 +111,7 @@ fn markdown_is_a_task_list_in_which_a_vendor_can_open_nothing() {
 
 #[test]
 fn html_is_one_file_that_loads_nothing() {
-    let words = ["To reach A+", "The gate failed", "No letter yet", "Best mends", "The gate passed"];
+    let words = ["To reach A+", "The gate failed", "No letter yet", "Best fixes", "The gate passed"];
     for (run, words) in reports("html").iter().zip(words) {
         let page = Page::html(words, &run.stdout);
         assert!(page.text.contains(words) && !page.text.contains("sealed"), "{words}");

@@ -91,7 +91,7 @@ fn a_mistake_that_would_reach_another_server_is_refused() {
     let cases = [
         (format!("acme.exmple={to}"), "no --resolve names a host of the listing"),
         (format!("api.acme.example={to}"), "no --resolve names https://acme.example"),
-        ("acme.example=stand-in.invalid".into(), "leaves this machine"),
+        ("acme.example=stand-in.invalid".into(), "points outside this machine"),
         (format!("acme.example={to}/v1"), "leave out the path"),
         ("acme.example".into(), "write FROM=TO"),
     ];

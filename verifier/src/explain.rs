@@ -137,11 +137,11 @@ impl fmt::Display for Walked<'_> {
             )?;
         }
         match letter_rule.at_least {
-            0 => writeln!(f, "  No heavier rule matches its acts → {}", letter_rule.letter),
+            0 => writeln!(f, "  No stricter rule matches its acts → {}", letter_rule.letter),
             least => {
                 writeln!(
                     f,
-                    "  It holds at least {least} of {} → {}",
+                    "  It has at least {least} of {} → {}",
                     printable(&letter_rule.acts.join(", ")),
                     letter_rule.letter
                 )

@@ -87,7 +87,7 @@ pub enum RedactionError {
         "the redaction names record {0}, which is not withheld, or is another listing's, or was named by a redaction before"
     )]
     NotWithheld(u64),
-    #[error("the line that stands for record {0} is not the one that the redaction names")]
+    #[error("the stub that replaces record {0} is not the one that the redaction names")]
     OtherStub(u64),
     #[error(
         "a redaction must have one slug or one domain, its records in order, and a reason of up to {MAX_REASON} bytes"
@@ -95,11 +95,9 @@ pub enum RedactionError {
     Malformed,
     #[error("its body is withheld, and no redaction names it")]
     Unexplained,
-    #[error("its body is withheld, and what is left of it is not what a record of this kind leaves")]
+    #[error("its body is withheld, and its stub is not valid for a record of this kind")]
     WrongRemains,
-    #[error(
-        "the line that stands for it misstates its time, its kind or its listing: the older release has the record"
-    )]
+    #[error("the stub that replaces it misstates its time, its kind or its listing: the older release has the record")]
     Misstated,
     #[error("a redaction leaves out a gate that the earlier audit saw for {0}, and so could raise its letter")]
     GateDropped(Slug),

@@ -95,10 +95,10 @@ pub fn compose(
 
     let mut text =
         comment("A draft from the vendor's documents. Check each value, above all `slug`, `vendor` and `job`.");
-    text += &comment("A commented field is a guess: open its page, and take the `#` away if it is true.");
+    text += &comment("A commented field is a guess: open its page, and uncomment it if it is true.");
     // What the vendor's documents show is public. What was typed may be the user's own key.
     if listing.public_ids.iter().flatten().any(|id| survey.start.as_str().contains(id)) {
-        warnings.push("part of the URL looks like a token: if it is no secret, take the `#` from `public_ids`".into());
+        warnings.push("part of the URL looks like a token: if it is not a secret, uncomment `public_ids`".into());
         text += &head.replace("\npublic_ids =", "\n# public_ids =");
     } else {
         text += head;
@@ -113,9 +113,10 @@ pub fn compose(
         listing.scorecards = Some(vec![Scorecard::Discoverability, Scorecard::Site]);
     });
     if let Some(source) = link(LinkKind::Pricing) {
-        text += &suggest("If this page shows that the job needs no card (`free`, or `per_call`):", &|listing| {
-            listing.no_card = Some(DeclaredNoCard { reason: NoCardReason::Free, source: source.clone() });
-        });
+        text +=
+            &suggest("If this page shows that the job needs no payment card (`free`, or `per_call`):", &|listing| {
+                listing.no_card = Some(DeclaredNoCard { reason: NoCardReason::Free, source: source.clone() });
+            });
     }
     text += "\n";
     text += &comment("`source` should be the vendor's page that states this interface.");
@@ -135,7 +136,7 @@ pub fn compose(
         (
             Role::Checkout,
             link(LinkKind::Billing).or_else(|| link(LinkKind::Pricing)),
-            "In place of `no_card`, if a person enters a card here:",
+            "Instead of `no_card`, if a person enters a payment card here:",
         ),
     ];
     for (role, url, why) in pages {
@@ -179,7 +180,8 @@ fn interface_of(
         lints(&listing_file::with_public_ids(Declared { interfaces: Some(vec![http.clone()]), ..around }), network)
     };
     let Some(http) = http.filter(can_be_sent) else {
-        let why = if offered.method == Method::Delete { "sends no DELETE" } else { "has no one address to send it to" };
+        let why =
+            if offered.method == Method::Delete { "sends no DELETE" } else { "has no single address to send it to" };
         warnings.push(format!("a probe {why}, so this is a `spec`, which is only looked up"));
         return spec;
     };

@@ -23,14 +23,14 @@ use crate::vendors::submission::{Receipt, Submission};
 const ANSWER_TIME: Duration = Duration::from_secs(60);
 const MAX_ANSWER: usize = 64 << 10;
 const MAX_SHOWN: usize = 1000;
-const BY_FILE: &str = "if it is a static site, pass --out FILE in place of --to, and send its operator the file";
+const BY_FILE: &str = "if it is a static site, pass --out FILE instead of --to, and send its operator the file";
 
 #[derive(Args)]
 pub(super) struct Destination {
     /// Send it to the operator's site
     #[arg(long, value_name = "URL", value_parser = site, required_unless_present = "out")]
     to: Option<Url>,
-    /// Write it to a file, which the operator's `inbox add` takes
+    /// Write it to a file, for the operator's `inbox add`
     #[arg(long, value_name = "FILE", conflicts_with = "to")]
     out: Option<PathBuf>,
     #[command(flatten)]
@@ -77,7 +77,7 @@ impl Destination {
             (200..300, Ok(Receipt { detail, lookup, .. }), _) => {
                 say(shown(&detail));
                 let site = remote::as_folder(url.clone());
-                lookup.iter().for_each(|path| say(format_args!("See what becomes of it at {site}{}", shown(path))));
+                lookup.iter().for_each(|path| say(format_args!("Track its status at {site}{}", shown(path))));
                 Ok(Answer::Yes)
             }
             (400..500, _, Ok(Problem { detail })) => Ok(refused(detail)),
@@ -99,7 +99,7 @@ fn shown(text: &str) -> String {
 }
 
 fn site(text: &str) -> Result<Url> {
-    let url = text.trim().parse().ok().context("give a whole URL, such as https://grades.example")?;
+    let url = text.trim().parse().ok().context("give a full URL, such as https://grades.example")?;
     remote::network_of(&url)?;
     Ok(url)
 }

@@ -61,7 +61,7 @@ pub struct Report {
     destination: Destination,
 }
 
-/// Bind your key to a domain that you control
+/// Prove that you control a domain, and bind your key to it
 #[derive(Args)]
 #[command(mut_arg("to", |to| to.required_unless_present("token")), after_help = "Examples:\n  \
     sealgrade claim acme.example --key-file acme.key --to https://grades.example --token\n  \
@@ -70,7 +70,7 @@ pub struct Claim {
     /// One of your listing's `domains`
     #[arg(value_parser = domain)]
     domain: String,
-    /// Where the domain shows its token
+    /// Where you publish the token that proves you control the domain
     #[arg(long, value_name = "PLACE", value_enum, ignore_case = true, default_value = "well-known")]
     proof: Place,
     /// A GitHub repository whose workflows may attest your runs; may be repeated
@@ -133,7 +133,7 @@ struct Message {
 
 #[derive(Args)]
 struct Signer {
-    /// Your company's signing key; `claim` makes it if it is missing
+    /// Your company's signing key; `claim` creates it if it is missing
     #[arg(long, value_name = "FILE")]
     key_file: PathBuf,
     /// The log's name [default: the first line of the checkpoint at --to]
@@ -152,7 +152,7 @@ enum Place {
 
 impl Propose {
     pub(super) fn run(self) -> Result<Answer> {
-        let texts = (tidy("way to reply", &self.reply_to, MAX_LINE), tidy("message", &self.message.message, MAX_TEXT));
+        let texts = (tidy("reply address", &self.reply_to, MAX_LINE), tidy("message", &self.message.message, MAX_TEXT));
         let (reply_to, message) = match texts {
             (Ok(reply_to), Ok(message)) => (reply_to, message),
             (Err(why), _) | (_, Err(why)) => return Ok(refused(why)),
@@ -245,7 +245,7 @@ impl Submit {
         {
             match &self.key_file {
                 Some(path) => bundle.attestation = Some(Attestation::sign(bundle.digest(), &key::read(path)?)),
-                None => terminal::warn("the bundle is not attested, so no operator admits it: pass --key-file"),
+                None => terminal::warn("the bundle is not attested, so no operator will accept it: pass --key-file"),
             }
         }
         self.destination.deliver(&submission)
@@ -285,7 +285,7 @@ fn read_listing(path: &Path) -> Result<Option<Declared>> {
 fn domain(text: &str) -> Result<String> {
     let host = Host::parse(text.trim().trim_end_matches('.')).map(|host| host.to_string());
     let is_plain = |host: &String| host.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_.[:]".contains(&byte));
-    host.ok().filter(is_plain).context("give a host name alone, such as acme.example")
+    host.ok().filter(is_plain).context("give only a host name, such as acme.example")
 }
 
 fn repository(text: &str) -> Result<Repository> {

@@ -28,15 +28,16 @@ use crate::report::terminal::card::Card;
 use crate::report::terminal::{BOLD, progress};
 use crate::system::clock;
 
-/// Probe one listing or URL, and print its card and how to improve it
+/// Grade one API from a URL or a listing, and show how to improve it
 #[derive(Args)]
 #[command(
     after_help = "With --min or --baseline, a page or an operation that the listing names must be found, and a\n\
     request that gets no answer is tried again.\n\n\
-    An OAuth client that it registers is kept, so that the next check registers none. Clients are in\n\
-    sealgrade/clients under your cache folder: $XDG_CACHE_HOME or ~/.cache on Linux, ~/Library/Caches\n\
-    on macOS, and %LOCALAPPDATA% on Windows.\n\n\
-    Examples:\n  sealgrade check acme-email.toml --min B+\n  \
+    Any OAuth client that it registers is saved, and the next check reuses it. Clients are in\nsealgrade/clients under \
+    your cache folder: $XDG_CACHE_HOME or ~/.cache on Linux, ~/Library/Caches\non macOS, and %LOCALAPPDATA% on \
+    Windows.\n\n\
+    Examples:\n  \
+    sealgrade check acme-email.toml --min B+\n  \
     sealgrade check acme-email.toml --resolve acme.example=localhost:8000 --baseline card.json\n  \
     sealgrade check acme-email.toml --min A+ --format markdown > tasks.md\n  \
     sealgrade check https://api.acme.example/v1/emails --method POST\n  \
@@ -135,7 +136,7 @@ impl Check {
             // Under a gate, this card would read as a worse result.
             text.extend(provisional.iter().filter(|_| gate.is_none()).map(|twin| {
                 format!(
-                    "\nIf a probe an hour from now met the same, this would be the card:\n\n{}",
+                    "\nIf a probe an hour from now got the same responses, this would be the card:\n\n{}",
                     Card { twin, policy }
                 )
             }));

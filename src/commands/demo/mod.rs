@@ -36,7 +36,7 @@ pub struct Demo {
     /// Then serve the demo's site, with its forms and public scans, until Ctrl-C
     #[arg(long)]
     serve: bool,
-    /// Where to serve: HOST:PORT, or a port on this machine; port 0 takes a free one; needs --serve
+    /// Where to serve: HOST:PORT, or a port on this machine; port 0 picks a free one; needs --serve
     #[arg(long, value_name = "ADDR", default_value = serve::DEFAULT_ADDRESS, value_parser = serve::address, requires = "serve")]
     listen: SocketAddr,
 }

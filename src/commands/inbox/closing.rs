@@ -28,7 +28,7 @@ pub(super) fn accept(
     let own = match linted {
         Some(Linted { declared: None, diagnostics }) => {
             terminal::diagnostics(&diagnostics);
-            progress("Nothing was admitted: mend the listing first.");
+            progress("Nothing was admitted: fix the listing first.");
             return Ok(Answer::No);
         }
         linted => linted.and_then(|linted| linted.declared),

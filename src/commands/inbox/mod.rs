@@ -28,7 +28,7 @@ use crate::workspace::Workspace;
 
 const PREVIEW_LENGTH: usize = 60;
 
-/// Work through proposals, reports, claims and vendor runs
+/// Review incoming proposals, reports, claims and vendor runs
 #[derive(Args)]
 #[command(after_help = "Examples:\n  sealgrade inbox\n  sealgrade inbox add claim.json\n  sealgrade inbox show 3\n  \
     sealgrade inbox accept 3 --by 'Ada Okafor'")]
@@ -45,7 +45,7 @@ pub struct Inbox {
 
 #[derive(Subcommand)]
 enum Action {
-    /// Check and seal acts and bundles that came as files; exit 1 if any is refused
+    /// Check and seal vendors' requests and bundles that came as files; exit 1 if any is refused
     #[command(after_help = "Example:\n  sealgrade inbox add claim.json run.bundle")]
     Add {
         /// What a vendor wrote with --out
@@ -67,16 +67,17 @@ enum Action {
     Accept {
         /// The item's number, as `inbox` lists it
         id: i64,
-        /// For a request to be listed: the listing that you wrote for it, in place of any that it holds
+        /// For a request to be listed: the listing that you wrote for it, instead of any that it came with
         file: Option<PathBuf>,
         /// Who did the review; this is published
         #[arg(long, value_name = "NAME", value_parser = super::admit::reviewer)]
         by: Option<String>,
-        /// Go ahead all the same, and admit a URL off the vendor's domains or a domain that is not proved
+        /// Go ahead all the same, and admit a URL outside the vendor's domains, or a domain whose ownership is not
+        /// proved
         #[arg(long)]
         force: bool,
     },
-    /// Close items, and forget their texts, listings and ways to reply
+    /// Close items, and delete their texts, listings and reply addresses
     #[command(after_help = "Example:\n  sealgrade inbox dismiss 3 4 --reason 'We list only public APIs'")]
     Dismiss {
         /// The items' numbers, as `inbox` lists them
@@ -147,9 +148,7 @@ fn add(workspace: &Workspace, paths: &[PathBuf], accept_clock: bool) -> Result<A
                 say(printable(&format!("{}: {}", path.display(), receipt.detail)));
                 let site = workspace.settings.base_url.as_ref().map_or("/", |url| url.as_str());
                 let lookup = receipt.lookup.filter(|_| workspace.settings.intake);
-                lookup
-                    .iter()
-                    .for_each(|path| say(format_args!("  Its sender can see what becomes of it at {site}{path}")));
+                lookup.iter().for_each(|path| say(format_args!("  Its sender can track its status at {site}{path}")));
             }
             Err(why) => {
                 progress(printable(&format!("{}: refused: {why}", path.display())));

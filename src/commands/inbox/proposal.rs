@@ -46,7 +46,8 @@ pub(super) fn review(
         for (field, url) in review.new_urls() {
             let host = url.host_str().unwrap_or_default().trim_matches(['[', ']']).trim_end_matches('.');
             if !is_proved(store, &signed.key, host)? {
-                objections.push(format!("{field} is at {host}, off the domains that its sender has proved"));
+                objections
+                    .push(format!("{field} is at {host}, outside the domains that its sender has proved control of"));
             }
         }
     } else if current.is_none() {
@@ -54,7 +55,7 @@ pub(super) fn review(
         for (field, url) in review.new_urls() {
             let host = url.host_str().unwrap_or_default().trim_end_matches('.');
             if !proposed.domains.iter().any(|domain| is_within(host, domain)) {
-                objections.push(format!("{field} is at {host}, off the listing's domains"));
+                objections.push(format!("{field} is at {host}, outside the listing's domains"));
             }
         }
         for domain in &proposed.domains {

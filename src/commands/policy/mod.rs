@@ -22,7 +22,7 @@ use crate::report::compare::outcome_with_acts;
 use crate::report::terminal::{self, BOLD, say};
 use crate::workspace::{self, Workspace};
 
-/// Print, check, compare or pin a letter's or a scorecard's policy
+/// Print, check, compare or pin the rules for letters or scores
 #[derive(Args)]
 #[command(after_help = "Example:\n  sealgrade policy diff strict.toml && sealgrade policy pin strict.toml")]
 pub struct Policy {
@@ -35,11 +35,12 @@ enum Action {
     /// Print a policy that is built in, to start your own from
     #[command(after_help = "Example:\n  sealgrade policy print site > my-site.toml")]
     Print {
-        /// A scorecard's; without one, the letter's
+        /// The scorecard whose policy to print; without one, the policy for letters
         #[arg(value_name = "SCORECARD", ignore_case = true, value_parser = super::scan::scorecard())]
         scorecard: Option<Scorecard>,
     },
-    /// Prove that all facts get six outcomes and a letter, and that no rule is dead; needs no workspace
+    /// Prove that every combination of facts gets six outcomes and a letter, and that no rule is unreachable; needs no
+    /// workspace
     #[command(after_help = "Example:\n  sealgrade policy check policies/letter.toml")]
     Check {
         /// A policy in TOML
@@ -153,7 +154,8 @@ impl Policy {
 fn proved(policy: &Pinned) {
     let rules = Step::ALL.iter().map(|step| policy.rules(*step).len() as u64).sum();
     say(format_args!(
-        "Each of the {} of facts gets one outcome a step, and a letter.\nNone of its {} and {} is dead.\nPolicy {}.",
+        "Each of the {} of facts gets one outcome per step, and a letter.\n\
+         None of its {} and {} is unreachable.\nPolicy {}.",
         count(policy::combinations(), "combination"),
         count(rules, "step rule"),
         count(policy.letters.len() as u64, "letter rule"),
@@ -181,7 +183,7 @@ fn pin(home: &Home, policy: &Pinned, source: &Path, bytes: &[u8]) -> Result<()> 
     if !flags.is_empty() {
         flags.insert(format!("--policy {digest}"));
         let flags = Vec::from_iter(flags).join(" ");
-        say(format_args!("The log holds a policy that is not a shipped one, so auditors must now pass {flags}"));
+        say(format_args!("The log holds a policy that is not built in, so auditors must now pass {flags}"));
     }
     Ok(())
 }
@@ -240,7 +242,7 @@ impl Diff<'_> {
             let to = if letter.from == letter.to { ", as before".into() } else { format!(" → {}", letter.to) };
             say(format_args!("{BOLD}{slug}{BOLD:#}: {}{to}", letter.from));
             if let Some((from, to)) = interface.from.zip(interface.to).filter(|(from, to)| from != to) {
-                say(format_args!("  The interface {} stands in place of {}.", printable(to), printable(from)));
+                say(format_args!("  The interface {} is graded instead of {}.", printable(to), printable(from)));
             }
             for one in steps {
                 let (from, to) = (
@@ -252,14 +254,13 @@ impl Diff<'_> {
         }
         let letters = self.changes.iter().filter(|change| change.letter.from != change.letter.to).count();
         say(format_args!(
-            "{} of {} would change, {letters} in the letter.",
+            "{} of {} would change, {letters} with a new letter.",
             self.changes.len(),
             count(self.cards, "card")
         ));
         if !self.times.is_empty() {
-            say(
-                "The times differ. They regrade nothing: they apply to later probes, and to when a card is due or stale.",
-            );
+            say("The time settings differ. They regrade nothing: they apply to later probes, and to when a card is \
+                 due or stale.");
         }
         self.times.iter().for_each(|TimeChange { name, from, to }| say(format_args!("  {name}: {from} s → {to} s")));
     }

@@ -27,7 +27,10 @@ struct ScoreChange<'a> {
 
 pub(super) fn proved(rubric: &Rubric) {
     let (checks, digest) = (count(rubric.checks().count() as u64, "check"), rubric.digest());
-    say(format_args!("Any verdicts on its {checks} get a result for {}.\nPolicy {digest}.", rubric.scorecard));
+    say(format_args!(
+        "Every combination of verdicts on its {checks} gives a result for {}.\nPolicy {digest}.",
+        rubric.scorecard
+    ));
 }
 
 pub(super) fn pin(home: &Home, rubric: Rubric) -> Result<()> {

@@ -206,8 +206,8 @@ fn forbidden_header(forbidden: Forbidden) -> Diagnostic {
         Forbidden::ChangesMethod => {
             ("this header would change the request's method", "remove it, and give the real `method`")
         }
-        Forbidden::ContentType => ("the body's type is not declared as a header", "move it to `content_type`"),
-        Forbidden::SetByProbe => ("this header is the probe's own to set", "remove it"),
+        Forbidden::ContentType => ("the body's type cannot be set as a header", "move it to `content_type`"),
+        Forbidden::SetByProbe => ("the probe sets this header itself", "remove it"),
     };
     Diagnostic::error("forbidden-header", message).help(mend)
 }

@@ -29,7 +29,7 @@ impl Linter {
                 return None;
             }
             if !matches!(host, Host::Domain(_)) {
-                let message = "an address can be a domain only on loopback";
+                let message = "an IP address is allowed as a domain only on loopback";
                 return self.refuse(node, "invalid-domain", message, "give the vendor's host name");
             }
         }
@@ -80,7 +80,7 @@ impl Linter {
             UrlFault::Scheme | UrlFault::Syntax(_) => ("invalid-url", "write it like \"https://api.acme.example/v1\""),
             UrlFault::TooLong => ("limit", "shorten it"),
             UrlFault::UserInfo => {
-                ("credential", "remove all before the `@`: a listing is public, and a probe has no key")
+                ("credential", "remove everything before the `@`: a listing is public, and a probe has no key")
             }
             UrlFault::PlaceholderInHost => {
                 ("invalid-placeholder", "if each customer has a host of their own, list an interface of kind `spec`")
@@ -129,8 +129,8 @@ impl Linter {
         let tokens: Vec<_> = random_parts(rest).filter(|piece| !is_public(piece)).collect();
         tokens.iter().for_each(|token| self.hide(node, token));
         if !tokens.is_empty() {
-            let mend = "if it is a secret, remove it: a listing is public for good. If anyone may know it, copy it into \
-                        `public_ids = [\"...\"]` at the top of the listing";
+            let mend = "if it is a secret, remove it: a listing is public permanently. If anyone may know it, copy it \
+                        into `public_ids = [\"...\"]` at the top of the listing";
             self.refuse::<()>(node, "random-segment", "part of the URL looks like a token", mend);
         }
     }
@@ -151,7 +151,7 @@ impl Linter {
         // With no domain to compare, an error has been reported already.
         if !self.domains.is_empty() && !self.domains.iter().any(|domain| address::is_within(host, domain)) {
             let warning = Diagnostic::warning("off-domain", "this URL is not on the vendor's domains");
-            self.report(warning.at(node.span.clone()).help("check that the vendor stands behind it"));
+            self.report(warning.at(node.span.clone()).help("check that it is the vendor's official URL"));
         }
     }
 }

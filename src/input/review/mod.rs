@@ -104,12 +104,12 @@ impl Dead {
         let (why, mend) = match &self.taken {
             Some((example, taker)) => (
                 format!("it matches {example}, but there {} comes first", name(*taker)),
-                "earlier rules take all that it matches: move it up, narrow them, or remove it",
+                "earlier rules cover everything that it matches: move it up, narrow them, or remove it",
             ),
             None if self.step.is_some() => ("it matches no facts".into(), "list a value for each fact, or remove it"),
-            None => ("no facts give a path so many of its acts".into(), "lower at_least, or remove it"),
+            None => ("no combination of facts gives that many of its acts".into(), "lower at_least, or remove it"),
         };
-        let found = Diagnostic::error("dead-rule", format!("{} never holds: {why}", name(self.position))).help(mend);
+        let found = Diagnostic::error("dead-rule", format!("{} never applies: {why}", name(self.position))).help(mend);
         places.list(self.step).get(self.position).map(|place| place.id.span()).into_iter().fold(found, Diagnostic::at)
     }
 }

@@ -148,7 +148,7 @@ fn an_author_is_shown_the_counterexample_at_the_rules_line() {
         ),
         ("{ payment_stated = true }", "{ way_in = [] }".into(), "matches no facts", "\"pay.stated\"", true, false),
         ("[\"card\"]\nat_least", "[\"sales\"]\nat_least".into(), "rule 1 (D) comes", "letter = \"B\"", true, false),
-        ("[\"card\"]\nat_least = 1", "[\"card\"]\nat_least = 2".into(), "so many", "letter = \"B\"", true, false),
+        ("[\"card\"]\nat_least = 1", "[\"card\"]\nat_least = 2".into(), "that many", "letter = \"B\"", true, false),
         ("[acts]", "[acts]\nfax = \"send a fax\"".into(), "uses the act \"fax\"", "fax =", true, true),
     ];
     for (old, new, says, at, loads, is_sound) in cases {

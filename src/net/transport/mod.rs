@@ -50,7 +50,7 @@ pub enum SetupError {
     CaFileUnreadable { path: PathBuf, source: io::Error },
     #[error("the ca_file {} {fault}; it should hold `-----BEGIN CERTIFICATE-----` blocks", path.display())]
     CaFileInvalid { path: PathBuf, fault: &'static str },
-    #[error("requests_per_second is {0}; use 0 for no pacing, or a number from 0.001 up")]
+    #[error("requests_per_second is {0}; use 0 for no limit, or a number from 0.001 up")]
     Rate(f64),
     #[error("the User-Agent holds a control character; check `contact`")]
     UserAgent,

@@ -97,7 +97,10 @@ impl Session {
         if let Some(stand_in) = self.shared.reroutes.stand_in(&url) {
             return Ok(Cleared { url, route: self.route_to_stand_in(&stand_in).await?, guard });
         } else if self.shared.reroutes.are_exclusive {
-            return Err(Failure::vendor(Cause::Guard, "no --resolve names its host, and --loopback dials no other"));
+            return Err(Failure::vendor(
+                Cause::Guard,
+                "no --resolve names its host, and --loopback allows only this machine",
+            ));
         }
         let (known, addresses) = self.resolve(&url).await?;
         let route = self.route_to(&url, &known, &addresses).await?;
@@ -154,7 +157,7 @@ impl Session {
         if request.url != url.as_str() {
             let origin = std::mem::replace(&mut url, self.guarded(cleared.guard, &request.url)?).origin();
             if url.origin() != origin {
-                return Err(Failure::Ours(io::Error::other("a request was cleared for another origin")));
+                return Err(Failure::Ours(io::Error::other("a request was approved for a different origin")));
             }
         }
         let stand_in = self.shared.reroutes.stand_in(&url);

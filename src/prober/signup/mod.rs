@@ -123,7 +123,7 @@ fn read(folder: &Path) -> Result<Quotas> {
         return Ok(Quotas::default());
     }
     serde_json::from_slice(&files::read(&path, MAX_FILE)?)
-        .with_context(|| format!("{} is damaged: remove it to count sign-ups afresh", path.display()))
+        .with_context(|| format!("{} is damaged: remove it to reset the sign-up counts", path.display()))
 }
 
 fn write(folder: &Path, quotas: &Quotas) -> Result<()> {

@@ -9,14 +9,19 @@ use crate::workspace::judge::DAILY_BUDGET;
 const HOUR: u64 = 3600;
 const DAY: u64 = 24 * HOUR;
 const RULES: [Rule; 3] = [
-    Rule { words: "3 sign-ups a host a day", most: 3, seconds: DAY, is_shared: |one, other| one.host == other.host },
     Rule {
-        words: "10 sign-ups a client an hour",
+        words: "3 sign-ups per host per day",
+        most: 3,
+        seconds: DAY,
+        is_shared: |one, other| one.host == other.host,
+    },
+    Rule {
+        words: "10 sign-ups per client per hour",
         most: 10,
         seconds: HOUR,
         is_shared: |one, other| one.client == other.client,
     },
-    Rule { words: "30 sign-ups an hour", most: 30, seconds: HOUR, is_shared: |_, _| true },
+    Rule { words: "30 sign-ups per hour", most: 30, seconds: HOUR, is_shared: |_, _| true },
 ];
 
 #[derive(Default, Serialize, Deserialize)]

@@ -18,8 +18,9 @@ pub(super) fn copy_cards(gatherer: &Gatherer, cards: &BTreeSet<Slug>, options: O
         proof.iter().try_for_each(|proof| check_proof(gatherer, slug, proof, options))?;
         let twin = gatherer.read(&Part::Twin(slug.clone()))?;
         let needed = card::files_needed(gatherer.size, slug, &twin, proof.as_deref());
-        let unfit =
-            || gatherer.site.bad_file(&layout::twin(slug), format!("it is not a twin of this log ({COPYING_HELP})"));
+        let unfit = || {
+            gatherer.site.bad_file(&layout::twin(slug), format!("it is not a JSON twin from this log ({COPYING_HELP})"))
+        };
         paths.extend(needed.ok_or_else(unfit)?);
     }
     gatherer.gather(paths.iter().filter_map(|path| Part::of_log(path)))?;
@@ -31,6 +32,6 @@ fn check_proof(gatherer: &Gatherer, slug: &Slug, proof: &[u8], options: Options)
     let path = layout::proof(slug);
     match card::verify_proof(proof, &path, Options::for_reading(options.key))?.report.slug {
         found if found == *slug => Ok(()),
-        found => Err(gatherer.site.bad_file(&path, format_args!("it is that of {found}, and not of {slug}"))),
+        found => Err(gatherer.site.bad_file(&path, format_args!("it is for {found}, not {slug}"))),
     }
 }

@@ -77,7 +77,7 @@ pub enum MirrorError {
     Unreachable { url: String, source: FetchError },
     #[error("cannot fetch {url}: the server answered {status}")]
     Status { url: String, status: u16 },
-    #[error("cannot fetch {url}: the server answered {status}, and asks for {seconds} s more: try again then")]
+    #[error("cannot fetch {url}: the server answered {status}, and asks for a wait of {seconds} s: try again then")]
     Busy { url: String, status: u16, seconds: u64 },
     #[error("the site was published again each time that it was being copied: try again later")]
     KeptChanging,
@@ -269,12 +269,12 @@ fn check_extends(gatherer: &Gatherer, live: &Checkpoint, older: &Checkpoint) -> 
         Some(vec![0; usize::from(id.width) * 32])
     };
     if proof::consistency(live.size, older.size, &mut note).is_err() {
-        return no(format!("it has {} records, and the copy already {}", live.size, older.size));
+        return no(format!("it has {} records, and the copy already has {}", live.size, older.size));
     }
     gatherer.gather(tiles.into_iter().map(Part::Tile))?;
     proof::consistency(live.size, older.size, &mut |id| gatherer.read(&Part::Tile(id)).ok())
         .and_then(|hashes| proof::check_consistency(live.size, older.size, &older.root, &hashes, &live.root))
-        .or_else(|_| no(format!("its tiles do not show the copy's {} records to be its first ones", older.size)))
+        .or_else(|_| no(format!("its tiles do not prove that it starts with the copy's {} records", older.size)))
 }
 
 fn cards_in(copy: &Path) -> impl Iterator<Item = Slug> {

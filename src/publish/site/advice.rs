@@ -9,7 +9,7 @@ use crate::report::formats::lines;
 /// `names_interfaces` is for a listing that has more than one.
 pub(super) fn ladder(ladder: &[Advice], names_interfaces: bool) -> Markup {
     html! {
-        p.lede { "The smallest changes that reach each better letter. Each way stands by itself." }
+        p.lede { "The smallest changes that reach each better letter. Each option is enough by itself." }
         @for advice in ladder {
             div.advice {
                 h3 {

@@ -19,8 +19,8 @@ pub(super) const FIRST_PAGE: &str = "board.html";
 pub(super) const PER_PAGE: usize = 100;
 /// How many of a site's other listings its row names.
 const OTHERS_NAMED: usize = 3;
-const DESCRIPTION: &str = "Sites ranked by their manifest score alone: how much of what an agent needs to know they publish in \
-    files that it can read.";
+const DESCRIPTION: &str = "Sites ranked only by their manifest score, which measures how much of what an agent needs \
+    they publish in machine-readable files.";
 
 /// The policy that ranks the board. If none is pinned, there is no board.
 pub(super) fn rubric<'s>(site: &Site<'s>) -> Option<&'s Rubric> {
@@ -75,8 +75,8 @@ pub(super) fn write(site: &Site, sink: Sink) -> Result<()> {
 
 pub(super) fn rules(BoardRules { pin_days, pin_from, verified_from }: BoardRules) -> String {
     format!(
-        "A site is verified from {verified_from}, by its score alone. The operator may pin one that has {pin_from} or \
-         more, for {}. A pin changes neither score nor rank.",
+        "A site is marked verified if it scores {verified_from} or more; nothing else is checked. The operator may pin \
+         one that has {pin_from} or more, for {}. A pin changes neither score nor rank.",
         count(pin_days.into(), "day")
     )
 }

@@ -55,7 +55,7 @@ pub(super) fn findings(shown @ Steps { twin, .. }: Steps, improve: Markup) -> Ma
             h2 #steps { "The six steps" }
             @match twin.interface {
                 Some(interface) => {
-                    p.lede { "By the interface " code { (interface) } @if twin.paths.is_empty() { "." } @else { ", whose path is the best." } }
+                    p.lede { "Graded through the interface " code { (interface) } @if twin.paths.is_empty() { "." } @else { ", which gets the best result." } }
                     (shown.graded_path())
                 },
                 None if twin.paths.is_empty() => p { "The listing declares no machine interface, so no step is assessed." },
@@ -95,10 +95,10 @@ fn heading(twin: &Twin, entry: &Entry, headline: &str) -> Markup {
         (pause_banner(entry))
         (replies::banner(twin))
         @if twin.superseded {
-            p.banner { strong { "The listing has been revised." } " This card is of the earlier revision, until a probe of the new one settles." }
+            p.banner { strong { "The listing has been revised." } " This card is for the earlier revision, until a probe of the new one settles (gives a definite result)." }
         }
         @if let Some(later) = &twin.unsettled {
-            p.banner { strong { "A later probe, of " (date(later.at)) ", did not settle:" } " " (text(later.reason)) "." }
+            p.banner { strong { "A later probe, of " (date(later.at)) ", did not settle (gave no definite result):" } " " (text(later.reason)) "." }
         }
     }
 }
@@ -125,7 +125,7 @@ fn about(site: &Site, twin: &Twin) -> Markup {
                 dt { "The job" }
                 dd {
                     @match twin.job_status {
-                        JobStatus::Reachable => "Reachable. Probed with no key, and not run to its end.",
+                        JobStatus::Reachable => "Reachable. Probed with no key, so not run to completion.",
                         JobStatus::Verified => "Vendor-run, verified",
                         JobStatus::NoInterface => "No machine interface",
                     }
@@ -136,7 +136,7 @@ fn about(site: &Site, twin: &Twin) -> Markup {
                 dt { "Method" } dd { "Edition " (twin.edition.to_string()) }
                 dt { "Network" }
                 dd { (parts::network(twin.network)) }
-                @if twin.interrupted > 0 { dt { "Interrupted" } dd { (count(twin.interrupted.into(), "probe")) ", which decided nothing" } }
+                @if twin.interrupted > 0 { dt { "Interrupted" } dd { (count(twin.interrupted.into(), "probe")) ", with no result" } }
             }
             p.links {
                 @if let Some(key) = twin.job_key { a href={ "../" (jobs::path(key)) } { "Compare vendors of this job" } }
@@ -170,7 +170,7 @@ fn other_path(path: &PathView, shown: Steps) -> Markup {
                 (shown.other_path(&path.steps))
             },
             (grade, _) => div.other {
-                p { code { (path.interface) } @if grade.is_some() { " is no interface: " } @else { " is set aside: " } (path.reason) "." }
+                p { code { (path.interface) } @if grade.is_some() { " does not count as an interface: " } @else { " is set aside: " } (path.reason) "." }
                 (shown.cited(path.evidence))
             },
         }
@@ -182,13 +182,13 @@ fn notes(shown @ Steps { twin, .. }: Steps) -> Markup {
         @if !twin.notes.is_empty() || !twin.silent.is_empty() {
             section aria-labelledby="notes" {
                 h2 #notes { "Notes" }
-                p.lede { "What the probe noticed. A note is never held against the vendor by itself." }
+                p.lede { "What the probe noticed. A note alone never lowers the letter." }
                 ul.notes {
                     @for note in &twin.notes {
                         li { @if let Some(interface) = note.interface { code { (interface) } " " } (text(&note.text)) (shown.cited(note.evidence)) }
                     }
                     @for silent in &twin.silent {
-                        li { "A request has had no answer since " (date(silent.since)) ", and reads as absent." (shown.cited(silent.evidence)) }
+                        li { "A request has had no answer since " (date(silent.since)) ", so what it asks for is treated as absent." (shown.cited(silent.evidence)) }
                     }
                 }
             }

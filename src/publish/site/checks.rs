@@ -40,11 +40,11 @@ fn scorecard(rubric: &Rubric, result: &Score, shown @ Checks { root, .. }: Check
             }
             p.lede {
                 (words::tally(result)) " "
-                @if result.score.is_none() { "Too little was measured for a score, which says nothing against the site. " }
+                @if result.score.is_none() { "Too little was measured for a score, which does not count against the site. " }
                 @if let Some(cap) = words::cap(result) { strong { (cap) } " " }
                 @if let Some(root) = root { a href={ (root) (rubrics::page_of(rubric)) } { "How it is scored" span.unseen { ": " (text(&rubric.title)) } } "." }
             }
-            @for mend in to_measure(result) { div.advice { h3 { "To have more measured" } p { (prose(mend)) } } }
+            @for mend in to_measure(result) { div.advice { h3 { "To get more checks measured" } p { (prose(mend)) } } }
             (mends(rubric, result, root))
             @for (category, checks) in result.categories.iter().zip(by_category) {
                 h3.category { (text(category.name)) @if let Some(score) = category.score { " " small { (score) " of 100" } } }
@@ -61,7 +61,7 @@ fn mends(rubric: &Rubric, result: &Score, root: Option<&str>) -> Markup {
         @if !best.is_empty() {
             div.advice {
                 h3 {
-                    "Best mends"
+                    "Best fixes"
                     @if let Some((score, after)) = result.score.zip(result.after_mends) {
                         " " small { "would bring the score from " (score) " to " (after) }
                     }
@@ -86,7 +86,7 @@ fn mend(rubric: &Rubric, mend: &Mend, is_best: bool, root: Option<&str>) -> Mark
                 None => span.who.none aria-hidden="true" { "–" },
             }
             div {
-                p { @if let Some(task) = task { strong { (task.title) "." } " " } @if mend.blocker { em { "This mends a blocker." } " " } (prose(&mend.text)) }
+                p { @if let Some(task) = task { strong { (task.title) "." } " " } @if mend.blocker { em { "This fixes a blocker." } " " } (prose(&mend.text)) }
                 p.aside {
                     "For "
                     @for (position, id) in mend.checks.iter().enumerate() {

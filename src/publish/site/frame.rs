@@ -130,7 +130,7 @@ impl Frame {
         html! {
             footer.bottom {
                 p {
-                    "The cards are sealed in the log " strong { bdi { (text(&self.origin)) } }
+                    "The cards are sealed (recorded) in the tamper-evident log " strong { bdi { (text(&self.origin)) } }
                     @if let Some(as_of) = as_of { ", as of " (date(as_of)) } ". "
                     "Its operator chose these vendors, so they are not a representative sample. Letters are never averaged."
                 }

@@ -11,8 +11,8 @@ use super::parts::{date, text};
 use super::{Site, scan_field, scores};
 
 pub(super) const QUESTION: &str = "Can an agent do the job?";
-pub(super) const DESCRIPTION: &str = "How much must a person do before an AI agent can do one job at a vendor's API? Each \
-    letter here comes from sealed evidence that anyone can replay.";
+pub(super) const DESCRIPTION: &str = "How much must a person do before an AI agent can do one job at a vendor's API? \
+    Each letter here comes from requests and responses in a signed log that anyone can verify.";
 pub(super) const MARKDOWN: &str = "index.md";
 const SCANS_SHOWN: usize = 20;
 
@@ -33,7 +33,7 @@ pub(super) fn page(site: &Site, page: &Page, main: Markup) -> String {
 
 /// The front page of a release that has scans and no card, such as the one that `scan --out` writes.
 pub(super) fn scans_alone(site: &Site) -> String {
-    let description = "Each score here comes from sealed evidence that anyone can replay.";
+    let description = "Each score here comes from requests and responses in a signed log that anyone can verify.";
     let scans = site.entries.iter().filter_map(|(slug, entry)| ScanTwin::of(slug, entry, site.heading));
     let main = html! {
         h1 { "Is the site ready for agents?" }
@@ -44,7 +44,7 @@ pub(super) fn scans_alone(site: &Site) -> String {
             div.heading { h2 { bdi { (text(site.name(twin.slug))) } } (scores::marks(&twin.scan)) }
             p.lede {
                 "Scanned on " (date(twin.scan.scanned_at)) @if twin.scan.stale { ", and stale" } ". "
-                a href=(link) { "See every check and its mend" } "."
+                a href=(link) { "See every check and its fix" } "."
             }
             (scores::tiles( &twin.scorecards, &link))
         }

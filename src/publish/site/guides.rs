@@ -62,12 +62,12 @@ fn vendors(site: &Site) -> Markup {
         }
     };
     html! {
-        p { "The commands need " a href={ (AUDITORS) "#get" } { "sealgrade" } ". In them, put your own domain and your card's name from its address." }
+        p { "The commands need " a href={ (AUDITORS) "#get" } { "sealgrade" } ". In them, put your own domain and your card's name, as in its URL." }
         h2 #get-listed { "Get listed" }
-        p { "A listing names one job at your API, and the request that does it. Nothing is probed until the operator admits it." }
+        p { "A listing names one job at your API, and the request that does it. Nothing is probed (sent test requests) until the operator, who runs this site, admits the listing." }
         @if site.statement.intake {
             p { a.button href="intake/propose" rel="nofollow" { "Ask to be listed" } }
-            p { "The form needs only your site, the job and a way to reply. Or write the listing, see its letter first, and propose it:" }
+            p { "The form needs only your site, the job and a reply address. Or write the listing, see its letter first, and propose it:" }
         } @else {
             p { "Write the listing, see its letter first, and propose it:" }
         }
@@ -80,14 +80,14 @@ fn vendors(site: &Site) -> Markup {
         h2 #claim { "Claim your card" }
         p {
             "A claim proves that you control the card's domain, and lets you ask for probes and propose corrections. The first "
-            "command makes your key, prints a token, and says where on your site to put it. Once it is there, the second claims."
+            "command makes your key, prints a token, and says where on your site to put it. Once it is there, the second command makes the claim."
         }
         (code_block(&format!("sealgrade claim your.example {signed} {for_token}")))
         (code_block(&format!("sealgrade claim your.example {signed} {claim}")))
         (then_send)
         h2 #dispute { "Dispute a letter" }
         p {
-            "Only a probe changes a letter, so show the probe what it missed. Each step of your card opens to the requests "
+            "Only a probe changes a letter, so show the probe what it missed. Each step of your card expands to show the requests "
             "and answers behind it."
         }
         ul {
@@ -110,13 +110,13 @@ fn how_to_stop(site: &Site) -> Markup {
         p {
             "Ask " (the_operator(site)) " to pause your listing"
             @if site.statement.intake { ", or write that under “Report outdated evidence” on your card" } ". "
-            "A paused listing gets no probe and no scan. Its card says so, keeps its letter, and goes stale in time. The "
-            "operator can also take the card away. What is in the log stays there."
+            "A paused listing gets no probe and no scan. Its card says so, keeps its letter, and eventually becomes stale. The "
+            "operator can also remove the card. What is in the log stays there."
         }
         @if site.statement.public_scans {
             p { "While a listing is paused, no visitor can have its domains scanned. If you are not listed, ask the operator to exclude your domain." }
         }
-        p { "Blocking the prober does not stop it from asking. A bot wall earns no letter, and leaves the listing pending or its card ageing." }
+        p { "Blocking the prober does not stop its requests. A firewall block or bot challenge earns no letter: the listing stays pending, or keeps its old card." }
     }
 }
 
@@ -132,7 +132,7 @@ fn auditors(site: &Site) -> Markup {
             Some(url) => p { "Both are at " (outside_link(url)) ", with their source and how to install them." },
             None => p { "This site does not say where to get them. Ask " (the_operator(site)) "." },
         }
-        p { "A verifier from the operator is worth only as much as the operator's word, so build it from source that you have read or that others vouch for." }
+        p { "A verifier from the operator is only as trustworthy as the operator, so build it from source that you have read or that others vouch for." }
         h2 #key { "Get the key" }
         (code_block(&text(&site.statement.key)))
         (method::key_from_elsewhere())
@@ -148,7 +148,7 @@ fn auditors(site: &Site) -> Markup {
             (code_block(&format!("sealgrade-verify --proof the-card.json --key {}{policies}", quoted(&site.statement.key))))
         }
         h2 #limits { "What a log cannot prove" }
-        p { "It cannot prove that a vendor really sent those bytes, or that nobody probed off the log. To test the first, probe some listings from your own machine." }
+        p { "It cannot prove that a vendor really sent those bytes, or that no probe was left out of the log. To test the first, probe some listings from your own machine." }
         @if site.statement.base_url.is_some() { (code_block(&format!("{} --reprobe 10", method::command(site)))) }
     }
 }
@@ -163,7 +163,7 @@ fn prober(site: &Site) -> Markup {
         p { "Anyone can run sealgrade, or copy its " code { "User-Agent" } ". The requests that are behind this site's cards are in its log." }
         h2 #probe { "What a probe sends" }
         p {
-            "A probe asks for one listed job at your API, as an agent with no account would. It repeats about every "
+            "A probe requests one listed job at your API, as an agent with no account would. It repeats about every "
             (method::span(site.heading.policy.times.due_after)) ", and sooner after an outage, a change or a report."
         }
         ul {

@@ -12,8 +12,9 @@ use super::frame::Page;
 use super::parts::{code_block, letter, question, quoted, sign, text, who};
 use super::{Sink, Site, guides};
 
-const DESCRIPTION: &str = "A probe sends one job's request with no key, and seals what happens. A pinned policy turns the sealed facts \
-    into six step outcomes and a letter. No model and no person sets a grade.";
+const DESCRIPTION: &str = "A probe sends one job's request with no API key, and seals the result: it appends it to a \
+    signed log. A published set of rules, the pinned policy, turns the sealed facts into six step outcomes and a \
+    letter. No model and no person sets a grade.";
 
 pub(super) fn write(site: &Site, sink: Sink) -> Result<()> {
     let (policy, times) = (site.heading.policy, site.heading.policy.times);
@@ -25,16 +26,16 @@ pub(super) fn write(site: &Site, sink: Sink) -> Result<()> {
             "The six steps and the letters come from Sourcey's published method; sealgrade is not affiliated with Sourcey."
         }
         h2 #letters { "The letters" }
-        p { "The heaviest thing that a person must do sets the letter. A step that is not needed, or not assessed, never counts against it. Where there are several interfaces, the best path stands." }
+        p { "The most demanding thing that a person must do sets the letter. A step that is not needed, or not assessed, never counts against it. Where there are several interfaces, the best one counts." }
         ul.scale { @for grade in Letter::ALL { li { (letter(grade)) div { p { strong { (text(policy.meaning(grade))) } } (earned_by(policy, grade)) } } } }
         h2 #steps { "The six steps" }
-        p { "In each step, the first rule that matches the probe's facts holds." }
+        p { "In each step, the first rule that matches the probe's facts applies." }
         @for step in Step::ALL { (rules(policy, step)) }
         h2 #time { "Time" }
         ul {
             li { "A card is fresh for " (span(times.fresh_for)) ", and its listing is probed again after " (span(times.due_after)) "." }
-            li { "A request with no answer sets no fact. It reads as absent only after " (span(times.silent_after)) " of silence, or " (span(times.outage_lasts)) " if it was answered before, so an outage moves no letter." }
-            li { "A job that gets only web pages has no interface once two probes, " (span(times.pages_apart)) " apart, have shown it." }
+            li { "A request with no answer sets no fact. What it asks for is treated as absent only after " (span(times.silent_after)) " of silence, or " (span(times.outage_lasts)) " if it was answered before, so an outage changes no letter." }
+            li { "A job whose request gets only web pages counts as having no interface once two probes, " (span(times.pages_apart)) " apart, have shown it." }
         }
         (verify(site))
     };
@@ -95,7 +96,7 @@ fn verify(site: &Site) -> Markup {
         p { "The whole log is published beside these pages. The verifier replays every probe offline, and derives every card again." }
         (code_block(&command(site)))
         (key_from_elsewhere())
-        p { "A release cannot prove that a vendor really sent those bytes, or that nobody probed off the log. A second operator's probe tests both." }
+        p { "A release cannot prove that a vendor really sent those bytes, or that no probe was left out of the log. A second operator's probe tests both." }
         p { a href=(guides::AUDITORS) { "Where to get the verifier" } }
     }
 }
@@ -121,8 +122,8 @@ pub(super) fn how_to_verify(site: &Site, what: &str, replays: &str, command: &st
     html! {
         h2 #verify { "Verify this " (what) }
         p.lede {
-            "Don't take this page's word for it. This replays " (replays) " again"
-            @if site.statement.base_url.is_none() { ", run in the release's folder" } "."
+            "You need not trust this page. This command replays " (replays) " again"
+            @if site.statement.base_url.is_none() { ". Run it in the release's folder" } "."
         }
         (code_block(command))
         p.aside { "A site could show a key of its own making, so " a href="../method.html#verify" { "get the key from elsewhere" } " too. " a href={ "../" (guides::AUDITORS) "#get" } { "Get the verifier" } "." }

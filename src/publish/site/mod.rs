@@ -106,7 +106,7 @@ pub fn render(verified: &Verified, release: &dyn Files, kept: Kept, sink: Sink) 
     let rows = verified.twins().map(|twin| Row::from(&twin)).collect();
     let index =
         Index::new(verified.audit.catalog.edition, heading, verified.report.release, rows, entries.iter().copied());
-    let statement = verified.site().context("the release's last record says nothing of a site")?;
+    let statement = verified.site().context("the release's last record does not describe a site")?;
     let to_make = entries.iter().filter(|(_, entry)| kept(entry).is_none());
     let records = to_make.flat_map(|(_, entry)| Sealed::runs(entry)).flatten().collect();
     let mut spool = Spool::of(release, verified.report.counts.records, records)?;

@@ -14,17 +14,17 @@ pub(super) fn page(site: &Site, slug: &Slug, entry: &Entry, scan: Option<&ScanTw
     let (listing, name) = (&entry.revision.listing, name_of(entry));
     let (state, meaning, reason) = match &entry.delisted {
         Some(reason) => {
-            ("Delisted", "The operator has taken this card away. Its records stay in the log.", reason.as_str())
+            ("Delisted", "The operator has removed this card. Its records stay in the log.", reason.as_str())
         }
         None if entry.awaits_probe_after_redaction => (
             "Pending",
-            "Some of its records were withheld, so it has no letter until a new probe settles. That says nothing against \
-             the vendor.",
+            "Some of its records were withheld, so it has no letter until a new probe settles. That does not count \
+             against the vendor.",
             entry.waiting_for().unwrap_or_default(),
         ),
         None => (
             "Pending",
-            "No probe has settled yet, so there is no letter. That says nothing against the vendor.",
+            "No probe has settled (given a definite result) yet, so there is no letter. That does not count against the vendor.",
             entry.waiting_for().unwrap_or_default(),
         ),
     };
@@ -75,8 +75,8 @@ pub(super) fn state(entry: &Entry) -> &'static str {
 }
 
 pub(super) fn write_list(site: &Site, sink: Sink) -> Result<()> {
-    let description =
-        "A listing has no card until a probe of it settles. An outage or a bot wall never earns a letter.";
+    let description = "A listing has no card until a probe of it settles (gives a definite result). An outage, a \
+        firewall block or a bot challenge never earns a letter.";
     let main = html! {
         h1 { "Pending and delisted" }
         p.lede { (description) }

@@ -66,8 +66,8 @@ pub fn sign(outcome: Outcome) -> Markup {
 pub(super) fn question(step: Step) -> &'static str {
     [
         "Can an agent find the interface, and learn the job?",
-        "Can it get the right to call?",
-        "What else stands before the first call?",
+        "Can it get authorised to call?",
+        "What else is needed before the first call?",
         "Can it pay, or go without paying?",
         "Can it tell when the job has failed?",
         "Can it keep its access alive?",
@@ -135,7 +135,7 @@ pub(super) fn embedding(site: &Site, page: &str, badge: &str, name: &str) -> Mar
     html! {
         details {
             summary { "Embed it" span.unseen { ": " (name) } }
-            p.aside { "It follows the card from release to release." @if site.statement.base_url.is_none() { " Put this site's address before each path." } }
+            p.aside { "It is updated with each release." @if site.statement.base_url.is_none() { " Put this site's address before each path." } }
             (code_block(&snippet.into_string()))
             (code_block(&format!("[![{name}](<{badge}>)](<{page}>)")))
         }

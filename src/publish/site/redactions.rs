@@ -22,7 +22,7 @@ pub(super) fn panel(redactions: &[Redacted]) -> Markup {
                         }
                     }
                 }
-                p.aside.after { "The operator took their contents out of the log. No letter or score rests on them." }
+                p.aside.after { "The operator removed their contents from the log. No letter or score depends on them." }
             }
         }
     }

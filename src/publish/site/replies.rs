@@ -26,7 +26,7 @@ pub(super) fn marks(replies: &ShownReplies) -> Markup {
 pub(super) fn banner(twin: &Twin) -> Markup {
     html! {
         @if let Some(at) = twin.replies.reported_at {
-            p.banner { strong { "On " (date(at)) ", someone reported this card's evidence as outdated." } @if twin.paused.is_none() { " The next probe comes sooner for it." } }
+            p.banner { strong { "On " (date(at)) ", someone reported this card's evidence as outdated." } @if twin.paused.is_none() { " That brings the next probe forward." } }
         }
     }
 }
@@ -46,8 +46,8 @@ pub(super) fn panel(site: &Site, twin: &Twin) -> Markup {
             }
             @if let Some(run) = vendor_run {
                 p {
-                    "The vendor ran the job by " code { (text(&run.interface)) } " on " (date(run.ran_at)) ", and it worked. "
-                    (attester(&run.attested_by)) " This stands until " (date(run.until)) "."
+                    "The vendor ran the job through " code { (text(&run.interface)) } " on " (date(run.ran_at)) ", and it worked. "
+                    (attester(&run.attested_by)) " This is valid until " (date(run.until)) "."
                 }
             }
             p.aside { "No reply ever changes a step or the letter." }

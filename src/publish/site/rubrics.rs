@@ -14,8 +14,8 @@ use super::parts::{code_block, text, with_code};
 use super::{Sink, Site, board, scores};
 
 pub(super) const LIST: &str = "scorecards.html";
-const DESCRIPTION: &str = "The letter says whether an agent can do one job. A scorecard says how well a whole site presents itself \
-    to agents. It is sealed and replayed like the letter, and never changes one.";
+const DESCRIPTION: &str = "The letter says whether an agent can do one job. A scorecard says how well a whole site \
+    presents itself to agents. It is logged and verified like the letter, and never changes a letter.";
 const YOUR_OWN: &str = "The samples are for a made-up site: put in your own names, addresses and facts.";
 
 pub(super) fn write(rubrics: &Rubrics, frame: &Frame, sink: Sink) -> Result<()> {
@@ -104,15 +104,15 @@ fn chosen(scorecard: Scorecard) -> Option<&'static str> {
             Some("A partial result earns half, and a group with no scored check is left out.")
         }
         Scorecard::Site => Some(
-            "The model's checks are not published, so all of these are this project's, as are the middle level and the \
-             weight that must be measured for the top one.",
+            "The original rubric's checks are not published, so all of these are this project's, as are the middle \
+             level and the weight that must be measured for the top one.",
         ),
         Scorecard::Signup => None,
     }
 }
 
 fn own_choice(rubric: &Rubric, check: &Check) -> Option<&'static str> {
-    let unpublished = "The model's checks are not published, so this one and its weight are this project's.";
+    let unpublished = "The original rubric's checks are not published, so this one and its weight are this project's.";
     check.own_choice.or((rubric.scorecard == Scorecard::Site).then_some(unpublished))
 }
 
@@ -184,7 +184,7 @@ fn mends(rubric: &Rubric) -> Markup {
     let is_offered =
         |task: &&Task| task.effects.iter().any(|one| one.is_a_reason() && one.serves().is_some_and(is_own));
     html! {
-        h2 { "The mends" }
+        h2 { "The fixes" }
         p { "Each is one thing to do. " (YOUR_OWN) }
         ul.rows.tasks {
             @for task in tasks::all().filter(is_offered) {
@@ -246,7 +246,7 @@ fn one_check(rubric: &Rubric, group: &Group, weighted: &Weighted, check: &Check)
             div {
                 h2 { "What passes" }
                 p { (with_code(check.passes)) }
-                h2 { "How to mend it" }
+                h2 { "How to fix it" }
                 @for task in tasks::for_check(check.id) {
                     p { strong { (task.title) "." } " " (with_code(task.text)) }
                     (samples(task))

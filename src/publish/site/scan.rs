@@ -13,8 +13,8 @@ use super::frame::Page;
 use super::parts::{self, code_block, date, outside_link, quoted, text};
 use super::{Sink, Site, badge, board, card, method, name_of, scores};
 
-const DESCRIPTION: &str = "How well this site presents itself to agents. Each score comes from sealed evidence that anyone can \
-    replay.";
+const DESCRIPTION: &str = "How well this site presents itself to agents. Each score comes from requests and responses \
+    in a signed log that anyone can verify.";
 
 /// Writes the page and the badges. A listing that has ever asked for scorecards gets them even with no scan, so no link breaks.
 pub(super) fn write(
@@ -41,10 +41,10 @@ pub(super) fn write(
         @match twin {
             Some(twin) => (scanned(site, Checks { twin, exchanges, root: Some("../") }, entry, &badges)),
             None => p.empty {
-                @if entry.delisted.is_some() { "Delisted. The operator has taken these scorecards away. " }
+                @if entry.delisted.is_some() { "Delisted. The operator has removed these scorecards. " }
                 @else if listing.scorecards().is_empty() && !entry.revision.withheld { "The listing no longer asks for scorecards. " }
-                @else if entry.redactions.is_empty() { "Pending. No scan has ended yet, which says nothing against the site. " }
-                @else { "Pending. No scan stands, and some of the listing's records were withheld. That says nothing against the site. " }
+                @else if entry.redactions.is_empty() { "Pending. No scan has finished yet, which does not count against the site. " }
+                @else { "Pending. There is no current scan, and some of the listing's records were withheld. That does not count against the site. " }
                 a href={ "../cards/" (slug) ".html" } { "See the listing" } "."
             },
         }
@@ -117,7 +117,7 @@ fn verify(site: &Site, twin: &ScanTwin) -> Markup {
 pub(super) fn scan_it_yourself(twin: &ScanTwin) -> Markup {
     let loopback = if twin.scan.network == Network::Loopback { " --loopback" } else { "" };
     html! {
-        p { "To try a mend before the next scan, run:" }
+        p { "To try a fix before the next scan, run:" }
         (code_block(&format!("sealgrade scan {}{loopback}", quoted(&twin.scan.site))))
     }
 }

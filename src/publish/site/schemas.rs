@@ -16,9 +16,9 @@ pub(super) fn write(_: &Site, sink: Sink) -> Result<()> {
     // A nullable member is always written, so the schemas of output files mark it as required.
     let written = read.clone().for_serialize();
     let schemas = [
-        ("twin", titled::<Twin>("A sealgrade card's twin", &written)),
+        ("twin", titled::<Twin>("A sealgrade card's JSON twin", &written)),
         ("index", titled::<Index>("A sealgrade release's index", &written)),
-        ("scan", titled::<ScanTwin>("A sealgrade scan's twin", &written)),
+        ("scan", titled::<ScanTwin>("A sealgrade scan's JSON twin", &written)),
         ("board", titled::<Board>("A sealgrade release's board", &written)),
         ("changes", titled::<Changes>("A sealgrade release's changed letters", &written)),
         ("listing", titled::<Declared>("A sealgrade listing", &read)),

@@ -65,7 +65,7 @@ impl Steps<'_> {
                 p.question { (question(view.step)) }
                 p { (text(view.reason)) @if !acts.is_empty() { " " strong { "A person must " (acts.join(", and ")) "." } } }
                 @if cited.iter().any(|cited| cited.place.starts_with("page/")) {
-                    p.aside { "This rests on a page that the listing names. The probe checks whether it is there, not what it says." }
+                    p.aside { "This is based on a page that the listing names. The probe checks whether it is there, not what it says." }
                 }
                 @if !cited.is_empty() {
                     details {

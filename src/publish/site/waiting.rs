@@ -13,8 +13,8 @@ use super::{Sink, Site, scores};
 
 const ON_THE_BOARD: usize = 10;
 const TITLE: &str = "Waiting for a score";
-const DESCRIPTION: &str = "The last scan of these sites could not measure every check, so they have no score or rank yet. That \
-    says nothing against them: one missed answer holds a score back, and the scan is tried again.";
+const DESCRIPTION: &str = "The last scan of these sites could not measure every check, so they have no score or rank \
+    yet. That does not count against them: one missed response delays a score, and the scan is tried again.";
 
 /// The section on the board's first page.
 pub(super) fn section(site: &Site, sites: &[Waiting]) -> Markup {

@@ -114,9 +114,9 @@ impl Existing {
         for path in self.foreign.iter().filter(|path| !path.starts_with(".git")) {
             let (name, file) = (name_of(path), self.folder.join(path));
             let why = if layout::is_reserved(&name) || layout::FOLDERS.contains(&name.as_str()) {
-                "is no part of the log, and the verifier refuses a release with any other file in that place"
+                "is not part of the log, and the verifier refuses a release with any other file in that place"
             } else if layout::served_for(&name).is_some_and(|plain| self.wrote(plain)) {
-                "would be served in place of the new release's file, with old letters"
+                "would be served instead of the new release's file, with old letters"
             } else if file.is_file() && is_private(&file) {
                 "is a private store, key or body, and would be published"
             } else {

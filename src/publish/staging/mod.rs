@@ -61,7 +61,7 @@ impl Staging {
         let name = real
             .file_name()
             .filter(|_| !holds_spared)
-            .with_context(|| format!("{} holds {called}: name a folder for the release alone", out.display()))?;
+            .with_context(|| format!("{} holds {called}: name a folder that is only for the release", out.display()))?;
         let folder = real.with_file_name(format!(".{}.publishing", name.to_string_lossy()));
 
         let checkpoint = fs::metadata(real.join(CHECKPOINT)).ok();

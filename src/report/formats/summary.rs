@@ -70,10 +70,10 @@ fn scorecard(name: &str, result: &Score) -> String {
     let (short, unmeasured) = (lines(&[CheckResult::Fail, CheckResult::Partial]), lines(&[CheckResult::Unmeasured]));
     let mut text = format!("\n### {name}\n\n");
     text.extend(scores::cap(result).map(|cap| format!("{cap}\n\n")));
-    text.extend(to_measure(result).into_iter().map(|mend| format!("To have more measured: {}\n\n", prose(mend))));
+    text.extend(to_measure(result).into_iter().map(|mend| format!("To get more checks measured: {}\n\n", prose(mend))));
     if !result.mends.is_empty() {
         let after = result.after_mends.map(|score| format!(", which would bring {score}")).unwrap_or_default();
-        text += &format!("Best mends{after}:\n\n");
+        text += &format!("Best fixes{after}:\n\n");
         let (best, rest) = scores::best_and_rest(result);
         text.extend(best.iter().zip(1..).map(|(one, number)| format!("{number}. {}\n", mend(one))));
         text += "\n";
@@ -84,7 +84,7 @@ fn scorecard(name: &str, result: &Score) -> String {
         text.extend(scores::no_promise(result).map(|why| format!("{why}\n\n")));
     }
     text +=
-        &if short.is_empty() { "No check fell short.\n".into() } else { format!("Fell short:\n\n{}", short.concat()) };
+        &if short.is_empty() { "No check lost points.\n".into() } else { format!("Fell short:\n\n{}", short.concat()) };
     if !unmeasured.is_empty() {
         let checks = count(unmeasured.len() as u64, "check");
         text += &format!("\n<details><summary>{checks} unmeasured</summary>\n\n{}\n</details>\n", unmeasured.concat());

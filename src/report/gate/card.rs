@@ -140,7 +140,7 @@ fn step_change(interface: &str, then: &EarlierStep, now: &StepView, twin: &Twin,
     let (kind, detail) =
         match Kind::of_change(cost(now.outcome, now.acts, policy).cmp(&cost(then.outcome, &then.acts, policy))) {
             Kind::Better if now.outcome == Outcome::NotAssessed => {
-                (Kind::Changed, " If a person still acts there, the letter flatters.".into())
+                (Kind::Changed, " If a person is still needed there, the letter is too high.".into())
             }
             kind => (kind, shown_by),
         };

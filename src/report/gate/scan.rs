@@ -122,7 +122,7 @@ fn changes(name: Scorecard, then: &EarlierScore, now: &Score, twin: &ScanTwin) -
         (then, now) if then == now => (Kind::Met, format!("{name} scores {}, as in the baseline.", shown(now))),
         (Some(then), Some(now)) if are_alike => (Kind::of_change(then.cmp(&now)), text),
         (Some(_), None) => (Kind::NoResult, format!("{text} Too little was measured.")),
-        _ => (Kind::NotCompared, format!("{text} The two rest on other checks, or on another policy.")),
+        _ => (Kind::NotCompared, format!("{text} The two are based on different checks or policies.")),
     };
     found.insert(0, Finding::new(score.0, name.as_str(), score.1));
     found

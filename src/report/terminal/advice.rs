@@ -15,7 +15,7 @@ impl Display for Ladder<'_> {
         match self.0.len() {
             0 => return write!(f, "There is no better letter to reach."),
             1 => write!(f, "{BOLD}How to improve{BOLD:#}")?,
-            _ => write!(f, "{BOLD}How to improve{BOLD:#}  {DIM}Each way stands by itself.{DIM:#}")?,
+            _ => write!(f, "{BOLD}How to improve{BOLD:#}  {DIM}Each option is enough by itself.{DIM:#}")?,
         }
         for (position, advice @ Advice { letter, interface, changes }) in self.0.iter().enumerate() {
             let by = interface.map(|interface| format!(" {DIM}(by {interface}){DIM:#}")).unwrap_or_default();

@@ -51,7 +51,7 @@ impl Display for Card<'_> {
         let paths = twin.paths.iter().map(|path| {
             let acts: Vec<_> = path.steps.iter().flat_map(|step| step.acts).map(String::as_str).collect();
             let verdict = match path.letter {
-                Some(Letter::F) => format!("is no interface: {}", path.reason),
+                Some(Letter::F) => format!("does not count as an interface: {}", path.reason),
                 Some(letter) if acts.is_empty() => format!("gets {letter}"),
                 Some(letter) => format!("gets {letter}: {}", acts.join(", ")),
                 None => format!("is set aside: {}", path.reason),
@@ -59,10 +59,9 @@ impl Display for Card<'_> {
             (format!("The interface {} {verdict}.", path.interface), path.evidence)
         });
         let notes = twin.notes.iter().map(|note| (printable(&note.text).to_string(), note.evidence));
-        let silent = twin
-            .silent
-            .iter()
-            .map(|silent| ("A request stays unanswered, and reads as absent.".to_owned(), silent.evidence));
+        let silent = twin.silent.iter().map(|silent| {
+            ("A request still gets no answer, so what it asks for is treated as absent.".to_owned(), silent.evidence)
+        });
         for (number, (text, evidence)) in paths.chain(notes).chain(silent).enumerate() {
             writeln!(f, "{}  · {text}", if number == 0 { "\n" } else { "" })?;
             evidence

@@ -89,7 +89,8 @@ pub fn gain(mend: &Mend) -> Option<String> {
 
 /// What the mends after the best would add.
 pub fn the_rest(rest: &[Mend]) -> Option<String> {
-    let (mends, gain) = (count(rest.len() as u64, "more mend"), rest.iter().map(|mend| u64::from(mend.gain)).sum());
+    let mends = format!("{} more {}", rest.len(), if rest.len() == 1 { "fix" } else { "fixes" });
+    let gain = rest.iter().map(|mend| u64::from(mend.gain)).sum();
     Some(match rest.last()?.after {
         Some(after) if gain > 0 => format!("{mends} would add {}, for {after}", count(gain, "point")),
         _ => mends,
@@ -99,7 +100,7 @@ pub fn the_rest(rest: &[Mend]) -> Option<String> {
 /// Why some mend shows no gain, though there is a score.
 pub fn no_promise(result: &Score) -> Option<&'static str> {
     (result.score.is_some() && result.mends.iter().any(|mend| mend.after.is_none()))
-        .then_some("No score is promised from a mend that changes which checks are measured, and so could lower it.")
+        .then_some("No score is promised for a fix that changes which checks are measured, and so could lower it.")
 }
 
 fn headline(f: &mut fmt::Formatter<'_>, name: Scorecard, result: &Score) -> fmt::Result {
@@ -150,7 +151,7 @@ fn mends(f: &mut fmt::Formatter<'_>, result: &Score) -> fmt::Result {
         return Ok(());
     }
     let after = result.after_mends.map(|score| format!(", which would bring {score}")).unwrap_or_default();
-    writeln!(f, "  {BOLD}Best mends{after}:{BOLD:#}")?;
+    writeln!(f, "  {BOLD}Best fixes{after}:{BOLD:#}")?;
     let (best, rest) = best_and_rest(result);
     for mend in best {
         let (gain, task) = (gain(mend).unwrap_or_else(|| "-".into()), mend.task.unwrap_or_default());

@@ -68,11 +68,11 @@ impl Form {
         let title = match receipt.status {
             Status::Received => "Your request was received",
             Status::Noted => "The card was already reported",
-            Status::Sealed | Status::Queued => "Your report was taken",
+            Status::Sealed | Status::Queued => "Your report was received",
         };
         let lookup = html! {
             @if let Some(path) = &receipt.lookup {
-                p { a href={ (ROOT) (path) } { "See what becomes of it" } ". Keep that link: only you have it." }
+                p { a href={ (ROOT) (path) } { "Track its status" } ". Keep that link: only you have it." }
             }
         };
         (super::status(&receipt), said(desk, title, &receipt.detail, lookup)).into_response()
@@ -138,7 +138,7 @@ impl Form {
                     form.controls.fields method="post" action="proposals" {
                         (line("site", "Your site", "acme.example"))
                         (line("job", "The job", "Send an email"))
-                        (line("reply_to", "A way to reply, which is not published", "you@acme.example"))
+                        (line("reply_to", "A reply address, which is not published", "you@acme.example"))
                         (long_text("message", "Anything else?"))
                         button.primary { "Send the request" }
                     }

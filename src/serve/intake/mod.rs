@@ -111,7 +111,7 @@ impl Intake {
         on_own_thread(move || {
             let (_place, (submission, _body)) = (place, submission);
             let received = intake::receive(&self.workspace, submission, self.accept_clock)
-                .map_err(|error| Problem::ours("a submission could not be taken in", &error))?;
+                .map_err(|error| Problem::ours("a submission could not be accepted", &error))?;
             received.map_err(|rejection| problem(&rejection))
         })
         .await?
@@ -143,7 +143,7 @@ pub(super) fn routes(intake: Option<Intake>, source: Arc<Source>) -> Router {
     let Some(intake) = intake else {
         let detail =
             "Intake is off on this server. Write the request to a file with --out, and send that to the operator.";
-        let for_people = "This server takes no forms. The page “For vendors” says how to reach its operator.";
+        let for_people = "This server does not accept forms. The page “For vendors” says how to reach its operator.";
         let off = async move || Problem::new(StatusCode::NOT_FOUND, detail).for_people(for_people);
         return POSTS
             .into_iter()

@@ -11,7 +11,7 @@ const JSON: &str = "application/json";
 
 pub fn paths() -> Vec<(&'static str, Value)> {
     let slug = json!({"type": "string", "pattern": "^[a-z0-9][a-z0-9-]{0,62}$"});
-    let text = json!({"type": "string", "maxLength": MAX_TEXT, "description": "For the operator alone."});
+    let text = json!({"type": "string", "maxLength": MAX_TEXT, "description": "Only the operator sees this."});
     let report = json!({"schema": object(json!({"slug": slug, "text": text}), &["text"])});
     let reports = with_form(post("report", "Report that a card's evidence is outdated.", JSON, report.clone()), report);
 
@@ -26,7 +26,8 @@ pub fn paths() -> Vec<(&'static str, Value)> {
     let mut proposals = with_form(post("propose", summary, JSON, proposal), json!({"schema": in_brief}));
     // A proposal is never sealed.
     proposals["post"]["responses"].as_object_mut().map(|responses| responses.remove("201"));
-    let mut lookup = operation("getItem", "What became of a proposal or a text, by its receipt's lookup.", JSON);
+    let mut lookup =
+        operation("getItem", "The status of a proposal or a message, by the `lookup` in its receipt.", JSON);
     lookup["parameters"] = json!([{"name": "ticket", "in": "path", "required": true, "schema": {"type": "string"}}]);
 
     let id = json!({"type": "integer", "minimum": 0});
@@ -51,7 +52,7 @@ pub fn paths() -> Vec<(&'static str, Value)> {
         (PROPOSALS, proposals),
         (LOOKUP, json!({"get": lookup})),
         (REPORTS, reports),
-        (CLAIMS, post("claim", "Bind a key and repositories to a domain that shows its token.", JSON, claim)),
+        (CLAIMS, post("claim", "Bind a key and repositories to a domain that has published its token.", JSON, claim)),
         (
             REASSESSMENTS,
             post("reassess", "Ask for a probe and a scan now, and perhaps propose a listing.", JSON, reassess),
@@ -72,7 +73,7 @@ fn with_form(mut path: Value, fields: Value) -> Value {
 
 fn post(id: &str, summary: &str, media_type: &str, body: Value) -> Value {
     let status = json!({"enum": ["sealed", "queued", "noted", "received"]});
-    let lookup = json!({"type": "string", "description": "Where to see what became of it, from the server's root."});
+    let lookup = json!({"type": "string", "description": "The path at which to track its status."});
     let receipt =
         json!({"status": status, "seq": {"type": ["integer", "null"]}, "detail": {"type": "string"}, "lookup": lookup});
     let receipt = json!({JSON: {"schema": object(receipt, &["lookup"])}});
@@ -82,8 +83,8 @@ fn post(id: &str, summary: &str, media_type: &str, body: Value) -> Value {
         "summary": summary,
         "requestBody": {"required": true, "content": {media_type: body}},
         "responses": {
-            "201": {"description": "It is sealed.", "content": receipt},
-            "202": {"description": "It waits to be sealed or read, or the card was already reported.", "content": receipt},
+            "201": {"description": "It was appended to the log.", "content": receipt},
+            "202": {"description": "It is waiting to be logged or read, or the card was already reported.", "content": receipt},
             "413": problem,
             "429": too_many(),
             "4XX": problem,

@@ -33,7 +33,7 @@ pub(super) fn tool(tool: Tool) -> Value {
             "Gets one card: its letter, for each of the six steps what a person must do and why, the endpoint that \
              was graded and its docs, and the scores of the vendor's site if it was scanned.",
             &["slug"],
-            json!({"slug": {"type": "string", "description": "As find_cards gives it."}}),
+            json!({"slug": {"type": "string", "description": "The card's slug, from find_cards."}}),
             object(json!({"card": card(), "twin": text(), "notice": text()})),
         ),
         Tool::CompareVendors => (
@@ -54,9 +54,9 @@ pub(super) fn tool(tool: Tool) -> Value {
         ),
         Tool::GetScan => (
             "Get a scan",
-            "Gets a scan's status and, once it is completed, its scores and where to read every check and its mend.",
+            "Gets a scan's status and, once it is completed, its scores and where to read every check and its fix.",
             &["id"],
-            json!({"id": {"type": "string", "description": "As scan_site gives it."}}),
+            json!({"id": {"type": "string", "description": "The scan's id, from scan_site."}}),
             scan(),
         ),
     };
@@ -77,7 +77,7 @@ pub(super) fn tool(tool: Tool) -> Value {
 fn scan() -> Value {
     let mut scan = scans::schema(false);
     scan["properties"]["details"] =
-        json!({"type": "string", "description": "The path of the scan with its twin, as JSON."});
+        json!({"type": "string", "description": "The path of the scan and its full result, as JSON."});
     scan
 }
 

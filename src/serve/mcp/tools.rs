@@ -101,7 +101,7 @@ impl<'c> Caller<'c> {
     }
 
     fn scans(self) -> Result<&'c Scans, Failure> {
-        self.scans.ok_or_else(|| Code::Unavailable.because("This server scans no site on request."))
+        self.scans.ok_or_else(|| Code::Unavailable.because("This server does not scan sites on request."))
     }
 }
 
@@ -202,9 +202,11 @@ fn get(cards: &Cards, Get { slug }: Get) -> Result<Value, Failure> {
             let (index, is_among) =
                 (cards.index()?, |all: &[ListingWithoutCard]| all.iter().any(|one| one.slug == slug));
             Err(match (is_among(&index.pending), is_among(&index.delisted)) {
-                (true, _) => Code::Pending.because("No probe of this listing has settled yet. Ask again later."),
+                (true, _) => {
+                    Code::Pending.because("No probe of this listing has given a definite result yet. Ask again later.")
+                }
                 (_, true) => Code::Delisted.because("This listing was delisted, and has no card."),
-                _ => Code::NotFound.because("No listing has this slug. Use find_cards to learn it."),
+                _ => Code::NotFound.because("No listing has this slug. Use find_cards to find it."),
             })
         }
     }
@@ -214,7 +216,7 @@ fn compare(cards: &Cards, Compare { job_key, limit, offset }: Compare) -> Result
     let index = cards.index()?;
     let rows: Vec<_> = index.cards.iter().filter(|row| does(row, &job_key)).collect();
     if rows.is_empty() {
-        return Err(Code::NotFound.because("No card has this job_key. Use find_cards to learn it."));
+        return Err(Code::NotFound.because("No card has this job_key. Use find_cards to find it."));
     }
     page(&index, rows, limit, offset)
 }

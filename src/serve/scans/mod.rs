@@ -109,7 +109,7 @@ impl Desk {
 
 pub(super) fn routes(scans: Option<Arc<Scans>>, source: Arc<Source>, cards: Arc<Cards>) -> Router {
     let Some(scans) = scans else {
-        let off = async || Problem::new(StatusCode::NOT_FOUND, "This server scans no site on request.");
+        let off = async || Problem::new(StatusCode::NOT_FOUND, "This server does not scan sites on request.");
         let all = [FORM, PAGE, FOLDER, FILE, HOST_PAGE, SCANS, SCAN, WEBSITE];
         return all.into_iter().fold(Router::new(), |router, path| router.route(path, any(off)));
     };
@@ -145,14 +145,14 @@ fn check_sender(settings: &Settings, peer: IpAddr, headers: &HeaderMap) -> Resul
                 .is_ok_and(|url| Network::Loopback.check_url(&url).is_ok() || Some(&url) == settings.base_url.as_ref())
     };
     if settings.probing.network == Network::Loopback && !is_local() {
-        return refuse("this server scans only its own machine, and only for someone who is on it");
+        return refuse("this server scans only its own machine, and only for requests from that machine");
     }
     Ok(())
 }
 
 fn host(text: &str) -> Result<Host, Problem> {
     Host::parse(text)
-        .ok_or_else(|| Problem::new(StatusCode::NOT_FOUND, "That is no host name. Give one such as acme.example."))
+        .ok_or_else(|| Problem::new(StatusCode::NOT_FOUND, "That is not a host name. Give one such as acme.example."))
 }
 
 /// The catalog's cards for a host, best letter first.

@@ -23,17 +23,17 @@ pub fn paths() -> Vec<(&'static str, Value)> {
     });
     ask["requestBody"] = json!({"required": true, "content": {JSON: {"schema": request}}});
     ask["responses"]["202"] = scan("It is queued or running. Location says where to ask again.");
-    ask["responses"]["200"] = scan("The host has had its scans for the day, and this is its latest.");
+    ask["responses"]["200"] = scan("The host has reached its daily limit of scans, and this is its latest.");
     ask["responses"]["429"] = too_many();
 
-    let mut one = get("getScanStatus", "A scan's status and, once it is completed, its twin.", JSON, "id");
+    let mut one =
+        get("getScanStatus", "A scan's status and, once it is completed, its result (its JSON twin).", JSON, "id");
     one["get"]["responses"]["200"] = scan("The scan.");
     let mut site = schema(true);
     site["required"] = json!(["host", "earlier", "cards"]);
     site["properties"]["host"] = json!({"type": "string"});
     site["properties"]["earlier"] = json!({"type": "array", "items": schema(false), "description": "Newest first."});
-    site["properties"]["cards"] =
-        json!({"type": "array", "items": {"type": "object"}, "description": "As find_cards gives them."});
+    site["properties"]["cards"] = json!({"type": "array", "items": {"type": "object"}, "description": "The host's cards, in the same form as find_cards returns."});
     let mut website = get("getWebsite", "A host's latest scan, if it has one, and its cards.", JSON, "host");
     website["get"]["responses"]["200"]["content"][JSON]["schema"] = site;
     vec![
@@ -60,7 +60,7 @@ pub fn schema(with_twin: bool) -> Value {
     let text = |description: &str| json!({"type": "string", "description": description});
     let release = json!({
         "archive": text(&format!("The path of its {ARCHIVE}.")),
-        "digest": text("Of its release.json."),
+        "digest": text("The digest of its release.json."),
         "key": text("The verifier key, which signs this scan alone."),
     });
     let mut properties = json!({
@@ -74,8 +74,7 @@ pub fn schema(with_twin: bool) -> Value {
         "release": {"type": "object", "required": ["archive", "digest", "key"], "properties": release},
     });
     if with_twin {
-        properties["scan"] =
-            json!({"type": "object", "description": "Its twin, once completed. /schemas/scan.json is its schema."});
+        properties["scan"] = json!({"type": "object", "description": "Its result (its JSON twin), once completed. /schemas/scan.json is its schema."});
     }
     json!({"type": "object", "required": ["id", "status", "url", "asked_at", "report"], "properties": properties})
 }

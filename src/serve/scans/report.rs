@@ -120,7 +120,7 @@ pub(super) fn page(desk: &Desk, scan: &Scan, place: Place, headers: &HeaderMap) 
             }
         }
         @if place == Place::InsteadOfANewScan {
-            p.banner { strong { "No new scan was started." } " This host has had its scans for the day, so here is its latest report." }
+            p.banner { strong { "No new scan was started." } " This host has reached its daily limit of scans, so here is its latest report." }
         }
         @if all.first().is_some_and(|latest| latest.id != scan.id) {
             p.banner { strong { "The site has been scanned again since." } " " a href={ (ROOT) "report/" (host) } { "See the latest report" } "." }
@@ -132,10 +132,10 @@ pub(super) fn page(desk: &Desk, scan: &Scan, place: Place, headers: &HeaderMap) 
                 (report.scorecards)
                 section aria-labelledby="verify" {
                     h2 #verify { "Verify this scan" }
-                    p.lede { "It is sealed in a small log of its own. This downloads that, replays it offline, and derives each score again." }
+                    p.lede { "It is sealed (recorded) in a small signed log of its own. This command downloads that log, replays it offline, and derives each score again." }
                     (code_block(&verify))
                     p.aside {
-                        "The key was made for this scan alone, so it shows that your copy is the one that this page names, and no more. "
+                        "The key was made for this scan alone, so it proves only that your copy is the one that this page names. "
                         a href={ (ROOT) (guides::AUDITORS) "#get" } { "Get the verifier" } "."
                     }
                     (report.scan_it_yourself)

@@ -121,10 +121,10 @@ fn progress(desk: &Desk, scan: &Scan) -> Result<Markup, Problem> {
         ("Wait for a turn", queue.as_str(), if is_queued { now } else { done }),
         (
             "Read the site",
-            if is_queued { "Not yet" } else { "Under way, at a polite pace" },
+            if is_queued { "Not yet" } else { "Under way, with a rate limit" },
             if is_queued { later } else { now },
         ),
-        ("Seal the evidence, and score it", "Not yet", later),
+        ("Log the evidence, and score it", "Not yet", later),
     ];
     Ok(html! {
         p.lede role="status" { "The scan is " (scan.stage.as_str()) ". It was asked for " (waited) " ago, and most take about a minute." }

@@ -12,7 +12,7 @@ use crate::workspace::Workspace;
 pub(super) fn check(workspace: &Workspace, sent: &Proposal) -> Result<(Application, String), Rejection> {
     let incomplete = |why: &str| Rejection::Incomplete(why.to_owned());
     let line = |what, text: &str| Ok::<_, Rejection>(printable(&tidy(what, text, MAX_LINE)?).into_owned());
-    let (reply_to, message) = (line("way to reply", &sent.reply_to)?, tidy("message", &sent.message, MAX_TEXT)?);
+    let (reply_to, message) = (line("reply address", &sent.reply_to)?, tidy("message", &sent.message, MAX_TEXT)?);
     let (site, job) = match &sent.listing {
         Some(_) if !(sent.site.is_empty() && sent.job.is_empty()) => {
             return Err(incomplete("send a listing, or a site and a job, but not both"));
@@ -28,7 +28,7 @@ pub(super) fn check(workspace: &Workspace, sent: &Proposal) -> Result<(Applicati
                 return Err(incomplete("name the job that an agent would do, such as “Send an email”"));
             }
             if reply_to.is_empty() {
-                return Err(incomplete("give a way to reply, such as an email address"));
+                return Err(incomplete("give a reply address, such as an email address"));
             }
             (site, job)
         }

@@ -55,7 +55,7 @@ pub(super) fn key(settings: &Settings, id: &str) -> Result<Option<IssuerKey>> {
     });
     let asked = last.get_or_insert_with(|| {
         let keys = block_on(fetch(settings)).flatten();
-        let keys = keys.map_err(|error| format!("the keys of the issuer {issuer} cannot be had: {error:#}"));
+        let keys = keys.map_err(|error| format!("the keys of the issuer {issuer} cannot be fetched: {error:#}"));
         Asked { issuer: issuer.clone(), at: Instant::now(), keys }
     });
     asked.key(id)
@@ -70,7 +70,7 @@ impl Asked {
 async fn fetch(settings: &Settings) -> Result<Vec<IssuerKey>> {
     let (web, named) = (Web::new(&settings.probing)?, &settings.oidc_issuer);
     let Configuration { issuer, jwks_uri } = json(&web, &format!("{named}/.well-known/openid-configuration")).await?;
-    ensure!(issuer.trim_end_matches('/') == named, "its configuration is that of another issuer");
+    ensure!(issuer.trim_end_matches('/') == named, "its configuration names a different issuer");
     let KeySet { keys } = json(&web, &jwks_uri).await?;
     let rsa = keys.into_iter().filter(|key| key.kty == "RSA");
     Ok(rsa.map(|WebKey { kid, n, e, .. }| IssuerKey { e, issuer: issuer.clone(), kid, n }).collect())
@@ -78,5 +78,5 @@ async fn fetch(settings: &Settings) -> Result<Vec<IssuerKey>> {
 
 async fn json<T: DeserializeOwned>(web: &Web, url: &str) -> Result<T> {
     let text = text_of(web.page(&Url::parse(url)?).await).map_err(anyhow::Error::msg)?;
-    serde_json::from_str(&text).ok().context("its answer is not the JSON that OpenID Connect lays down")
+    serde_json::from_str(&text).ok().context("its answer is not the JSON that OpenID Connect specifies")
 }

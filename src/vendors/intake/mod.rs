@@ -44,9 +44,9 @@ pub enum Rejection {
         "{0} is taken: if that listing is yours, claim its domain and use `sealgrade reassess --propose`, or else choose another slug"
     )]
     SlugTaken(Slug),
-    #[error("the proposed listing will not do: {0}")]
+    #[error("the proposed listing is invalid: {0}")]
     Proposal(String),
-    #[error("the inbox holds as much as it takes of these: try again when the operator has read it")]
+    #[error("the inbox is full for this kind of item: try again when the operator has read it")]
     InboxFull,
     /// The submission was valid on arrival, but no longer when it came to be sealed.
     #[error("{0}")]

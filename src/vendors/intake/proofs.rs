@@ -188,7 +188,7 @@ impl Search {
         if !matches!(Host::parse(&self.domain), Ok(Host::Domain(_))) {
             return ProofCheck {
                 status: ProofStatus::Absent,
-                why: "an address has no DNS records, so use another proof".into(),
+                why: "an IP address has no DNS records, so use another proof".into(),
             };
         }
         let name = format!("_{PROOF_NAME}.{}", self.domain);

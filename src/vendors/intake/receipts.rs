@@ -62,10 +62,10 @@ pub(super) fn for_repeated_report(next_report_at: Option<Time>, kept: Option<Kep
         Some(Kept { is_new: false, .. }) => "The operator already has this text.",
         None => "It has no text, so nothing is kept.",
     };
-    let again = next_report_at.map(|at| format!(" The card takes another report from {at}.")).unwrap_or_default();
+    let again = next_report_at.map(|at| format!(" The card can be reported again from {at}.")).unwrap_or_default();
     let detail = format!(
-        "Noted. The card was already reported within a day, so this report is not sealed, is not shown on the card, and makes no \
-         probe come sooner. {text}{again}"
+        "Noted. The card was already reported within a day, so this report is not sealed, is not shown on the card, \
+         and does not bring the next probe forward. {text}{again}"
     );
     Receipt { status: Status::Noted, seq: None, detail, lookup: kept.and_then(|kept| lookup_of(kept.id, kept.item)) }
 }
@@ -109,8 +109,8 @@ fn next_step(reply: &Reply, entry: Option<&Entry>) -> String {
         (Reply::Report { .. }, _, Some(why)) => return format!("The card will show the report. {why}"),
         (Reply::Report { .. }, _, None) => "The card will show the report, and its next probe comes sooner.",
         (_, Some(Act::Reassess { .. }), Some(why)) => why,
-        (_, Some(Act::Reassess { .. }), None) if is_scanned => "A probe falls due, and a scan of the site.",
-        (_, Some(Act::Reassess { .. }), None) => "A probe falls due.",
+        (_, Some(Act::Reassess { .. }), None) if is_scanned => "A probe and a scan of the site are now due.",
+        (_, Some(Act::Reassess { .. }), None) => "A probe is now due.",
         (_, Some(Act::Claim { .. }), _) => "Leave the proof in place: it is checked again with each probe.",
         _ => "The card will show it from the next release.",
     }

@@ -46,7 +46,7 @@ impl Web {
     }
 
     async fn get(&self, url: &Url) -> Result<PageAnswer, FetchError> {
-        let check = |next: &Url| if stays_on_domain(url, next) { Ok(()) } else { Err("off the domain".to_owned()) };
+        let check = |next: &Url| if stays_on_domain(url, next) { Ok(()) } else { Err("outside the domain".to_owned()) };
         let (session, mut bytes) = (self.0.session(), Vec::new());
         let (_, mut response) = fetch(&session, url.clone(), None, TIME_LIMIT, check).await?;
         if response.status != 200 {
@@ -64,7 +64,7 @@ pub(super) fn text_of(page: PageAnswer) -> Result<String, String> {
     match page {
         PageAnswer::Text(text) => Ok(text),
         PageAnswer::Status(status) => Err(format!("it answers with status {status}")),
-        PageAnswer::OffDomain => Err("it redirects off the domain".into()),
+        PageAnswer::OffDomain => Err("it redirects outside the domain".into()),
         PageAnswer::NoAnswer(why) => Err(why),
     }
 }

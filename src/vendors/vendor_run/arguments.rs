@@ -33,7 +33,7 @@ impl Arguments {
         let parsed = match text.trim_start().chars().next() {
             Some('{') => serde_json::from_str(&text).map(Self::Named),
             Some('[') => serde_json::from_str(&text).map(Self::List),
-            _ => bail!("they are no JSON object: write {{}} for a job that takes none"),
+            _ => bail!("they are not a JSON object: write {{}} for a job that takes none"),
         };
         // Do not pass on serde's own message, which may quote a private value.
         parsed.map_err(|error| anyhow!("they are not valid JSON at line {}, column {}", error.line(), error.column()))

@@ -22,7 +22,10 @@ pub fn why_failed(exchanges: &[Exchange], kind: Kind) -> String {
     let status = match last.map(|exchange| &exchange.result) {
         Some(Reply::Response(response)) => match response.wall(Edition::CURRENT) {
             Some(wall) => {
-                return format!("status {}, a bot wall ({wall}) answered in the server's place", response.status);
+                return format!(
+                    "status {}, a firewall or bot challenge ({wall}) answered instead of the server",
+                    response.status
+                );
             }
             None => response.status,
         },
@@ -35,7 +38,7 @@ pub fn why_failed(exchanges: &[Exchange], kind: Kind) -> String {
         Kind::Page => "the answer is a web page",
         Kind::Error => "the answer is an error: check the arguments and the placeholders",
         _ if (300..400).contains(&status) => {
-            "a redirect was not followed: it loops, asks to sign in, or leads to another origin, where the key never goes"
+            "a redirect was not followed: it loops, asks to sign in, or leads to another origin, where the key is never sent"
         }
         Kind::Unanswered | Kind::Success => "the server did not answer the job",
     };

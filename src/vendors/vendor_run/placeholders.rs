@@ -22,7 +22,7 @@ pub(super) fn fill<'w>(
     let mut pieces = written.trim().split('{');
     let (mut url, mut names, mut used) = (pieces.next().unwrap_or_default().to_owned(), Vec::new(), Vec::new());
     for piece in pieces {
-        let (placeholder, literal) = piece.split_once('}').context("the listing's URL has an open placeholder")?;
+        let (placeholder, literal) = piece.split_once('}').context("the listing's URL has an unclosed placeholder")?;
         let (name, sample) = match placeholder.split_once('=') {
             Some((name, sample)) => (name.trim(), Some(sample.trim())),
             None => (placeholder.trim(), None),
@@ -50,7 +50,7 @@ pub(super) fn fill<'w>(
     }
     ensure!(
         given.iter().all(|(name, _)| names.contains(name)),
-        "a --placeholder names none of the URL's, which are: {}",
+        "a --placeholder matches none of the URL's placeholders, which are: {}",
         if names.is_empty() { "none".into() } else { names.join(", ") }
     );
     let mut url = Url::parse(&url).context("the URL is not valid with its placeholders' values")?;

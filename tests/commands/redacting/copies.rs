@@ -101,7 +101,7 @@ fn a_reader_of_the_store_holds_up_only_its_rewriting_which_run_finishes_if_need_
             redacting.kill().unwrap();
             let running = Serving::start(workspace.sealgrade(&["run", "--out", "site"]));
             eventually(|| running.get("/index.json").status == 200);
-            workspace.run(&["doctor"]).exits(1).says("may still hold the text");
+            workspace.run(&["doctor"]).exits(1).says("may still contain the text");
             running
         });
         drop(reader);

@@ -144,7 +144,9 @@ fn a_pause_and_a_delisting_hold_without_their_reasons() {
 fn a_scan_takes_its_scores_and_pin_with_it_and_leaves_the_card() {
     let workspace = scanned::market();
     let card = workspace.publish("release").card("twin");
-    redact(&workspace, &holding(&workspace, "twin", "\"place\":\"home\"")).succeeds().says("Its scores go");
+    redact(&workspace, &holding(&workspace, "twin", "\"place\":\"home\""))
+        .succeeds()
+        .says("Its scores and any pin are removed");
     let release = workspace.publish_verified();
     assert_eq!((release.card("twin"), release.twin("twin").get("scorecards")), (card, None));
     let board = crate::support::read_json(release.folder.join("board.json")).to_string();

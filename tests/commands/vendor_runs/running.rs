@@ -176,7 +176,7 @@ fn bad_input_is_refused_before_anything_is_sent_and_is_not_quoted() {
     let listing = |method, path| http_listing("acme", method, &vendor.url(path));
     let (post, good) = (listing("POST", "/send"), format!(r#"{{"to": "{ARGUMENT}"}}"#));
     let cases: &[(&str, &str, &[&str], &str)] = &[
-        (&post, &format!("\"{ARGUMENT}\""), &[], "no JSON object"),
+        (&post, &format!("\"{ARGUMENT}\""), &[], "not a JSON object"),
         (&post, &format!("{{\n\"to\": {ARGUMENT}}}"), &[], "line 2"),
         (&listing("GET", "/send"), &format!("[\"{ARGUMENT}\"]"), &[], "write a JSON object"),
         (&listing("GET", "/send?to=all"), &good, &[], "sets the parameter to"),

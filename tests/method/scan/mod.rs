@@ -98,7 +98,7 @@ impl Scan {
         let marks = Marks { exchanges: &all, lookups: &all[500..], records: Span { first: 0, last: 999 } };
         match rereading::replay(&listing, &start, &answers).unwrap().conclude(&listing, &start, &answers, marks) {
             Concluded::Scan(Some(scanned)) => Done { scanned, sent, sealed },
-            _ => panic!("the scan did not end"),
+            _ => panic!("the scan did not finish"),
         }
     }
 }

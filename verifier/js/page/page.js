@@ -69,14 +69,14 @@ async function verdict() {
     return panel("refused", "Refused", element("p", "", sentence(card.message)), ...where);
   }
   const asked = address?.pathname.match(/\/proofs\/([^/]+)\.json$/)?.[1] ?? card.slug;
-  const swapped = `The site answered with the proof of ${card.slug}, and not that of ${asked}.`;
+  const swapped = `The site answered with the proof of ${card.slug}, not of ${asked}.`;
   return asked === card.slug ? showCard(card) : panel("refused", "Refused", element("p", "", swapped));
 }
 
 /** @param {string} typed */
 function proofAddress(typed) {
   if (!typed) throw new Error("Give the proof's address, or choose its file.");
-  if (!/^https?:\/\//i.test(typed) || !URL.canParse(typed)) throw new Error("Give a whole address, with its https://.");
+  if (!/^https?:\/\//i.test(typed) || !URL.canParse(typed)) throw new Error("Give a full URL, including https://.");
   const address = new URL(typed);
   address.pathname = address.pathname.replace(/\/cards\/([^/.]+)(\.\w+)?$/, "/proofs/$1.json");
   return address;

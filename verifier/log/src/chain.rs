@@ -59,13 +59,13 @@ pub enum ChainError {
     Frame { expected: &'static str, found: String },
     #[error("the line ends in a carriage return: copy the release again without converting its line ends to CRLF")]
     Crlf,
-    #[error("its body is withheld, and nothing may rest on a withheld record")]
+    #[error("its body is withheld, and nothing may depend on a withheld record")]
     Withheld,
     #[error("wrong seq: expected {expected}, found {found}")]
     WrongSeq { expected: u64, found: u64 },
     #[error("wrong prev: expected {}, found {}", or_null(.expected), or_null(.found))]
     WrongPrev { expected: Option<Digest>, found: Option<Digest> },
-    #[error("time goes back: expected {expected} or later, found {found}")]
+    #[error("time goes backwards: expected {expected} or later, found {found}")]
     TimeGoesBack { expected: Time, found: Time },
 }
 

@@ -52,7 +52,7 @@ pub enum CheckpointError {
     Malformed { line: usize, expected: &'static str, found: String },
     #[error("the checkpoint has more than {MAX_SIGNATURES} signatures")]
     TooManySignatures,
-    #[error("the checkpoint is of the log {found:?}, but the key is for {expected:?}: give that log's key")]
+    #[error("the checkpoint is for the log {found:?}, but the key is for {expected:?}: give that log's key")]
     WrongOrigin { expected: String, found: String },
     #[error("the checkpoint has no signature by the key {key}: check that this is the operator's key")]
     NotSigned { key: String },

@@ -28,11 +28,11 @@ pub struct HandOver {
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum HandOverError {
-    #[error("a hand-over lacks a true signature by the key {0}")]
+    #[error("a key hand-over lacks a valid signature by the key {0}")]
     Unsigned(String),
-    #[error("a hand-over is not from the key in use: expected {expected}, found {found}")]
+    #[error("a key hand-over is not from the key in use: expected {expected}, found {found}")]
     FromAnother { expected: String, found: String },
-    #[error("a hand-over goes to the key {0}, which is of another origin or has been used before")]
+    #[error("a key hand-over names the new key {0}, which is for another origin or has been used before")]
     ToAnother(String),
 }
 

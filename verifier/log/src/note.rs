@@ -53,7 +53,7 @@ pub enum KeyError {
     Material,
     #[error("the key is not an Ed25519 key: give the log's own key")]
     Algorithm,
-    #[error("the key's id does not fit its name and content: copy the key again, unchanged")]
+    #[error("the key's id does not match its name and content: copy the key again, unchanged")]
     WrongId,
     #[error("the key is not a usable Ed25519 public key: ask the log's operator for the right one")]
     Unusable,

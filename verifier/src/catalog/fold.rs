@@ -94,9 +94,9 @@ pub enum Touched<'e> {
 pub enum RecordError {
     #[error("the record is out of place: a log begins with a policy")]
     NoPolicy,
-    #[error("the edition of the method may never fall: expected {expected} or later, found {found}")]
+    #[error("the edition of the method may never decrease: expected {expected} or later, found {found}")]
     EditionFalls { expected: Edition, found: Edition },
-    #[error("the hand-over was signed for another history: expected it to follow {expected}, found {found}")]
+    #[error("the key hand-over was signed for a different history: expected it to follow {expected}, found {found}")]
     HandOverMoved { expected: Digest, found: Digest },
     #[error("the listing {0} is not admitted at this point of the log")]
     NotAdmitted(Slug),
@@ -115,8 +115,8 @@ pub enum RecordError {
     #[error("the probe's start is impossible: expected a time from {earliest} to {latest}, found {found}")]
     StartTime { earliest: Time, latest: Time, found: Time },
     #[error(
-        "the release cannot name this probe of {0} as under way: each listing comes once, in order, with a start in the \
-         last hour that the release before allows"
+        "the release cannot name this probe of {0} as under way: each listing must appear once, in order, with a start \
+         time in the last hour that the previous release allows"
     )]
     UnderWay(Slug),
     #[error("the scan is for the scorecard {0}, which has no policy at this point of the log")]

@@ -35,13 +35,13 @@ pub enum SignaturesError {
     Checkpoint(#[from] CheckpointError),
     #[error(transparent)]
     Tree(#[from] ProofError),
-    #[error("a checkpoint is of another history")]
+    #[error("a checkpoint is from a different history")]
     OtherHistory,
     #[error("its checkpoints are not those of the releases that first published the cards")]
     OtherCheckpoints,
     #[error("its cards are not the release's")]
     OtherCards,
-    #[error("the card {0} is not signed as the log gives it")]
+    #[error("the card {0} is not signed as it appears in the log")]
     FalseSignature(Slug),
 }
 

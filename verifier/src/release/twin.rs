@@ -221,7 +221,7 @@ impl<'a> Twin<'a> {
             evidence: citing.address(note.exchange),
             interface: note.interface.as_deref(),
             kind: note.kind,
-            text: wording::note(note),
+            text: wording::note(settled.edition, note),
         });
         let notes = notes.collect();
         let silent = settled.silent.iter().map(|one| SilentView {

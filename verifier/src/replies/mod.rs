@@ -45,7 +45,7 @@ pub enum Refusal {
     NoSuchDomain(String),
     #[error("the listing {0} has no card yet, so there is no evidence to be outdated")]
     NoCard(Slug),
-    #[error("the card is already reported, and can be again from {0}")]
+    #[error("the card is already reported, and can be reported again from {0}")]
     AlreadyReported(Time),
     #[error("the signature is not by the key that the request names: sign it again")]
     BadSignature,
@@ -55,7 +55,7 @@ pub enum Refusal {
         "it was signed at {signed}, which is more than 7 days before {now}, or after it: check the clock, and sign it again"
     )]
     OutOfTime { signed: Time, now: Time },
-    #[error("it has been admitted before, or is older than the claim that stands: sign a new one")]
+    #[error("it has been admitted before, or is older than the current claim: sign a new one")]
     Replayed,
     #[error("it was made before {0}, when a reply of this company was withheld: make a new one")]
     BeforeRedaction(Time),
@@ -63,9 +63,9 @@ pub enum Refusal {
     NotClaimed(String),
     #[error("the key is not the one that has claimed {0}: use that key, or claim the domain again")]
     NotTheClaimant(String),
-    #[error("the domain {domain} is not one of the listing {slug}")]
+    #[error("the domain {domain} is not among the domains of the listing {slug}")]
     OtherCompany { domain: String, slug: Slug },
-    #[error("it is of another revision of the listing: expected {expected}, found {found}")]
+    #[error("it is for another revision of the listing: expected {expected}, found {found}")]
     OtherRevision { expected: Digest, found: Digest },
     #[error("the quota of {what} is used up until {until}")]
     Quota { what: &'static str, until: Time },

@@ -9,7 +9,7 @@ use crate::verify::Demands;
 
 #[derive(Args)]
 pub struct DemandFlags {
-    /// Accept this policy, in place of the shipped ones; may be repeated
+    /// Accept this policy, instead of the built-in ones; may be repeated
     #[arg(long, value_name = "DIGEST")]
     policy: Vec<Digest>,
     /// A witness's key, whose cosignature counts; may be repeated

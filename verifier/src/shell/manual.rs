@@ -12,7 +12,7 @@ use sealgrade_log::text::printable;
 #[derive(Args)]
 #[command(next_help_heading = "Installing")]
 struct Manual {
-    /// Print the script that completes this program's arguments
+    /// Print a shell completion script
     #[arg(long, value_name = "SHELL", ignore_case = true, exclusive = true)]
     completions: Option<Shell>,
     /// Write this program's man pages to this folder

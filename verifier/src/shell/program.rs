@@ -32,27 +32,27 @@ struct Arguments {
     /// The release's folder
     #[arg(required_unless_present = "proof")]
     release: Option<PathBuf>,
-    /// Check one card from its proof, in place of a release; - is standard input
+    /// Check one card from its proof file, instead of a release; - is standard input
     #[arg(long, value_name = "FILE", conflicts_with_all = ["release", "card", "state", "since", "evidence"])]
     proof: Option<PathBuf>,
-    /// The operator's verifier key, from somewhere other than the release; one from before a hand-over will do
+    /// The operator's verifier key, from somewhere other than the release; one from before a key hand-over also works
     #[arg(long)]
     key: String,
     #[command(flatten)]
     demands: DemandFlags,
-    /// Refuse a release that is older than this, such as 36h or 7d, or is dated ahead
+    /// Refuse a release that is older than this, such as 36h or 7d, or is dated in the future
     #[arg(long, value_name = "AGE", value_parser = flags::seconds)]
     max_age: Option<u64>,
     /// An older release that this one must extend
     #[arg(long, value_name = "OLD_RELEASE")]
     since: Option<PathBuf>,
-    /// Keep the audit in this file, so that the next run reads only new records and catches a fork
+    /// Keep the audit's state in this file, so that the next run reads only new records and catches a fork
     #[arg(long, value_name = "FILE", conflicts_with = "card")]
     state: Option<PathBuf>,
-    /// The operator's private bodies, to check each reading against
+    /// The operator's private response bodies, to check each reading against
     #[arg(long, value_name = "DIR")]
     evidence: Option<PathBuf>,
-    /// This card alone; a partial copy is enough to check it
+    /// Only this card; a partial copy is enough to check it
     #[arg(long, value_name = "SLUG")]
     card: Option<Slug>,
     /// Also print how this card's letter follows from its records

@@ -37,7 +37,7 @@ pub struct Token<'t> {
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum TokenError {
-    #[error("the token is no GitHub Actions OIDC token")]
+    #[error("the token is not a GitHub Actions OIDC token")]
     Malformed,
     #[error("the token's algorithm is not allowed: expected RS256, found {0}")]
     Algorithm(String),
@@ -49,13 +49,11 @@ pub enum TokenError {
     Issuer { expected: String, found: String },
     #[error("the token is for another bundle, or the bundle was altered: expected the audience {0}")]
     Audience(Digest),
-    #[error("the token expired at {expiry}, before it came at {at}: submit a bundle in the job that attests it")]
+    #[error("the token expired at {expiry}, before it arrived at {at}: submit a bundle in the job that attests it")]
     Expired { expiry: Time, at: Time },
-    #[error("the token is not good before {from}, and came at {at}")]
+    #[error("the token is not valid before {from}, and arrived at {at}")]
     NotYetGood { from: Time, at: Time },
-    #[error(
-        "the token is from another repository, {0}, than those that the company's claim names: claim again, naming it"
-    )]
+    #[error("the token is from the repository {0}, which the company's claim does not name: claim again, naming it")]
     Repository(String),
 }
 

@@ -49,18 +49,18 @@ pub struct CheckedRun {
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum RunError {
-    #[error("the bundle was altered, or is none: {0}")]
+    #[error("the bundle was altered, or is not a bundle: {0}")]
     Altered(String),
-    #[error("the bundle is of edition {0}, which this version does not know: upgrade sealgrade")]
+    #[error("the bundle uses edition {0}, which this version does not know: upgrade sealgrade")]
     Edition(u32),
     #[error("the bundle is not attested: sign it with the claimed key, or make it in a named repository's workflow")]
     NotAttested,
     #[error("the bundle is for another operator: expected the origin {expected}, found {found}")]
     OtherOperator { expected: String, found: String },
-    #[error("the bundle is of another listing: expected {expected}, found {found}")]
+    #[error("the bundle is for another listing: expected {expected}, found {found}")]
     OtherListing { expected: Slug, found: Slug },
     #[error(
-        "the bundle is of another revision: expected {expected}, found {found}; download the listing, and run it again"
+        "the bundle is for another revision: expected {expected}, found {found}; download the listing, and run it again"
     )]
     OtherRevision { expected: Digest, found: Digest },
     #[error(

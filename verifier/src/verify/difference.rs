@@ -64,14 +64,14 @@ mod tests {
         let cases = [
             (
                 r#"{"a":[1,{"b":3}],"digests":2,"letter":"A"}"#,
-                r#"letter is not what the log gives: expected "D", found "A""#,
+                r#"letter does not match the log: expected "D", found "A""#,
             ),
-            (r#"{"a":[1,{"b":3}],"digests":2,"letter":"D"}"#, "a[1].b is not what the log gives: expected 2, found 3"),
+            (r#"{"a":[1,{"b":3}],"digests":2,"letter":"D"}"#, "a[1].b does not match the log: expected 2, found 3"),
             (
                 r#"{"a":[1],"digests":1,"letter":"D"}"#,
-                r#"a[1] is not what the log gives: expected {"b":2}, found nothing"#,
+                r#"a[1] does not match the log: expected {"b":2}, found nothing"#,
             ),
-            (r#"{"a":[1,{"b":2}],"digests":2,"letter":"D"}"#, "digests is not what the log gives: expected 1, found 2"),
+            (r#"{"a":[1,{"b":2}],"digests":2,"letter":"D"}"#, "digests does not match the log: expected 1, found 2"),
         ];
         for (found, says) in cases {
             assert_eq!(between(expected.as_bytes(), found.as_bytes()).to_string(), says);

@@ -28,7 +28,7 @@ pub enum VerifyError {
     /// The release is validly signed, but uses something that this version does not support.
     #[error("the release uses {0}, which this version does not know: upgrade sealgrade-verify")]
     Unsupported(String),
-    #[error("the state file is of the log {audited}, and this release of {origin}: keep one file for each log")]
+    #[error("the state file is for the log {audited}, but this release is for {origin}: keep one file for each log")]
     OtherLog { audited: String, origin: String },
     #[error("cannot read {file}: {source}")]
     Unreadable { file: String, source: io::Error },
@@ -54,19 +54,20 @@ pub enum Problem {
     Checkpoint(CheckpointError),
     #[error(transparent)]
     HandOver(HandOverError),
-    #[error("there are more than {0} hand-overs")]
+    #[error("there are more than {0} key hand-overs")]
     TooManyHandOvers(usize),
     #[error("too few of your witnesses have cosigned it: expected {expected}, found {found}")]
     Quorum { expected: usize, found: usize },
     #[error("the release has no card for {0}: index.json says whether it is pending or delisted")]
     NoCard(Slug),
     #[error(
-        "the release is {age}, and the limit is {limit}: if a newer one is due, the host holds it back or the operator has stopped"
+        "the release is {age}, and the limit is {limit}: if a newer one is due, the host is not serving it or the \
+         operator has stopped"
     )]
     TooOld { age: Age, limit: String },
     #[error("the release is {0}: check that clock, and if it is right, the operator's is wrong")]
     DatedAhead(Age),
-    #[error("the file is no proof of a card: {0}")]
+    #[error("the file is not a card's proof: {0}")]
     NotAProof(String),
     #[error("the operator's key has not signed that these records make a card")]
     StatementNotSigned,
@@ -75,7 +76,7 @@ pub enum Problem {
     InProof(Box<Problem>),
     #[error("the twin shows {what} that record {seq} does not hold")]
     FalseReply { what: &'static str, seq: u64 },
-    #[error("the file is no twin: {0}")]
+    #[error("the file is not a JSON twin: {0}")]
     NotATwin(String),
     #[error(
         "the card's probe does not settle under this policy's times ({0}); only the whole release can show otherwise"
@@ -86,8 +87,8 @@ pub enum Problem {
     #[error("the last record must seal release.json: expected {expected}, found {found}")]
     NotSealed { expected: String, found: String },
     #[error(
-        "the records since the release before are not of the kinds and listings that this one states, so one was changed \
-         or a withheld one is misnamed: expected the outline {expected}, found {found}"
+        "the records since the previous release do not have the kinds and listings that this one states, so one was \
+         changed or a withheld one is misnamed: expected the outline {expected}, found {found}"
     )]
     Outline { expected: Digest, found: Digest },
     #[error("the record is out of place: expected {expected}, found a record of the kind {found}")]
@@ -95,7 +96,7 @@ pub enum Problem {
     #[error("the probe's records are larger than any that the method can make")]
     RunTooLarge,
     #[error(
-        "the policy {0} is not one that you accept: read it in policies/, and if it will do, name it with --policy"
+        "the policy {0} is not one that you accept: read it in policies/, and if it is acceptable, name it with --policy"
     )]
     PolicyNotAccepted(Digest),
     #[error("the policy cannot grade: {0}")]
@@ -104,7 +105,7 @@ pub enum Problem {
     Rubric(RubricError),
     #[error("the card's scan did not run every check in force; only the whole release can show why")]
     ScanOutdated,
-    #[error("the card shows another listing's scan, which does not serve this listing")]
+    #[error("the card shows another listing's scan, which does not apply to this listing")]
     ScanNotShared,
     #[error("the listing is not one that can be admitted: {0}")]
     Listing(InvalidListing),
@@ -116,9 +117,9 @@ pub enum Problem {
     Tampered(Box<Tampering>),
     #[error("the body is not the one that the record names: expected {expected}, found {found}")]
     Body { expected: String, found: String },
-    #[error("the body is missing from the evidence, and the card of {0} rests on it")]
+    #[error("the body is missing from the evidence, and the card of {0} depends on it")]
     BodyWithheld(Slug),
-    #[error("{member} is not what the log gives: expected {expected}, found {found}")]
+    #[error("{member} does not match the log: expected {expected}, found {found}")]
     Derived { member: String, expected: String, found: String },
 }
 

@@ -173,14 +173,14 @@ impl fmt::Display for Report {
 
         writeln!(f, "\nNot proved")?;
         if audited > 0 && !self.read_again {
-            writeln!(f, "  that this copy's older segments and tiles are unharmed: an earlier run read those records")?;
+            writeln!(f, "  that this copy's older segments and tiles are intact: an earlier run read those records")?;
         }
         if counts.loopback_probes > 0 {
             writeln!(f, "  anything about a real vendor in {}: {ON_LOOPBACK}", count(counts.loopback_probes, "probe"))?;
         }
         self.write_withheld(f)?;
         if counts.interrupted_probes > 0 {
-            writeln!(f, "  {} interrupted, and so decided nothing", count(counts.interrupted_probes, "probe"))?;
+            writeln!(f, "  {} interrupted, with no result", count(counts.interrupted_probes, "probe"))?;
         }
         if self.unchecked_files > 0 {
             let examples = self.unchecked_examples.join(", ");
@@ -196,7 +196,7 @@ impl Report {
         if withheld_records > 0 {
             let (records, redactions) =
                 (count(withheld_records, "record"), count(self.redactions.len() as u64, "redaction"));
-            writeln!(f, "  {records} withheld by {redactions}; no card rests on a withheld record")?;
+            writeln!(f, "  {records} withheld by {redactions}; no card depends on a withheld record")?;
         }
         for RedactionReport { slug, domain, redacted } in &self.redactions {
             Owner::of(slug, domain)
@@ -261,8 +261,8 @@ pub(super) fn not_proved_by_any(witnesses: &[Witnessed], readings: Readings) -> 
     let limits = [
         witnesses.is_empty().then(|| unwitnessed.to_owned()),
         some(readings.unchecked, "not checked against a body, as the operator's evidence was not supplied"),
-        some(readings.without_body, "with no body to check: it was empty, or is kept nowhere"),
-        Some("that the vendors really sent these bytes, or that nobody probed off the log".to_owned()),
+        some(readings.without_body, "with no body to check: it was empty, or is never stored"),
+        Some("that the vendors really sent these bytes, or that no probe was left out of the log".to_owned()),
     ];
     limits.into_iter().flatten().collect()
 }

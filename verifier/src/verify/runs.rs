@@ -37,7 +37,7 @@ pub(super) fn split<'r, 'b>(records: &'r [Record<'b>]) -> (Vec<&'r [Record<'b>]>
                 start = position + 1;
                 continue;
             }
-            (_, true) => out_of_place("the open probe to go on or end", record),
+            (_, true) => out_of_place("the open probe to continue or end", record),
         };
         return (runs, Err(fault));
     }

@@ -29,7 +29,7 @@ pub struct State {
 #[derive(Debug, thiserror::Error)]
 pub enum StateError {
     #[error(
-        "it is no state file of sealgrade-verify, or is damaged: name the file that an earlier run wrote, or a new one"
+        "it is not a state file of sealgrade-verify, or is damaged: name the file that an earlier run wrote, or a new one"
     )]
     NotAState,
     #[error(transparent)]

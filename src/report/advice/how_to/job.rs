@@ -55,8 +55,8 @@ impl Guide<'_> {
             self.keep_discovered();
         }
         format!(
-            "Have OpenAPI ask for no security for {job}, and answer a request that lacks its input with a 400 or 422. If an \
-             account is needed, answer with a 401 instead."
+            "In OpenAPI, require no security for {job}, and answer a request that lacks its input with a 400 or 422. \
+             If an account is needed, answer with a 401 instead."
         )
     }
 
@@ -90,7 +90,7 @@ impl Guide<'_> {
         let status = refusal.and_then(|cited| cited.status).filter(|status| !(300..400).contains(status));
         let wants_a_key = refusal.is_none_or(|cited| cited.answer == exchange::Kind::Authority);
         let answer = json_response(status.unwrap_or(401), "", &if wants_a_key { no_key() } else { bad_input() });
-        self.serve(Kind::Refusal, self.request(), format!("In place of today's refusal of {job}"), answer);
+        self.serve(Kind::Refusal, self.request(), format!("Instead of the current refusal of {job}"), answer);
         format!("Refuse {job} with a JSON body that has an `error`, `code`, `message`, `detail` or `title`.")
     }
 

@@ -74,18 +74,18 @@ impl<'g> Guide<'g> {
             Mend::Document => ("Say where the job is", self.document()),
             Mend::TypeFailures => ("Make failures readable", self.type_failures()),
             Mend::DropSales => (
-                "Open access without sales",
+                "Give access without a sales call",
                 self.drop_page(Role::Sales, "Let a new customer reach this job without talking to anyone."),
             ),
             Mend::DropReview => (
-                "Open access without a review",
+                "Give access without a review",
                 self.drop_page(Role::Review, "Let a new account do this job at once, with limits if need be."),
             ),
             Mend::DropEnable => (
                 "Turn access on by default",
                 self.drop_page(Role::Enable, "Let an account use this interface without switching on a setting first."),
             ),
-            Mend::DropClaim => ("Let the agent start unclaimed", self.drop_claim()),
+            Mend::DropClaim => ("Let the agent start before a person claims its account", self.drop_claim()),
             Mend::AddOauth => ("Let the agent start OAuth", self.add_oauth()),
             Mend::AddRenewal => ("Let tokens be renewed", self.add_renewal()),
             Mend::AddRevocation => ("Let tokens be revoked", self.add_revocation()),
@@ -93,13 +93,13 @@ impl<'g> Guide<'g> {
             Mend::AddAuthMd => ("Let the agent register itself", self.add_auth_md()),
             Mend::AddKeyOperations => ("Manage keys by API", self.add_key_operations()),
             Mend::DropKeyExpiry => (
-                "Stop keys expiring on a web page",
+                "Offer keys that need no manual renewal",
                 self.drop_page(Role::KeyRenewal, "Offer keys that last until they are revoked."),
             ),
-            Mend::DropManualTopUp => ("Top up by itself", self.drop_manual_top_up()),
-            Mend::DropCard => ("Ask for no card", self.drop_card()),
+            Mend::DropManualTopUp => ("Top up automatically", self.drop_manual_top_up()),
+            Mend::DropCard => ("Require no payment card", self.drop_card()),
             Mend::StatePayment => ("Let the agent pay", self.state_payment()),
-            Mend::MakeOffer => ("Sell the job by the call", self.make_offer()),
+            Mend::MakeOffer => ("Charge per call", self.make_offer()),
         };
         self.now = mend.apply(self.now);
         let (serve, listing) = (std::mem::take(&mut self.serve), edits::between(&before, &self.revised));

@@ -26,8 +26,9 @@ impl Guide<'_> {
         if let Some(url) = pushed.and_then(|cited| cited.url.parse().ok()) {
             self.respond(Method::Post, url, json_response(201, "", &filled!("pushed.json")));
         }
-        "Have your authorization server register any public client with a loopback redirect, and take its authorization \
-         request, pushed if you require that, to a sign-in or consent page. Keep any of these endpoints that you have."
+        "Have your authorization server register any public client with a loopback redirect, and answer its \
+         authorization request (pushed, if you require PAR) with a sign-in or consent page. Keep any of these \
+         endpoints that you have."
             .into()
     }
 

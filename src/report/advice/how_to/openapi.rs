@@ -16,7 +16,7 @@ use crate::report::advice::samples::{Kind, filled, object};
 
 const NEEDS_A_KEY: &str = r#""security": [{"apiKey": []}]"#;
 const NEEDS_NOTHING: &str = r#""security": []"#;
-const OWN_SCHEME: &str = "If the document has a security scheme, use that in place of `apiKey`.";
+const OWN_SCHEME: &str = "If the document has a security scheme, use that instead of `apiKey`.";
 
 /// An operation, with the members that describe it.
 type Described = (Operation, Vec<String>);

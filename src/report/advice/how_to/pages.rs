@@ -13,7 +13,7 @@ impl Guide<'_> {
     pub(super) fn drop_page(&mut self, role: Role, how: &str) -> String {
         match self.take_pages(role).is_empty() {
             true => how.to_owned(),
-            false => format!("{how} Once that is so, the `{role}` page can leave the listing."),
+            false => format!("{how} Then remove the `{role}` page from the listing."),
         }
     }
 
@@ -28,7 +28,7 @@ impl Guide<'_> {
             .pages
             .get_or_insert_default()
             .extend(billing.map(|page| DeclaredPage { role: Role::Checkout, ..page }));
-        format!("{how} Then name the page where it is entered as `checkout`, in place of the `top_up` page.")
+        format!("{how} Then name the page where it is entered as `checkout`, instead of the `top_up` page.")
     }
 
     pub(super) fn drop_card(&mut self) -> String {
@@ -39,9 +39,9 @@ impl Guide<'_> {
         self.respond(Method::Get, source, filled!("pricing.http"));
         let has_others = self.probed.listing.interfaces.len() > 1;
         format!(
-            "Offer this job{} on a plan that needs no card and no top-up, and say so on a page. Then name that page as \
-             `no_card`, in place of the pages that take payment.",
-            if has_others { ", by every interface," } else { "" }
+            "Offer this job{} on a plan that needs no payment card and no top-up, and say so on a page. Then name that \
+             page as `no_card`, instead of the pages that take payment.",
+            if has_others { ", through every interface," } else { "" }
         )
     }
 

@@ -82,7 +82,7 @@ for (const width of [1280, 360]) {
       await page.getByRole("link", { name: "Ask to be listed" }).click();
       await page.getByLabel("Your site").fill(site);
       await page.getByLabel("The job").fill(`Send a postcard at ${width}`);
-      await page.getByLabel("A way to reply").fill("ada@newcomer.example");
+      await page.getByLabel("A reply address").fill("ada@newcomer.example");
       await page.getByLabel("Anything else?").fill(`\n${"é".repeat(2001)}`);
       await page.getByRole("button", { name: "Send the request" }).click();
       assert.match(await page.getByRole("alert").innerText(), /2001 characters/);
@@ -93,7 +93,7 @@ for (const width of [1280, 360]) {
       await page.getByRole("button", { name: "Send the request" }).click();
       await heading(page, "Your request was received");
       await assertSound(page);
-      await page.getByRole("link", { name: "See what becomes of it" }).click();
+      await page.getByRole("link", { name: "Track its status" }).click();
       await heading(page, "Waiting for the operator");
       await assertSound(page);
       await page.goto(`${server}intake/report?slug=keyring`);

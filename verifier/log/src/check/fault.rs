@@ -50,9 +50,9 @@ pub enum LogProblem {
     Changed { expected: Digest, found: Digest },
     #[error("the log's root is not the signed one: expected {expected}, found {found}")]
     Root { expected: String, found: String },
-    #[error("the tile does not fit the log at hash {position}: expected {expected}, found {found}")]
+    #[error("the tile does not match the log at hash {position}: expected {expected}, found {found}")]
     Tile { position: usize, expected: String, found: String },
-    #[error("the older log has {older} records, and this one only {size}: it was cut back, or the two are swapped")]
+    #[error("the older log has {older} records, and this one only {size}: it was truncated, or the two are swapped")]
     Shorter { older: u64, size: u64 },
     #[error("the log does not extend the older one: at {size} records, expected the root {expected}, found {found}")]
     Fork { size: u64, expected: String, found: String },

@@ -74,8 +74,13 @@ pub(super) fn why_unanswered(edition: Edition, response: &Response) -> Cow<'stat
     match (response.wall(edition), response.status) {
         (Some(wall), _) if edition.has(Change::WallTable) => format!("a bot wall ({wall})").into(),
         (Some(_), _) => "a bot wall".into(),
-        (None, status) if is_unknown_bytes(response) => format!("status {status} with a body of no known kind").into(),
+        (None, status) if is_unknown_bytes(response) => {
+            format!("status {status} with a body in an unrecognised format").into()
+        }
         (None, status @ (403 | 429)) => format!("a rate limit ({status})").into(),
+        (None, status @ 300..400) if edition.has(Change::Explanations) => {
+            format!("status {status} with no redirect to follow").into()
+        }
         (None, status @ 300..400) => format!("status {status} with nowhere to go").into(),
         (None, status) => format!("status {status}").into(),
     }

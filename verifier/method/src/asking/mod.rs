@@ -34,7 +34,7 @@ pub const MAX_REQUESTS: usize = 200;
 /// The most bytes in the bodies of one probe's records. The prober keeps their whole lines within it.
 pub const MAX_SEALED: usize = 1 << 20;
 
-pub const NO_ROOM: &str = "the probe had sealed all that it may";
+pub const NO_ROOM: &str = "the probe had reached its limit of logged bytes";
 
 #[derive(Clone, Debug, Default)]
 pub struct Answers {

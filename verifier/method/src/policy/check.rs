@@ -12,7 +12,7 @@ use super::{FORMAT, Letter, Outcome, Policy, Step};
 pub enum Flaw {
     #[error("the format is {0:?}, and this version reads {FORMAT:?}")]
     Format(String),
-    #[error("{0:?} is no name for an act or a rule")]
+    #[error("{0:?} is not a valid name for an act or a rule")]
     Name(String),
     #[error("two rules have the id {0:?}")]
     SameId(String),
@@ -20,11 +20,11 @@ pub enum Flaw {
     UnknownAct(String),
     #[error("in the rule {rule:?}, {fact} cannot be {value}")]
     WrongValue { rule: String, fact: Fact, value: Value },
-    #[error("the outcome of the rule {0:?} does not fit its acts")]
+    #[error("the outcome of the rule {0:?} does not match its acts")]
     ActsAndOutcome(String),
     #[error("the letter {0} has no meaning")]
     NoMeaning(Letter),
-    #[error("a rule gives the letter F, which only having no interface can")]
+    #[error("a rule gives the letter F, which is only for a job with no interface")]
     GivesF,
     #[error("the time {0} is zero")]
     NoTime(&'static str),
@@ -32,7 +32,7 @@ pub enum Flaw {
     Gap(Step, Example),
     #[error("no letter rule matches the acts that follow from {0}")]
     NoLetter(Example),
-    #[error("the rules cut the facts into too many cases to go through")]
+    #[error("the rules split the facts into too many cases to check")]
     TooIntricate,
 }
 

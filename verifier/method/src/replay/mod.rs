@@ -79,13 +79,13 @@ pub enum Tampering {
     BodyHidden,
     #[error("the method never keeps this body, but the record has a digest of it")]
     BodyKept,
-    #[error("the reading is not what the body gives: expected {expected}, found {found}")]
+    #[error("the reading does not match the body: expected {expected}, found {found}")]
     Reading { expected: String, found: String },
     #[error("the reading is longer than the limit")]
     ReadingTooLarge,
     #[error("the probe's records take more than {MAX_SEALED} bytes")]
     OverBudget,
-    #[error("the body is said to be cut, but it has {found} bytes and its limit is {limit}")]
+    #[error("the body is marked as truncated, but it has {found} bytes and its limit is {limit}")]
     FalseCut { limit: usize, found: u32 },
 }
 

@@ -191,7 +191,7 @@ impl Uncertainty {
         if page.undecided.contains(&sign) {
             self.note_reason(match page.is_shell {
                 true => "the page shows nothing without JavaScript",
-                false => "the page may have it in words, or behind a link, that this check does not know",
+                false => "the page may have it under wording or a link that this check does not recognise",
             });
         }
     }

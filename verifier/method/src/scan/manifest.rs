@@ -47,7 +47,7 @@ const LLMS_TXT: Check = Check {
     id: "llms_txt",
     title: "llms.txt",
     passes: "Three parts: `/llms.txt` is a text file; it describes the site; it holds links.",
-    own_choice: Some("A quoted summary or a line of prose describes the site. Bare URLs and relative links are links."),
+    own_choice: Some("A quoted summary or a line of prose is a description. Bare URLs and relative links count."),
     run: |visit| {
         let found =
             visit.first_file(["/llms.txt"], |seen| Some((seen.content.file.as_ref()?.text?, Uncertainty::of(seen))))?;
@@ -78,7 +78,7 @@ const AGENT_CARD: Check = Check {
     id: "agent_card",
     title: "Agent card",
     passes: "Three parts: `/.well-known/agent-card.json` has a `name`; a URL; `skills` or `capabilities`.",
-    own_choice: Some("The URL may stand in `url`, `supportedInterfaces` or `endpoints`."),
+    own_choice: Some("The URL may be in `url`, `supportedInterfaces` or `endpoints`."),
     run: |visit| {
         let card = locate::object(visit, CARD)?;
         let verdict = of_parts(
@@ -98,9 +98,9 @@ const MCP: Check = Check {
     title: "MCP server",
     passes: "Two parts: an MCP server card, or resource metadata for an MCP server, exists; it points at a server.",
     own_choice: Some(
-        "A card counts at `/.well-known/mcp.json`, `/.well-known/mcp/server-card.json` or `/mcp/server-card`, or through \
-         `/.well-known/ai-catalog.json`. Resource metadata counts at `/.well-known/oauth-protected-resource` if it speaks \
-         of MCP, and with `/mcp` after that path. The server itself is not called.",
+        "A card counts at `/.well-known/mcp.json`, `/.well-known/mcp/server-card.json` or `/mcp/server-card`, or \
+         through `/.well-known/ai-catalog.json`. Resource metadata counts at `/.well-known/oauth-protected-resource` \
+         if it mentions MCP, or with `/mcp` appended. The server is not called.",
     ),
     run: |visit| {
         let found = locate::mcp(visit)?;
@@ -140,7 +140,7 @@ const CAPABILITIES: Check = Check {
     id: "capabilities",
     title: "Capabilities",
     passes: "Two parts: the manifest, the card or OpenAPI names capabilities; they have descriptions.",
-    own_choice: Some("It is enough that more than half of those in one list are described."),
+    own_choice: Some("Describing more than half of one list is enough."),
     run: |visit| {
         let Sources { manifest, card, api, uncertainty } = Sources::read(visit, true)?;
         let are_named = has(manifest, &Trait::OFFERS) || has(card, &Trait::OFFERS) || api.operations > 0;
@@ -157,7 +157,7 @@ const SCHEMAS: Check = Check {
     id: "schemas",
     title: "Schemas",
     passes: "Two parts: OpenAPI or a skill has input schemas; one of them has output schemas.",
-    own_choice: Some("One operation or skill is enough. An empty schema is none."),
+    own_choice: Some("One operation or skill is enough. An empty schema does not count."),
     run: |visit| {
         let Sources { manifest, card, api, uncertainty } = Sources::read(visit, true)?;
         let a_skill_has = |schema| has(manifest, &[schema]) || has(card, &[schema]);
@@ -176,7 +176,7 @@ const PRICING: Check = Check {
     title: "Pricing",
     passes: "Two parts: there is a `pricing` object in the manifest, or one at `/pricing.json`; it has a currency and \
              amounts.",
-    own_choice: Some("Any shape will do, and a price such as `$5` states both."),
+    own_choice: Some("Any structure counts, and `$5` states both."),
     run: |visit| {
         let is_whole = |prices: Option<Pricing>| prices.is_some_and(|prices| prices.currency && prices.amounts);
         let mut uncertainty = Uncertainty::default();
@@ -195,8 +195,8 @@ const CONTACT_AUTH_LIMITS: Check = Check {
     title: "Contact, authentication and limits",
     passes: "Three parts: the manifest or OpenAPI declares a contact; authentication; rate limits.",
     own_choice: Some(
-        "Saying that no authentication is needed declares it. In OpenAPI, a rate-limit extension or header, or a 429 \
-         response, declares limits.",
+        "Stating that no authentication is needed counts. In OpenAPI, a rate-limit extension or header, or a 429 \
+         response, counts as limits.",
     ),
     run: |visit| {
         let Sources { manifest, api, uncertainty, .. } = Sources::read(visit, false)?;

@@ -68,13 +68,17 @@ fn words(edition: Edition, response: &Response, reader: Reader, kind: Kind) -> &
             Format::Json => "JSON",
             Format::Xml => "XML",
             Format::Text | Format::Events => "text",
+            Format::Binary if edition.has(Change::Explanations) => "a binary file",
             Format::Binary => "a file that is no text",
             Format::Empty => "an empty body",
         },
         Reader::Document(_) => match &reading.document {
             _ if !is_success(response.status) => "no document",
             _ if reading.openapi.is_some() => "an OpenAPI document",
-            _ if reading.format == Format::Html => "a web page, which is no document",
+            _ if reading.format == Format::Html => match edition.has(Change::Explanations) {
+                true => "a web page, not a machine-readable document",
+                false => "a web page, which is no document",
+            },
             _ if !reading.parts.is_empty() => "a part of an OpenAPI document",
             Some(document) if !document.agent_exempts.is_empty() => "an A2A card that requires no security",
             Some(document) if !document.agent_covers.is_empty() => "an A2A card that requires security",

@@ -37,8 +37,8 @@ pub fn reachability(edition: Edition, reachability: Reachability) -> &'static st
             "the job's request gets a web page, and its OpenAPI document is missing or unread"
         }
         (Reachability::Unread, _) if edition.has(Change::SplitDocuments) => {
-            "its OpenAPI document is missing, or the job's part of it could not be read, as when a $ref leads to a file \
-             that is missing, on another origin or past the fourth"
+            "its OpenAPI document is missing, or the job's part of it could not be read, as when a $ref leads to a \
+             file that is missing, on another origin or beyond the limit of four files"
         }
         (Reachability::Unread, _) => "its OpenAPI document is missing, or the job's part of it could not be read",
         (Reachability::Unanswered, _) => "the job's request gets no answer",
@@ -51,7 +51,7 @@ pub fn meaning(edition: Edition, of_the_letter: &str, caveat: Option<Caveat>) ->
     match caveat.filter(|_| edition.has(Change::Explanations)) {
         None => of_the_letter.into(),
         Some(Caveat::PayNotAssessed) => {
-            format!("{of_the_letter} Pay was not assessed, so paying may still take a person.").into()
+            format!("{of_the_letter} Pay was not assessed, so paying may still need a person.").into()
         }
         Some(Caveat::KeyAssumed) => {
             format!("{of_the_letter} The need for a key is assumed: nothing asked for one.").into()

@@ -2,12 +2,14 @@
 
 use std::borrow::Cow;
 
+use sealgrade_model::edition::{Change, Edition};
+
 use crate::asking::notes::{Note, NoteKind};
 
 const STRICT: &str = "Strict clients will refuse it.";
 
 /// A note of edition 1 has no values.
-pub fn note(note: &Note) -> Cow<'static, str> {
+pub fn note(edition: Edition, note: &Note) -> Cow<'static, str> {
     let quoted = |value: &str| if value.is_empty() { "none".to_owned() } else { format!("\"{value}\"") };
     Cow::Owned(match (note.kind, note.values.as_slice()) {
         (NoteKind::IssuerMismatch, [stated, expected]) => {
@@ -28,6 +30,12 @@ pub fn note(note: &Note) -> Cow<'static, str> {
         }
         (NoteKind::OperationUnread, [slot, declared, _]) => {
             format!("The listing's {slot} operation, {declared}, could not be read in the OpenAPI document.")
+        }
+        (NoteKind::ClientReplaced, _) if edition.has(Change::Explanations) => {
+            return "The server no longer accepted the saved OAuth client, so a new one was used.".into();
+        }
+        (NoteKind::HtmlForDocument, _) if edition.has(Change::Explanations) => {
+            return "The site returned a web page instead of a machine-readable file. HTML does not count.".into();
         }
         (kind, _) => return plain(kind).into(),
     })

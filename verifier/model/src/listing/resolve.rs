@@ -40,7 +40,7 @@ pub enum InvalidListing {
     DuplicateId(String),
     #[error("a page counts for {0:?}, which is no interface's id")]
     UnknownInterface(String),
-    #[error("`no_card` cannot stand beside a `{0}` page")]
+    #[error("`no_card` cannot be combined with a `{0}` page")]
     NoCardConflict(Role),
 }
 

@@ -98,7 +98,7 @@ impl Replay<'_> {
         cut_short?;
         let start = match runs::read(&probe[0], self.options)? {
             Event::Probe(start, _) if whole.first().is_some_and(|run| run.len() == probe.len()) => start,
-            _ => return Err(out_of_place("the card's probe, whole", &probe[0])),
+            _ => return Err(out_of_place("the card's complete probe", &probe[0])),
         };
         let first = probe[0].mark;
         check_slug(slug, &start.slug, first)?;

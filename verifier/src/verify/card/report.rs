@@ -20,7 +20,7 @@ use crate::verify::{Age, Options, Readings, VerifyError, Witnessed};
 const LATEST: &str =
     "that this is the latest probe: one card's records cannot rule out a later probe, but the whole release can";
 const SETTLED: &str = "that earlier probes let this one settle, that its policy was in force, and that no other scan \
-                       stood: the operator has signed that, and only the whole release can show it";
+                       was current: the operator has signed that, and only the whole release can show it";
 
 /// The members from `slug` to `scorecards` mean what they do in a twin.
 #[derive(Clone, Debug, Serialize)]
@@ -92,7 +92,7 @@ impl CardReport {
         let mut not_proved = vec![LATEST.to_owned(), SETTLED.to_owned()];
         let silent = count(twin.silent.len() as u64, "request");
         not_proved.extend(
-            twin.silent.first().map(|_| format!("that {silent} had been silent long enough to read as absent")),
+            twin.silent.first().map(|_| format!("that {silent} had been silent long enough to be treated as absent")),
         );
         let is_local =
             twin.scan.iter().map(|scan| scan.network).chain([twin.network]).any(|one| one == Network::Loopback);

@@ -30,9 +30,9 @@ use crate::verify::report::redaction_in_words;
 use crate::verify::signed::{Signed, check_seal};
 use crate::verify::{MAX_RUN, Options, Problem, VerifyError, derived, probes, runs};
 
-const TWINS_WORD: &str = "what the twin says of other records: the card's history, reports and interrupted probes, and \
-                          whether it is superseded, paused or pinned";
-const REPLIES: &str = "that the twin's claim, attestation or vendor run came from the vendor, and still stands";
+const TWINS_WORD: &str = "what the JSON twin says about other records: the card's history, reports and interrupted \
+                          probes, and whether it is superseded, paused or pinned";
+const REPLIES: &str = "that the twin's claim, attestation or vendor run came from the vendor, and is still valid";
 const OTHER_FILES: &str = "any file but the card's twin and its scan's, such as its page, its badge or the index";
 
 /// The members of a twin that cannot be derived from the card's own records.
@@ -203,7 +203,7 @@ fn prove_runs(
         log.check_extends(&opened.checkpoint).map_err(|error| VerifyError::from(error).in_proof(&path))?;
         if opened.statement.card.slug != *slug {
             let found = opened.statement.card.slug;
-            return Err(Problem::NotAProof(format!("it is that of {found}, and not of {slug}")).in_file(path));
+            return Err(Problem::NotAProof(format!("it is for {found}, not {slug}")).in_file(path));
         }
         excerpt = opened.excerpt;
     }

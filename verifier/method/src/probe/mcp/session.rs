@@ -105,7 +105,11 @@ impl<'l> Session<'l> {
     /// it shows nothing about the job.
     pub(crate) fn require_reply(&self, asker: &mut Asker, answer: &mut Answer) {
         if answer.kind == Kind::Success && answer.response.is_some_and(|response| response.mcp_outcome().is_none()) {
-            asker.disregard(answer, "an answer that is no MCP reply");
+            let why = match asker.edition.has(Change::Explanations) {
+                true => "an answer that is not an MCP reply",
+                false => "an answer that is no MCP reply",
+            };
+            asker.disregard(answer, why);
         }
     }
 
@@ -131,7 +135,7 @@ impl<'l> Session<'l> {
             answer = asker.replace(&first, &answer);
         }
         if is_deferred(&answer) {
-            asker.disregard(&mut answer, "the server put the call off four times");
+            asker.disregard(&mut answer, "the server asked four times for the call to be retried");
         } else if asker.edition.has(Change::MissingEndpoint) && self.is_lost(&answer, stage) {
             asker.disregard(&mut answer, "the server lost the MCP session that it had just opened");
         }

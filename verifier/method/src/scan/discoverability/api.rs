@@ -17,8 +17,8 @@ pub(super) const CHECKS: &[Check] = &[OPENAPI, WELL_KNOWN_OPENAPI, GRAPHQL, JSON
 
 const OPENAPI: Check = Check {
     id: "api.openapi_discovery",
-    title: "OpenAPI at a usual path",
-    passes: "An OpenAPI 3.x document, in JSON or YAML, is at one of nine usual paths.",
+    title: "OpenAPI at a common path",
+    passes: "An OpenAPI 3.x document, in JSON or YAML, is at one of nine common paths.",
     own_choice: Some(
         "The paths are `/openapi.json`, `/.well-known/openapi.json`, `/.well-known/openapi.yaml`, `/openapi.yaml`, \
          `/swagger.json`, `/api/openapi.json`, `/v1/openapi.json`, `/docs/openapi.json` and `/v3/api-docs`.",
@@ -32,16 +32,16 @@ const WELL_KNOWN_OPENAPI: Check = Check {
     id: "well_known.openapi",
     title: "OpenAPI under /.well-known",
     passes: "An OpenAPI 3.x document is at `/.well-known/openapi.json` or `/.well-known/openapi.yaml`.",
-    own_choice: Some("The id is this project's. A document here earns `api.openapi_discovery` too."),
+    own_choice: Some("The id is this project's. It also passes `api.openapi_discovery`."),
     run: |visit| openapi_at(visit, &locate::OPENAPI_WELL_KNOWN, "there is no OpenAPI 3 document under /.well-known"),
 };
 
 const GRAPHQL: Check = Check {
     id: "api.graphql_introspection",
     title: "GraphQL introspection",
-    passes: "`/graphql`, `/api/graphql` or `/query` names its query type. One that answers with introspection \
-             off earns half. With no GraphQL it does not apply.",
-    own_choice: Some("The query is sent by POST. An error counts only if it has GraphQL's form, and is no 404."),
+    passes: "`/graphql`, `/api/graphql` or `/query` answers introspection with its query type. Introspection turned \
+             off earns half. Not applicable without GraphQL.",
+    own_choice: Some("The query is a POST. An error counts only in GraphQL's format, and not as a 404."),
     run: |visit| {
         let tries = ["/graphql", "/api/graphql", "/query"].into_iter();
         Ok(match first_of(tries.map(|path| Ok(introspect(visit, path)?.map(|answer| (path, answer)))))? {
@@ -55,7 +55,7 @@ const GRAPHQL: Check = Check {
 const JSON_ERROR: Check = Check {
     id: "api.json_error_body",
     title: "Errors in JSON",
-    passes: "A random missing path, asked for as JSON, gets an error in JSON.",
+    passes: "A JSON request for a random missing path gets a JSON error.",
     own_choice: None,
     run: |visit| {
         let draft = Draft::get(visit.at(&visit.missing_path("json")), JSON);

@@ -12,10 +12,10 @@ pub(super) const CHECKS: &[Check] = &[ROBOTS, SITEMAP, FEED, LLMS_TXT, LLMS_FULL
 
 const ROBOTS: Check = Check {
     id: "crawl.robots_txt",
-    title: "robots.txt admits AI crawlers",
-    passes: "By RFC 9309, the major AI crawlers may read `/`. If only some may, that earns half.",
+    title: "robots.txt allows AI crawlers",
+    passes: "robots.txt (RFC 9309) allows the major AI crawlers on `/`. Only some earns half.",
     own_choice: Some(
-        "With no file, all may read. The crawlers are GPTBot, ClaudeBot, CCBot, Google-Extended, Applebot-Extended, \
+        "No file allows all. The crawlers are GPTBot, ClaudeBot, CCBot, Google-Extended, Applebot-Extended, \
          Meta-ExternalAgent, OAI-SearchBot, Claude-SearchBot and PerplexityBot.",
     ),
     run: |visit| {
@@ -35,8 +35,8 @@ const SITEMAP: Check = Check {
     id: "crawl.sitemap",
     title: "Sitemap",
     passes: "A sitemap is at `/sitemap.xml`, `/sitemap_index.xml` or `/sitemap.txt`, or is named in robots.txt or by \
-             `rel=sitemap`. With none it does not apply.",
-    own_choice: Some("It may be gzipped, or a list of URLs. The first three that robots.txt names are tried."),
+             `rel=sitemap`. Not applicable without one.",
+    own_choice: Some("It may be gzipped, or a URL list. The first three in robots.txt are tried."),
     run: |visit| {
         Ok(if_there(locate::sitemap(visit)?.map(|url| format!("a sitemap is at {url}")), "there is no sitemap"))
     },
@@ -45,8 +45,8 @@ const SITEMAP: Check = Check {
 const FEED: Check = Check {
     id: "crawl.feed",
     title: "Feed",
-    passes: "An RSS or Atom feed is named by the home page's alternate link, or is at `/feed`, `/feed.xml`, `/rss` or \
-             `/atom.xml`. With none it does not apply.",
+    passes: "An RSS or Atom feed is at the home page's alternate link, `/feed`, `/feed.xml`, `/rss` or `/atom.xml`. \
+             Not applicable without one.",
     own_choice: Some("A link counts only if it leads to a feed."),
     run: |visit| {
         let is_feed = |file: &File| file.xml.filter(|kind| *kind == Xml::Feed);
@@ -68,8 +68,8 @@ const LLMS_TXT: Check = Check {
 const LLMS_FULL_TXT: Check = Check {
     id: "root_level.llms_full_txt",
     title: "llms-full.txt",
-    passes: "`/llms-full.txt` is text of 1 KB or more. A smaller or oddly typed one earns half.",
-    own_choice: Some("1 KB is 1024 bytes. Any type but plain text or markdown is odd."),
+    passes: "`/llms-full.txt` is text of 1 KB or more. A smaller size or wrong type earns half.",
+    own_choice: Some("1 KB is 1024 bytes. The type must be plain text or markdown."),
     run: |visit| {
         let found =
             visit.first_file(["/llms-full.txt"], |seen| seen.content.file.as_ref()?.text.and(Some(seen.response)))?;
@@ -85,7 +85,7 @@ const LLMS_FULL_TXT: Check = Check {
 const AI_TXT: Check = Check {
     id: "root_level.ai_txt",
     title: "ai.txt",
-    passes: "`/ai.txt` is a text file. With none it does not apply.",
+    passes: "`/ai.txt` is a text file. Not applicable without one.",
     own_choice: None,
     run: |visit| {
         Ok(if_there(locate::text(visit, "/ai.txt")?.map(|_| "/ai.txt is there".into()), "there is no /ai.txt"))

@@ -21,7 +21,7 @@ const PLATFORM: Check = Check {
     title: "Docs platform",
     passes: "The first page among `/docs`, `/documentation`, `/api`, `/api/docs`, `/reference` and `/developers` is \
              Mintlify, GitBook, Docusaurus, Read the Docs, Redoc, Stoplight or Swagger UI. Any other page earns half.",
-    own_choice: Some("Another platform earns half. What the site shows at any missing path is no docs page."),
+    own_choice: Some("Another platform earns half. A catch-all page does not count."),
     run: |visit| {
         let Some((seen, page)) = first_page(visit, &DOCS)? else {
             return unless_routed_by_script(
@@ -40,11 +40,9 @@ const PLATFORM: Check = Check {
 const SDKS: Check = Check {
     id: "docs.sdk_availability",
     title: "SDKs",
-    passes: "There are SDKs in two languages, by the registry checks and the install commands on the docs page (npm, \
-             pip, go, gem, composer). One earns half.",
-    own_choice: Some(
-        "Two languages pass. Without npm and PyPI configured, the docs page can earn half or all, but cannot fail.",
-    ),
+    passes: "The registry checks and the docs page's install commands show SDKs in two languages (npm, pip, go, gem, \
+             composer). One earns half.",
+    own_choice: Some("Two languages pass. Without npm and PyPI look-ups, it can earn points but cannot fail."),
     run: |visit| {
         let (docs, packages) = (first_page(visit, &DOCS), outside::packages(visit));
         let (mut uncertainty, mut unasked, mut found) =
@@ -75,9 +73,9 @@ const SDKS: Check = Check {
 
 const KEY_PATH: Check = Check {
     id: "onboarding.api_key_path",
-    title: "A way to an API key",
-    passes: "The home or docs page links to sign-up, keys, authentication or getting started. A page that is \
-             only found at `/signup`, `/register`, `/developers`, `/api-keys` or `/account/api` earns half.",
+    title: "A link to get an API key",
+    passes: "The home or docs page links to sign-up, keys, authentication or getting started. An unlinked page at \
+             `/signup`, `/register`, `/developers`, `/api-keys` or `/account/api` earns half.",
     own_choice: None,
     run: |visit| {
         let mut uncertainty = Uncertainty::default();

@@ -16,7 +16,7 @@ pub(super) const CHECKS: &[Check] = &[DESCRIPTION, JSON_LD, OPEN_GRAPH];
 const DESCRIPTION: Check = Check {
     id: "html_meta.description",
     title: "Meta description",
-    passes: "The home page's meta description has 50 to 300 characters. An empty app shell with none is skipped.",
+    passes: "The home page's meta description has 50 to 300 characters. An empty app shell without one is skipped.",
     own_choice: Some("Another length earns half."),
     run: |visit| {
         of_home(visit, |page| match page.description_length {
@@ -33,7 +33,7 @@ const JSON_LD: Check = Check {
     title: "JSON-LD",
     passes: "The home page's JSON-LD has a `WebAPI` or a `SoftwareApplication`. An `Organization`, an `Article`, an \
              `FAQPage` or a malformed block earns half.",
-    own_choice: Some("A subtype counts as its type, by schema.org's hierarchy."),
+    own_choice: Some("schema.org subtypes count."),
     run: |visit| {
         of_home(visit, |page| {
             let among = |types: &[&'static str]| types.iter().copied().find(|name| page.json_ld.has_type(name));

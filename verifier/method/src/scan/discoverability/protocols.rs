@@ -34,8 +34,8 @@ const AGENT: Check = Check {
     passes: "The card at `/.well-known/agent-card.json` has `name`, `description`, `skills` and `supportedInterfaces`. Some \
              of them earn half.",
     own_choice: Some(
-        "The rubric names the older `/.well-known/agent.json` and `endpoints`, which earn the same, as a `url` does. An \
-         empty member counts as missing.",
+        "The rubric's older `/.well-known/agent.json` and `endpoints` also count, as does `url`. An empty member \
+         counts as missing.",
     ),
     run: |visit| {
         if !visit.edition().has(Change::StandardPlaces) {
@@ -62,7 +62,7 @@ const MCP: Check = Check {
     id: "well_known.mcp_json",
     title: "An MCP server card is published",
     passes: "There is an MCP server card, or `/.well-known/mcp.json` has `server`, `capabilities` or `tools`.",
-    own_choice: Some("The rubric names only the older file. A card counts at the same places as for `manifest`."),
+    own_choice: Some("The rubric names only the older file. A card counts at the same paths as in `manifest`."),
     run: |visit| {
         let mut uncertainty = Uncertainty::default();
         let file = uncertainty.tolerate(locate::object(visit, MCP_JSON))?;
@@ -81,11 +81,11 @@ const MCP: Check = Check {
 
 const A2A_CARD: Check = Check {
     id: "protocols.a2a_agent_card",
-    title: "The agent card is whole",
-    passes: "The agent card has a `version`, skills that each have a `name` and a `description`, and \
-             `supportedInterfaces` that each have a `url` and a `protocolBinding`. With no card it does not apply.",
+    title: "The agent card is complete",
+    passes: "The agent card has a `version`, a `name` and `description` for each skill, and a `url` and \
+             `protocolBinding` for each of `supportedInterfaces`. Not applicable without a card.",
     own_choice: Some(
-        "The rubric's `endpoints`, each with a `url` and a `type`, earn the same, as a card's own `url` does.",
+        "The rubric's `endpoints`, each with a `url` and `type`, also count, as does the card's own `url`.",
     ),
     run: |visit| {
         let interfaces = match visit.edition().has(Change::StandardPlaces) {
@@ -113,8 +113,8 @@ const TLS: Check = Check {
     id: "identity.tls",
     title: "TLS and HSTS",
     passes: "The certificate is valid, HSTS has a `max-age` of 15552000 or more, and HTTP redirects to HTTPS. A valid \
-             certificate without the rest earns half.",
-    own_choice: Some("A site on plain HTTP fails. A closed HTTP port does not redirect."),
+             certificate alone earns half.",
+    own_choice: Some("Plain HTTP fails. A closed HTTP port counts as no redirect."),
     run: |visit| {
         let home = match https::served(visit)? {
             Served::Securely(home) => home,

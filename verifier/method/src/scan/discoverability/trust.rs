@@ -14,14 +14,17 @@ pub(super) const CHECKS: &[Check] = &[INTERSTITIAL, SNIFFING];
 
 const INTERSTITIAL: Check = Check {
     id: "anti_bot.cloudflare_interstitial",
-    title: "No bot wall",
-    passes: "The home page is no Cloudflare, PerimeterX, Akamai or HUMAN challenge, by header or body.",
-    own_choice: Some("Any other wall that a probe knows fails too."),
+    title: "No bot challenge",
+    passes: "The home page is not a Cloudflare, PerimeterX, Akamai or HUMAN challenge, by header or body.",
+    own_choice: Some("Any other known firewall block or challenge fails too."),
     run: |visit| {
         let home = visit.home_attempt();
         match home.response.and_then(|response| wall(visit.edition(), response)) {
             Some(wall) => Ok(Verdict::fail(format!("the home page is {wall}"))),
-            None => home.answered().map(|_| Verdict::pass("the home page is no challenge")),
+            None => home.answered().map(|_| match visit.edition().has(Change::Explanations) {
+                true => Verdict::pass("the home page is not a bot challenge"),
+                false => Verdict::pass("the home page is no challenge"),
+            }),
         }
     },
 };
@@ -29,7 +32,7 @@ const INTERSTITIAL: Check = Check {
 const SNIFFING: Check = Check {
     id: "anti_bot.user_agent_sniffing",
     title: "The same page for curl",
-    passes: "Asked for again as `curl`, the home page has the same status and type, and at least half the length.",
+    passes: "Requested as `curl`, the home page has the same status and type, and at least half the length.",
     own_choice: Some("Half the length is enough."),
     run: |visit| {
         let home = visit.home()?;

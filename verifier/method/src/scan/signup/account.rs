@@ -17,10 +17,10 @@ const MAX_PAGES: usize = 8;
 pub(super) const COMPLETES: Check = Check {
     id: "completes",
     title: "The sign-up completes",
-    passes: "Sent once, the form signs the new user in (20). A request to verify the email earns 10.",
+    passes: "Submitting the form once signs the new user in (20). A request to verify the email earns 10.",
     own_choice: Some(
-        "A form that is not sent is unmeasured: one with a CAPTCHA, one off the proved domain, and one that only a \
-         script can send. A session is told by a sign-out control, a credential or a dashboard.",
+        "A form is not sent, so is unmeasured, if it has a CAPTCHA, is outside the proved domain, or needs a script. A \
+         sign-out control, a credential or a dashboard shows a session.",
     ),
     run: |visit| permission::require(visit, completes),
 };
@@ -29,8 +29,8 @@ pub(super) const KEY_MINTING: Check = Check {
     id: "key_minting",
     title: "A key can be made",
     passes: "After sign-up a credential is shown at once, or a control that creates a key is reachable (20). A keys \
-             page behind billing or 2FA earns 12, and keys that only the docs speak of 6.",
-    own_choice: Some("At most eight pages of keys, developers and settings are read. The control is never pressed."),
+             page behind billing or 2FA earns 12, and keys mentioned only in the docs 6.",
+    own_choice: Some("At most eight key, developer and settings pages are read. The control is never pressed."),
     run: |visit| permission::require(visit, key_minting),
 };
 

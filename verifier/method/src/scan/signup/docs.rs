@@ -32,8 +32,8 @@ pub(super) const DOCS: Check = Check {
     passes: "`/llms.txt` exists (4), `/openapi.json` is an OpenAPI document (3) and, model-judged, the docs tell a \
              program how to get and send credentials (3).",
     own_choice: Some(
-        "The judge reads one page: the first that speaks of keys, of the linked docs, their pages on authentication \
-         and `/llms.txt`. Its no is unmeasured if the docs say more on keys than it was given.",
+        "The judge reads the first page that mentions keys among the linked docs, their authentication pages and \
+         `/llms.txt`. A no is unmeasured if the docs say more on keys than it saw.",
     ),
     run: |visit| permission::require(visit, docs),
 };
@@ -104,7 +104,7 @@ impl Search<'_> {
             let mut on_keys = linked.chain((has_text(page) && page.flow.names_keys).then(|| page.url.clone()));
             if let Some(other) = on_keys.find(|url| !is_chosen(url)) {
                 return Err(unmeasured(format!(
-                    "the judge reads one page, and {} is also on keys",
+                    "the judge reads one page, and {} also covers keys",
                     clip(other.path(), 80)
                 )));
             }
@@ -117,7 +117,7 @@ impl Search<'_> {
 fn require_known_links(page: &Page) -> Checking<()> {
     let why = match (page.flow.is_partial, page.flow.has_unknown_words) {
         (true, _) => "is longer than a scan reads",
-        (_, true) => "is in a language in which a scan cannot tell a link to docs on keys",
+        (_, true) => "is in a language in which a scan cannot recognise links to docs about keys",
         _ => return Ok(()),
     };
     Err(unmeasured(format!("{} {why}", clip(page.url.path(), 80))))
@@ -132,7 +132,7 @@ fn has_text(page: &Page) -> bool {
 }
 
 fn unreadable(page: &Page) -> Stop {
-    unmeasured(format!("{} shows a scan no text (status {})", clip(page.url.path(), 80), page.status))
+    unmeasured(format!("{} returned no text that a scan can read (status {})", clip(page.url.path(), 80), page.status))
 }
 
 fn docs(visit: &mut Visit, permission: &Permission) -> Checking<Verdict> {

@@ -21,8 +21,8 @@ pub(super) const FORM: Check = Check {
     passes: "The page, or a sign-up page that it links, has a form with an email and a password (20). An email alone \
              earns 12, and only OAuth buttons 8.",
     own_choice: Some(
-        "A user name may stand for the email. At most six pages are read. A sign-up page that shows nothing without \
-         JavaScript is unmeasured.",
+        "A user name counts as the email. At most six pages are read. A sign-up page that needs JavaScript is \
+         unmeasured.",
     ),
     run: |visit| permission::require(visit, |visit, _| form(visit)),
 };
@@ -31,9 +31,7 @@ pub(super) const NO_CAPTCHA: Check = Check {
     id: "no_captcha",
     title: "No CAPTCHA",
     passes: "No reCAPTCHA, hCaptcha, Turnstile or Arkose guards the form.",
-    own_choice: Some(
-        "Any other CAPTCHA fails too, such as a site's own picture, and so does one that a refusal brings.",
-    ),
+    own_choice: Some("Any other CAPTCHA fails too, including the site's own, or one shown after submitting."),
     run: |visit| permission::require(visit, no_captcha),
 };
 
@@ -162,5 +160,7 @@ pub(super) fn why_unread(page: &Page) -> Option<Stop> {
     if page.flow.is_shell {
         return Some(unmeasured(format!("{path} shows nothing without JavaScript")));
     }
-    page.flow.has_unknown_words.then(|| unmeasured(format!("{path} is in a language that the sign-up does not know")))
+    page.flow
+        .has_unknown_words
+        .then(|| unmeasured(format!("{path} is in a language that the sign-up scan does not know")))
 }

@@ -23,7 +23,7 @@ pub(super) const QUESTION: Question = Question {
 
 pub(super) const IN_FLOW: Check = Check {
     id: "terms_in_flow",
-    title: "The terms are in the flow",
+    title: "The sign-up shows the terms",
     passes: "The form has a checkbox for the terms (10). Wording such as \"by signing up\" earns 8, and a link alone 4.",
     own_choice: None,
     run: |visit| permission::require(visit, |visit, _| in_flow(visit)),
@@ -34,8 +34,8 @@ pub(super) const ALLOW_AGENTS: Check = Check {
     title: "The terms allow agents",
     passes: "Model-judged: the terms do not forbid automated accounts.",
     own_choice: Some(
-        "With no terms linked, it is unmeasured. Of long terms, the sentences on automation are read first, and it is \
-         unmeasured unless the judge can read them all.",
+        "Unmeasured if no terms are linked. In long terms, sentences on automation are read first; unmeasured unless \
+         the judge can read them all.",
     ),
     run: |visit| permission::require(visit, allow_agents),
 };

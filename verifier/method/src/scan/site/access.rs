@@ -18,8 +18,8 @@ pub(super) const CHECKS: &[Check] = &[HOME_PAGE, USER_AGENTS, SEARCH_CRAWLERS, H
 const HOME_PAGE: Check = Check {
     id: "access.home_page",
     title: "The home page answers a bot",
-    passes: "Asked by a bot that names itself, the home page answers with a success. A bot wall or a refusal fails. \
-             A 429, a 5xx, a timeout, or a consent or sign-in page is unmeasured.",
+    passes: "The home page answers a self-identified bot with a success. A firewall block, bot challenge or refusal \
+             fails. A 429, a 5xx, a timeout, or a consent or sign-in page is unmeasured.",
     own_choice: None,
     run: |visit| {
         let home = visit.home_attempt();
@@ -38,18 +38,18 @@ const HOME_PAGE: Check = Check {
 
 const USER_AGENTS: Check = Check {
     id: "access.user_agents",
-    title: "robots.txt admits agents that fetch for a user",
-    passes: "By RFC 9309, ChatGPT-User, Claude-User and Perplexity-User may read `/`, as they may with no robots.txt. \
-             Each earns its share, and the check fails only if all are barred.",
+    title: "robots.txt allows agents that fetch for a user",
+    passes: "robots.txt (RFC 9309) is absent, or allows ChatGPT-User, Claude-User and Perplexity-User on `/`. Each \
+             earns a share; it fails only if all are blocked.",
     own_choice: None,
     run: |visit| admits(visit, Purpose::User),
 };
 
 const SEARCH_CRAWLERS: Check = Check {
     id: "access.search_crawlers",
-    title: "robots.txt admits AI search crawlers",
-    passes: "By RFC 9309, OAI-SearchBot, Claude-SearchBot and PerplexityBot may read `/`, as they may with no \
-             robots.txt. Each earns its share.",
+    title: "robots.txt allows AI search crawlers",
+    passes: "robots.txt (RFC 9309) is absent, or allows OAI-SearchBot, Claude-SearchBot and PerplexityBot on `/`. Each \
+             earns a share.",
     own_choice: None,
     run: |visit| admits(visit, Purpose::Search),
 };
@@ -100,7 +100,7 @@ const INDEXABLE: Check = Check {
 const REAL_404: Check = Check {
     id: "access.real_404",
     title: "A missing page is a real 404",
-    passes: "A random path that cannot exist ends in a 404 or a 410. Another 4xx earns half.",
+    passes: "A random missing path ends in a 404 or 410. Another 4xx earns half.",
     own_choice: None,
     run: |visit| {
         let missing = visit.missing_page()?;

@@ -15,7 +15,7 @@ const LABELS: Check = Check {
     id: "action.labels",
     title: "Form fields have labels",
     passes: "The share of the home page's visible form fields that have a `label`, `aria-label`, `aria-labelledby` or \
-             `title`. A placeholder is no label. With no fields it does not apply.",
+             `title`. A placeholder does not count. Not applicable without fields.",
     own_choice: None,
     run: |visit| on_home(visit, |page, _| share_of(page.fields, "form field", "a label")),
 };
@@ -35,7 +35,7 @@ const SEARCH: Check = Check {
     own_choice: None,
     run: |visit| {
         let if_none = match visit.edition().has(Change::ShownFaults) {
-            true => "no form in its HTML searches by URL",
+            true => "its HTML has no search form that uses GET",
             false => "it offers no search",
         };
         on_signs(visit, &[Sign::SearchUrl], |page| {
@@ -49,8 +49,8 @@ const SEARCH: Check = Check {
 const TERMS: Check = Check {
     id: "action.terms",
     title: "Terms and privacy are linked",
-    passes: "Two parts: the home page links to terms; it links to a privacy policy. In any language, \
-             `rel=terms-of-service` and `rel=privacy-policy` mark them.",
+    passes: "Two parts: the home page links to terms; it links to a privacy policy. `rel=terms-of-service` and \
+             `rel=privacy-policy` count in any language.",
     own_choice: None,
     run: |visit| {
         on_signs(visit, &[Sign::Terms, Sign::Privacy], |page| {
@@ -69,9 +69,8 @@ const CART_MENDS: PlatformMends = PlatformMends {
 const ADD_TO_CART: Check = Check {
     id: "action.add_to_cart",
     title: "Add-to-cart is a real form or link",
-    passes: "On a store with a cart, the product page adds to it by a form or a link that needs no JavaScript. A \
-             sold-out \
-             product with no such control is unmeasured.",
+    passes: "On a store with a cart, add-to-cart is a form or link that needs no JavaScript. A sold-out product \
+             without one is unmeasured.",
     own_choice: None,
     run: |visit| on_product(visit, &CART_MENDS, add_to_cart),
 };

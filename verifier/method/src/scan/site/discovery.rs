@@ -51,8 +51,8 @@ const CANONICAL: Check = Check {
 const NAVIGATION: Check = Check {
     id: "discovery.navigation",
     title: "Navigation is real links",
-    passes: "Four in five of the links in the home page's `nav` and `header`, or of all its links if those hold none, \
-             have an `href` that works without JavaScript. Fewer earn their share.",
+    passes: "80% of the links in the home page's `nav` and `header` (or of all its links, if those have none) have an \
+             `href` that works without JavaScript. Fewer earn a share.",
     own_choice: None,
     run: |visit| {
         on_home(visit, |page, _| match page.navigation {

@@ -24,14 +24,14 @@ const OFFER_MENDS: PlatformMends = PlatformMends {
 const JSON_LD: Check = Check {
     id: "facts.json_ld",
     title: "JSON-LD parses",
-    passes: "The home page has JSON-LD, and every block of it parses. If only some do, they earn their share.",
+    passes: "The home page has JSON-LD, and every block parses. Each that does earns a share.",
     own_choice: None,
     run: |visit| {
         on_home(visit, |page, _| match page.json_ld {
             JsonLd { parsed: 0, malformed: 0, .. } => Verdict::fail("the home page has no JSON-LD"),
             JsonLd { parsed, malformed, fault, .. } => {
                 let all = parsed.saturating_add(malformed);
-                let place = fault.map(|place| format!("; the first that does not goes wrong at its {place}"));
+                let place = fault.map(|place| format!("; the first error is at its {place}"));
                 Verdict::share(
                     parsed,
                     all,
@@ -86,7 +86,7 @@ const PRICE: Check = Check {
     id: "facts.price",
     title: "The stated price is the one shown",
     passes: "On a store, a price in the product's own data is also in the page's text, in any usual number format. It \
-             fails if the page plainly shows another as the product's price. Other amounts, or none, leave it unmeasured.",
+             fails if the page clearly shows a different product price. Otherwise it is unmeasured.",
     own_choice: None,
     run: |visit| on_product(visit, &OFFER_MENDS, price),
 };
@@ -94,8 +94,8 @@ const PRICE: Check = Check {
 const STOCK: Check = Check {
     id: "facts.stock",
     title: "The stated stock is the one shown",
-    passes: "On a store, the product's `availability` agrees with its add-to-cart control, or else with the page's words. \
-             If the page shows neither, or its signs conflict, it is unmeasured.",
+    passes: "On a store, the product's `availability` agrees with its add-to-cart control, or else the page's text. \
+             Unmeasured if the page shows neither, or contradicts itself.",
     own_choice: None,
     run: |visit| on_product(visit, &OFFER_MENDS, stock),
 };
@@ -135,7 +135,7 @@ fn stock(page: &ProductPage) -> Verdict {
             Verdict::fail(format!("the data says {}, and the page says \"{words}\"", name(stated)))
         }
         (Some(stated), ..) if needs_it_plain => Verdict::unmeasured(format!(
-            "the data says {}, and the page neither bears that out nor plainly denies it",
+            "the data says {}, and the page neither confirms nor clearly contradicts it",
             name(stated)
         )),
         (Some(stated), Some(shown), _) => {

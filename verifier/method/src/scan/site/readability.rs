@@ -21,9 +21,9 @@ pub(super) const CHECKS: &[Check] = &[MAIN_TEXT, TITLE, HEADINGS, LANGUAGE, MARK
 const MAIN_TEXT: Check = Check {
     id: "readability.main_text",
     title: "The main text is there without JavaScript",
-    passes: "The home page's HTML holds its text. It fails with no text, or as an empty app shell: scripts, an empty \
-             mount point, and under 200 characters outside its menus and footer. Text that is streamed counts. Text that is \
-             hidden until a script shows it is unmeasured.",
+    passes: "The home page's text is in its HTML. It fails with no text, or as an empty app shell: scripts, an empty \
+             mount point, and under 200 characters outside its menus and footer. Streamed text counts. Text hidden \
+             until a script runs is unmeasured.",
     own_choice: None,
     run: |visit| {
         on_home(visit, |page, _| {
@@ -71,7 +71,7 @@ const HEADINGS: Check = Check {
 const LANGUAGE: Check = Check {
     id: "readability.language",
     title: "Language and charset",
-    passes: "Two parts: the home page declares its language; it declares its charset. Markup or a header will do.",
+    passes: "Two parts: the home page declares its language; it declares its charset. Markup or a header counts.",
     own_choice: None,
     run: |visit| {
         on_home(visit, |page, seen| {
@@ -87,9 +87,8 @@ const LANGUAGE: Check = Check {
 const MARKDOWN: Check = Check {
     id: "readability.markdown",
     title: "Markdown on request",
-    passes: "Asked with `Accept: text/markdown`, the home page answers in markdown or plain text. Or it names a \
-             markdown \
-             version by `rel=alternate`: in a `Link` header, or in a `link` element that leads to it.",
+    passes: "The home page answers `Accept: text/markdown` with markdown or plain text, or names a markdown version by \
+             `rel=alternate`, in a `Link` header or a working `link` element.",
     own_choice: None,
     run: |visit| {
         let ((seen, page), mut uncertainty) = (visit.home_page()?, Uncertainty::default());
@@ -120,9 +119,8 @@ fn is_markdown(answer: &Seen) -> bool {
 const ALT_TEXT: Check = Check {
     id: "readability.alt_text",
     title: "Images have alt text",
-    passes: "The share of the home page's images that have an `alt`. An empty one marks an ornament, and counts. \
-             Hidden \
-             images and tracking pixels are left out. With no images it does not apply.",
+    passes: "The share of the home page's images that have an `alt`. An empty one (decorative) counts. Hidden images \
+             and tracking pixels are ignored. Not applicable without images.",
     own_choice: None,
     run: |visit| on_home(visit, |page, _| share_of(page.images, "image", "alt text")),
 };

@@ -58,15 +58,15 @@ pub(super) const TASKS: &[Task] = &[
     },
     Task {
         name: "robots-agents",
-        title: "Admit agents in robots.txt",
+        title: "Allow agents in robots.txt",
         text: "In `/robots.txt`, give `Allow: /` to the agents that fetch a page for a person, and to the crawlers of \
-               AI search. Crawlers that gather text for training can stay barred.",
+               AI search. Crawlers that gather text for training can stay blocked.",
         effects: &[Mends("access.user_agents"), Mends("access.search_crawlers")],
         samples: &[sample!(Robots, "robots-agents.txt")],
     },
     Task {
         name: "robots-crawlers",
-        title: "Admit AI crawlers in robots.txt",
+        title: "Allow AI crawlers in robots.txt",
         text: "In `/robots.txt`, give `Allow: /` to the major AI crawlers. That lets them gather your pages for \
                training as well as for search.",
         effects: &[Mends("crawl.robots_txt")],

@@ -122,8 +122,8 @@ pub(super) const TASKS: &[Task] = &[
     Task {
         name: "markdown",
         title: "Offer the home page as markdown",
-        text: "Serve a markdown copy of the home page, and name it in a `<link rel=\"alternate\">`. Answering \
-               `Accept: text/markdown` with the copy will do too.",
+        text: "Serve a markdown copy of the home page, and name it in a `<link rel=\"alternate\">`. Answering `Accept: \
+               text/markdown` with the copy also works.",
         effects: &[Mends("readability.markdown")],
         samples: &[sample!(File("/index.md", "text/markdown"), "index.md"), sample!(Head, "markdown-link.html")],
     },

@@ -32,8 +32,8 @@ pub(super) const TASKS: &[Task] = &[
     Task {
         name: "npm-package",
         title: "Publish a package on npm",
-        text: "Publish your SDK or MCP server on npm, in a scope named as your domain's first label, with your domain \
-               as its `homepage`.",
+        text: "Publish your SDK or MCP server on npm, in a scope named after your domain's first label, with your \
+               domain as its `homepage`.",
         effects: &[Mends("registries.npm_package")],
         samples: &[sample!(Other("In `package.json`"), "npm-package.json")],
     },
@@ -48,7 +48,7 @@ pub(super) const TASKS: &[Task] = &[
     Task {
         name: "common-crawl",
         title: "Let Common Crawl in",
-        text: "Admit Common Crawl's `CCBot`, in `/robots.txt` and at the firewall. It crawls about monthly and picks \
+        text: "Allow Common Crawl's `CCBot`, in `/robots.txt` and at the firewall. It crawls about monthly and picks \
                its own pages, so no points are promised.",
         effects: &[Helps("llm_training.common_crawl")],
         samples: &[sample!(Robots, "robots-ccbot.txt")],

@@ -73,7 +73,7 @@ pub(super) const TASKS: &[Task] = &[
     },
     Task {
         name: "navigation",
-        title: "Make the menu of real links",
+        title: "Use real links in the menu",
         text: "Give the home page a `<nav>` in which each item is an `<a href>` with a real URL, not a click handler, \
                `#` or a `#/` route. Do the same in its `<header>`.",
         effects: &[Mends("discovery.navigation")],
@@ -82,14 +82,14 @@ pub(super) const TASKS: &[Task] = &[
     Task {
         name: "alt-text",
         title: "Give images alt text",
-        text: "Give every `<img>` of the home page an `alt` that says what it shows, or `alt=\"\"` if it is an ornament.",
+        text: "Give every `<img>` of the home page an `alt` that says what it shows, or `alt=\"\"` if it is decorative.",
         effects: &[Mends("readability.alt_text")],
         samples: &[sample!(Body("/"), "alt-text.html")],
     },
     Task {
         name: "labels",
         title: "Label the form fields",
-        text: "Give every form field of the home page a `<label>` or an `aria-label`. A placeholder is no label.",
+        text: "Give every form field of the home page a `<label>` or an `aria-label`. A placeholder does not count.",
         effects: &[Mends("action.labels")],
         samples: &[sample!(Body("/"), "labels.html")],
     },
@@ -111,7 +111,7 @@ pub(super) const TASKS: &[Task] = &[
     },
     Task {
         name: "key-link",
-        title: "Show the way to an API key",
+        title: "Link to where to get an API key",
         text: "Link from the home page to where a developer signs up and gets a key, with a real `<a href>`.",
         effects: &[Mends("onboarding.api_key_path")],
         samples: &[sample!(Body("/"), "key-link.html")],

@@ -16,8 +16,8 @@ pub(super) const TASKS: &[Task] = &[
     Task {
         name: "no-captcha",
         title: "Take the CAPTCHA off the sign-up",
-        text: "Show no CAPTCHA on the sign-up form, nor after it is sent. Limit abuse by rate, or by what a new account \
-               may do.",
+        text: "Show no CAPTCHA on the sign-up form, nor after it is sent. Against abuse, use rate limits, or restrict \
+               what a new account may do.",
         effects: &[Mends("no_captcha")],
         samples: &[sample!(Body("/signup"), "signup-form.html")],
     },
@@ -31,7 +31,7 @@ pub(super) const TASKS: &[Task] = &[
     },
     Task {
         name: "create-key",
-        title: "Let a new user make a key",
+        title: "Let a new user create a key",
         text: "Show a new user a key, or a button such as `Create API key` that needs no card and no 2FA. It earns \
                points only once a sign-up completes.",
         effects: &[Mends("key_minting"), Needs("completes")],

@@ -13,11 +13,11 @@ const DIRECTORIES: [Service; 4] = [Service::McpRegistry, Service::Smithery, Serv
 pub(super) const PRESENCE: Check = Check {
     id: "protocols.mcp_registry_presence",
     title: "Listed in an MCP directory",
-    passes: "The official MCP Registry, Smithery, PulseMCP or Glama lists a server of the site's. mcp.so has no public \
-             API, and is not asked.",
+    passes: "The official MCP Registry, Smithery, PulseMCP or Glama lists the site's server. mcp.so has no public API, \
+             so is skipped.",
     own_choice: Some(
-        "A server is the site's if it names the domain, or an account of the site's name holds it. The check fails only \
-         when all four directories were read to the end.",
+        "The server must name the domain, or be in an account with the site's name. It fails only if all four were \
+         read in full.",
     ),
     run: |visit| if visit.edition().has(Change::OutsideServices) { presence(visit) } else { edition1::presence(visit) },
 };

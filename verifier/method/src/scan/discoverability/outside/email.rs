@@ -23,9 +23,8 @@ pub(super) const AUTHENTICATION: Check = Check {
     passes: "The domain has SPF, DMARC, and a DKIM key at the selector `default`, `google`, `s1` or `selector1`. Some \
              of the three earn half.",
     own_choice: Some(
-        "The records may be at the registrable domain or at the site's own host. Two SPF or DMARC records count as \
-         none, as they do for a receiver, and so does a revoked key. DNS cannot list a domain's selectors, so where \
-         only DKIM is not found, it is unmeasured.",
+        "Records may be at the registrable domain or the site's host. Duplicate SPF or DMARC records and revoked keys \
+         count as missing. If only DKIM is missing, it is unmeasured, since DNS cannot list selectors.",
     ),
     run: authentication,
 };

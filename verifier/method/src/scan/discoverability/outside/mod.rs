@@ -39,7 +39,7 @@ pub(super) fn packages(visit: &mut Visit) -> Packages {
 /// Says that no SDK was found. The registries are asked for a few names only, so they may have one under another.
 pub(super) fn no_sdk(visit: &Visit) -> &'static str {
     match visit.edition().has(Change::OutsideServices) {
-        true => "the docs page installs no SDK, and npm and PyPI have none under the site's name",
+        true => "the docs page shows no SDK install command, and npm and PyPI have none under the site's name",
         false => "no SDK is in a registry or on the docs page",
     }
 }

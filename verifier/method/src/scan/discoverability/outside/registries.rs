@@ -9,8 +9,8 @@ use crate::scan::visit::{Checking, Visit};
 use crate::scan::{Check, Verdict};
 
 const NAMESAKES: Option<&str> = Some(
-    "One that links only to other people's sites and accounts is a namesake, and does not count. The site's name is \
-     the first label of its registrable domain.",
+    "A package that links only to others' sites and accounts does not count. The site's name is the first label of its \
+     registrable domain.",
 );
 
 pub(super) const GITHUB: Check = Check {
@@ -18,8 +18,8 @@ pub(super) const GITHUB: Check = Check {
     title: "A public repository on GitHub",
     passes: "A public repository has the site's name in its own name or as a topic. Topics about agents are noted.",
     own_choice: Some(
-        "Any repository in the account of the site's name passes too, if it names the domain. One that may be somebody \
-         else's leaves the check unmeasured. The site's name is the first label of its registrable domain.",
+        "Any repository passes if it names the domain, in an account with the site's name. Unclear ownership is \
+         unmeasured. The site's name is the first label of its registrable domain.",
     ),
     run: github,
 };
@@ -28,7 +28,7 @@ pub(super) const NPM: Check = Check {
     id: "registries.npm_package",
     title: "A package on npm",
     passes: "npm has a package in the scope `@NAME`, or `NAME-sdk` or `NAME-mcp`, or `NAME` if it links the site or \
-             its account. With none, the check does not apply.",
+             its account. Not applicable without one.",
     own_choice: NAMESAKES,
     run: |visit| Ok(package(Service::Npm, on_npm(visit)?)),
 };
@@ -36,7 +36,7 @@ pub(super) const NPM: Check = Check {
 pub(super) const PYPI: Check = Check {
     id: "registries.pypi_package",
     title: "A package on PyPI",
-    passes: "PyPI has the project `NAME` or `NAME-sdk`. With neither, the check does not apply.",
+    passes: "PyPI has the project `NAME` or `NAME-sdk`. Not applicable without one.",
     own_choice: NAMESAKES,
     run: |visit| Ok(package(Service::Pypi, on_pypi(visit)?)),
 };

@@ -16,15 +16,15 @@ pub(super) const COMMON_CRAWL: Check = Check {
     id: "llm_training.common_crawl",
     title: "In Common Crawl",
     passes: "The newest index has 10 or more pages of the site's domain. Fewer earn half.",
-    own_choice: Some("A page is a distinct URL, on the domain or a subdomain, that answered 200. robots.txt is none."),
+    own_choice: Some("A page is a distinct URL on the domain or a subdomain that answered 200, except robots.txt."),
     run: common_crawl,
 };
 
 pub(super) const HACKER_NEWS: Check = Check {
     id: "llm_training.hn_mentions",
     title: "Mentioned on Hacker News",
-    passes: "Three stories or comments link or name the site's domain. Fewer earn half; with none, it does not apply.",
-    own_choice: Some("Three mentions pass, and a mention is of the domain, not of the bare name."),
+    passes: "Three stories or comments link or name the site's domain. Fewer earn half. Not applicable with none.",
+    own_choice: Some("Three mentions pass. The bare name does not count."),
     run: hacker_news,
 };
 
@@ -33,8 +33,8 @@ pub(super) const WIKIPEDIA: Check = Check {
     title: "An article on Wikipedia",
     passes: "An article on the site's name links its domain. One that does not earns half.",
     own_choice: Some(
-        "An article on the name that does not link the domain earns half. A disambiguation page is none. One of \
-         another title that links the home page leaves the check unmeasured.",
+        "Half for no link. A disambiguation page does not count. An article with another title that links the home \
+         page is unmeasured.",
     ),
     run: wikipedia,
 };
