@@ -55,7 +55,7 @@ test("the page, opened from the disk, shows the native verdict of each chosen fi
   visit(FROM_DISK, {}, async (page) => {
     await page.goto(`${FROM_DISK}verify.html`);
     await page.locator("#verify:enabled").waitFor();
-    await page.getByText("Demand witnesses").click();
+    await page.getByText("Require witnesses").click();
     for (const { name, file, key, options, native } of cases) {
       await page.getByLabel("The operator's key").fill(key);
       await page.fill("#witnesses", options.witnesses?.join("\n") ?? "");
