@@ -55,7 +55,8 @@ use crate::report::terminal;
 use crate::store::Store;
 use crate::workspace::{Workspace, Writer};
 
-/// Grade how much a person must do before an AI agent can use a vendor's API, and seal the proof.
+/// Grade how much a person must do before an AI agent can use a vendor's API, and publish the evidence in a log that
+/// anyone can verify.
 #[derive(Parser)]
 #[command(name = "sealgrade", version, override_usage = "sealgrade [OPTIONS] <COMMAND>", after_help = AFTER_HELP)]
 struct Arguments {
@@ -65,10 +66,20 @@ struct Arguments {
     command: Command,
 }
 
-const AFTER_HELP: &str = "Examples:\n  sealgrade demo\n  sealgrade check https://api.acme.example/v1/emails --method POST\n  \
+const AFTER_HELP: &str = "Terms:\n  \
+    listing   a file that names one job at a vendor's API, such as sending email\n  \
+    probe     the requests that test a listing, sent with no API key\n  \
+    card      a listing's result: a letter from A+ to F, with the reasons\n  \
+    seal      append to the signed, tamper-evident log\n  \
+    release   the log, the cards and their site, published as static files\n  \
+    operator  whoever runs a catalog of listings, from a workspace folder\n\n\
+    Examples:\n  \
+    sealgrade demo\n  \
+    sealgrade check https://api.acme.example/v1/emails --method POST\n  \
     sealgrade scan acme.example\n\n\
     `sealgrade COMMAND --help` has each command's flags and examples.\n\n\
-    Exit codes: 0 done, whatever the letters; 1 the answer is no; 2 the command could not run.";
+    Exit codes: 0 success, even with poor letters; 1 a check failed or something was refused; \
+    2 the command could not run.";
 
 /// The origin of a card or a scan that is in no log.
 const NO_LOG: &str = "unsealed";
@@ -80,7 +91,7 @@ struct Home {
     /// The workspace's folder; other paths stay relative to the current one
     #[arg(short = 'C', value_name = "DIR", default_value = ".", global = true)]
     folder: PathBuf,
-    /// Seal although the clock is far from the log's last record
+    /// Append to the log even if the clock is far from its last record's time
     #[arg(long, global = true)]
     accept_clock: bool,
 }
@@ -205,14 +216,8 @@ impl Home {
         self.take(&workspace, purpose).map(|writer| (workspace, writer))
     }
 
-    /// Opens the log for writing, for a command that seals records but signs no checkpoint. Warns if the log can no
-    /// longer be signed, because the command's work would then be lost.
     fn take(&self, workspace: &Workspace, purpose: &str) -> Result<Writer> {
-        let writer = workspace.write(purpose, self.accept_clock)?;
-        workspace
-            .check_history(writer.ledger.store())
-            .unwrap_or_else(|error| terminal::warn(format_args!("{error:#}")));
-        Ok(writer)
+        workspace.write(purpose, self.accept_clock)
     }
 }
 

@@ -16,12 +16,12 @@ use crate::store::{Divergence, Store};
 use crate::system::files;
 
 pub const FILE: &str = "signed.checkpoint";
-const IF_LOST: &str = "if that release is lost for good, see \"A lost release\" in docs/recovery.md";
+const IF_LOST: &str = "if that release is permanently lost, see \"A lost release\" in docs/recovery.md";
 
 #[derive(Debug, thiserror::Error)]
 pub enum OtherHistory {
     #[error(
-        "the release has {found} records, and {FILE} shows that one with {signed} was signed, so going on from here \
+        "the release has {found} records, and {FILE} shows that one with {signed} was signed, so continuing from here \
          would fork the log. Wait until the site serves that release, or restore from a copy of it; {IF_LOST}"
     )]
     Older { found: u64, signed: u64 },
@@ -84,7 +84,7 @@ impl Workspace {
         let mend = match divergence {
             Divergence::Origin(_) => "That file belongs to another workspace, so move it away".to_owned(),
             _ => format!(
-                "Signing now would fork the log. Run `sealgrade restore RELEASE|URL` with the newest release; {IF_LOST}"
+                "Adding to it would fork the log. Run `sealgrade restore RELEASE|URL` with the newest release; {IF_LOST}"
             ),
         };
         bail!(

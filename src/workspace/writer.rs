@@ -129,6 +129,8 @@ impl Workspace {
         files::close_to(&self.records(), files::OTHERS).unwrap_or(());
         records::keep_reserve(&self.folder);
         self.find_last_signed(ledger.store())?;
+        // Records sealed on top of an old backup could never be published, and would have to be thrown away.
+        self.check_history(ledger.store())?;
         if self.prober().is_none() {
             ledger.recover()?;
         }
@@ -146,7 +148,7 @@ impl Workspace {
         let origin = ledger.store().key()?.name().to_owned();
         ensure!(
             origin == self.settings.origin,
-            "{} names another origin than the log's: set origin = {origin:?}",
+            "{} names a different origin from the log's: set origin = {origin:?}",
             settings::FILE
         );
         ledger.accepts_clock = accept_clock;

@@ -45,7 +45,7 @@ fn a_release_or_a_backup_from_before_a_rotation_can_be_extended() {
 }
 
 #[test]
-fn a_backup_that_is_put_back_signs_nothing_until_it_has_caught_up() {
+fn a_backup_that_is_put_back_seals_nothing_until_it_has_caught_up() {
     let vendor = keyed_vendor();
     let workspace = probed(&vendor);
     workspace.publish("older");
@@ -57,21 +57,29 @@ fn a_backup_that_is_put_back_signs_nothing_until_it_has_caught_up() {
     workspace.write("workspace/signed.checkpoint", signed.replace('\n', "\r\n"));
 
     put_back(&workspace, "backup");
-    // The backup's log is shorter than the signed one at first, and longer after two probes. Both would be forks.
-    for _ in 0..3 {
-        for command in [&["publish", "--out", "new", "--offline"][..], &["key", "--rotate"], &["run", "--out", "new"]] {
-            workspace.run(command).exits(2).says("would fork the log").says("sealgrade restore");
-        }
-        workspace.run(&["doctor"]).exits(1).says("FAILED  checkpoint");
-        workspace.probe().says("would fork the log");
+    let (listing, requests) = (workspace.write("other.toml", listing("other", &vendor)), vendor.requests().len());
+    workspace.run_outside(&["report", "acme", "--out", "report.json"]).succeeds();
+    let sealing: [&[&str]; 9] = [
+        &["publish", "--out", "new", "--offline"],
+        &["key", "--rotate"],
+        &["run", "--out", "new"],
+        &["probe", "--all"],
+        &["admit", &listing],
+        &["pause", "acme", "--reason", "a test"],
+        &["delist", "acme", "--reason", "a test"],
+        &["redact", "1", "--reason", "a test"],
+        &["inbox", "add", "report.json"],
+    ];
+    for command in sealing {
+        workspace.run(command).exits(2).says("would fork the log").says("sealgrade restore");
     }
+    assert_eq!(vendor.requests().len(), requests);
+    workspace.run(&["doctor"]).exits(1).says("FAILED  checkpoint");
     // Without `signed.checkpoint`, the workspace finds the checkpoint in the folder that it last published to.
     fs::remove_file(workspace.home().join("signed.checkpoint")).unwrap();
     workspace.run(&["publish", "--out", "new"]).exits(2).says("would fork the log");
     assert!(!workspace.path("new").exists());
 
-    workspace.run(&["restore", "site"]).exits(1).says("put an older backup in its place");
-    put_back(&workspace, "backup");
     workspace.run(&["restore", "older"]).exits(1).says("would fork the log").says("A lost release");
     workspace.run(&["restore", "site"]).succeeds();
     workspace.verify(workspace.publish("new"), &["--since", "site"]).succeeds();
@@ -143,4 +151,18 @@ fn restore_brings_back_what_the_release_states_and_lists_the_rest() {
     assert_eq!((&settings["intake"], &settings["client_id_url"]), (&true.into(), &vendor.url("/client.json").into()));
     heir.set("intake", false);
     restore().says("its `intake` is not the release's");
+}
+
+#[test]
+fn a_log_that_is_longer_than_the_signed_one_and_does_not_extend_it_is_a_fork_too() {
+    let workspace = probed(&keyed_vendor());
+    workspace.run(&["backup", "--out", "early"]).succeeds();
+    (0..2).for_each(|_| drop(workspace.probe()));
+    workspace.run(&["backup", "--out", "long"]).succeeds();
+    put_back(&workspace, "early");
+    workspace.publish("site");
+
+    put_back(&workspace, "long");
+    workspace.run(&["publish", "--out", "new"]).exits(2).says("would fork the log");
+    workspace.run(&["restore", "site"]).exits(1).says("put an older backup in its place");
 }

@@ -60,6 +60,10 @@ fn a_backup_that_is_behind_cannot_publish_until_it_is_brought_up_to_the_release(
 
     put_back(&workspace, "old.sqlite");
     workspace.run(&["publish", "--out", "release"]).exits(2).says("does not extend");
+    // With no memory of what it signed, the workspace can grow another history. The release's folder still refuses it.
+    ["signed.checkpoint", "records/published"]
+        .iter()
+        .for_each(|name| fs::remove_file(workspace.home().join(name)).unwrap());
     workspace.probe();
     workspace.probe();
     workspace.run(&["publish", "--out", "release"]).exits(2).says("are not this log's first ones");
