@@ -17,7 +17,7 @@ use crate::workspace::Workspace;
 
 const MAX_NAME: usize = 200;
 
-/// Seal listings, or new revisions, into the log: all or none
+/// Add new or revised listings to the log: all of them or none
 #[derive(Args)]
 #[command(after_help = "Examples:\n  sealgrade admit --dry-run listings/acme-email.toml\n  \
     sealgrade admit --by 'Ada Okafor' listings/acme-email.toml\n  \
@@ -26,7 +26,7 @@ pub struct Admit {
     /// Listings in TOML or JSON, or folders of them
     #[arg(value_name = "FILE|DIR", required = true)]
     paths: Vec<PathBuf>,
-    /// Change nothing; show what differs, and the requests that a probe would begin with
+    /// Change nothing; show what differs, and the first requests that a probe would send
     #[arg(long)]
     dry_run: bool,
     /// Who did the review; this is published
@@ -35,7 +35,8 @@ pub struct Admit {
     /// Say that this one listing's last letter was your mistake, and what that was; this is published
     #[arg(long, value_name = "TEXT", value_parser = super::delist::reason)]
     correction: Option<String>,
-    /// Go ahead all the same, and list a delisted or withheld listing again, undo an accepted proposal, or correct a mended letter
+    /// Override the safety check, and list a delisted or withheld listing again, undo an accepted proposal, or correct a
+    /// letter that was given after the listing was fixed
     #[arg(long)]
     force: bool,
 }
@@ -57,16 +58,24 @@ struct Tally {
 impl Admit {
     pub(super) fn run(self, home: &Home) -> Result<Answer> {
         let workspace = home.open()?;
-        let batch = lint::lint(&self.paths, workspace.settings.probing.network)?;
+        let mut batch = lint::lint(&self.paths, workspace.settings.probing.network)?;
         if batch.errors() > 0 {
-            progress(format_args!("Nothing was admitted: mend the {} first.", count(batch.errors() as u64, "error")));
+            progress(format_args!("Nothing was admitted: fix the {} first.", count(batch.errors() as u64, "error")));
             return Ok(Answer::No);
         }
         ensure!(
             self.correction.is_none() || batch.listings.len() == 1,
-            "--correction is about one listing, and these are {}: name its file alone",
+            "--correction applies to one listing, but {} were given: name only its file",
             batch.listings.len()
         );
+        for held_back in
+            batch.listings.extract_if(.., |listing| !self.force && batch.unreviewed.contains(&listing.slug))
+        {
+            say(format_args!(
+                "Skipped {}: it may create something at the vendor, so review it as shown above.",
+                held_back.slug
+            ));
+        }
         if self.dry_run {
             return self.review(&workspace, batch.listings).map(|()| Answer::Yes);
         }
@@ -77,7 +86,7 @@ impl Admit {
                 let admission = self.admission(listing)?;
                 match tally.count(self.decide(sealing.store, before.as_ref(), &admission)?) {
                     Outcome::Unchanged => {}
-                    Outcome::PassedOver(why) => lines.push(format!("Passed over {slug}: {why}.")),
+                    Outcome::PassedOver(why) => lines.push(format!("Skipped {slug}: {why}.")),
                     Outcome::Sealed(verb) => {
                         lines.push(format!("{verb:<8} {slug}{}", effects(before.as_ref(), &admission, sealing.now)));
                         sealing.admit(admission)?;
@@ -100,7 +109,7 @@ impl Admit {
             match tally.count(self.decide(&store, before.as_ref(), &admission)?) {
                 Outcome::Unchanged => {}
                 Outcome::PassedOver(why) => {
-                    say(format_args!("{BOLD}{slug}{BOLD:#} would be passed over: {}.\n", printable(&why)))
+                    say(format_args!("{BOLD}{slug}{BOLD:#} would be skipped: {}.\n", printable(&why)))
                 }
                 Outcome::Sealed(verb) => {
                     let review = Review::new(
@@ -120,7 +129,7 @@ impl Admit {
                 "Each request also carries Accept-Encoding, and User-Agent: {}",
                 probing.operator.user_agent()
             ));
-            say("Later rounds follow from the answers.");
+            say("Later requests depend on the responses.");
         }
         say(format_args!("Would seal {tally}. Nothing was sealed or sent."));
         Ok(())
@@ -142,8 +151,8 @@ impl Admit {
         Ok(match outcome {
             Outcome::Unchanged if said => Outcome::Unchanged,
             Outcome::Unchanged if follows_a_mend && !self.force => bail!(
-                "{slug}'s last letter, {}, came after its listing was last mended, so it may be the right one: only the last \
-                 letter can be corrected, and --force says that it is the mistake",
+                "{slug}'s last letter, {}, came after its listing was last fixed, so it may be right: only the last \
+                 letter can be corrected; pass --force if that one was the mistake",
                 last_letter(before)
             ),
             // The mistake may have been in something other than the listing.
@@ -162,7 +171,7 @@ impl Admit {
             None if before.revision.digest == admission.revision && !before.revision.withheld => Outcome::Unchanged,
             None if self.force => Outcome::Sealed("revised"),
             None if store.has_withheld(&admission.listing.slug, admission.revision)? => Outcome::PassedOver(
-                "this very listing was withheld by a redaction; mend the file, or pass --force to publish it again"
+                "this exact listing was withheld by a redaction; fix the file, or pass --force to publish it again"
                     .into(),
             ),
             None => {
@@ -192,7 +201,7 @@ impl Tally {
 impl fmt::Display for Tally {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(out, "{}; {} unchanged", count(self.sealed, "listing"), self.unchanged)?;
-        if self.passed_over > 0 { write!(out, "; {} passed over", self.passed_over) } else { Ok(()) }
+        if self.passed_over > 0 { write!(out, "; {} skipped", self.passed_over) } else { Ok(()) }
     }
 }
 

@@ -1,12 +1,12 @@
 //! Finds the listing files that a command names, and lints them all.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 use sealgrade_model::guard::Network;
-use sealgrade_model::listing::{Declared, MAX_FILE_BYTES};
+use sealgrade_model::listing::{Declared, MAX_FILE_BYTES, Slug};
 
 use super::diagnostic::Diagnostic;
 use super::lint::{self, Linted};
@@ -20,6 +20,8 @@ pub struct Batch {
     pub files: usize,
     /// The listings without errors, in the order of their files.
     pub listings: Vec<Declared>,
+    /// Those of them with a request that may create something, and that nobody has reviewed.
+    pub unreviewed: BTreeSet<Slug>,
     pub diagnostics: Vec<Diagnostic>,
 }
 
@@ -33,13 +35,16 @@ impl Batch {
 pub fn lint(paths: &[PathBuf], network: Network) -> Result<Batch, FileError> {
     let mut found = Vec::new();
     paths.iter().try_for_each(|path| find(path, 0, &mut found))?;
-    let mut seen = std::collections::BTreeSet::new();
+    let mut seen = BTreeSet::new();
     found.retain(|path| seen.insert(fs::canonicalize(path).unwrap_or_else(|_| path.clone())));
     let linted = found.par_iter().map(|path| lint_file(path, network)).collect::<Result<Vec<_>, _>>()?;
 
     let mut batch = Batch { files: found.len(), ..Batch::default() };
     let mut first_with_slug = BTreeMap::new();
-    for (path, Linted { declared, diagnostics }) in found.iter().zip(linted) {
+    for (path, linted) in found.iter().zip(linted) {
+        let unreviewed = linted.declared.iter().filter(|_| linted.has_unreviewed_write());
+        batch.unreviewed.extend(unreviewed.map(|declared| declared.slug.clone()));
+        let Linted { declared, diagnostics } = linted;
         batch.diagnostics.extend(diagnostics);
         let Some(declared) = declared else { continue };
         match first_with_slug.insert(declared.slug.clone(), path) {

@@ -1,5 +1,6 @@
 use std::fs;
 
+use crate::commands::{keyed_vendor, listing};
 use crate::support::{Run, Workspace};
 
 const KILN: &str = "schema_version: sourcey.agent-readiness-authoring/v1alpha1
@@ -84,4 +85,22 @@ fn the_shipped_listings_lint_and_carry_their_credit() {
     let paths = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
     let texts: Vec<_> = paths.map(|path| fs::read_to_string(path).unwrap()).collect();
     assert!(texts.len() > 60 && texts.iter().all(|text| text.contains("CC BY 4.0")));
+}
+
+#[test]
+fn a_request_that_may_create_something_is_not_sent_until_a_person_has_reviewed_it() {
+    let (vendor, workspace) = (keyed_vendor(), Workspace::new());
+    workspace.write("in/kiln.yaml", KILN);
+    import(&workspace, &[]).succeeds();
+    // The imported listing has public addresses, so its comments go on one of a vendor on loopback.
+    let imported = fs::read_to_string(workspace.path("out/kiln.toml")).unwrap();
+    let comments: String = imported.split_inclusive('\n').take_while(|line| line.starts_with('#')).collect();
+    let file = workspace.write("listings/risky.toml", comments + &listing("risky", &vendor));
+    workspace.write("listings/plain.toml", listing("plain", &vendor));
+
+    workspace.run_outside(&["check", &file, "--loopback"]).exits(2).says("unreviewed-write");
+    workspace.run(&["admit", "listings"]).succeeds().says("Skipped risky").says("Sealed 1 listing");
+    assert!(vendor.requests().is_empty());
+    workspace.write("listings/risky.toml", listing("risky", &vendor));
+    workspace.run(&["admit", "listings"]).succeeds().says("admitted risky");
 }

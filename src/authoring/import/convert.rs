@@ -1,4 +1,12 @@
-//! Maps one declaration onto one listing, by the table in docs/listings.md.
+//! Maps one of Sourcey's declarations onto one listing.
+//!
+//! | From | To |
+//! |---|---|
+//! | the entity, its site and the declaration's scope | `slug`, `vendor`, `domains`, `site`, `product`, `job`, `job_key` |
+//! | job operations, with their key and account operations | `interfaces` and their `operations` |
+//! | endpoints with one of [`PAGE_ROLES`], and `checkout` resources | `pages` |
+//! | an exclusion of `checkout` | `no_card`, whose reason is guessed from the prose |
+//! | the vendor's other `.md` and `llms.txt` sources | `documents` |
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -26,6 +34,7 @@ const PAGE_ROLES: [(&str, Role); 7] = [
     ("key_renewal", Role::KeyRenewal),
 ];
 const PER_CALL: [&str; 6] = ["per call", "per request", "per use", "x402", "http 402", "machine payment"];
+const FREE: [&str; 3] = ["free", "freely", "no payment"];
 
 pub struct Converted {
     pub listing: Declared,
@@ -161,7 +170,7 @@ impl<'f> Converter<'f> {
             let at = named.or_else(|| made.iter().position(|(_, one)| document.is_some() && one.openapi == document));
             let spelled = string(&account.method).zip(account.url.as_ref().and_then(|url| path_of(&url.0)));
             let (Some((_, interface)), Some((method, path))) = (at.and_then(|at| made.get_mut(at)), spelled) else {
-                self.lost.push(format!("account operation {id}, which is no request on an interface of the job"));
+                self.lost.push(format!("account operation {id}, which is not a request on an interface of the job"));
                 continue;
             };
             let mut operations = interface.operations.clone().unwrap_or_default();
@@ -218,11 +227,10 @@ impl<'f> Converter<'f> {
             self.lost.push(format!("the exclusion of checkout, as {why}"));
             return None;
         };
-        let prose = string(&exclusion.rationale).unwrap_or_default().to_lowercase().replace('-', " ");
-        let is_per_call = PER_CALL.iter().any(|words| prose.contains(words));
-        if is_per_call == (prose.contains("free") || prose.contains("no payment")) {
-            self.warnings
-                .push("the source's prose does not settle whether `no_card` is `free` or `per_call`".to_owned());
+        let prose = string(&exclusion.rationale).unwrap_or_default();
+        let is_per_call = states_any(&prose, &PER_CALL);
+        if is_per_call == states_any(&prose, &FREE) {
+            self.warnings.push("the source does not make clear whether `no_card` is `free` or `per_call`".to_owned());
         }
         Some(DeclaredNoCard { reason: if is_per_call { NoCardReason::PerCall } else { NoCardReason::Free }, source })
     }
@@ -344,4 +352,43 @@ fn path_of(url: &str) -> Option<&str> {
 fn stated(rest: &Rest) -> impl Iterator<Item = &str> {
     let holds = |value: &Value| !value.is_null() && value.as_array().is_none_or(|items| !items.is_empty());
     rest.iter().filter(move |(_, value)| holds(value)).map(|(name, _)| name.as_str())
+}
+
+/// Whether the prose has one of these phrases, in whole words or a plural, and not just after a negation.
+fn states_any(prose: &str, phrases: &[&str]) -> bool {
+    let prose = prose.to_lowercase().replace('’', "'");
+    prose.split(['.', ',', ';', ':']).any(|clause| {
+        let words: Vec<_> =
+            clause.split(|c: char| !c.is_alphanumeric() && c != '\'').filter(|w| !w.is_empty()).collect();
+        let is_negation = |word: &&str| ["not", "no", "never", "non"].contains(word) || word.ends_with("n't");
+        (0..words.len()).filter(|at| !words[at.saturating_sub(3)..*at].iter().any(is_negation)).any(|at| {
+            let starts_with = |phrase: &&str| {
+                let mut rest = words[at..].iter();
+                phrase
+                    .split(' ')
+                    .all(|wanted| rest.next().is_some_and(|w| *w == wanted || w.strip_suffix('s') == Some(wanted)))
+            };
+            phrases.iter().any(starts_with)
+        })
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn prose_that_denies_a_thing_does_not_state_it() {
+        let cases = [
+            ("The Free plan needs no card.", (true, false)),
+            ("No payment is needed.", (true, false)),
+            ("It isn’t free: each use is paid per-call, by machine payments.", (false, true)),
+            ("It is not free, and there is no longer a free plan.", (false, false)),
+            ("Free, and not billed per request.", (true, false)),
+            ("Freelancers are billed per user.", (false, false)),
+        ];
+        for (prose, stated) in cases {
+            assert_eq!((states_any(prose, &FREE), states_any(prose, &PER_CALL)), stated, "{prose}");
+        }
+    }
 }

@@ -29,7 +29,7 @@ const CREDIT: &str = "# Adapted from Sourcey Agent Ready Services, https://githu
 pub enum Refusal {
     #[error("{0}: {source}", source = .0.source)]
     Unreadable(files::FileError),
-    #[error("it is over {} MiB, so it is no vendor's file", MAX_FILE_BYTES >> 20)]
+    #[error("it is over {} MiB, so it is not a vendor's file", MAX_FILE_BYTES >> 20)]
     TooLarge,
     #[error(transparent)]
     Encoding(#[from] crate::input::text::TextError),

@@ -1,8 +1,10 @@
 //! Warnings for an operator to review before admitting a converted listing. They are guesses based on names, so they
-//! never change the listing.
+//! never change the listing. Each becomes a comment in its file.
 
 use sealgrade_model::http::Method;
 use sealgrade_model::listing::{Declared, DeclaredInterface, Kind, Role};
+
+use crate::input::lint::MAY_CREATE;
 
 /// Words that vendors use for resources that anyone can create without an account.
 const KEYLESS: [&str; 11] = [
@@ -26,7 +28,8 @@ pub fn of(listing: &Declared) -> Vec<String> {
         let url = interface.url.as_deref().unwrap_or_default().to_ascii_lowercase();
         if may_create_without_a_key(listing, interface, id, &url) {
             warnings.push(format!(
-                "interface {id} may create something with no key, and a probe really sends it: make it a `spec`, or remove it"
+                "interface {id} {MAY_CREATE}, and a probe really sends it: make it a `spec` or remove it, and delete this \
+                 comment from the file"
             ));
         }
         if url.contains("sourcey") || interface.headers.iter().flatten().any(|(_, value)| value.contains("sourcey")) {

@@ -26,10 +26,10 @@ pub(super) struct Target {
     /// A listing, or the URL of one interface
     #[arg(value_name = "FILE|URL", value_hint = clap::ValueHint::FilePath)]
     pub typed: String,
-    /// The job's method, which is really sent; goes with a URL [default: GET]
+    /// The job's HTTP method, which is really sent; only with a URL [default: GET]
     #[arg(long, value_parser = method)]
     method: Option<Method>,
-    /// The MCP tool that does the job; goes with the server's URL
+    /// The MCP tool that does the job; only with the server's URL
     #[arg(long, value_name = "NAME", conflicts_with = "method")]
     tool: Option<String>,
     /// Send the requests for a host and its subdomains, or for one origin, to another server; may be repeated
@@ -55,6 +55,7 @@ impl Target {
             }
         }
         terminal::diagnostics(&linted.diagnostics);
+        ensure!(!linted.has_unreviewed_write(), "nothing was sent: review the listing as shown above");
         let Some(declared) = linted.declared else { return Ok(None) };
         let (reroutes, ca_file) = (self.reroutes(&declared.resolve()?, network)?, self.roots.ca_file.clone());
         Ok(Some((declared, Probing { reroutes, ca_file, ..Probing::new(network) })))
@@ -68,9 +69,12 @@ impl Target {
     pub fn cautions(&self, listing: &Listing) -> Vec<String> {
         let resolved = (!self.resolve.is_empty()).then(|| {
             let pairs: Vec<_> = self.resolve.iter().map(|reroute| format!("`--resolve {reroute}`")).collect();
-            let real = self.unresolved(listing).map(|origins| format!(" These were asked as listed: {origins}."));
+            let real = self
+                .unresolved(listing)
+                .map(|origins| format!(" These were probed at their real addresses: {origins}."));
             format!(
-                "This result is of a stand-in, by {}, and not of the vendor's own servers. It cannot be sealed or attested.{}",
+                "This result is from a test server ({}), not from the vendor's own servers. It cannot be sealed or \
+                 attested.{}",
                 pairs.join(" and "),
                 real.unwrap_or_default()
             )
@@ -84,11 +88,11 @@ impl Target {
             let path = Path::new(&self.typed);
             ensure!(
                 path.exists(),
-                "there is no file {target}: name a listing, or write a whole URL, with its https://"
+                "there is no file {target}: name a listing, or write a full URL, including https://"
             );
             ensure!(
                 self.method.is_none() && self.tool.is_none(),
-                "--method and --tool go with a URL: a listing states its own"
+                "--method and --tool apply only to a URL: a listing states its own"
             );
             return Ok(listings::lint_file(path, network)?);
         }
@@ -114,12 +118,12 @@ impl Target {
             "no --resolve names a host of the listing, so the real servers would be probed: it has {listed}"
         );
         if let Some(reroute) = self.resolve.iter().find(|reroute| is_loopback && !reroute.is_to_this_machine()) {
-            bail!("--resolve {reroute} leaves this machine: drop --loopback");
+            bail!("--resolve {reroute} points outside this machine: drop --loopback");
         }
         let are_exclusive = is_loopback && network == Network::Public;
         ensure!(
             !are_exclusive || unresolved.is_none(),
-            "--loopback dials only this machine, and no --resolve names {listed}: add one, or drop --loopback"
+            "--loopback connects only to this machine, and no --resolve names {listed}: add one, or drop --loopback"
         );
         for reroute in unused {
             terminal::warn(format_args!(

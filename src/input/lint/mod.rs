@@ -41,6 +41,9 @@ const LISTING_FIELDS: [&str; 13] = [
     "pages",
     "public_ids",
 ];
+/// `import` writes this in a `Review:` comment. No probe sends the listing's requests until a person deletes the comment.
+pub const MAY_CREATE: &str = "may create something with no key";
+const UNREVIEWED_WRITE: &str = "unreviewed-write";
 const MAX_PUBLIC_IDS: usize = 64;
 /// A file with more faults than this is not a listing at all.
 const MAX_DIAGNOSTICS: usize = 200;
@@ -51,6 +54,12 @@ pub struct Linted {
     pub declared: Option<Declared>,
     /// In the order of the file.
     pub diagnostics: Vec<Diagnostic>,
+}
+
+impl Linted {
+    pub fn has_unreviewed_write(&self) -> bool {
+        self.diagnostics.iter().any(|diagnostic| diagnostic.id() == UNREVIEWED_WRITE)
+    }
 }
 
 /// Reads a listing in TOML or JSON. `file_name` is used only in diagnostics.
@@ -73,6 +82,7 @@ pub fn lint(file_name: &str, bytes: &[u8], network: Network) -> Linted {
         has_way_to_pay: false,
     };
     let declared = root.and_then(|root| linter.listing(&root));
+    linter.review_comments();
     linter.finish(file_name, declared)
 }
 
@@ -175,7 +185,7 @@ impl Linter {
         let role = self.choice(node, "role", &Role::ALL)?;
         self.has_way_to_pay |= role.takes_payment();
         if role.takes_payment() && has_no_card {
-            let message = format!("`no_card` cannot stand beside a `{role}` page");
+            let message = format!("`no_card` cannot be combined with a `{role}` page");
             let mend = "if the job can be done without paying here, remove this page; otherwise remove `no_card`";
             return self.refuse(node, "no-card-conflict", message, mend);
         }
@@ -202,6 +212,16 @@ impl Linter {
         }
     }
 
+    fn review_comments(&mut self) {
+        let comment = self.text.lines().find(|line| line.starts_with("# Review:") && line.contains(MAY_CREATE));
+        if let Some(span) = comment.and_then(|line| self.text.find(line).map(|at| at..at + line.len())) {
+            let warning = Diagnostic::warning(UNREVIEWED_WRITE, "nobody has checked that this request is harmless");
+            let help =
+                "make the interface a `spec`, remove it, or confirm that it creates nothing; then delete the comment";
+            self.report(warning.at(span).help(help));
+        }
+    }
+
     fn report(&mut self, diagnostic: Diagnostic) {
         self.found.push(diagnostic);
     }
@@ -222,7 +242,7 @@ impl Linter {
         let declared = declared.filter(|_| !self.found.iter().any(Diagnostic::is_error));
         if self.found.len() > MAX_DIAGNOSTICS {
             self.found.sort_by_key(|diagnostic| (!diagnostic.is_error(), diagnostic.offset()));
-            let message = format!("{} more faults are not shown", self.found.len() - MAX_DIAGNOSTICS);
+            let message = format!("{} more problems are not shown", self.found.len() - MAX_DIAGNOSTICS);
             self.found.truncate(MAX_DIAGNOSTICS);
             self.report(Diagnostic::error("limit", message).help("check that this file is a listing"));
         }
