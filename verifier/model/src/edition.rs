@@ -53,6 +53,7 @@ pub enum Change {
     FullerIndex,
     Corrections,
     LastingPages,
+    WholeWords,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -156,6 +157,8 @@ impl Change {
             Self::Corrections => Edition::Two,
             // A listing remembers which pages its earlier revisions had, so that links to them keep working.
             Self::LastingPages => Edition::Two,
+            // Edition 1 took a member named `percent` for a price per unit, and a parameter named `assessment` for a session id.
+            Self::WholeWords => Edition::Two,
         }
     }
 }

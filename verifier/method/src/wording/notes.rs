@@ -34,6 +34,9 @@ pub fn note(edition: Edition, note: &Note) -> Cow<'static, str> {
         (NoteKind::ClientReplaced, _) if edition.has(Change::Explanations) => {
             return "The server no longer accepted the saved OAuth client, so a new one was used.".into();
         }
+        (NoteKind::JobGotPage, _) if edition.has(Change::AgentCards) => {
+            return "The job's request got a web page, so the steps are based on OpenAPI or an A2A card.".into();
+        }
         (NoteKind::HtmlForDocument, _) if edition.has(Change::Explanations) => {
             return "The site returned a web page instead of a machine-readable file. HTML does not count.".into();
         }

@@ -26,13 +26,13 @@ pub(super) fn read(edition: Edition, list: &Json) -> Option<Pricing> {
 }
 
 fn search(edition: Edition, pricing: &mut Pricing, holder: &Json, holds_amounts: bool, depth: usize) {
-    for (name, value) in inside(holder) {
-        let name = plain(name);
+    for (written, value) in inside(holder) {
+        let name = plain(written);
         let names_a_code = CODES.iter().any(|code| name.starts_with(code) || name.ends_with(code));
         let names_an_amount = names_a_code && !name.starts_with("aud")
             || AMOUNT_WORDS.iter().any(|word| name.contains(word))
             || AMOUNT_NAMES.contains(&&*name)
-            || name.starts_with("per") && !name.starts_with("period");
+            || is_per_unit(edition, written, &name);
         let text = value.text().filter(|text| text.len() <= MAX_PRICE).unwrap_or_default();
         let (is_number, is_money) = (value.number().is_some_and(f64::is_finite), is_money(edition, text));
         pricing.amounts |= is_money || is_number && (names_an_amount || holds_amounts) && !name.ends_with("id");
@@ -43,6 +43,16 @@ fn search(edition: Edition, pricing: &mut Pricing, holder: &Json, holds_amounts:
             search(edition, pricing, value, names_an_amount, depth - 1);
         }
     }
+}
+
+/// Such as `per_call` or `perSeat`. `name` is the plain form of `written`.
+fn is_per_unit(edition: Edition, written: &str, name: &str) -> bool {
+    if !edition.has(Change::WholeWords) {
+        return name.starts_with("per") && !name.starts_with("period");
+    }
+    let Some((first, rest)) = written.split_at_checked(3) else { return false };
+    let goes_on = |next: char| next.is_lowercase() || first == "PER" && next.is_uppercase();
+    first.eq_ignore_ascii_case("per") && !rest.starts_with(goes_on)
 }
 
 /// Such as `$5 a month` or `0.01 USD`.
@@ -66,6 +76,12 @@ mod tests {
             (r#"[{"priceCurrency": "EUR", "unit_amount": "9.50"}]"#, Some((true, true))),
             (r#"{"currency": "SEK", "tiers": {"pro": 20}}"#, Some((true, true))),
             (r#"{"currency": "USD", "per_call": 0.01}"#, Some((true, true))),
+            (r#"{"currency": "USD", "perSeat": 9}"#, Some((true, true))),
+            (r#"{"currency": "USD", "PER_1K": 9}"#, Some((true, true))),
+            (
+                r#"{"currency": "USD", "percent_off": 20, "PERSONS": 5, "permissions": {"read": 1}}"#,
+                Some((true, false)),
+            ),
             (r#"{"pro": "$20/month"}"#, Some((true, true))),
             (r#"{"pro": "199 kr"}"#, Some((true, true))),
             (r#"{"monthly_usd": 20}"#, Some((true, true))),

@@ -1,7 +1,10 @@
 //! Reads the files and feeds that a page links to, and what its links declare by `rel`.
 
+use sealgrade_model::edition::{Change, Edition};
 use sealgrade_model::reading::scan::page::{Page, Sign};
 use url::Url;
+
+use crate::Received;
 
 use crate::html::{Document, Element};
 use crate::words::{Words, holds_any};
@@ -17,20 +20,23 @@ const MAX_SITEMAPS: usize = 2;
 pub(super) type Anchor<'d> = (Element<'d>, &'d str);
 
 /// The URL that a page's relative URLs resolve against.
-pub(super) struct Base(Url);
+pub(super) struct Base {
+    url: Url,
+    edition: Edition,
+}
 
 impl Base {
-    pub fn of(document: &Document, url: &Url) -> Self {
+    pub fn of(document: &Document, received: &Received) -> Self {
         let named = document.named("base").find_map(|base| base.attribute("href"));
-        let own = Self(url.clone());
-        named.and_then(|href| own.resolve(href)).map_or(own, Self)
+        let own = Self { url: received.url.clone(), edition: received.edition };
+        Self { url: named.and_then(|href| own.resolve(href)).unwrap_or(own.url), ..own }
     }
 
     /// `None` if the result is not an HTTP or HTTPS URL, or is too long to keep.
     pub fn resolve(&self, href: &str) -> Option<Url> {
-        let mut url = self.0.join(href).ok().filter(|url| matches!(url.scheme(), "http" | "https"))?;
+        let mut url = self.url.join(href).ok().filter(|url| matches!(url.scheme(), "http" | "https"))?;
         url.set_fragment(None);
-        drop_sessions(&mut url);
+        drop_sessions(self.edition, &mut url);
         (!href.is_empty() && url.as_str().len() <= MAX_URL).then_some(url)
     }
 
@@ -44,9 +50,13 @@ impl Base {
 }
 
 /// Removes session ids, which some servers write into every link, because a reading is public. The link still works.
-fn drop_sessions(url: &mut Url) {
+fn drop_sessions(edition: Edition, url: &mut Url) {
+    let is_another_word = |name: &str| {
+        edition.has(Change::WholeWords) && ["assess", "obsess", "possess"].iter().any(|word| name.contains(word))
+    };
+    let is_session =
+        |name: &str| name.contains("sess") && !is_another_word(name) || matches!(name, "sid" | "oscsid" | "zenid");
     let without = |text: &str, between: &str| {
-        let is_session = |name: &str| name.contains("sess") || matches!(name, "sid" | "oscsid" | "zenid");
         let kept = text.split(between).filter(|pair| {
             pair.split_once('=').is_none_or(|(name, _)| name.contains('/') || !is_session(&name.to_ascii_lowercase()))
         });
@@ -180,4 +190,18 @@ fn refresh_target(content: &str, is_soon: fn(&str) -> bool) -> Option<&str> {
     let named = rest.split_once('=').filter(|(key, _)| key.trim().eq_ignore_ascii_case("url"));
     let target = named.map_or(rest, |(_, target)| target).trim().trim_matches(['"', '\'']);
     is_soon(delay.trim()).then_some(target)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_session_id_is_dropped_from_a_link_and_a_word_that_resembles_one_is_kept() {
+        for (edition, kept) in [(Edition::One, "page=2"), (Edition::Two, "assessment=tax&page=2")] {
+            let mut url = Url::parse("https://acme.example/?PHPSESSID=1&assessment=tax&page=2").unwrap();
+            drop_sessions(edition, &mut url);
+            assert_eq!(url.query(), Some(kept));
+        }
+    }
 }

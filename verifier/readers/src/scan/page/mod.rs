@@ -35,7 +35,7 @@ pub(super) fn read(text: &str, received: &Received) -> Page {
         return edition1::read(text, received);
     }
     let document = &Document::parse(text);
-    let (base, anchors) = (&Base::of(document, received.url), &links::anchors(document));
+    let (base, anchors) = (&Base::of(document, received), &links::anchors(document));
     let (platform, data) = (PlatformSigns::of(document), structured::read(document));
     let rendering = Rendering::of(document);
     let language =

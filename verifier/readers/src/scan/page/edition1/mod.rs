@@ -32,7 +32,7 @@ pub(super) fn read(text: &str, received: &Received) -> Page {
     if let Some(wall) = platform.wall(received) {
         return Page { wall: Some(wall), ..Page::default() };
     }
-    let (base, anchors, data) = (&Base::of(document, received.url), &links::anchors(document), data::read(document));
+    let (base, anchors, data) = (&Base::of(document, received), &links::anchors(document), data::read(document));
     let mut page = Page {
         fields: super::structure::fields(document),
         headings: structure::headings(document),
