@@ -3,7 +3,7 @@ use std::fs;
 use serde_json::json;
 
 use crate::commands::{KEYED, keyed_vendor, probed};
-use crate::support::Workspace;
+use crate::support::{Run, Workspace};
 
 const SHIPPED: &str = include_str!("../../policies/letter.toml");
 
@@ -105,4 +105,16 @@ fn only_the_pinned_files_edit_stops_publish() {
     workspace.publish("site");
     fs::remove_file(pinned).unwrap();
     workspace.publish("site");
+}
+
+#[test]
+fn the_sites_own_command_verifies_it_after_a_policy_has_been_replaced() {
+    let workspace = probed(&keyed_vendor());
+    for policy in [strict(), SHIPPED.to_owned()] {
+        workspace.run(&["policy", "pin", &workspace.write("next.toml", policy)]).succeeds();
+        let page = fs::read_to_string(workspace.publish("site").folder.join("method.html")).unwrap();
+        let command = page.split("sealgrade-verify . ").nth(1).unwrap().split('<').next().unwrap();
+        let flags = shlex::split(&command.replace("&#39;", "'")).unwrap();
+        Run::of(workspace.command("sealgrade-verify").arg("site").args(flags)).succeeds();
+    }
 }

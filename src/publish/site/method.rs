@@ -2,6 +2,7 @@
 
 use anyhow::Result;
 use maud::{Markup, html};
+use sealgrade_log::Digest;
 use sealgrade_log::text::count;
 use sealgrade_method::policy::{self, Letter, LetterRule, Policy, Step};
 use sealgrade_method::scorecard::{self, Rubric};
@@ -76,18 +77,24 @@ fn rules(policy: &Policy, step: Step) -> Markup {
 pub(super) fn command(site: &Site) -> String {
     let program = site.statement.base_url.as_ref().map(|url| format!("sealgrade audit {}", quoted(url)));
     let (program, key) = (program.as_deref().unwrap_or("sealgrade-verify ."), quoted(&site.statement.key));
-    format!("{program} --key {key}{}", policy_flags(site.heading))
+    // An auditor must accept every policy that the log has ever had.
+    format!("{program} --key {key}{}", flags_to_accept(site.milestones.pins.keys().copied(), site.heading))
 }
 
-/// The `--policy` flags for the policies in force that are not shipped with the verifier. If there is any such policy,
-/// the letter's policy is named too.
+/// The `--policy` flags that one card needs, which are for the policies in force.
 pub(super) fn policy_flags(heading: Heading) -> String {
-    let rubrics = heading.rubrics.all().map(Rubric::digest).filter(|digest| !scorecard::is_shipped(*digest));
-    let (letter, rubrics): (_, Vec<_>) = (heading.policy.digest(), rubrics.collect());
-    if policy::is_shipped(letter) && rubrics.is_empty() {
+    flags_to_accept(heading.rubrics.all().map(Rubric::digest), heading)
+}
+
+/// Names each policy that is not shipped with the verifier. If there is any, the letter's policy in force is named too.
+fn flags_to_accept(policies: impl Iterator<Item = Digest>, heading: Heading) -> String {
+    let letter = heading.policy.digest();
+    let is_shipped = |digest| policy::is_shipped(digest) || scorecard::is_shipped(digest);
+    let others: Vec<_> = policies.filter(|digest| *digest != letter && !is_shipped(*digest)).collect();
+    if is_shipped(letter) && others.is_empty() {
         return String::new();
     }
-    [letter].into_iter().chain(rubrics).map(|digest| format!(" --policy {digest}")).collect()
+    [letter].into_iter().chain(others).map(|digest| format!(" --policy {digest}")).collect()
 }
 
 fn verify(site: &Site) -> Markup {
