@@ -1,2 +1,2 @@
 <?xml version="1.0" encoding="utf-8"?>
-<feed xmlns="http://www.w3.org/2005/Atom"><id>urn:sha256:01524413130c2d8fcead5ca8609374e531e135622ce577330a79580dd966e82d</id><title>Changed letters in demo.localhost/log</title><updated>2027-01-01T07:25:54.131Z</updated><author><name>demo.localhost/log</name></author><link rel="self" href="feed.xml"></link><link href="changes.html"></link></feed>
+<feed xmlns="http://www.w3.org/2005/Atom"><id>urn:sha256:01524413130c2d8fcead5ca8609374e531e135622ce577330a79580dd966e82d</id><title>Changed letters in demo.localhost/log</title><updated>2027-01-01T10:14:52.541Z</updated><author><name>demo.localhost/log</name></author><link rel="self" href="feed.xml"></link><link href="changes.html"></link></feed>

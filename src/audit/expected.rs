@@ -10,7 +10,7 @@ use serde::de::IgnoredAny;
 use crate::publish::mirror::{MirrorError, Site};
 use crate::publish::site::GENERATOR;
 
-const DIFFERS: &str = "it is not what the log gives";
+const DIFFERS: &str = "it does not match the log";
 /// How much is read of a file that should not be there. Every twin, proof and badge is shorter.
 const MAX_UNEXPECTED: u64 = layout::MAX_TWIN;
 
@@ -42,7 +42,7 @@ impl Expected {
             (Some((_, digest)), Some(live)) => (Digest::of(&live) != digest).then_some(DIFFERS),
             (Some(_), None) => (!self.path.is_empty()).then_some("the file is missing"),
             (None, Some(live)) if !fallbacks.contains(&Digest::of(&live)) && is_of_its_kind(&self.path, &live) => {
-                Some("the log gives no such file")
+                Some("the log produces no such file")
             }
             (None, _) => None,
         })

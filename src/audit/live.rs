@@ -79,7 +79,7 @@ pub(super) fn check(
     }
     match verified.site() {
         Some(_) => site::false_key(verified).into_iter().for_each(|why| note("method.html", why, true)),
-        None => note("index.html", "the log says nothing of a site, so no page follows from it".into(), true),
+        None => note("index.html", "the log does not describe a site, so it has no pages".into(), true),
     }
     let fallbacks = expected.iter().filter(|one| ["index.html", site::not_found::PATH].contains(&one.path.as_str()));
     let fallbacks: Vec<_> = fallbacks.filter_map(|one| Some(one.content?.1)).collect();

@@ -66,7 +66,7 @@ impl Auditor<'_> {
             let wanted = Wanted { state: Some(&state), ..Wanted::whole(self.demands.options(key)) };
             let wanted = Wanted { options: Options { now: Some(clock::now()), ..wanted.options }, ..wanted };
             let Mirrored { verified, signatures, .. } = mirror(self.site, self.folder, wanted)?;
-            let verified = verified.context("the copy is not whole")?;
+            let verified = verified.context("the copy is incomplete")?;
             state_file::write(&state, &verified).map_err(files::failed("write", &state))?;
             let current = verified.report.keys.last().unwrap_or(key);
             files::replace(&self.folder.join(KEY_FILE), format!("{current}\n").as_bytes(), false)?;

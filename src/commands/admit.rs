@@ -1,3 +1,4 @@
+use std::collections::BTreeSet;
 use std::fmt;
 use std::path::PathBuf;
 
@@ -5,12 +6,13 @@ use anyhow::{Context, Result, bail, ensure};
 use clap::Args;
 use sealgrade_log::Time;
 use sealgrade_log::text::{count, printable};
-use sealgrade_model::listing::Declared;
+use sealgrade_model::listing::{Declared, Slug};
 use sealgrade_verifier::catalog::{Cause, Entry};
 use sealgrade_verifier::record::Admission;
 
 use super::review::{self, Review};
 use super::{Answer, Home, lint};
+use crate::input::listings::Batch;
 use crate::report::terminal::{BOLD, progress, say};
 use crate::store::Store;
 use crate::workspace::Workspace;
@@ -35,8 +37,8 @@ pub struct Admit {
     /// Say that this one listing's last letter was your mistake, and what that was; this is published
     #[arg(long, value_name = "TEXT", value_parser = super::delist::reason)]
     correction: Option<String>,
-    /// Override the safety check, and list a delisted or withheld listing again, undo an accepted proposal, or correct a
-    /// letter that was given after the listing was fixed
+    /// Override the safety check, and list a delisted or withheld listing again, undo an accepted proposal, admit an
+    /// unreviewed import, or correct a letter that was given after the listing was fixed
     #[arg(long)]
     force: bool,
 }
@@ -58,7 +60,7 @@ struct Tally {
 impl Admit {
     pub(super) fn run(self, home: &Home) -> Result<Answer> {
         let workspace = home.open()?;
-        let mut batch = lint::lint(&self.paths, workspace.settings.probing.network)?;
+        let batch = lint::lint(&self.paths, workspace.settings.probing.network)?;
         if batch.errors() > 0 {
             progress(format_args!("Nothing was admitted: fix the {} first.", count(batch.errors() as u64, "error")));
             return Ok(Answer::No);
@@ -68,23 +70,15 @@ impl Admit {
             "--correction applies to one listing, but {} were given: name only its file",
             batch.listings.len()
         );
-        for held_back in
-            batch.listings.extract_if(.., |listing| !self.force && batch.unreviewed.contains(&listing.slug))
-        {
-            say(format_args!(
-                "Skipped {}: it may create something at the vendor, so review it as shown above.",
-                held_back.slug
-            ));
-        }
         if self.dry_run {
-            return self.review(&workspace, batch.listings).map(|()| Answer::Yes);
+            return self.review(&workspace, batch).map(|()| Answer::Yes);
         }
         let (mut tally, mut lines) = (Tally::default(), Vec::new());
-        home.take(&workspace, "admit")?.ledger.seal(|sealing| {
+        workspace.write("admit", home.accept_clock)?.ledger.seal(|sealing| {
             for listing in batch.listings {
                 let (before, slug) = (sealing.store.entry(&listing.slug)?, listing.slug.clone());
                 let admission = self.admission(listing)?;
-                match tally.count(self.decide(sealing.store, before.as_ref(), &admission)?) {
+                match tally.count(self.decide(sealing.store, before.as_ref(), &admission, &batch.unreviewed)?) {
                     Outcome::Unchanged => {}
                     Outcome::PassedOver(why) => lines.push(format!("Skipped {slug}: {why}.")),
                     Outcome::Sealed(verb) => {
@@ -100,13 +94,13 @@ impl Admit {
         Ok(Answer::Yes)
     }
 
-    fn review(&self, workspace: &Workspace, listings: Vec<Declared>) -> Result<()> {
+    fn review(&self, workspace: &Workspace, batch: Batch) -> Result<()> {
         let (store, probing) = (workspace.reader()?.frozen()?, &workspace.settings.probing);
         let (mut tally, now) = (Tally::default(), store.now()?);
-        for listing in listings {
+        for listing in batch.listings {
             let (before, slug) = (store.entry(&listing.slug)?, listing.slug.clone());
             let admission = self.admission(listing)?;
-            match tally.count(self.decide(&store, before.as_ref(), &admission)?) {
+            match tally.count(self.decide(&store, before.as_ref(), &admission, &batch.unreviewed)?) {
                 Outcome::Unchanged => {}
                 Outcome::PassedOver(why) => {
                     say(format_args!("{BOLD}{slug}{BOLD:#} would be skipped: {}.\n", printable(&why)))
@@ -139,8 +133,19 @@ impl Admit {
         Ok(Admission { by: self.by.clone(), correction: self.correction.clone(), ..Admission::new(listing)? })
     }
 
-    fn decide(&self, store: &Store, before: Option<&Entry>, admission: &Admission) -> Result<Outcome> {
-        let outcome = self.decide_on_listing(store, before, admission)?;
+    fn decide(
+        &self,
+        store: &Store,
+        before: Option<&Entry>,
+        admission: &Admission,
+        unreviewed: &BTreeSet<Slug>,
+    ) -> Result<Outcome> {
+        let outcome = match self.decide_on_listing(store, before, admission)? {
+            Outcome::Sealed(_) if !self.force && unreviewed.contains(&admission.listing.slug) => Outcome::PassedOver(
+                "it may create something at the vendor; review it as shown above, or pass --force".into(),
+            ),
+            outcome => outcome,
+        };
         let Some(text) = &admission.correction else { return Ok(outcome) };
         let slug = &admission.listing.slug;
         let before = before.filter(|before| !before.history.is_empty());

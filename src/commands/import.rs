@@ -36,7 +36,7 @@ struct Sourcey {
     /// Write a SLUG.toml for each declaration to this folder
     #[arg(long, value_name = "DIR")]
     out: PathBuf,
-    /// Go ahead all the same, and replace listings in that folder that differ
+    /// Override the safety check, and replace listings in that folder that differ
     #[arg(long)]
     force: bool,
 }

@@ -213,11 +213,7 @@ impl Home {
 
     fn write(&self, purpose: &str) -> Result<(Workspace, Writer)> {
         let workspace = self.open()?;
-        self.take(&workspace, purpose).map(|writer| (workspace, writer))
-    }
-
-    fn take(&self, workspace: &Workspace, purpose: &str) -> Result<Writer> {
-        workspace.write(purpose, self.accept_clock)
+        workspace.write(purpose, self.accept_clock).map(|writer| (workspace, writer))
     }
 }
 

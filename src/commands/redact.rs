@@ -60,7 +60,7 @@ impl Redact {
             say("Nothing was changed.");
             return Ok(Answer::Yes);
         };
-        let mut writer = home.take(&workspace, "redact")?;
+        let mut writer = workspace.write("redact", home.accept_clock)?;
         let (plan, mut lines) = (writer.ledger.store().plan_redaction(&self.records)?, Vec::new());
         for (owner, affected) in &plan.affected {
             let seqs = listed(affected.records.iter().map(|(record, _)| record.seq));

@@ -1,4 +1,4 @@
-//! Scans that anyone can ask for (docs/public-scans.md). Each is sealed in a log of its own, and kept for a time in
+//! Scans that anyone can ask for (docs/serving.md). Each is sealed in a log of its own, and kept for a time in
 //! `records/public-scans/`. Nothing here writes to the catalog's store, or takes its lock.
 
 mod limits;

@@ -79,19 +79,19 @@ fn any_live_file_that_the_log_does_not_give_is_refused_though_the_copy_is_whole(
     audit(&workspace, &host(&workspace), &[]).succeeds();
     let of = |path: &str| file(&workspace.path("site"), path);
     let cases = [
-        ("cards/poor.svg", of("cards/cardless.svg"), "not what the log gives"),
-        ("cards/poor.html", of("cards/good.html"), "not what the log gives"),
-        ("cards/poor.json", of("cards/good.json"), "not what the log gives"),
-        ("proofs/poor.json", of("proofs/plain.json"), "not what the log gives"),
-        ("scans/poor.manifest.svg", of("scans/good.manifest.svg"), "not what the log gives"),
-        ("", Reply::html(200, "All A+"), "not what the log gives"),
-        ("list.js", Reply::empty(200), "not what the log gives"),
-        ("index.json", Reply::text(200, "{}"), "not what the log gives"),
+        ("cards/poor.svg", of("cards/cardless.svg"), "does not match the log"),
+        ("cards/poor.html", of("cards/good.html"), "does not match the log"),
+        ("cards/poor.json", of("cards/good.json"), "does not match the log"),
+        ("proofs/poor.json", of("proofs/plain.json"), "does not match the log"),
+        ("scans/poor.manifest.svg", of("scans/good.manifest.svg"), "does not match the log"),
+        ("", Reply::html(200, "All A+"), "does not match the log"),
+        ("list.js", Reply::empty(200), "does not match the log"),
+        ("index.json", Reply::text(200, "{}"), "does not match the log"),
         ("feed.xml", Reply::empty(403), "the file is missing"),
         ("cards/cardless.json", of("cards/good.json"), "no such file"),
         ("scans/plain.site.svg", of("scans/good.site.svg"), "no such file"),
         ("scans/plain.html", of("scans/good.html"), "no such file"),
-        ("scans/poor.verified.svg", of("scans/good.verified.svg"), "not what the log gives"),
+        ("scans/poor.verified.svg", of("scans/good.verified.svg"), "does not match the log"),
     ];
     for (path, reply, why) in cases {
         let server = host(&workspace);
@@ -168,7 +168,7 @@ fn an_older_release_is_refused_even_once_the_copy_has_gone() {
     fs::rename(workspace.path("audited"), workspace.path("moved")).unwrap();
     fs::create_dir(workspace.path("audited")).unwrap();
     fs::rename(workspace.path("moved/.audit"), workspace.path("audited/.audit")).unwrap();
-    audit(&workspace, &server, &[]).exits(1).says("cut back");
+    audit(&workspace, &server, &[]).exits(1).says("it was truncated");
 }
 
 #[test]

@@ -99,7 +99,11 @@ fn a_request_that_may_create_something_is_not_sent_until_a_person_has_reviewed_i
     workspace.write("listings/plain.toml", listing("plain", &vendor));
 
     workspace.run_outside(&["check", &file, "--loopback"]).exits(2).says("unreviewed-write");
-    workspace.run(&["admit", "listings"]).succeeds().says("Skipped risky").says("Sealed 1 listing");
+    workspace
+        .run(&["admit", "listings"])
+        .succeeds()
+        .says("Skipped risky")
+        .says("Sealed 1 listing; 0 unchanged; 1 skipped");
     assert!(vendor.requests().is_empty());
     workspace.write("listings/risky.toml", listing("risky", &vendor));
     workspace.run(&["admit", "listings"]).succeeds().says("admitted risky");

@@ -69,7 +69,7 @@ fn nothing_is_sent_to_a_paused_listing_a_write_that_succeeds_or_another_network(
     workspace.publish("site");
     let (server, sent) = (host(&workspace), || vendors.each_ref().map(|vendor| vendor.requests().len()));
     let before = sent();
-    audit(&workspace, &server, &REPROBE[..2]).succeeds().says("only --loopback dials").says("0 of 5 cards compared");
+    audit(&workspace, &server, &REPROBE[..2]).succeeds().says("needs --loopback").says("0 of 5 cards compared");
     assert_eq!(sent(), before);
 
     let report = audit(&workspace, &server, &["--reprobe", "1", "--loopback", "--json"]).succeeds().json();

@@ -124,8 +124,8 @@ impl fmt::Display for LeftOut {
             Self::WriteSucceeds => "a write that succeeds with no key, and may really change something",
             Self::Superseded => "of a listing that has been revised since",
             Self::OlderEdition => "of an older edition of the method, which may grade the same answers differently",
-            Self::OnLoopback => "probed on loopback, which only --loopback dials",
-            Self::OnThePublicNetwork => "probed on the public network, which --loopback does not dial",
+            Self::OnLoopback => "probed on loopback, which needs --loopback",
+            Self::OnThePublicNetwork => "probed on the public network, which --loopback rules out",
             Self::FailsLint => "of a listing that `sealgrade lint` refuses",
         })
     }

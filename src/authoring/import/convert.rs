@@ -19,6 +19,7 @@ use serde_json::Value;
 use url::Url;
 
 use super::format::{Declaration, File, JobOperation, KeyOperation, Place, Rest, Text, string};
+use super::prose::{FREE, PER_CALL, states_any};
 use super::{Refusal, warnings};
 use crate::authoring::draft::lints;
 use crate::input::lint;
@@ -33,8 +34,6 @@ const PAGE_ROLES: [(&str, Role); 7] = [
     ("top_up", Role::TopUp),
     ("key_renewal", Role::KeyRenewal),
 ];
-const PER_CALL: [&str; 6] = ["per call", "per request", "per use", "x402", "http 402", "machine payment"];
-const FREE: [&str; 3] = ["free", "freely", "no payment"];
 
 pub struct Converted {
     pub listing: Declared,
@@ -352,43 +351,4 @@ fn path_of(url: &str) -> Option<&str> {
 fn stated(rest: &Rest) -> impl Iterator<Item = &str> {
     let holds = |value: &Value| !value.is_null() && value.as_array().is_none_or(|items| !items.is_empty());
     rest.iter().filter(move |(_, value)| holds(value)).map(|(name, _)| name.as_str())
-}
-
-/// Whether the prose has one of these phrases, in whole words or a plural, and not just after a negation.
-fn states_any(prose: &str, phrases: &[&str]) -> bool {
-    let prose = prose.to_lowercase().replace('’', "'");
-    prose.split(['.', ',', ';', ':']).any(|clause| {
-        let words: Vec<_> =
-            clause.split(|c: char| !c.is_alphanumeric() && c != '\'').filter(|w| !w.is_empty()).collect();
-        let is_negation = |word: &&str| ["not", "no", "never", "non"].contains(word) || word.ends_with("n't");
-        (0..words.len()).filter(|at| !words[at.saturating_sub(3)..*at].iter().any(is_negation)).any(|at| {
-            let starts_with = |phrase: &&str| {
-                let mut rest = words[at..].iter();
-                phrase
-                    .split(' ')
-                    .all(|wanted| rest.next().is_some_and(|w| *w == wanted || w.strip_suffix('s') == Some(wanted)))
-            };
-            phrases.iter().any(starts_with)
-        })
-    })
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn prose_that_denies_a_thing_does_not_state_it() {
-        let cases = [
-            ("The Free plan needs no card.", (true, false)),
-            ("No payment is needed.", (true, false)),
-            ("It isn’t free: each use is paid per-call, by machine payments.", (false, true)),
-            ("It is not free, and there is no longer a free plan.", (false, false)),
-            ("Free, and not billed per request.", (true, false)),
-            ("Freelancers are billed per user.", (false, false)),
-        ];
-        for (prose, stated) in cases {
-            assert_eq!((states_any(prose, &FREE), states_any(prose, &PER_CALL)), stated, "{prose}");
-        }
-    }
 }

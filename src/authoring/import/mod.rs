@@ -3,6 +3,7 @@
 
 mod convert;
 mod format;
+mod prose;
 mod warnings;
 
 use std::collections::BTreeSet;

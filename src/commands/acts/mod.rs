@@ -1,4 +1,4 @@
-//! The commands that ask to be listed, or reply to a card (docs/vendors.md). Each makes one submission, and sends it or writes it to a file.
+//! The commands that ask to be listed, or reply to a card (docs/guides/vendors.md). Each makes one submission, and sends it or writes it to a file.
 //! None needs a workspace.
 
 mod delivery;

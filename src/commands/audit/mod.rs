@@ -29,7 +29,7 @@ use crate::workspace::settings::Probing;
     after_help = "A later run fetches only what is new, and refuses a log that does not extend the one that it saw.\n\n\
     Examples:\n  sealgrade audit https://grades.example\n  \
     sealgrade audit https://grades.example --key \"$KEY\" --reprobe 20\n\n\
-    Exit codes: 0 all holds; 1 refused, too old, a false page or a differing vendor; 2 could not tell."
+    Exit codes: 0 verified; 1 refused, too old, a false page or a differing vendor; 2 could not tell."
 )]
 pub struct Audit {
     /// Where the release is published
@@ -40,7 +40,7 @@ pub struct Audit {
     /// Keep the copy, the key and the audit's state in this folder [default: one in your data folder]
     #[arg(long, value_name = "DIR")]
     dir: Option<PathBuf>,
-    /// Check every live page and badge, and not a sample of those of 200 listings
+    /// Check every live page and badge, instead of a sample of 200 listings
     #[arg(long)]
     all_pages: bool,
     /// Probe this many listings from this machine, chosen at random, and compare their steps
@@ -53,7 +53,7 @@ pub struct Audit {
     /// Refuse a release that is older than this, such as 36h or 7d [default: the policy's freshness]
     #[arg(long, value_name = "AGE", value_parser = flags::seconds)]
     max_age: Option<u64>,
-    /// Ask this DNS server for the key, in place of the system's
+    /// Ask this DNS server for the key, instead of the system's
     #[arg(long, value_name = "IP:PORT", conflicts_with = "key")]
     dns_server: Option<SocketAddr>,
     #[command(flatten)]
@@ -84,7 +84,7 @@ impl Audit {
 
     /// The outer error comes before any report was printed. The inner result is the printed report's.
     fn audit(&self) -> Result<Result<Answer>> {
-        let url = Url::parse(self.url.trim()).context("give a whole URL, such as https://grades.example")?;
+        let url = Url::parse(self.url.trim()).context("give a full URL, such as https://grades.example")?;
         remote::network_of(&url).context("this URL cannot be audited")?;
         // Parsed here and not by clap, which would print a private key that was given by mistake.
         let named = self.key.as_deref().map(str::parse::<VerifierKey>).transpose().context("--key")?;

@@ -160,7 +160,7 @@ impl Display for Report<'_> {
             Some(reprobe) => write!(f, "\n{BOLD}Vendors, probed again{BOLD:#}\n{reprobe}")?,
             None => writeln!(
                 f,
-                "\n{BOLD}Vendors{BOLD:#}\n  None was asked. --reprobe N tests whether they answer as the log says."
+                "\n{BOLD}Vendors{BOLD:#}\n  None was contacted. --reprobe N tests whether they respond as the log says."
             )?,
         }
         // The copy's pages and the auditor's own files are no part of what the site serves.

@@ -34,7 +34,7 @@ pub(super) fn accept(
         linted => linted.and_then(|linted| linted.declared),
     };
     let is_own = own.is_some();
-    let accepted = home.take(workspace, "inbox accept")?.ledger.seal(|sealing| {
+    let accepted = workspace.write("inbox accept", home.accept_clock)?.ledger.seal(|sealing| {
         let mut item = find(sealing.store, id)?;
         ensure!(item.state == State::Open, "item {id} is {}, so there is nothing to accept", item.state.as_str());
         ensure!(

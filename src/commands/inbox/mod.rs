@@ -72,7 +72,7 @@ enum Action {
         /// Who did the review; this is published
         #[arg(long, value_name = "NAME", value_parser = super::admit::reviewer)]
         by: Option<String>,
-        /// Go ahead all the same, and admit a URL outside the vendor's domains, or a domain whose ownership is not
+        /// Override the safety check, and admit a URL outside the vendor's domains, or a domain whose ownership is not
         /// proved
         #[arg(long)]
         force: bool,

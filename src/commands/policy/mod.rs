@@ -166,7 +166,7 @@ fn proved(policy: &Pinned) {
 fn pin(home: &Home, policy: &Pinned, source: &Path, bytes: &[u8]) -> Result<()> {
     let digest = policy.digest();
     let workspace = Workspace::open_to_pin(&home.folder, digest)?;
-    let mut writer = home.take(&workspace, "policy pin")?;
+    let mut writer = workspace.write("policy pin", home.accept_clock)?;
     let pinning = workspace.pin(&mut writer.ledger, policy, source, bytes)?;
     if pinning.sealed {
         say(format_args!("Pinned {digest}. The next publish grades every card by it."));

@@ -62,9 +62,8 @@ fn llms(site: &Site) -> String {
     if site.heading.rubrics.all().next().is_some() {
         scorecards += "\n## Scorecards\n\nA score, 0 to 100, says how well a whole site presents itself to agents, and changes no \
             letter. A scanned site's twin is at `scans/SLUG.json`.\n\n";
-        scorecards +=
-            &link("Scorecards", rubrics::LIST, "each scorecard's checks, with what passes and how to mend it");
-        scorecards += &link("Scan schema", "schemas/scan.json", "what a scan's twin holds");
+        scorecards += &link("Scorecards", rubrics::LIST, "each scorecard's checks, with what passes and how to fix it");
+        scorecards += &link("Scan schema", "schemas/scan.json", "the members of a scan's JSON twin");
     }
     if board::rubric(site).is_some() {
         scorecards += &link("Board", layout::BOARD, "the scanned sites, ranked by their manifest score");
@@ -79,7 +78,7 @@ fn llms(site: &Site) -> String {
             link("Index", "index.json", "every card in brief, with its slug, job_key, letter and six outcomes"),
             link("Changes", "changes.json", "changed letters, newest first"),
             link("Activity", activity::FEED, "new cards, delistings and scores, as an Atom feed"),
-            link("Twin schema", "schemas/twin.json", "what a card's twin holds"),
+            link("Twin schema", "schemas/twin.json", "the members of a card's JSON twin"),
             link("Method", "method.html", "how a letter is reached, and how to verify it"),
             link("For vendors", guides::VENDORS, "how to get listed, claim a card, dispute it or stop the probes"),
         ]

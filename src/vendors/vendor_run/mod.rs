@@ -1,4 +1,4 @@
-//! The live side of a vendor's run (docs/vendors.md). The key, the arguments and the placeholders' values exist only
+//! The live side of a vendor's run (docs/guides/vendors.md). The key, the arguments and the placeholders' values exist only
 //! here and on the wire: no type that holds one can be printed, and no error quotes one.
 
 mod arguments;

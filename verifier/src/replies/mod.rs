@@ -1,5 +1,5 @@
 //! What people say back to a card: a report, a company's claim, a request to reassess, an attestation, a vendor's own
-//! run (docs/vendors.md). The operator and the verifier admit each by the same rules here.
+//! run (docs/guides/vendors.md). The operator and the verifier admit each by the same rules here.
 //!
 //! No reply can change a step or a letter. Grading reads only a [`Settled`](crate::catalog::Settled) probe, and the
 //! only part of a listing's entry that [`Reply::apply`] can modify is its [`Replies`].

@@ -1,4 +1,4 @@
-//! A vendor's own run of a listing's job, with a real API key (docs/vendors.md). The vendor submits it as an attested
+//! A vendor's own run of a listing's job, with a real API key (docs/guides/vendors.md). The vendor submits it as an attested
 //! bundle. The bundle is replayed through the procedure, then sealed in full together with the attester's public key,
 //! so that all of it can be checked again offline.
 

@@ -1,4 +1,4 @@
-//! Chooses a scorecard's mends, and what each may promise (docs/mends.md). The best task is done on a copy of the
+//! Chooses a scorecard's mends, and what each may promise (docs/advice.md). The best task is done on a copy of the
 //! results, which is scored again, and so on until none is left. A gain is the step from one whole score to the next, so
 //! the gains add up, and a check that two tasks serve is counted once.
 

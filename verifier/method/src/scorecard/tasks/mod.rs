@@ -1,4 +1,4 @@
-//! The things that a site's owner can do (docs/mends.md). Each says what it does to the checks of every scorecard, and
+//! The things that a site's owner can do (docs/advice.md). Each says what it does to the checks of every scorecard, and
 //! has samples, which lie in `samples/`.
 //!
 //! A task's name, text and effects are in twins, so they belong to an edition. Its title and samples are not.

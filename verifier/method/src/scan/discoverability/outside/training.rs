@@ -41,6 +41,7 @@ pub(super) const WIKIPEDIA: Check = Check {
 
 fn common_crawl(visit: &mut Visit) -> Checking<Verdict> {
     let (service, domain) = (Service::CommonCrawl, owner(visit)?.domain);
+    // Common Crawl asks that this list be cached, but a scan must replay from its own records alone.
     let indexes = Question { service, place: "common_crawl/indexes", path: "collinfo.json", query: &[] }.ask(visit)?;
     let index = indexes.names.first().ok_or_else(|| unmeasured("Common Crawl names no index"))?;
     let (path, limit) = (&format!("{index}-index"), &CAPTURES_ASKED.to_string());
