@@ -1,4 +1,4 @@
-# Copy this to .github/workflows/ in a repository that your company's claim names. docs/vendors.md has the set-up.
+# Copy this to .github/workflows/ in a repository that your company's claim names. docs/ci.md has the set-up.
 # In `uses`, replace `./` with the repository that you get sealgrade from and a commit: OWNER/REPO@COMMIT.
 name: Vendor run
 

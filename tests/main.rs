@@ -8,6 +8,7 @@ mod hostile;
 mod imports;
 #[cfg(unix)]
 mod interop;
+mod manual;
 mod messy;
 mod method;
 #[cfg(unix)]

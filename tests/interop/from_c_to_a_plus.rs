@@ -1,12 +1,12 @@
-//! Takes the FastAPI service of docs/from-c-to-a-plus.md to an A+: once by the printed advice alone, and once by the guide.
+//! Takes the FastAPI service of docs/guides/from-c-to-a-plus.md to an A+: once by the printed advice alone, and once by the guide.
 
 use serde_json::{Value, json};
 
 use crate::interop::vendor::Vendor;
 use crate::support::following::edit_listing;
-use crate::support::{Run, Workspace};
+use crate::support::{Run, Workspace, transcript};
 
-const GUIDE: &str = include_str!("../../docs/from-c-to-a-plus.md");
+const GUIDE: &str = include_str!("../../docs/guides/from-c-to-a-plus.md");
 
 /// A service that restarts with each addition to its source.
 struct Service {
@@ -38,13 +38,8 @@ impl Service {
     }
 }
 
-/// The guide's blocks of code, each with its language.
-fn blocks() -> impl Iterator<Item = (&'static str, &'static str)> {
-    GUIDE.split("```").skip(1).step_by(2).map(|block| block.split_once('\n').unwrap())
-}
-
 fn block(language: &str) -> impl Iterator<Item = &'static str> {
-    blocks().filter(move |(own, _)| *own == language).map(|(_, code)| code)
+    transcript::blocks(GUIDE).filter(move |(own, _)| *own == language).map(|(_, code)| code)
 }
 
 /// Each sample and edit of the first way that is printed: where it goes, and its text.
@@ -118,17 +113,14 @@ fn the_printed_advice_alone_earns_an_a_plus_and_one_untyped_error_fails_the_base
 #[ignore = "needs the servers that tests/interop/install sets up"]
 fn the_guides_commands_print_what_it_shows() {
     let (mut service, mut commands) = (Service::start(block("python").next().unwrap()), 0);
-    for (language, code) in blocks().skip(1) {
+    for (language, code) in transcript::blocks(GUIDE).skip(1) {
         match language {
             "python" => service.add(code),
             "toml" => drop(service.workspace.write("acme.toml", code)),
             "console" => {
-                for (command, shown) in code.split("$ ").skip(1).map(|call| call.split_once('\n').unwrap()) {
+                for (command, shown) in transcript::commands(code) {
                     let run = service.run(command).exits(shown.contains("The gate failed.").into());
-                    let printed = format!("{}{}", run.stdout, run.stderr);
-                    shown.split("...").flat_map(str::lines).fold(&*printed, |rest, line| {
-                        rest.split_once(line.trim()).unwrap_or_else(|| panic!("{line:?} is not next in {run}")).1
-                    });
+                    assert_eq!(transcript::first_missing(&run, shown), None, "{run}");
                     commands += 1;
                 }
             }

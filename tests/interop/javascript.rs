@@ -47,7 +47,7 @@ fn the_package_and_the_page_give_the_native_verdicts() {
 #[ignore = "needs verifier/js/build to have run, and the Node packages that tests/interop/install sets up"]
 fn the_documented_consumer_passes_the_type_checker_and_shows_only_what_verifies() {
     let (workspace, consumer) = (installed(), fs::read_to_string(checkout("examples/letter.mjs")).unwrap());
-    assert!(include_str!("../../docs/twins.md").contains(&consumer) && consumer.lines().count() <= 10);
+    assert!(include_str!("../../docs/guides/other-sites.md").contains(&consumer) && consumer.lines().count() <= 10);
     workspace.write("app/letter.mjs", &consumer);
     workspace.write("app/node.d.ts", "declare const process: { argv: string[] };");
     let mut tsc = Command::new(checkout("tests/interop/servers/node_modules/.bin/tsc"));

@@ -17,6 +17,7 @@ mod freshness;
 mod from_c_to_a_plus;
 mod gitea;
 mod grpc_web;
+mod guides;
 mod javascript;
 mod mcp;
 mod nginx;

@@ -1,4 +1,4 @@
-//! A vendor follows docs/vendors.md from a claim to a verified card, which then goes stale in both ways: by age, and by
+//! A vendor follows docs/guides/vendors.md from a claim to a verified card, which then goes stale in both ways: by age, and by
 //! a change to the listing.
 
 use std::process::Command;

@@ -109,5 +109,5 @@ fn a_wrong_value_is_refused_and_only_a_listing_refuses_an_added_member() {
 #[test]
 fn the_docs_show_the_very_consumer_that_is_run() {
     let consumer = include_str!("../../examples/letters.py");
-    assert!(include_str!("../../docs/twins.md").contains(&format!("```python\n{consumer}```")));
+    assert!(include_str!("../../docs/guides/other-sites.md").contains(&format!("```python\n{consumer}```")));
 }

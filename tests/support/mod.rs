@@ -23,6 +23,7 @@ mod server;
 mod serving;
 pub mod signup;
 pub mod stall;
+pub mod transcript;
 mod workspace;
 
 pub use self::program::{Run, program};

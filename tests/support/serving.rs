@@ -23,7 +23,13 @@ pub struct Fetched {
 impl Serving {
     /// Starts the command on a free port, and waits for the line that is its URL.
     pub fn start(mut command: Command) -> Self {
-        let mut process = command.args(["--listen", "127.0.0.1:0"]).stdout(Stdio::piped()).spawn().expect("it starts");
+        command.args(["--listen", "127.0.0.1:0"]);
+        Self::on_its_own_port(command)
+    }
+
+    /// The same, for a command that already asks for a free port.
+    pub fn on_its_own_port(mut command: Command) -> Self {
+        let mut process = command.stdout(Stdio::piped()).spawn().expect("it starts");
         let mut lines = BufReader::new(process.stdout.take().expect("piped output")).lines().map_while(Result::ok);
         let url = lines.find(|line| line.starts_with("http://127.0.0.1:")).expect("it prints its URL");
         Self { process, url }
