@@ -105,7 +105,11 @@ impl Log {
     /// Appends a probe of the script, or a scan if `scorecards` is not empty.
     pub fn probe(&mut self, script: &[u8], scorecards: &[Scorecard]) {
         let inputs = inputs((!scorecards.is_empty()).then(|| plan(scorecards)));
-        let take = |held: &ProbeSecrets, ask: &Ask, arrived: LiveResponse| {
+        let take = |held: &ProbeSecrets, ask: &Ask, mut arrived: LiveResponse| {
+            // The transport cuts a body only at its limit, and the verifier refuses any other cut.
+            if arrived.cut {
+                arrived.body.resize(ask.reader.cut_size(Edition::CURRENT, arrived.status), b' ');
+            }
             let (response, kept, learnt) = held.take(ask.reader, &LISTING, &ask.url, arrived);
             self.evidence.0.extend(kept.map(|body| (Digest::of(&body).hex(), body)));
             (response, learnt)

@@ -44,3 +44,13 @@ fn check(choice: u8, script: &[u8]) {
     let counts = verified.report.counts;
     assert_eq!((counts.probes, counts.interrupted_probes, counts.readings.unchecked), (1, 0, 0));
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_scripted_body_that_is_cut_is_sealed_as_the_transport_would_seal_it() {
+        check(0, b"@@ /v1/emails\n401\n\n{}\n@@ /llms.txt\n200 cut\n\n# Acme\n@@ /auth.md\n404 cut\n\nNot found");
+    }
+}
