@@ -1,11 +1,11 @@
-//! How `1/` was made. It is never made again; a later format gets a folder of its own, made the same way.
+//! How `2/` was made, by continuing the log in `1/`. It is never made again: a later edition gets a folder of its own.
 
 use std::fs;
 use std::net::UdpSocket;
 
-use serde_json::json;
+use serde_json::{Value, json};
 
-use crate::frozen::{PORT, copy, frozen};
+use crate::frozen::{ONE, PORT, TWO, copy};
 use crate::scans::signup_site::{self, JUDGE_KEY};
 use crate::support::{ORIGIN, Reply, Run, Server, Workspace, files_under, http_listing, signup};
 
@@ -89,56 +89,89 @@ fn reply(workspace: &Workspace, vendor: &Server) {
     workspace.run(&["inbox", "add", "run.bundle"]).succeeds();
 }
 
+/// Seals a correction, a new policy of each kind, and redactions of a record of each edition.
+fn amend(workspace: &Workspace) {
+    workspace
+        .run(&["admit", "submitted/sister.toml", "--correction", "We listed the wrong job", "--by", "A reviewer"])
+        .succeeds();
+    for (print, from, to) in [
+        (&["policy", "print"][..], "name = \"", "name = \"Own: "),
+        (&["policy", "print", "site"], "title = \"", "title = \"Own: "),
+    ] {
+        let shipped = workspace.run(print).succeeds().stdout;
+        workspace.run(&["policy", "pin", &workspace.write("own.toml", shipped.replacen(from, to, 1))]).succeeds();
+    }
+    let records = workspace.publish("release").records();
+    let is_of = |slug: &'static str| move |record: &&Value| record["kind"] == "probe" && record["body"]["slug"] == slug;
+    for probe in [records.iter().find(is_of("gone")), records.iter().find(is_of("sister"))] {
+        let exchange = probe.unwrap()["seq"].as_u64().unwrap() + 1;
+        workspace.run(&["redact", &exchange.to_string(), "--reason", "It held an address"]).succeeds();
+    }
+    workspace.run(&["probe", "sister"]).succeeds();
+}
+
 #[test]
 #[ignore = "it makes the frozen files, and refuses to replace them"]
 fn make() {
-    assert!(!frozen("").exists(), "the frozen files are there, and must stay as they are");
-    let (workspace, vendor, members, judge) =
-        (Workspace::new(), vendor(), signup_site::perfect(), signup_site::judge());
-    let first_key = workspace.key();
-    let settings = fs::read_to_string(workspace.home().join("sealgrade.toml")).unwrap();
+    assert!(!TWO.path("workspace").exists(), "the frozen files are there, and must stay as they are");
+    let (workspace, vendor, club, judge) = (ONE.thawed(), vendor(), signup_site::perfect(), signup_site::judge());
+    let settings = workspace.home().join("sealgrade.toml");
     let judging =
         format!("api = 'anthropic'\nurl = '{}'\nmodel = 'm1'\ninput_price = 1\noutput_price = 5", judge.url(""));
     let outside =
         format!("dns_server = '{}'\n[lookups]\nnpm = '{}'\n[judge]\n{judging}", dns_server(), vendor.url("/npm"));
-    workspace.write("workspace/sealgrade.toml", format!("{settings}\n{outside}"));
-    members.route("GET /.well-known/sealgrade-signup", Reply::text(200, &signup::token(&workspace, &members.url("/"))));
+    fs::write(&settings, format!("{}\n{outside}", fs::read_to_string(&settings).unwrap())).unwrap();
+    club.route("GET /.well-known/sealgrade-signup", Reply::text(200, &signup::token(&workspace, &club.url("/"))));
 
+    // `members` stays paused, and so keeps its card of edition 1. `sister` shares the scans of `acme`.
     let listing =
         |slug, url: String, scorecards| format!("scorecards = [{scorecards}]\n{}", http_listing(slug, "POST", &url));
-    workspace
-        .admit("acme", &listing("acme", vendor.url("acme.localhost/send"), "'manifest', 'discoverability', 'site'"));
-    workspace.admit("gone", &listing("gone", vendor.url("gone.localhost/send"), ""));
-    workspace.admit("members", &listing("members", members.url("/send"), "'signup'"));
-    Run::of(workspace.sealgrade(&["probe"]).env("SEALGRADE_JUDGE_KEY", JUDGE_KEY)).succeeds();
-    workspace.publish("release");
+    let send = vendor.url("acme.localhost/send");
+    workspace.admit("acme", &listing("acme", send.clone(), "'manifest', 'discoverability', 'site'"));
+    workspace.admit("sister", &listing("sister", send, "'manifest'"));
+    workspace.admit("closed", &listing("closed", vendor.url("closed.localhost/send"), ""));
+    workspace.admit("club", &listing("club", club.url("/send"), "'signup'"));
+    club.route("POST /send", Reply::json(401, json!({"error": "no key"})));
+    Run::of(workspace.sealgrade(&["probe", "--all"]).env("SEALGRADE_JUDGE_KEY", JUDGE_KEY)).succeeds();
+    amend(&workspace);
     reply(&workspace, &vendor);
-    let steps: [&[&str]; 6] = [
+    let steps: [&[&str]; 10] = [
         &["key", "--rotate"],
-        &["delist", "gone", "--reason", "It closed"],
+        &["delist", "closed", "--reason", "It closed"],
         &["pause", "acme", "--reason", "A moment"],
         &["resume", "acme"],
-        &["pause", "members", "--reason", "Its server is gone"],
+        &["admit", "submitted/club.toml", "--correction", "We probed it during a test"],
+        &["pause", "club", "--reason", "Its server is gone"],
         &["pin", "acme"],
+        &["report", "sister", "--text", "The job has moved", "--out", "report.json"],
+        &["inbox", "add", "report.json"],
+        &["evidence", "--out", "evidence"],
     ];
     steps.iter().for_each(|step| drop(workspace.run(step).succeeds()));
-    let release = workspace.publish_verified();
+    let release = workspace.publish("release");
 
-    // Restore the earlier settings: of the servers above, only the vendor can be restarted on the same port.
-    workspace.write("workspace/sealgrade.toml", settings);
-    ["published", "lock", "signup.lock", ".gitignore"].iter().for_each(|name| {
-        fs::remove_file(workspace.home().join("records").join(name)).unwrap_or(());
-    });
+    // Of the servers above, only the vendor can be restarted on the same port.
+    let mut kept: toml::Table = fs::read_to_string(&settings).unwrap().parse().unwrap();
+    kept.retain(|name, _| !["dns_server", "lookups", "judge"].contains(&name));
+    fs::write(settings, kept.to_string()).unwrap();
+    for file in files_under(workspace.home().join("records")) {
+        let name = file.file_name().unwrap().to_str().unwrap();
+        if !(name.starts_with("signing.key") || ["store.sqlite", "signup-quotas.json"].contains(&name)) {
+            fs::remove_file(&file).unwrap();
+        }
+    }
     // The pages are not part of the format.
     for file in files_under(&release) {
         let name = file.strip_prefix(&release).unwrap().to_str().unwrap();
         let is_derived = ["checkpoint", "release.json", "index.json", "board.json"].contains(&name)
-            || ["log/", "tile/", "policies/"].iter().any(|folder| name.starts_with(folder))
+            || ["log/", "tile/", "policies/", "proofs/"].iter().any(|folder| name.starts_with(folder))
             || (["cards/", "scans/"].iter().any(|folder| name.starts_with(folder)) && name.ends_with(".json"));
         if !is_derived {
             fs::remove_file(&file).unwrap();
         }
     }
-    ["workspace", "release", "evidence"].iter().for_each(|name| copy(&workspace.path(name), &frozen(name)));
-    fs::write(frozen("first.key"), first_key + "\n").unwrap();
+    ["workspace", "release", "evidence"].iter().for_each(|name| copy(&workspace.path(name), &TWO.path(name)));
+    for name in ["run.bundle", "acme.key"] {
+        fs::copy(workspace.path(name), TWO.path(name)).unwrap();
+    }
 }

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use rusqlite::Connection;
 
-use super::{frozen, thawed, verify};
+use super::{ONE, verify};
 use crate::support::{Release, Workspace};
 
 const SEALING: [&str; 5] = ["pause", "acme", "--reason", "a test", "--accept-clock"];
@@ -27,7 +27,7 @@ fn check_goes_on(workspace: &Workspace) {
 
 #[test]
 fn reading_leaves_the_store_as_it_is_and_sealing_migrates_it() {
-    let workspace = thawed();
+    let workspace = ONE.thawed();
     for command in
         [&["status"][..], &["show", "acme"], &["doctor", "--accept-clock"], &["backup", "--out", "copy.sqlite"]]
     {
@@ -43,7 +43,7 @@ fn reading_leaves_the_store_as_it_is_and_sealing_migrates_it() {
     workspace.run(&SEALING).succeeds();
     let sql = "SELECT CAST(value AS TEXT) FROM state WHERE name = 'released_at'";
     let released_at: String = workspace.store().query_row(sql, [], |row| row.get(0)).unwrap();
-    assert_eq!(released_at, Release { folder: frozen("release") }.records().last().unwrap()["at"].to_string());
+    assert_eq!(released_at, Release { folder: ONE.path("release") }.records().last().unwrap()["at"].to_string());
     check_goes_on(&workspace);
 }
 
@@ -51,7 +51,7 @@ fn reading_leaves_the_store_as_it_is_and_sealing_migrates_it() {
 fn a_migration_that_is_cut_short_at_any_write_leaves_a_whole_store() {
     // While a reader has the store open, all that the command writes stays in SQLite's write-ahead log. Any start of
     // that file is what a kill at that moment would have left.
-    let (migrated, log_file) = (thawed(), "workspace/records/store.sqlite-wal");
+    let (migrated, log_file) = (ONE.thawed(), "workspace/records/store.sqlite-wal");
     let reader = migrated.store();
     assert_eq!(version(&reader), 1);
     migrated.run(&SEALING).succeeds();
@@ -59,7 +59,7 @@ fn a_migration_that_is_cut_short_at_any_write_leaves_a_whole_store() {
 
     let mut versions = Vec::new();
     for length in (0..written.len()).step_by(3000).take(8) {
-        let workspace = thawed();
+        let workspace = ONE.thawed();
         workspace.write(log_file, &written[..length]);
         versions.push(version(&workspace.store()));
         check_goes_on(&workspace);
@@ -70,7 +70,7 @@ fn a_migration_that_is_cut_short_at_any_write_leaves_a_whole_store() {
 #[test]
 fn a_command_that_is_killed_as_it_opens_the_store_leaves_it_whole() {
     for milliseconds in [0, 5, 10, 15, 20, 30] {
-        let workspace = thawed();
+        let workspace = ONE.thawed();
         let mut command = workspace.sealgrade(&SEALING).stdout(Stdio::null()).spawn().unwrap();
         sleep(Duration::from_millis(milliseconds));
         command.kill().and_then(|()| command.wait()).unwrap();
@@ -80,7 +80,7 @@ fn a_command_that_is_killed_as_it_opens_the_store_leaves_it_whole() {
 
 #[test]
 fn a_record_of_edition_1_can_be_withheld() {
-    let workspace = thawed();
+    let workspace = ONE.thawed();
     workspace.run(&["redact", "29", "--reason", "a test", "--accept-clock"]).succeeds().says("1 record of acme");
     check_goes_on(&workspace);
     verify(&workspace, "next", &[]).succeeds().says("1 withheld record, which no release outlines");
