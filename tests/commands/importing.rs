@@ -1,5 +1,7 @@
 use std::fs;
 
+use serde_json::json;
+
 use crate::commands::{keyed_vendor, listing};
 use crate::support::{Run, Workspace};
 
@@ -104,6 +106,12 @@ fn a_request_that_may_create_something_is_not_sent_until_a_person_has_reviewed_i
         .succeeds()
         .says("Skipped risky")
         .says("Sealed 1 listing; 0 unchanged; 1 skipped");
+    workspace.write(
+        "proposal.json",
+        json!({"site": vendor.url(""), "job": "Send", "reply_to": "a@acme.example"}).to_string(),
+    );
+    workspace.run(&["inbox", "add", "proposal.json"]).succeeds();
+    workspace.run(&["inbox", "accept", "1", &file]).exits(1).says("unreviewed-write");
     assert!(vendor.requests().is_empty());
     workspace.write("listings/risky.toml", listing("risky", &vendor));
     workspace.run(&["admit", "listings"]).succeeds().says("admitted risky");

@@ -3,6 +3,9 @@
 pub const PER_CALL: [&str; 6] = ["per call", "per request", "per use", "x402", "http 402", "machine payment"];
 pub const FREE: [&str; 3] = ["free", "freely", "no payment"];
 
+/// A negation does not reach past one of these, as in "no checkout since x402 pays".
+const ENDS_A_NEGATION: [&str; 8] = ["checkout", "card", "and", "but", "as", "because", "since", "so"];
+
 /// Whether the prose has one of these phrases, in whole words or a plural, and not just after a negation.
 pub fn states_any(prose: &str, phrases: &[&str]) -> bool {
     let prose = prose.to_lowercase().replace('’', "'");
@@ -10,7 +13,10 @@ pub fn states_any(prose: &str, phrases: &[&str]) -> bool {
         let words: Vec<_> =
             clause.split(|c: char| !c.is_alphanumeric() && c != '\'').filter(|w| !w.is_empty()).collect();
         let is_negation = |word: &&str| ["not", "no", "never", "non"].contains(word) || word.ends_with("n't");
-        (0..words.len()).filter(|at| !words[at.saturating_sub(3)..*at].iter().any(is_negation)).any(|at| {
+        let is_negated = |at: usize| {
+            words[..at].iter().rev().take(3).take_while(|word| !ENDS_A_NEGATION.contains(word)).any(is_negation)
+        };
+        (0..words.len()).filter(|at| !is_negated(*at)).any(|at| {
             let starts_with = |phrase: &&str| {
                 let mut rest = words[at..].iter();
                 phrase
@@ -34,6 +40,8 @@ mod tests {
             ("It isn’t free: each use is paid per-call, by machine payments.", (false, true)),
             ("It is not free, and there is no longer a free plan.", (false, false)),
             ("Free, and not billed per request.", (true, false)),
+            ("There is no checkout because x402 pays for it.", (false, true)),
+            ("It needs no card on free plans.", (true, false)),
             ("Freelancers are billed per user.", (false, false)),
         ];
         for (prose, stated) in cases {

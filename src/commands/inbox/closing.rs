@@ -31,6 +31,11 @@ pub(super) fn accept(
             progress("Nothing was admitted: fix the listing first.");
             return Ok(Answer::No);
         }
+        Some(linted) if linted.has_unreviewed_write() && !force => {
+            terminal::diagnostics(&linted.diagnostics);
+            progress("Nothing was admitted: review the listing as shown above, or pass --force.");
+            return Ok(Answer::No);
+        }
         linted => linted.and_then(|linted| linted.declared),
     };
     let is_own = own.is_some();
