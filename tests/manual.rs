@@ -1,16 +1,12 @@
 //! Each link in the manual leads to a file and a heading that exist, and so does each page that the code names.
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use crate::support::files_under;
-
-fn checkout() -> &'static Path {
-    Path::new(env!("CARGO_MANIFEST_DIR"))
-}
+use crate::support::{checkout, files_under};
 
 fn with_extension(folders: &[&str], extension: &str) -> Vec<PathBuf> {
-    let files = folders.iter().flat_map(|folder| files_under(checkout().join(folder)));
+    let files = folders.iter().flat_map(|folder| files_under(checkout(folder)));
     files.filter(|file| file.extension().is_some_and(|own| own == extension)).collect()
 }
 
@@ -26,7 +22,7 @@ fn anchors(page: &str) -> Vec<String> {
 #[test]
 fn every_link_leads_somewhere() {
     let others = "README ARCHITECTURE CHANGELOG CONTRIBUTING SECURITY listings/README records/README verifier/README";
-    let others = others.split(' ').map(|name| checkout().join(format!("{name}.md")));
+    let others = others.split(' ').map(|name| checkout(&format!("{name}.md")));
     let (mut checked, mut broken) = (0, Vec::new());
     for page in with_extension(&["docs"], "md").into_iter().chain(others) {
         let text = fs::read_to_string(&page).unwrap();
@@ -51,7 +47,7 @@ fn every_page_that_the_programs_name_exists() {
         let text = fs::read_to_string(&file).unwrap();
         let words = text.split([' ', '(', ')', '\n']).map(|word| word.trim_end_matches([',', '.', '"', ';']));
         for page in words.filter(|word| word.starts_with("docs/") && word.ends_with(".md")) {
-            missing.extend((!checkout().join(page).exists()).then(|| format!("{}: {page}", file.display())));
+            missing.extend((!checkout(page).exists()).then(|| format!("{}: {page}", file.display())));
             checked += 1;
         }
     }

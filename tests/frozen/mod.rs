@@ -12,7 +12,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use crate::support::{Release, Run, Workspace, files_under, read_json};
+use crate::support::{Release, Run, Workspace, checkout, files_under, read_json};
 
 /// The port of the frozen listing's vendor. It is below the range of ephemeral ports.
 const PORT: u16 = 18461;
@@ -25,7 +25,7 @@ const TWO: Frozen = Frozen("2");
 
 impl Frozen {
     fn path(&self, name: &str) -> PathBuf {
-        Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/frozen").join(self.0).join(name)
+        checkout("tests/frozen").join(self.0).join(name)
     }
 
     fn release(&self) -> Release {

@@ -8,7 +8,7 @@ use std::process::Command;
 use std::thread::sleep;
 use std::time::Duration;
 
-use crate::support::{Run, Serving, Workspace, files_under, program, transcript};
+use crate::support::{Run, Serving, Workspace, checkout, files_under, program, transcript};
 
 const VENDOR_PORT: &str = "8000";
 const OPERATOR_PORT: &str = "8080";
@@ -23,8 +23,8 @@ struct Reader {
 
 impl Reader {
     fn new() -> Self {
-        let (workspace, checkout) = (Workspace::uninitialised(), Path::new(env!("CARGO_MANIFEST_DIR")));
-        for file in files_under(checkout.join("examples")).into_iter().chain(files_under(checkout.join("target/js"))) {
+        let workspace = Workspace::uninitialised();
+        for file in files_under(checkout("examples")).into_iter().chain(files_under(checkout("target/js"))) {
             fs::copy(&file, workspace.path(file.file_name().unwrap().to_str().unwrap())).unwrap();
         }
         workspace.write(".variables", "");

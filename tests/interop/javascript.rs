@@ -2,13 +2,13 @@
 //! program's verdict on every proof, in Node and in Chromium.
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::Command;
 
 use serde_json::{Value, json};
 
 use crate::support::forged_proofs::{forged, resaved};
-use crate::support::{Run, Serving, Workspace, files_under, scanned};
+use crate::support::{Run, Serving, Workspace, checkout, files_under, scanned};
 
 const MARKUP: &str = r#""></option></title><img src=x onerror=alert(1)><script>alert(2)</script>"#;
 
@@ -96,8 +96,4 @@ fn installed() -> Workspace {
 
 fn built(name: &str) -> PathBuf {
     checkout("target/js").join(name)
-}
-
-fn checkout(path: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
 }

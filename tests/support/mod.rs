@@ -32,3 +32,8 @@ pub use self::reply::Reply;
 pub use self::server::{Request, Server};
 pub use self::serving::{Fetched, Serving};
 pub use self::workspace::{ORIGIN, Workspace, http_listing, mcp_listing};
+
+/// A path in the repository.
+pub fn checkout(path: &str) -> std::path::PathBuf {
+    std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
+}
